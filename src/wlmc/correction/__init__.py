@@ -1,0 +1,1 @@
+"""Correctors: fit on weak labels, then predict better scores."""

@@ -1,0 +1,33 @@
+"""What the package raises and warns."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave us.
+
+    The parts stay apart so that the command line can name a flag and a line of the file instead.
+    """
+
+    def __init__(self, argument: str, cause: str, row: int | None = None) -> None:
+        super().__init__(argument, cause, row)
+        self.argument, self.cause, self.row = argument, cause, row
+
+    def __str__(self) -> str:
+        where = "" if self.row is None else f" (at position {self.row})"
+        return f"{self.argument}: {self.cause}{where}"
+
+
+class AssumptionWarning(UserWarning):
+    """The data contradict the stated prior, rates or shares."""
+
+
+def choices(wrong: object, valid: Iterable[object], most: int = 40) -> str:
+    """The end of a message about a mistyped name: the nearest match, and what is valid."""
+    names = [str(name) for name in valid]
+    by_lower_case = {name.lower(): name for name in names}
+    nearest = difflib.get_close_matches(str(wrong).lower(), by_lower_case, n=1)
+    hint = f"Did you mean {by_lower_case[nearest[0]]!r}? " if nearest else ""
+    listed = ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
+    return f"{hint}Choose from: {listed or 'nothing'}"

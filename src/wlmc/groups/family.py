@@ -1,0 +1,111 @@
+"""The family of groups that a table defines: everyone, each column's groups, their intersections."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations, product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.errors import InputError, choices
+from wlmc.groups.columns import EVERYONE, Column
+from wlmc.groups.membership import Membership, distinct_rows
+
+MAX_GROUPS = 2_000
+
+
+def count_groups(sizes: list[int], depth: int) -> int:
+    """How many groups columns of these sizes give, found without listing them."""
+    by_depth = [1] + [0] * depth
+    for size in sizes:
+        for level in range(depth, 0, -1):
+            by_depth[level] += size * by_depth[level - 1]
+    return sum(by_depth)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Group definitions, learned from one table and applicable to others.
+
+    Each term lists the basic groups that it intersects, numbered as in `basic_names`.
+    """
+
+    columns: tuple[Column, ...]
+    terms: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, depth: int = 1) -> Self:
+        """Everyone, and every intersection of groups from up to ``depth`` different columns."""
+        columns = tuple(Column.of(name, frame[name]) for name in frame.columns)
+        depth = min(inputs.whole_number("depth", depth, least=1), len(columns))
+        sizes = [len(column.group_names) for column in columns]
+        if (count := count_groups(sizes, depth)) > MAX_GROUPS:
+            raise InputError(
+                "groups",
+                f"at depth {depth} these columns give {count:,} groups, and the limit is "
+                f"{MAX_GROUPS:,}. Use fewer columns, fewer values or a lower depth",
+            )
+        ends = (1 + np.cumsum(sizes, dtype=int)).tolist()
+        ranges = [range(end - size, end) for end, size in zip(ends, sizes, strict=True)]
+        terms = [
+            term
+            for level in range(1, depth + 1)
+            for chosen in combinations(ranges, level)
+            for term in product(*chosen)
+        ]
+        return cls(columns, ((0,), *terms))
+
+    @property
+    def basic_names(self) -> list[str]:
+        return [EVERYONE, *(name for column in self.columns for name in column.group_names)]
+
+    @property
+    def names(self) -> list[str]:
+        basic = self.basic_names
+        return [" & ".join(basic[factor] for factor in term) for term in self.terms]
+
+    def assign(self, frame: pd.DataFrame) -> Membership:
+        """Place a table's rows in these groups. Columns are matched by name."""
+        for column in self.columns:
+            if column.name not in frame.columns:
+                hint = choices(column.name, frame.columns)
+                raise InputError("groups", f"lacks the column {column.name!r}. {hint}")
+        codes = [column.codes(frame[column.name]) for column in self.columns]
+        pattern, example = distinct_rows(codes, len(frame))
+        everyone = np.zeros(len(example), dtype=np.uint8)
+        basic = [(0, 0)] + [
+            (position, code)
+            for position, column in enumerate(self.columns, start=1)
+            for code in range(len(column.group_names))
+        ]
+        depth = max(map(len, self.terms))
+        return Membership(
+            pattern,
+            np.stack([everyone, *(column[example] for column in codes)]),
+            np.array(basic).T,
+            np.array([term + (0,) * (depth - len(term)) for term in self.terms]).T,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        columns = [
+            Column(**{**column, "values": tuple(column["values"]), "edges": tuple(column["edges"])})
+            for column in saved["columns"]
+        ]
+        return cls(tuple(columns), tuple(map(tuple, saved["terms"])))
+
+
+def find_groups(frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> tuple[Groups, Membership]:
+    """A table's groups and their members, without the intersections of under ``min_size`` rows."""
+    min_size = inputs.whole_number("min_size", min_size, least=1)
+    groups = Groups.of(frame, depth)
+    membership = groups.assign(frame)
+    if depth == 1:
+        return groups, membership
+    sizes = membership.sizes()
+    kept = [i for i, term in enumerate(groups.terms) if len(term) == 1 or sizes[i] >= min_size]
+    return replace(groups, terms=tuple(groups.terms[i] for i in kept)), membership.only(kept)

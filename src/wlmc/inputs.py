@@ -1,0 +1,142 @@
+"""Turn users' columns and numbers into checked arrays."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
+from wlmc.errors import InputError
+
+
+def as_series(name: str, values: ColumnLike) -> pd.Series:
+    if not isinstance(values, pd.Series) and nw.dependencies.is_into_series(values):
+        values = nw.from_native(values, series_only=True).to_pandas()
+    if not isinstance(values, pd.Series):
+        if np.ndim(values) != 1:
+            raise InputError(name, f"needs one value per row, but has shape {np.shape(values)}")
+        if np.ma.isMaskedArray(values):
+            values = values.tolist()
+        values = pd.Series(values, copy=False)
+    if len(values) == 0:
+        raise InputError(name, "is empty")
+    return values
+
+
+def as_frame(name: str, table: TableLike) -> pd.DataFrame:
+    """A pandas frame whose column names are distinct strings."""
+    if isinstance(table, Mapping):
+        check_aligned({f"{name}[{key!r}]": column for key, column in table.items()})
+        table = pd.DataFrame(
+            {key: as_series(f"{name}[{key!r}]", column).array for key, column in table.items()}
+        )
+    elif not isinstance(table, pd.DataFrame):
+        if nw.dependencies.is_into_dataframe(table):
+            table = nw.from_native(table, eager_only=True).to_pandas()
+        elif np.ndim(table) == 2:
+            table = pd.DataFrame(table).infer_objects()
+        else:
+            column = as_series(name, table)
+            table = column.to_frame(column.name or "group")
+    table = table.rename(columns=str)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise InputError(name, f"has more than one column named {repeated!r}")
+    return table
+
+
+def refuse_rows(name: str, bad: Bools, cause: str, values: Any = None) -> None:
+    """Raise for the first bad row, if there is one, showing its value."""
+    if bad.any():
+        row = int(np.argmax(bad))
+        found = "" if values is None else f", but found {plain(np.asarray(values)[row])!r}"
+        raise InputError(name, cause + found, row)
+
+
+def plain(value: Any) -> Any:
+    """A numpy scalar as the Python value that a user would have typed."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def complete(name: str, values: ColumnLike) -> pd.Series:
+    series = as_series(name, values)
+    refuse_rows(name, series.isna().to_numpy(), "a value is missing")
+    return series
+
+
+def numbers(name: str, values: ColumnLike) -> Floats:
+    series = complete(name, values)
+    if not pd.api.types.is_numeric_dtype(series):
+        cells = series.to_numpy(dtype=object)
+        is_number = np.array([isinstance(cell, Real | np.bool_) for cell in cells])
+        refuse_rows(name, ~is_number, "must be numbers", cells)
+    return series.to_numpy(dtype=float)
+
+
+def probabilities(name: str, values: ColumnLike) -> Floats:
+    array = numbers(name, values)
+    # Written this way round so that a NaN inside an Arrow column is refused too.
+    refuse_rows(name, ~((array >= 0) & (array <= 1)), "must lie in [0, 1]", array)
+    return array
+
+
+def binary(name: str, values: ColumnLike) -> Bools:
+    array = numbers(name, values)
+    refuse_rows(name, (array != 0) & (array != 1), "must be 0 or 1", array)
+    return array == 1
+
+
+def fraction(name: str, value: Any, *, closed: bool = False) -> float:
+    """One number in (0, 1), or in [0, 1] if ``closed``."""
+    value = plain(value)
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise InputError(name, f"must be one number, but got {value!r:.60}")
+    number = float(value)
+    if not (0 <= number <= 1 if closed else 0 < number < 1):
+        allowed = "in [0, 1]" if closed else "strictly between 0 and 1"
+        raise InputError(name, f"must lie {allowed}, but got {value!r}")
+    return number
+
+
+def rate(name: str, value: float | ColumnLike) -> float | Floats:
+    """One probability for all rows, or one for each."""
+    if np.ndim(value) == 0:
+        return fraction(name, value, closed=True)
+    return probabilities(name, value)
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < least:
+        raise InputError(name, f"must be a whole number of at least {least}, but got {value!r}")
+    return int(value)
+
+
+def check_aligned(named: Mapping[str, Any]) -> pd.Index | None:
+    """Refuse inputs that do not describe the same rows. Return the pandas index they share."""
+    columns: dict[str, Any] = {}
+    for name, values in named.items():
+        if isinstance(values, Mapping):
+            columns |= {f"{name}[{key!r}]": column for key, column in values.items()}
+        elif hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0:
+            columns[name] = values
+    first = next(iter(columns), "")
+    indexed, index = "", None
+    for name, values in columns.items():
+        if len(values) != len(columns[first]):
+            cause = f"has length {len(values)}, but {first} has length {len(columns[first])}"
+            raise InputError(name, cause)
+        own = getattr(values, "index", None)
+        if not isinstance(own, pd.Index):
+            continue
+        if index is None:
+            indexed, index = name, own
+        elif not own.equals(index):
+            raise InputError(
+                name,
+                f"its pandas index differs from that of {indexed}, so the rows may not match. "
+                "Align them, or reset both indexes to match rows by position",
+            )
+    return index

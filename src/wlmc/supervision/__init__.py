@@ -1,0 +1,28 @@
+"""Regimes of supervision. This is the only package that knows one from another."""
+
+from wlmc.supervision.base import Likelihood, Sampling, Supervision, Weights
+from wlmc.supervision.mixtures import UU, Contaminated
+from wlmc.supervision.one_sample import Clean, Noisy, Pconf, Soft
+from wlmc.supervision.pairwise import DU, SD, SU, Pcomp, Sconf
+from wlmc.supervision.positive_unlabeled import PU
+from wlmc.supervision.stratified import Stratified
+
+__all__ = [
+    "DU",
+    "PU",
+    "SD",
+    "SU",
+    "UU",
+    "Clean",
+    "Contaminated",
+    "Likelihood",
+    "Noisy",
+    "Pcomp",
+    "Pconf",
+    "Sampling",
+    "Sconf",
+    "Soft",
+    "Stratified",
+    "Supervision",
+    "Weights",
+]

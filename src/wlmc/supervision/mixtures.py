@@ -1,0 +1,122 @@
+"""Regimes given by a contamination matrix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Ints
+from wlmc.errors import InputError
+from wlmc.supervision.base import Form, Supervision
+from wlmc.supervision.forms import Channel, Mixtures
+
+
+def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
+    """Named entries as they are; a sequence keyed by position."""
+    return dict(entries.items() if hasattr(entries, "items") else enumerate(entries))
+
+
+def positions(name: str, values: ColumnLike, keys: Sequence[Any], of: str) -> Ints:
+    """Each row's position among ``keys``."""
+    series = inputs.complete(name, values)
+    codes, seen = pd.factorize(series)
+    position = {key: i for i, key in enumerate(keys)}
+    found = np.array([position.get(value, -1) for value in seen])[codes]
+    cause = f"must be one of {[inputs.plain(key) for key in keys]}, as given in {of}"
+    inputs.refuse_rows(name, found < 0, cause, series)
+    return found
+
+
+def check_filled(name: str, codes: Ints, keys: Sequence[Any]) -> None:
+    sizes = np.bincount(codes, minlength=len(keys))
+    if not sizes.all():
+        raise InputError(name, f"the sample {keys[int(sizes.argmin())]!r} is empty")
+
+
+def mixtures(name: str, codes: Ints, shares: dict[Any, float], of: str, prior: Any) -> Mixtures:
+    values = np.array([inputs.fraction(of, share, closed=True) for share in shares.values()])
+    if len(values) < 2:
+        raise InputError(of, "needs at least two samples")
+    if np.ptp(values) < 1e-6:
+        raise InputError(of, "the shares are equal, so the samples say nothing of the classes")
+    check_filled(name, codes, list(shares))
+    return Mixtures(codes, values, inputs.fraction("prior", prior))
+
+
+class UU(Supervision):
+    """Two or more unlabeled samples with known, different shares of positives.
+
+    Parameters
+    ----------
+    sample : which sample each row is from: a position in ``shares``, or one of its keys.
+    shares : each sample's share of positives, as a sequence or by name.
+    prior : the share of positives in the population that the scores are meant for.
+    """
+
+    assumed = ("prior", "shares")
+
+    def __init__(
+        self, sample: ColumnLike, *, shares: Sequence[float] | Mapping[Any, float], prior: float
+    ) -> None:
+        if np.isscalar(shares):
+            raise InputError("shares", "needs one share for each sample, such as (0.8, 0.2)")
+        self.index = inputs.check_aligned({"sample": sample})
+        self.shares, self.prior = by_key(shares), prior
+        self.sample = positions("sample", sample, list(self.shares), "shares")
+        self.form()
+
+    def form(self) -> Form:
+        return mixtures("sample", self.sample, self.shares, "shares", self.prior)
+
+
+class Contaminated(Supervision):
+    """Your own contamination matrix.
+
+    Parameters
+    ----------
+    observed : for each row, a position in ``matrix``, or one of its keys.
+    matrix : one row per observed value, as (positive, negative).
+    design : ``"multi-sample"``: each value names a sample, whose row holds its shares of positives
+        and negatives, so rows sum to 1. ``"one-sample"``: each value is an answer about a row,
+        such as yes, no or unsure. Its row holds its probability for a positive and for a negative,
+        so columns sum to 1.
+    prior : the share of positives in the population. Only the multi-sample design takes it.
+    """
+
+    assumed = ("prior",)
+
+    def __init__(
+        self,
+        observed: ColumnLike,
+        *,
+        matrix: Sequence[Sequence[float]] | Mapping[Any, Sequence[float]],
+        design: Literal["one-sample", "multi-sample"],
+        prior: float | None = None,
+    ) -> None:
+        if design not in ("one-sample", "multi-sample"):
+            raise InputError("design", f"must be 'one-sample' or 'multi-sample', not {design!r}")
+        if design == "one-sample" and prior is not None:
+            raise InputError("prior", "has no use in the one-sample design")
+        self.matrix, self.design, self.prior = by_key(matrix), design, prior
+        if any(np.shape(row) != (2,) for row in self.matrix.values()):
+            raise InputError("matrix", "each row needs two entries: (positive, negative)")
+        self.index = inputs.check_aligned({"observed": observed})
+        self.observed = positions("observed", observed, list(self.matrix), "matrix")
+        self.form()
+
+    def form(self) -> Form:
+        entries = inputs.probabilities("matrix", np.ravel(list(self.matrix.values())))
+        matrix = entries.reshape(-1, 2)
+        axis, line = (0, "column") if self.design == "one-sample" else (1, "row")
+        if not np.allclose(matrix.sum(axis=axis), 1):
+            raise InputError("matrix", f"in the {self.design} design each {line} must sum to 1")
+        if self.design == "multi-sample":
+            shares = dict(zip(self.matrix, matrix[:, 0], strict=True))
+            return mixtures("observed", self.observed, shares, "matrix", self.prior)
+        if np.allclose(matrix[:, 0], matrix[:, 1]):
+            raise InputError("matrix", "its columns are equal, so it says nothing of the classes")
+        if not matrix.sum(axis=1).all():
+            raise InputError("matrix", "a row of zeros is an answer that never occurs: drop it")
+        return Channel(self.observed, matrix)

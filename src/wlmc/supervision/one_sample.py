@@ -1,0 +1,103 @@
+"""Regimes that observe something of every row of one sample."""
+
+import numpy as np
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike
+from wlmc.errors import InputError
+from wlmc.supervision.base import Form, Supervision
+from wlmc.supervision.forms import BinaryChannel, WeightedPositives
+
+
+class Clean(Supervision):
+    """True labels, 0 or 1. An audit from these is the oracle."""
+
+    def __init__(self, y: ColumnLike) -> None:
+        self.index = inputs.check_aligned({"y": y})
+        self.y = inputs.binary("y", y)
+
+    def form(self) -> Form:
+        return BinaryChannel(self.y, 0.0, 1.0)
+
+
+class Soft(Supervision):
+    """Each row's probability of being positive, in place of its label."""
+
+    def __init__(self, probability: ColumnLike) -> None:
+        self.index = inputs.check_aligned({"probability": probability})
+        self.probability = inputs.probabilities("probability", probability)
+
+    def form(self) -> Form:
+        return BinaryChannel(self.probability, 0.0, 1.0)
+
+
+class Noisy(Supervision):
+    """Labels that were flipped at known rates.
+
+    Parameters
+    ----------
+    y : the recorded labels, 0 or 1.
+    false_positive_rate : P(recorded 1 | truly 0): a number, or one per row.
+    false_negative_rate : P(recorded 0 | truly 1): a number, or one per row.
+    """
+
+    assumed = ("false_positive_rate", "false_negative_rate")
+
+    def __init__(
+        self,
+        y: ColumnLike,
+        *,
+        false_positive_rate: float | ColumnLike,
+        false_negative_rate: float | ColumnLike,
+    ) -> None:
+        self.y = inputs.binary("y", y)
+        self.false_positive_rate = inputs.rate("false_positive_rate", false_positive_rate)
+        self.false_negative_rate = inputs.rate("false_negative_rate", false_negative_rate)
+        rates = dict(zip(self.assumed, (false_positive_rate, false_negative_rate), strict=True))
+        self.index = inputs.check_aligned({"y": y, **rates})
+        self.form()
+
+    def form(self) -> Form:
+        alpha, beta = (inputs.rate(name, getattr(self, name)) for name in self.assumed)
+        useless = np.asarray(alpha + beta > 1 - 1e-9)
+        if useless.any():
+            raise InputError(
+                "false_positive_rate",
+                "together with false_negative_rate it must be below 1, "
+                "or the labels are no better than chance",
+                int(useless.argmax()) if useless.ndim else None,
+            )
+        return BinaryChannel(self.y, alpha, 1 - beta)
+
+
+class Pconf(Supervision):
+    """Positive rows only, each with its confidence P(Y=1 | x).
+
+    Parameters
+    ----------
+    confidence : one value in (0, 1] per row. It is never clipped, since that biases an audit.
+    prior : the share of positives in the population.
+    min_confidence : a value that no confidence in the population is below, if one is known.
+        Only the finite-sample bound needs it.
+    """
+
+    assumed = ("prior",)
+
+    def __init__(
+        self, confidence: ColumnLike, *, prior: float, min_confidence: float | None = None
+    ) -> None:
+        self.index = inputs.check_aligned({"confidence": confidence})
+        self.confidence = inputs.probabilities("confidence", confidence)
+        self.prior, self.min_confidence = prior, min_confidence
+        inputs.refuse_rows(
+            "confidence", self.confidence == 0, "is 0, which a positive row's cannot be"
+        )
+        if min_confidence is not None:
+            below = self.confidence < inputs.fraction("min_confidence", min_confidence)
+            cause = f"must be at least min_confidence, {min_confidence}"
+            inputs.refuse_rows("confidence", below, cause, self.confidence)
+        self.form()
+
+    def form(self) -> Form:
+        prior = inputs.fraction("prior", self.prior)
+        return WeightedPositives(self.confidence, prior, self.min_confidence)

@@ -1,0 +1,155 @@
+"""Regimes that observe pairs. Each member of a pair is a row, and ``pair`` says which go together."""
+
+from abc import abstractmethod
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import Bools, ColumnLike, Floats, Ints
+from wlmc.errors import InputError
+from wlmc.supervision.base import Form, Supervision
+from wlmc.supervision.forms import BinaryChannel, Mixtures
+
+
+def pair_codes(pair: ColumnLike) -> Ints:
+    """Pair names as numbers, with −1 for a missing one."""
+    return pd.factorize(inputs.as_series("pair", pair))[0]
+
+
+def units(pair: Ints, paired: Bools) -> Ints:
+    """Number the independent units: the pairs, and every other row by itself."""
+    inputs.refuse_rows("pair", paired & (pair < 0), "a value is missing")
+    unit = pd.factorize(np.where(paired, pair, -1 - np.arange(len(pair))))[0]
+    inputs.refuse_rows(
+        "pair", paired & (np.bincount(unit)[unit] != 2), "each pair needs exactly two rows"
+    )
+    return unit
+
+
+def differs_within(unit: Ints, values: Floats | Bools) -> Bools:
+    means = np.bincount(unit, values) / np.bincount(unit)
+    return np.abs(values - means[unit]) > 1e-9
+
+
+def unbalanced(prior: float | None) -> float:
+    prior = inputs.fraction("prior", prior)
+    if abs(prior - 0.5) < 1e-6:
+        raise InputError("prior", "at 0.5, similarity cannot tell the two classes apart")
+    return prior
+
+
+def share_in_similar_pairs(prior: float) -> float:
+    return prior**2 / (prior**2 + (1 - prior) ** 2)
+
+
+class Sconf(Supervision):
+    """Random pairs, each with the probability that its members are of the same class.
+
+    Parameters
+    ----------
+    confidence : that probability, repeated on both rows of the pair.
+    pair : a name that the two rows of a pair share.
+    prior : the share of positives in the population; not 0.5.
+    """
+
+    assumed = ("prior",)
+
+    def __init__(self, confidence: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+        self.confidence = inputs.probabilities("confidence", confidence)
+        self.pair, self.prior = pair_codes(pair), prior
+        self.index = inputs.check_aligned({"confidence": confidence, "pair": pair})
+        self.form()
+
+    def form(self) -> Form:
+        prior = unbalanced(self.prior)
+        unit = units(self.pair, np.ones(len(self), dtype=bool))
+        disagree = differs_within(unit, self.confidence)
+        inputs.refuse_rows("confidence", disagree, "must be the same on both rows of a pair")
+        return BinaryChannel(self.confidence, 1 - prior, prior, unit)
+
+
+class FlaggedPairs(Supervision):
+    """Two mixtures, told apart by a flag, whose shares follow from the prior."""
+
+    assumed = ("prior",)
+    flag_name: str
+    #: Whether rows without the flag are paired too.
+    all_paired: bool
+    #: Whether a pair has one row of each kind, and not two of a kind.
+    spans_samples = False
+
+    def __init__(self, flag: ColumnLike, pair: ColumnLike, prior: float) -> None:
+        self.flag = inputs.binary(self.flag_name, flag)
+        self.pair, self.prior = pair_codes(pair), prior
+        self.index = inputs.check_aligned({self.flag_name: flag, "pair": pair})
+        self.form()
+
+    @abstractmethod
+    def shares(self, prior: float) -> tuple[float, float]:
+        """The share of positives among rows without the flag, and with it."""
+
+    def form(self) -> Form:
+        prior = inputs.fraction("prior", self.prior)
+        if self.flag.all() or not self.flag.any():
+            cause = f"the sample of rows marked {int(not self.flag.any())} is empty"
+            raise InputError(self.flag_name, cause)
+        unit = units(self.pair, self.flag | self.all_paired)
+        rule = "1 on exactly one row" if self.spans_samples else "the same on both rows"
+        broken = differs_within(unit, self.flag) != self.spans_samples
+        inputs.refuse_rows(self.flag_name, broken, f"must be {rule} of a pair")
+        shares = np.array(self.shares(prior))
+        return Mixtures(self.flag.astype(np.int8), shares, prior, unit, not self.spans_samples)
+
+
+class SU(FlaggedPairs):
+    """Same-class pairs (``similar`` is 1) and unlabeled rows (0), whose ``pair`` is ignored."""
+
+    flag_name, all_paired = "similar", False
+
+    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+        super().__init__(similar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return prior, share_in_similar_pairs(unbalanced(prior))
+
+
+class DU(FlaggedPairs):
+    """Mixed pairs (``dissimilar`` is 1) and unlabeled rows (0), whose ``pair`` is ignored."""
+
+    flag_name, all_paired = "dissimilar", False
+
+    def __init__(self, dissimilar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+        super().__init__(dissimilar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return unbalanced(prior), 0.5
+
+
+class SD(FlaggedPairs):
+    """Same-class pairs (``similar`` is 1) and mixed pairs (0)."""
+
+    flag_name, all_paired = "similar", True
+
+    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+        super().__init__(similar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return 0.5, share_in_similar_pairs(unbalanced(prior))
+
+
+class Pcomp(FlaggedPairs):
+    """Ordered pairs: ``preferred`` is 1 on the member judged likelier to be positive.
+
+    This assumes that ordered pairs were drawn at random, and those ordered (negative, positive)
+    were discarded. People's real rankings are not made that way.
+    """
+
+    flag_name, all_paired, spans_samples = "preferred", True, True
+
+    def __init__(self, preferred: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+        super().__init__(preferred, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        kept = 1 - prior * (1 - prior)
+        return prior**2 / kept, prior / kept

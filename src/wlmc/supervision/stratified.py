@@ -1,0 +1,119 @@
+"""Different assumptions in each part of the population."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Floats, Ints
+from wlmc.errors import InputError
+from wlmc.supervision.base import Form, Likelihood, Sampling, Supervision, Weights
+from wlmc.supervision.mixtures import check_filled, positions
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Each stratum's form, its rows and its share of the population."""
+
+    parts: list[tuple[Form, Ints, float]]
+    size: int
+
+    def weights(self) -> Weights:
+        positive, total = np.empty((2, self.size))
+        for form, rows, mass in self.parts:
+            own = form.weights()
+            positive[rows], total[rows] = mass * own.positive, mass * own.total
+        return Weights(positive, total)
+
+    def sampling(self) -> Sampling:
+        sample, unit = np.empty((2, self.size), dtype=int)
+        samples = units = 0
+        jump, squared_ranges = 0.0, np.zeros(2)
+        splits: list[tuple[int, int]] = []
+        for form, rows, mass in self.parts:
+            own = form.sampling()
+            sample[rows] = own.sample.astype(int) + samples
+            unit[rows] = (np.arange(len(rows)) if own.pair is None else own.pair) + units
+            splits += [(first + samples, second + samples) for first, second in own.chance_splits]
+            samples, units = sample[rows].max() + 1, unit[rows].max() + 1
+            jump = max(jump, mass * own.jump)
+            squared_ranges[: len(own.squared_ranges)] += mass**2 * np.array(own.squared_ranges)
+        pair = unit if units < self.size else None
+        ranges = tuple(squared_ranges[squared_ranges > 0])
+        return Sampling(sample, jump, ranges, pair, tuple(splits))
+
+    def likelihood(self) -> Likelihood:
+        laws = [form.likelihood() for form, _, _ in self.parts]
+        outcome, if_positive, if_negative = np.zeros(
+            (3, max(len(law.outcome) for law in laws), self.size)
+        )
+        offset, weight = np.empty((2, self.size))
+        for law, (_, rows, mass) in zip(laws, self.parts, strict=True):
+            own = slice(len(law.outcome))
+            outcome[own, rows] = law.outcome
+            if_positive[own, rows], if_negative[own, rows] = law.if_positive, law.if_negative
+            offset[rows], weight[rows] = law.offset, law.weight * mass * self.size / len(rows)
+        return Likelihood(outcome, if_positive, if_negative, offset, weight)
+
+
+class Stratified(Supervision):
+    """A regime of its own, with its own shares and prior, in each stratum of a partition.
+
+    Parameters
+    ----------
+    stratum : each row's stratum.
+    labels : for each stratum, the supervision of its rows, in the order in which they appear.
+    masses : each stratum's share of the population. Samples of chosen sizes cannot tell it.
+    """
+
+    def __init__(
+        self, stratum: ColumnLike, labels: Mapping[Any, Supervision], *, masses: Mapping[Any, float]
+    ) -> None:
+        self.index = inputs.check_aligned({"stratum": stratum})
+        self.labels, self.masses = dict(labels), dict(masses)
+        self.stratum = positions("stratum", stratum, list(self.labels), "labels")
+        if set(self.masses) != set(self.labels):
+            raise InputError("masses", f"needs exactly the strata {list(self.labels)}")
+        total = sum(inputs.fraction("masses", mass, closed=True) for mass in self.masses.values())
+        if not np.isclose(total, 1) or 0 in self.masses.values():
+            raise InputError("masses", f"must be above 0 and sum to 1, but sum to {total:.6g}")
+        for position, (name, own) in enumerate(self.labels.items()):
+            rows = np.flatnonzero(self.stratum == position)
+            stratum_rows = rows if self.index is None else pd.Series(index=self.index[rows])
+            inputs.check_aligned({f"stratum {name!r}": stratum_rows, f"labels[{name!r}]": own})
+        self.form()
+
+    def form(self) -> Form:
+        check_filled("stratum", self.stratum, list(self.labels))
+        parts = [
+            (own.form(), np.flatnonzero(self.stratum == position), self.masses[name])
+            for position, (name, own) in enumerate(self.labels.items())
+        ]
+        return Strata(parts, len(self))
+
+    @property
+    def assumptions(self) -> dict[str, float]:
+        return {
+            f"{stratum}.{name}": value
+            for stratum, own in self.labels.items()
+            for name, value in own.assumptions.items()
+        }
+
+    def _assume(self, name: str, value: float) -> None:
+        self.labels = dict(self.labels)
+        for stratum, own in self.labels.items():
+            if (inner := name.removeprefix(f"{stratum}.")) in own.assumptions:
+                self.labels[stratum] = own.assuming(inner, value)
+
+    def __getitem__(self, rows: Any) -> Self:
+        part = super().__getitem__(rows)
+        within: Floats = pd.Series(self.stratum).groupby(self.stratum).cumcount().to_numpy()
+        chosen = np.atleast_1d(within[rows])
+        part.labels = {
+            name: own[chosen[part.stratum == position]]
+            for position, (name, own) in enumerate(self.labels.items())
+        }
+        return part

@@ -1,0 +1,189 @@
+"""Witnesses: functions of the score, with values in [0, 1], that the residual is tested against."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wlmc import inputs
+from wlmc.arrays import Floats, Ints
+from wlmc.errors import InputError
+
+MAX_WITNESSES = 1_000
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Witnesses at each row's score, kept sparse.
+
+    Row i has the value ``value[j, i]`` for witness ``index[j, i]``, and 0 for the others.
+    Both arrays broadcast to (terms, rows).
+    """
+
+    index: Ints
+    value: Floats
+    size: int
+
+    def column(self, witness: int) -> Floats:
+        return ((self.index == witness) * self.value).sum(axis=0)
+
+    def followed_by(self, other: "Basis") -> "Basis":
+        own = np.broadcast_arrays(self.index, self.value)
+        others = np.broadcast_arrays(other.index.astype(int) + self.size, other.value)
+        index, value = (np.concatenate(parts) for parts in zip(own, others, strict=True))
+        return Basis(index, value, self.size + other.size)
+
+
+def dense_basis(values: Floats) -> Basis:
+    return Basis(np.arange(len(values))[:, None], values, len(values))
+
+
+def checked_count(count: int, least: int) -> int:
+    if inputs.whole_number("count", count, least) > MAX_WITNESSES:
+        raise InputError("count", f"the limit is {MAX_WITNESSES:,} witnesses, but got {count:,}")
+    return int(count)
+
+
+class Witnesses(ABC):
+    """A family of witnesses."""
+
+    #: Whether they sum to 1 at every score, so that their absolute moments add up to an ECE.
+    partitions_scores = False
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+    @abstractmethod
+    def at(self, scores: Floats) -> Basis: ...
+
+    def fitted(self, scores: Floats, mass: Floats) -> "Witnesses":
+        """The family to use on these scores, whose rows have this mass."""
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+
+class Bins(Witnesses):
+    """``count`` bins of equal width, or bins cut at ``edges``. An edge is in the bin above it."""
+
+    partitions_scores = True
+
+    def __init__(self, count: int = 10, *, edges: Sequence[float] | None = None) -> None:
+        if edges is None:
+            edges = [i / count for i in range(1, checked_count(count, 1))]
+        checked_count(len(edges) + 1, 1)
+        self.edges = sorted({inputs.fraction("edges", edge, closed=True) for edge in edges} - {0})
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{low:.3g}–{high:.3g}" for low, high in pairwise([0, *self.edges, 1])]
+
+    def at(self, scores: Floats) -> Basis:
+        # For the usual few edges, counting those passed is several times faster than a search.
+        index = np.zeros(len(scores), dtype=np.min_scalar_type(len(self.edges)))
+        for edge in self.edges:
+            index += scores >= edge
+        return Basis(index[None], np.ones((1, 1)), len(self.edges) + 1)
+
+
+class QuantileBins(Bins):
+    """Bins of about equal mass. Tied scores share a bin, so there may be fewer than ``count``."""
+
+    def __init__(self, count: int = 10) -> None:
+        super().__init__(count)
+
+    def fitted(self, scores: Floats, mass: Floats) -> Witnesses:
+        distinct, position = np.unique(scores, return_inverse=True)
+        # Signed weights can make the running mass fall. Rounding keeps row order out of ties.
+        running = np.maximum.accumulate(np.cumsum(np.bincount(position, mass)) / mass.sum())
+        last = np.searchsorted(running.round(10), np.round(self.edges, 10))
+        return Bins(edges=distinct[np.minimum(last + 1, len(distinct) - 1)].tolist())
+
+
+class Thresholds(Witnesses):
+    """The scores of at least t, for t = 0, 1/count, 2/count and so on."""
+
+    def __init__(self, count: int = 10) -> None:
+        self.count = checked_count(count, 1)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"≥ {i / self.count:.3g}" for i in range(self.count)]
+
+    def at(self, scores: Floats) -> Basis:
+        return dense_basis(scores >= np.arange(self.count)[:, None] / self.count)
+
+
+class Smooth(Witnesses):
+    """Overlapping triangles on ``count`` evenly spaced peaks, so that no score sits on an edge."""
+
+    partitions_scores = True
+
+    def __init__(self, count: int = 11) -> None:
+        self.count = checked_count(count, 2)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"near {peak:.3g}" for peak in np.linspace(0, 1, self.count)]
+
+    def at(self, scores: Floats) -> Basis:
+        position = scores * (self.count - 1)
+        left = np.minimum(position.astype(int), self.count - 2)
+        rise = position - left
+        return Basis(np.stack([left, left + 1]), np.stack([1 - rise, rise]), self.count)
+
+
+class Custom(Witnesses):
+    """Your own witnesses, by name. Each maps an array of scores to values in [0, 1].
+
+    >>> Custom({"confident": lambda f: abs(f - 0.5) > 0.4, "linear": lambda f: f}).names
+    ['confident', 'linear']
+    """
+
+    def __init__(self, functions: Mapping[str, Callable[[Floats], Any]]) -> None:
+        checked_count(len(functions), 1)
+        self.functions = dict(functions)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.functions)
+
+    def at(self, scores: Floats) -> Basis:
+        values = np.empty((len(self.functions), len(scores)))
+        for row, (name, function) in zip(values, self.functions.items(), strict=True):
+            found = inputs.probabilities(f"witnesses[{name!r}]", function(scores))
+            inputs.check_aligned({"scores": scores, f"witnesses[{name!r}]": found})
+            row[:] = found
+        return dense_basis(values)
+
+
+def witnesses_or_default(witnesses: Witnesses | None) -> Witnesses:
+    if witnesses is not None and not isinstance(witnesses, Witnesses):
+        cause = f"must be a family such as wlmc.Bins(10), but got {witnesses!r:.60}"
+        raise InputError("witnesses", cause)
+    return witnesses or Bins()
+
+
+SAVED_FAMILIES = {family.__name__: family for family in (Bins, QuantileBins, Thresholds, Smooth)}
+
+
+def witnesses_to_dict(witnesses: Witnesses) -> dict[str, Any]:
+    family = type(witnesses).__name__
+    if SAVED_FAMILIES.get(family) is not type(witnesses):
+        raise InputError("witnesses", "your own witnesses are code, which JSON cannot hold")
+    arguments = {"count": len(witnesses.names)} if family == "QuantileBins" else vars(witnesses)
+    return {"family": family, "arguments": arguments}
+
+
+def witnesses_from_dict(saved: dict[str, Any]) -> Witnesses:
+    family: Callable[..., Witnesses] = SAVED_FAMILIES[saved["family"]]
+    return family(**saved["arguments"])
