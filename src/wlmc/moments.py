@@ -25,7 +25,7 @@ def per_mass(amount: Floats, mass: Floats) -> Floats:
 def checked_rows(
     scores: ColumnLike, groups: TableLike | None, labels: Supervision | None = None
 ) -> tuple[Floats, pd.DataFrame]:
-    """Scores and groups as an array and a frame, once it is clear that all describe the same rows."""
+    """Scores and groups as an array and a frame, once all are known to be the same rows."""
     array = inputs.probabilities("scores", scores)
     frame = inputs.as_frame("groups", groups) if groups is not None else None
     inputs.check_aligned({"scores": scores, "labels": labels, "groups": groups})
@@ -77,13 +77,13 @@ class Cells:
         return self.membership.sum_patterns(self._atoms(values, power)).T
 
     def products_by_witness(self, values: Floats) -> Iterator[Floats]:
-        """For `disjoint` cells, Σ (c w values)(c w values)ᵀ: one (groups, groups) block a witness."""
+        """For `disjoint` cells, Σ (c w values)(c w values)ᵀ: a (groups, groups) block each."""
         for squares in self._atoms(values**2, power=2):
             patterns = np.flatnonzero(squares)
             yield self.membership.gram(patterns, squares[patterns])
 
     def products(self, values: Floats, unit: Ints | None) -> Floats:
-        """Σ x xᵀ over units, where x sums c w values over a unit's rows. Cells run witness-major."""
+        """Σ x xᵀ over units, where x sums c w values over a unit's rows. Witness-major."""
         from scipy import sparse  # Slow to import, and the default audit does not come here.
 
         groups, patterns = self.membership.n_groups, self.membership.n_patterns

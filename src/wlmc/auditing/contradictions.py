@@ -21,7 +21,11 @@ def with_tails(cells: Floats) -> Floats:
 
 
 def contradictions(
-    estimates: Estimates, weights: Weights, sampling: Sampling, prior: float | None, names: list[str]
+    estimates: Estimates,
+    weights: Weights,
+    sampling: Sampling,
+    prior: float | None,
+    names: list[str],
 ) -> Iterator[str]:
     total = weights.total.sum()
     if abs(total - 1) > TOTAL_MASS_TOLERANCE:

@@ -68,7 +68,9 @@ def draw_errors(
     )
     for first, second in sampling.chance_splits:
         # Where a parameter was estimated from a count, that count's own variation comes on top.
-        predicted = [total(estimates.predicted, sample) / units[sample] for sample in (first, second)]
+        predicted = [
+            total(estimates.predicted, sample) / units[sample] for sample in (first, second)
+        ]
         spread = np.sqrt(1 / (1 / units[first] + 1 / units[second]))
         errors += np.outer(spread * (predicted[0] - predicted[1]), rng.standard_normal(draws))
     return errors.reshape(cells.basis.size, len(order), draws)[:, np.argsort(order)].T

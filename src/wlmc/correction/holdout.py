@@ -18,7 +18,9 @@ def ranks_by_content(rows: Rows) -> Ints:
         [marks @ membership.indicator(block) for block in membership.blocks(membership.n_patterns)]
     )
     pattern = membership.pattern
-    keys = np.stack([pattern, by_size.round(6)[pattern], weights.total, weights.positive, rows.scores])
+    keys = np.stack(
+        [pattern, by_size.round(6)[pattern], weights.total, weights.positive, rows.scores]
+    )
     order = np.lexsort(keys)
     ranks = np.empty(len(order), dtype=int)
     ranks[order] = np.cumsum(np.diff(keys[:, order], prepend=np.nan).any(axis=0))

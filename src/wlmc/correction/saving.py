@@ -67,7 +67,9 @@ def load(path: str | os.PathLike[str]) -> Corrector:
     if not whole or not isinstance(content, dict) or saved.get("sha256") != checksum(content):
         raise InputError(name, "is damaged: it has changed since it was saved")
     if content["kind"] not in CORRECTORS:
-        raise InputError(name, f"holds a newer kind of corrector, {content['kind']!r}: upgrade wlmc")
+        raise InputError(
+            name, f"holds a newer kind of corrector, {content['kind']!r}: upgrade wlmc"
+        )
     parameters = content["parameters"]
     if parameters.get("witnesses") is not None:
         parameters["witnesses"] = witnesses_from_dict(parameters["witnesses"])

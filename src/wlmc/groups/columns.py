@@ -19,7 +19,7 @@ QUANTILES = (0.25, 0.5, 0.75)
 
 
 def as_text(value: Any) -> str:
-    """A category's name. 1, 1.0 and "1" share one, since files and libraries turn one into another."""
+    """A category's name. 1, 1.0 and "1" share one, since libraries turn one into another."""
     value = inputs.plain(value)
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 

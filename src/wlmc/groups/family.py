@@ -1,4 +1,4 @@
-"""The family of groups that a table defines: everyone, each column's groups, their intersections."""
+"""The groups that a table defines: everyone, each column's groups, their intersections."""
 
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations, product
@@ -99,7 +99,9 @@ class Groups:
         return cls(tuple(columns), tuple(map(tuple, saved["terms"])))
 
 
-def find_groups(frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> tuple[Groups, Membership]:
+def find_groups(
+    frame: pd.DataFrame, depth: int = 1, min_size: int = 1
+) -> tuple[Groups, Membership]:
     """A table's groups and their members, without the intersections of under ``min_size`` rows."""
     min_size = inputs.whole_number("min_size", min_size, least=1)
     groups = Groups.of(frame, depth)

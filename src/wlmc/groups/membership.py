@@ -89,7 +89,7 @@ class Membership:
         return self.sum_patterns(np.bincount(self.pattern)).astype(int)
 
     def gram(self, patterns: Ints, weight: Floats, others: Ints | None = None) -> Floats:
-        """(groups, groups): Σ weight · c(pattern) c(other)ᵀ. With no others, weights must be ≥ 0."""
+        """(groups, groups): Σ weight · c(pattern) c(other)ᵀ. Without others, weight ≥ 0."""
         total = np.zeros((self.n_groups, self.n_groups))
         for block in self.blocks(len(patterns)):
             if others is None:

@@ -219,7 +219,9 @@ def pcomp(population: Population) -> View:
     chances = np.array([share**2, share * (1 - share), (1 - share) ** 2])
     drawn = population.rng.choice(orders, pairs, p=chances / chances.sum())
     preferred = np.tile([True, False], pairs)
-    return flagged_pairs(supervision.Pcomp, population, population.of_class(drawn.ravel()), preferred)
+    return flagged_pairs(
+        supervision.Pcomp, population, population.of_class(drawn.ravel()), preferred
+    )
 
 
 REGIMES: dict[str, Callable[..., View]] = {

@@ -71,7 +71,7 @@ class EstimatedChannel(BinaryChannel):
 
 @dataclass(frozen=True)
 class Channel:
-    """One sample, whose observation is k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
+    """One sample, which shows k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
 
     observed: Ints
     matrix: Floats

@@ -1,4 +1,4 @@
-"""Regimes that observe pairs. Each member of a pair is a row, and ``pair`` says which go together."""
+"""Regimes that observe pairs. Each member is a row, and ``pair`` says which go together."""
 
 from abc import abstractmethod
 

@@ -1,0 +1,12 @@
+title: ResNet-50
+modality: image
+pretrained:
+  name: microsoft/resnet-50
+  revision: 34c2154c194f829b11125337b98c8f5f9965ff19
+  batch_size: 16
+model: # The head on frozen features.
+  _target_: wlmc.pipeline.models.linear.Linear
+  penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+standardize: true
+learns_from_weights: true
+finetune: {epochs: 10, batch_size: 64, learning_rate: 1.0e-4, weight_decay: 0.01}

@@ -1,0 +1,4 @@
+title: Tree
+model:
+  _target_: sklearn.tree.DecisionTreeClassifier
+  max_depth: 10

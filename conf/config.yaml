@@ -1,0 +1,49 @@
+# Every choice of the protocol is here or in the folders beside this file. They are our
+# reconstruction: we do not have the paper's own settings.
+defaults:
+  - schema
+  - options # Every file of dataset/, backbone/, regime/, method/ and study/, as dataset.adult etc.
+  - _self_
+  - experiment: default
+
+name: null # Of the folders in results/ and figures/. By default it follows from the overrides.
+
+sweep:
+  datasets: [adult, credit]
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp]
+  regimes: [pu, uu, pconf]
+  methods: [none, wlmc, multicalibrator, platt, temperature, histogram, wlmc_clean, wlmc_face_value]
+  seeds: [0, 1, 2, 3, 4]
+  studies: []
+  vary: {} # Any other setting, as in sweep.vary.regime.uu.draw.shares=[[0.8,0.2],[0.6,0.4]]
+
+source: bundled # Or download. A data set that is not bundled is always downloaded.
+training: clean # Or weak: base models learn from the weak labels alone.
+mode: frozen # Or finetune, for the pretrained backbones.
+
+splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
+test_seed: 0 # The test split is fixed. Seeds reshuffle the other rows.
+min_group_share: 0.005
+
+# Gives each row a confidence, in the regimes that need one.
+teacher:
+  model:
+    _target_: sklearn.ensemble.HistGradientBoostingClassifier
+    max_leaf_nodes: 12
+    min_samples_leaf: 40
+    l2_regularization: 1.0
+    early_stopping: true
+  folds: 3
+  # Images and texts reach it as the leading components of a frozen backbone's features.
+  backbones: {image: resnet, text: distilbert}
+  components: 32
+
+evaluation:
+  bins: 10
+  draws: 500 # Gaussian draws behind each interval.
+  resamples: 100 # Of the test rows, for the claims.
+
+selection: mc # Or brier: what chooses a method on weak validation data, in Figure 4.
+
+# The right half of Figure 1, on a synthetic population.
+error_curve: {sizes: [500, 2000, 8000, 32000], repeats: 60}

@@ -1,0 +1,31 @@
+title: CelebA
+modality: image
+reader: {_target_: wlmc.pipeline.datasets.media.celeba}
+hub:
+  path: flwrlabs/celeba
+  name: img_align+identity+attr
+  revision: 2d738f56e0e7f925ea36ae7c808ea925264aacec
+input: image
+label: Blond_Hair
+groups:
+  Male: Male
+  not Male: not Male
+  Arched_Eyebrows: Arched_Eyebrows
+  Bangs: Bangs
+  Big_Lips: Big_Lips
+  Chubby: Chubby
+  Double_Chin: Double_Chin
+  Eyeglasses: Eyeglasses
+  High_Cheekbones: High_Cheekbones
+  Mouth_Slightly_Open: Mouth_Slightly_Open
+  Oval_Face: Oval_Face
+  Pale_Skin: Pale_Skin
+  Receding_Hairline: Receding_Hairline
+  Smiling: Smiling
+  Straight_Hair: Straight_Hair
+  Wavy_Hair: Wavy_Hair
+  Wearing_Hat: Wearing_Hat
+  Young: Young
+published: # By Hansen et al., in percent: all 202,599 rows, with every layer trained.
+  resnet: {accuracy: 93.00, ece: 2.21}
+  vit: {accuracy: 91.68, ece: 2.39}

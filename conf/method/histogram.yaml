@@ -1,0 +1,2 @@
+title: Histogram
+corrector: {_target_: wlmc.correction.scaling.HistogramBinning, bins: 10}

@@ -1,0 +1,2 @@
+title: Multicalibrator
+corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}

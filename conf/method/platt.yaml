@@ -1,0 +1,2 @@
+title: Platt
+corrector: {_target_: wlmc.correction.scaling.PlattScaling}

@@ -1,0 +1,2 @@
+title: Temperature
+corrector: {_target_: wlmc.correction.scaling.TemperatureScaling}

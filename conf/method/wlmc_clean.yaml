@@ -1,0 +1,4 @@
+# A reference: the most that WLMC could do.
+title: WLMC, clean labels
+corrector: ${method.wlmc.corrector}
+labels: clean

@@ -1,0 +1,4 @@
+# A reference: weak labels used as if they were true.
+title: WLMC, face value
+corrector: ${method.wlmc.corrector}
+labels: face_value

@@ -1,0 +1,3 @@
+title: Clean
+draw:
+  _target_: wlmc.simulation.drawing.clean

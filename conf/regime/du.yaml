@@ -1,0 +1,3 @@
+title: DU
+draw:
+  _target_: wlmc.simulation.drawing.du

@@ -1,0 +1,3 @@
+title: Pcomp
+draw:
+  _target_: wlmc.simulation.drawing.pcomp

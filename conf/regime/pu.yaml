@@ -1,0 +1,3 @@
+title: PU
+draw:
+  _target_: wlmc.simulation.drawing.pu

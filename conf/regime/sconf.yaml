@@ -1,0 +1,4 @@
+title: Sconf
+draw:
+  _target_: wlmc.simulation.drawing.sconf
+needs_teacher: true

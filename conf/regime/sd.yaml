@@ -1,0 +1,3 @@
+title: SD
+draw:
+  _target_: wlmc.simulation.drawing.sd

@@ -1,0 +1,4 @@
+title: Soft
+draw:
+  _target_: wlmc.simulation.drawing.soft
+needs_teacher: true

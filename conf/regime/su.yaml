@@ -1,0 +1,3 @@
+title: SU
+draw:
+  _target_: wlmc.simulation.drawing.su

@@ -1,0 +1,40 @@
+"""A prepared data set as a matrix of numbers. Encoders are fitted on the train split."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
+
+from wlmc.arrays import Floats, Ints
+from wlmc.pipeline.datasets.prepared import Prepared
+
+#: A column's rarest values share one feature beyond this many.
+MAX_CATEGORIES = 100
+
+
+def feature_matrix(data: Prepared, embedding: Path | None, train: Ints) -> Floats:
+    if embedding is not None:
+        return np.load(embedding / "features.npy")
+    table, terciles = data.features(), data.about["terciles"]
+    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    numbers = [name for name in table if name not in (*texts, *terciles)]
+    table[texts] = table[texts].astype("string").fillna("").astype(object)
+    table[numbers + terciles] = table[numbers + terciles].astype(float)
+    one_hot = OneHotEncoder(
+        drop="if_binary", handle_unknown="ignore", max_categories=MAX_CATEGORIES
+    )
+    cut = KBinsDiscretizer(3, quantile_method="linear", subsample=None)
+    encoder = make_column_transformer(
+        (one_hot, texts),
+        (make_pipeline(SimpleImputer(strategy="median"), cut), terciles),
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        sparse_threshold=0,
+    )
+    # Unseen categories, tied terciles and empty columns are all expected of real tables.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return np.asarray(encoder.fit(table.iloc[train]).transform(table))

@@ -1,0 +1,55 @@
+"""A multilayer perceptron that learns from row weights, so from any kind of label."""
+
+import copy
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+import torch._dynamo  # Adam imports it on first use, which takes seconds in every job.
+from torch.nn.functional import softplus
+
+from wlmc.arrays import Floats
+from wlmc.losses import brier
+from wlmc.supervision import Weights
+
+
+def tensor(array: Floats) -> torch.Tensor:
+    return torch.as_tensor(array, dtype=torch.float32)
+
+
+class MLP:
+    """Trained with Adam. It keeps the epoch with the best validation Brier score."""
+
+    def __init__(
+        self, hidden: Sequence[int], epochs: int, learning_rate: float, batch_size: int
+    ) -> None:
+        self.hidden, self.epochs = hidden, epochs
+        self.learning_rate, self.batch_size = learning_rate, batch_size
+
+    def fit(
+        self, train: tuple[Floats, Weights], validation: tuple[Floats, Weights], seed: int
+    ) -> None:
+        torch.manual_seed(seed)
+        features, weights = tensor(train[0]), train[1]
+        positive, negative = (tensor(w * len(w)) for w in (weights.positive, weights.negative))
+        widths = [features.shape[1], *self.hidden]
+        layers = [m for a, b in pairwise(widths) for m in (torch.nn.Linear(a, b), torch.nn.ReLU())]
+        self.network = torch.nn.Sequential(*layers, torch.nn.Linear(widths[-1], 1))
+        optimizer = torch.optim.Adam(self.network.parameters(), self.learning_rate, fused=True)
+        tried = []
+        for _ in range(self.epochs):
+            for rows in torch.randperm(len(features)).split(self.batch_size):
+                logits = self.network(features[rows])[:, 0]
+                parts = (positive[rows] * softplus(-logits), negative[rows] * softplus(logits))
+                optimizer.zero_grad()
+                # A class's loss is below 0 only by overfitting, so there the step is reversed.
+                (parts[0].mean().abs() + parts[1].mean().abs()).backward()
+                optimizer.step()
+            score = brier(self.scores(validation[0]), validation[1])
+            tried.append((score, copy.deepcopy(self.network)))
+        self.network = min(tried, key=lambda trial: trial[0])[1]
+
+    def scores(self, features: Floats) -> Floats:
+        with torch.inference_mode():
+            return np.asarray(self.network(tensor(features))[:, 0].double().sigmoid().numpy())

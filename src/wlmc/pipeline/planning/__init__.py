@@ -1,0 +1,1 @@
+"""From Hydra's config to Snakemake's jobs. Nothing heavy is imported, so that planning is quick."""

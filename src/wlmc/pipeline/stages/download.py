@@ -1,0 +1,43 @@
+"""Fetch a data set from its upstream address."""
+
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+
+import pooch
+
+from wlmc.errors import InputError
+
+
+def run(
+    output: Path, *, name: str, hub: dict[str, Any] | None, downloads: list[dict[str, Any]]
+) -> None:
+    try:
+        if hub:
+            from_hub(output, hub)
+        for download in downloads:
+            fetch(output, **download)
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"dataset.{name}",
+            f"the download failed: {error}\nRun again, or fetch the files yourself and set "
+            f"dataset.{name}.folder=FOLDER. docs/data.md lists them",
+        ) from None
+
+
+def fetch(output: Path, url: str, sha256: str | None, members: list[str]) -> None:
+    name = PurePosixPath(urlsplit(url).path).name
+    file = Path(pooch.retrieve(url, sha256, fname=name, path=output, progressbar=True))
+    if members:
+        with zipfile.ZipFile(file) as archive:
+            archive.extractall(output, members)
+        file.unlink()
+
+
+def from_hub(output: Path, hub: dict[str, Any]) -> None:
+    import datasets  # Slow to import, and no table needs it.
+
+    # The protocol makes its own splits, so upstream's are joined.
+    splits = datasets.load_dataset(**hub)
+    datasets.concatenate_datasets(list(splits.values())).save_to_disk(output / "dataset")

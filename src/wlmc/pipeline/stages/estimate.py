@@ -1,0 +1,129 @@
+"""Oracle and weak estimates for one base model, in each regime and after each method."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from wlmc.arrays import Bools, Floats
+from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.estimates import Estimates
+from wlmc.groups import find_groups
+from wlmc.losses import brier
+from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.pipeline.views import load_views
+from wlmc.randomness import stream
+from wlmc.simulation.drawing import View
+from wlmc.supervision import Clean
+from wlmc.witnesses import Bins
+
+
+def auc(scores: Floats, labels: Bools) -> float:
+    """By ranks: importing scikit-learn for this would double the job's time."""
+    ranks, positives = pd.Series(scores).rank().to_numpy(), labels.sum()
+    return float((ranks[labels].mean() - (positives + 1) / 2) / (len(labels) - positives))
+
+
+class Judge:
+    """Measures scores on one view. The oracle is the view whose labels are clean."""
+
+    def __init__(self, data: Prepared, view: View, bins: Bins, draws: int) -> None:
+        self.view, self.bins, self.draws = view, bins, draws
+        self.groups, self.weights = data.groups.iloc[view.rows], view.labels.weights()
+
+    def audit(self, scores: Floats) -> Any:
+        auditor = Auditor(
+            scores[self.view.rows], self.groups, witnesses=self.bins, draws=self.draws
+        )
+        return auditor.audit(self.view.labels)
+
+    def criteria(self, scores: Floats) -> dict[str, float]:
+        scores, (_, membership) = scores[self.view.rows], find_groups(self.groups)
+        mc = Estimates.of(scores, self.weights, membership, self.bins).mc
+        return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
+
+    def resampled_mc(self, scores: Floats, counts: Floats) -> list[float]:
+        """MC for each column of ``counts``, which says how often each row was drawn."""
+        rows, scores = self.view.rows, scores[self.view.rows]
+        row, group = np.nonzero(np.column_stack([np.ones(len(rows)), self.groups]))
+        basis = self.bins.at(scores)
+        cell, residual = (
+            group * basis.size + basis.index[0, row],
+            self.weights.residual(scores)[row],
+        )
+        terms = sparse.coo_array((residual, (cell, rows[row])), (cell.max() + 1, len(counts)))
+        return np.abs(terms @ counts).max(axis=0).round(7).tolist()
+
+
+def run(
+    output: Path,
+    *,
+    data: Path,
+    views: dict[str, Path],
+    corrected: Path,
+    seed: int,
+    methods: dict[str, str],
+    bins: int,
+    draws: int,
+    resamples: int,
+) -> None:
+    prepared, stored = Prepared(data), np.load(corrected / "scores.npz")
+    test = prepared.splits(seed)["test"]
+    labels = prepared.clean_labels()[test]
+    oracle = Judge(prepared, View(test, Clean(labels), labels), Bins(bins), draws)
+    # The same resamples for every seed and method, as they all share the test split.
+    counts, rng = np.zeros((prepared.about["rows"], resamples)), stream(0, "test resamples")
+    counts[test] = rng.multinomial(len(test), np.full(len(test), 1 / len(test)), resamples).T
+
+    runs, known = [], {}
+    for regime, folder in views.items():
+        own = load_views(folder)
+        weak, validation = (
+            Judge(prepared, own[s], Bins(bins), draws) for s in ("test", "validation")
+        )
+        for method, method_labels in methods.items():
+            scores = np.full(len(counts), np.nan)
+            scores[stored["rows"]] = stored[f"{regime} {method}"]
+            if (key := scores.tobytes()) not in known:
+                known[key] = oracle_values(oracle, scores, counts) | {
+                    "auc": auc(scores[test], labels)
+                }
+            runs.append(
+                {"regime": regime, "method": method, "labels": method_labels}
+                | known[key]
+                | weak_values(weak, scores, counts)
+                | validation.criteria(scores)
+            )
+    about = prepared.about | {"test_rows": len(test)}
+    (output / "estimates.json").write_text(json.dumps({"data": about, "runs": runs}))
+
+
+def shared_values(kind: str, result: Any) -> dict[str, Any]:
+    low, high = result.mc_interval
+    values = {"mc": result.mc, "mc_low": low, "mc_high": high, "ece": result.ece}
+    values |= {"noise_floor": result.noise_floor, "p_value": result.p_value}
+    return {f"{kind}_{name}": value for name, value in values.items()}
+
+
+def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
+    result = judge.audit(scores)
+    moments = result.cells["moment"].to_numpy().reshape(len(result.groups), -1)
+    return shared_values("oracle", result) | {
+        "worst_group_ece": result.worst_group_ece,
+        "brier": result.brier,
+        "accuracy": result.accuracy,
+        "group_eces": result.groups["ece"].round(7).tolist(),
+        "group_mcs": np.abs(moments).max(axis=1).round(7).tolist(),
+        "oracle_resampled": judge.resampled_mc(scores, counts),
+    }
+
+
+def weak_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
+    result = judge.audit(scores)
+    return shared_values("weak", result) | {
+        "weak_warnings": len(result.warnings),
+        "weak_resampled": judge.resampled_mc(scores, counts),
+    }
