@@ -1,9 +1,14 @@
+from . import plots
 from .auditing.auditor import audit
 from .auditing.result import Audit
+from .auditing.sensitivity import Sensitivity, sensitivity
+from .correction.base import Corrector
 from .correction.boosting import WLMC
+from .correction.multicalibrator import Multicalibrator
 from .correction.saving import load
 from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .errors import AssumptionWarning, InputError
+from .scikit import MulticalibratedClassifier, make_scorer
 from .supervision import (
     DU,
     PU,
@@ -23,33 +28,40 @@ from .supervision import (
 from .witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 
 __all__ = [
+    "plots",
+    "audit",
+    "Audit",
+    "Sensitivity",
+    "sensitivity",
+    "Corrector",
+    "Multicalibrator",
+    "MulticalibratedClassifier",
+    "make_scorer",
+    "WLMC",
+    "load",
+    "HistogramBinning",
+    "PlattScaling",
+    "TemperatureScaling",
+    "AssumptionWarning",
+    "InputError",
     "DU",
     "PU",
     "SD",
     "SU",
     "UU",
-    "WLMC",
-    "AssumptionWarning",
-    "Audit",
-    "Bins",
     "Clean",
     "Contaminated",
-    "Custom",
-    "HistogramBinning",
-    "InputError",
     "Noisy",
     "Pcomp",
     "Pconf",
-    "PlattScaling",
-    "QuantileBins",
     "Sconf",
-    "Smooth",
     "Soft",
     "Stratified",
     "Supervision",
-    "TemperatureScaling",
+    "Bins",
+    "Custom",
+    "QuantileBins",
+    "Smooth",
     "Thresholds",
     "Witnesses",
-    "audit",
-    "load",
 ]

@@ -9,6 +9,7 @@ from typing import Any
 from wlmc.atomic import whole_file
 from wlmc.correction.base import Corrector
 from wlmc.correction.boosting import WLMC
+from wlmc.correction.multicalibrator import Multicalibrator
 from wlmc.correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from wlmc.errors import InputError
 from wlmc.inputs import plain
@@ -17,6 +18,7 @@ from wlmc.witnesses import witnesses_from_dict, witnesses_to_dict
 FORMAT = "wlmc-corrector"
 VERSION = 1
 CORRECTORS: dict[str, type[Corrector]] = {
+    "multicalibrator": Multicalibrator,
     "wlmc": WLMC,
     "platt": PlattScaling,
     "temperature": TemperatureScaling,
