@@ -9,6 +9,8 @@ dataset:
   hmda: {rows: 50000}
   celeba: {rows: 5000}
   civilcomments: {rows: 5000}
-backbone:
+backbone: # Smaller inputs, for speed.
+  resnet: {pretrained: {image_size: 112}}
+  vit: {pretrained: {image_size: 112}}
   distilbert: {pretrained: {max_tokens: 128}}
   bert: {pretrained: {max_tokens: 128}}

@@ -85,9 +85,7 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. Tables are lists of records, and an undefined value is None."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values |= {name: values[name].to_dict("records") for name in ("groups", "cells")}
-        return dict(json.loads(json.dumps(values), parse_constant=lambda _: None))
+        return plain_fields(self)
 
     def __repr__(self) -> str:
         low, high = self.mc_interval
@@ -105,6 +103,12 @@ class Audit:
             assumed = ", ".join(f"{name} = {value:.4g}" for name, value in self.assumptions.items())
             lines.append(f"All this assumes {printable(assumed)}.")
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+
+
+def plain_fields(result: Any) -> dict[str, Any]:
+    values = {field.name: getattr(result, field.name) for field in fields(result)}
+    text = json.dumps(values, default=lambda table: table.to_dict("records"))
+    return dict(json.loads(text, parse_constant=lambda _: None))
 
 
 def describe(group: Any) -> str:

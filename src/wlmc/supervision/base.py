@@ -124,6 +124,10 @@ class Supervision(ABC):
                 found[name] = float(np.mean(value))
         return found
 
+    def remarks(self, scores: Floats) -> tuple[str, ...]:
+        """What these scores say of the assumptions, in the regimes where they say anything."""
+        return ()
+
     def assuming(self, name: str, value: float) -> Self:
         """The same observations, with one of the `assumptions` changed."""
         if name not in self.assumptions:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from wlmc import inputs
-from wlmc.arrays import ColumnLike
+from wlmc.arrays import ColumnLike, Floats
 from wlmc.errors import InputError
 from wlmc.supervision.base import Form, Supervision
 from wlmc.supervision.forms import BinaryChannel, EstimatedChannel, Mixtures
@@ -80,6 +80,9 @@ class PU(Supervision):
         if self.labeled.all():
             raise InputError("labeled", "the unlabeled sample is empty")
         return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
+
+    def remarks(self, scores: Floats) -> tuple[str, ...]:
+        return () if np.ndim(self.label_frequency) else (str(self.prior_bound(scores)),)
 
     def prior_bound(self, scores: ColumnLike, *, level: float = 0.95) -> PriorBound:
         """An upper confidence bound on the prior, which ignores the prior that was stated.

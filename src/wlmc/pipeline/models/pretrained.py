@@ -23,22 +23,30 @@ def mixed_precision() -> AbstractContextManager[Any]:
     return torch.autocast(DEVICE.type, torch.float16, enabled=DEVICE.type == "cuda")
 
 
-def centre_square(image: Image.Image) -> Image.Image:
-    """CelebA's usual 178-pixel crop, for a copy of any size."""
-    return ImageOps.fit(image.convert("RGB"), (min(image.size),) * 2)
+def centre_square(image: Image.Image, size: int) -> Image.Image:
+    """CelebA's usual crop to 178 pixels and resizing, for a copy of any size."""
+    return ImageOps.fit(image.convert("RGB"), (size, size))
 
 
 class Encoder(torch.nn.Module):
     """A backbone together with a prepared data set's inputs. It is called with row numbers."""
 
     def __init__(
-        self, data: Path, name: str, revision: str | None, batch_size: int, max_tokens: int | None
+        self,
+        data: Path,
+        name: str,
+        revision: str | None,
+        batch_size: int,
+        max_tokens: int,
+        image_size: int,
     ) -> None:
         super().__init__()
         self.inputs, self.batch_size = datasets.load_from_disk(data / "inputs"), batch_size
+        self.image_size = image_size
         self.reads_images = isinstance(self.inputs.features["input"], datasets.Image)
         kind = transformers.AutoImageProcessor if self.reads_images else transformers.AutoTokenizer
         transformers.logging.set_verbosity_error()  # Dropping the pretraining head is intended.
+        transformers.logging.disable_progress_bar()
         try:
             self.network = transformers.AutoModel.from_pretrained(name, revision=revision)
             self.processor = kind.from_pretrained(name, revision=revision)
@@ -54,8 +62,11 @@ class Encoder(torch.nn.Module):
 
     def batch(self, rows: Ints) -> Any:
         if self.reads_images:
-            images = [centre_square(image) for image in self.inputs[rows.tolist()]["input"]]
-            return self.processor(images, return_tensors="pt").to(DEVICE)
+            images = self.inputs[rows.tolist()]["input"]
+            squares = [centre_square(image, self.image_size) for image in images]
+            batch = self.processor(squares, do_resize=False, return_tensors="pt").to(DEVICE)
+            patches = hasattr(self.network.config, "patch_size")
+            return {**batch, "interpolate_pos_encoding": True} if patches else batch
         tokens = {"input_ids": [self.tokens[row] for row in rows]}
         return self.processor.pad(tokens, return_tensors="pt").to(DEVICE)
 

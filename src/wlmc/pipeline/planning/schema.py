@@ -62,7 +62,8 @@ class Pretrained:
     name: str = MISSING
     revision: str | None = None
     batch_size: int = 16
-    max_tokens: int | None = None
+    max_tokens: int = 300
+    image_size: int = 224
 
 
 @dataclass

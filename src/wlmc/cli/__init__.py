@@ -1,0 +1,1 @@
+"""The command line: tables in, verdicts and reports out."""

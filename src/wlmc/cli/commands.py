@@ -1,0 +1,194 @@
+"""What each command does."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+from tqdm import tqdm
+
+from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.result import Audit
+from wlmc.auditing.sensitivity import Sensitivity, sensitivity
+from wlmc.cli import loading
+from wlmc.correction.base import Corrector, Rows
+from wlmc.correction.holdout import held_out
+from wlmc.correction.saving import CORRECTORS, load
+from wlmc.errors import InputError
+from wlmc.files.table import Table
+from wlmc.groups import Groups
+from wlmc.text import points, printable
+from wlmc.witnesses import Bins
+
+HELD_OUT_FOR_REPORT = 0.3
+CHANGES_SHOWN = 8
+
+
+@contextmanager
+def progress() -> Iterator[tqdm]:
+    """The step under way, on a terminal only."""
+    with tqdm(
+        desc="Reading", bar_format="{desc} ... [{elapsed}]", disable=None, leave=False
+    ) as bar:
+        yield bar
+
+
+def check_outputs(sources: list[Path], **outputs: Path | None) -> None:
+    """Before any work is done, so that none is lost."""
+    taken = list(sources)
+    for name, path in outputs.items():
+        if path is None:
+            continue
+        if not path.resolve().parent.is_dir():
+            raise InputError(f"--{name}", f"there is no folder {str(path.parent)!r}")
+        if path.exists() and not path.is_file():
+            raise InputError(f"--{name}", f"{str(path)!r} is not an ordinary file")
+        for other in taken:
+            both_exist = path.exists() and other.exists()
+            if path.samefile(other) if both_exist else path.resolve() == other.resolve():
+                raise InputError(
+                    f"--{name}", f"would overwrite {str(other)!r}. Choose another name"
+                )
+        taken.append(path)
+
+
+def read_rows(table: Table, flags: dict[str, Any]) -> Rows:
+    names, categorical = (loading.listed(table, flags[key]) for key in ("groups", "categorical"))
+    scores = loading.scores_from(table, flags["score"], flags["percent"])
+    label = table.matching(flags["label"])
+    for name in [flags["score"], *names]:
+        if label and table.matching(name) == label:
+            raise InputError("--label", f"{name!r} cannot also be the score or a group")
+    return Rows(
+        scores, loading.labels_from(table, flags), loading.groups_from(table, names, categorical)
+    )
+
+
+def sensitivities(rows: Rows, bar: tqdm, **options: Any) -> list[Sensitivity]:
+    found = []
+    for name in rows.labels.assumptions:
+        bar.set_description_str(f"Varying {printable(name)}")
+        found.append(sensitivity(rows.scores, rows.labels, rows.groups, parameter=name, **options))
+    return found
+
+
+def audit(path: Path, *, as_json: bool, report: Path | None, **flags: Any) -> Audit:
+    check_outputs([path], report=report)
+    options = {name: flags[name] for name in ("depth", "min_size", "level")}
+    options["witnesses"] = Bins(flags["bins"])
+    with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
+        rows = read_rows(table, flags)
+        bar.set_description_str("Auditing")
+        result = Auditor(rows.scores, rows.groups, **options).audit(rows.labels)
+        varied = sensitivities(rows, bar, **options) if report or flags["sensitivity"] else []
+        if report:
+            from wlmc.cli.report import write_report  # Plots are slow to import.
+
+            bar.set_description_str("Writing the report")
+            write_report(report, path, flags, result, varied)
+    shown = varied if flags["sensitivity"] else []
+    if as_json:
+        extra = {"sensitivity": [one.to_dict() for one in shown]} if flags["sensitivity"] else {}
+        click.echo(json.dumps(result.to_dict() | extra))
+    else:
+        click.echo("\n\n".join(map(repr, [result, *shown])))
+    return result
+
+
+def fit(
+    path: Path, *, method: str, output: Path, as_json: bool, report: Path | None, **flags: Any
+) -> None:
+    check_outputs([path], output=output, report=report)
+    with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
+        rows = read_rows(table, flags)
+        bar.set_description_str("Fitting")
+        model = CORRECTORS[method]().fit(rows.scores, rows.labels, rows.groups)
+        warnings = contradictions(rows)
+        if report:
+            report_fit(report, path, flags, model, rows, bar)
+    texts = [name for name, column in rows.groups.items() if column.dtype != float]
+    model.metadata_ = {"score": flags["score"], "categorical": texts, "percent": flags["percent"]}
+    model.save(output)
+    changes = getattr(model, "changes_", pd.DataFrame())
+    if as_json:
+        done = {"method": method, "output": str(output), "rows": len(rows.scores)}
+        click.echo(json.dumps(done | {"changes": changes.to_dict("records"), "warnings": warnings}))
+        return
+    click.echo(f"Fitted {type(model).__name__} on {len(rows.scores):,} rows, and saved {output}.")
+    if getattr(model, "changed_", True):
+        for row in changes.head(CHANGES_SHOWN).itertuples():
+            moved = f"mean score {row.before:.3f} to {row.after:.3f}"
+            click.echo(f"  {printable(row.group)}: {moved}; rows move {points(row.moved)} points")
+    else:
+        click.echo("The data show no fault, so it leaves the scores as they are.")
+    for warning in warnings:
+        click.echo(f"Warning: {printable(warning)}", err=True)
+
+
+def contradictions(rows: Rows) -> tuple[str, ...]:
+    """A corrector follows wrong assumptions without a murmur, so an audit looks for them."""
+    return Auditor(rows.scores, rows.groups[[]], draws=200).audit(rows.labels).warnings
+
+
+def report_fit(
+    report: Path, path: Path, flags: dict[str, Any], model: Corrector, rows: Rows, bar: tqdm
+) -> None:
+    from wlmc.cli.report import write_report  # Plots are slow to import.
+
+    bar.set_description_str("Testing on held-out rows")
+    held = held_out(rows, HELD_OUT_FOR_REPORT, 0, "report")
+    seen, unseen = rows[~held], rows[held]
+    twin = type(model)().fit(seen.scores, seen.labels, seen.groups)
+    corrected = Rows(twin.predict(unseen.scores, unseen.groups), unseen.labels, unseen.groups)
+    before, after = (Auditor(r.scores, r.groups).audit(r.labels) for r in (unseen, corrected))
+    write_report(report, path, flags, after, sensitivities(corrected, bar), before, model)
+
+
+def apply(model_path: Path, path: Path, *, output: Path, column: str, **flags: Any) -> None:
+    from wlmc.files.writing import write_with_column  # Parquet is slow to import.
+
+    check_outputs([model_path, path], output=output)
+    model = load(model_path)
+    score = flags["score"] or model.metadata_.get("score")
+    if score is None:
+        raise InputError("--score", "is needed, as this corrector was saved without column names")
+    with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
+        if table.matching(column):
+            raise InputError("--column", f"the table already has {column!r}. Choose another name")
+        scores = loading.scores_from(table, score, flags["percent"])
+        if model.metadata_.get("percent") and not flags["percent"] and not flags["score"]:
+            raise InputError("--percent", "was given in fitting. Give it again, or name --score")
+        groups = groups_for(model, table, loading.listed(table, flags["groups"]))
+        bar.set_description_str("Correcting")
+        corrected = model.predict(scores, groups)
+    write_with_column(table, column, corrected, output)
+    click.echo(
+        f"Wrote {len(scores):,} rows to {output}, with the new column {printable(column)!r}."
+    )
+
+
+def groups_for(model: Corrector, table: Table, renamed: list[str]) -> pd.DataFrame | None:
+    """The group columns under the names that the model knows."""
+    family: Groups | None = getattr(model, "groups_", None)
+    if family is None:
+        return None
+    known = [column.name for column in family.columns]
+    if renamed and len(renamed) != len(known):
+        raise InputError("--groups", f"needs one column for each of {known}, in that order")
+    names = known if set(renamed) in (set(), set(known)) else renamed
+    texts = model.metadata_.get("categorical", [])
+    as_text = [name for name, own in zip(names, known, strict=True) if own in texts]
+    groups = loading.groups_from(table, names, as_text).set_axis(known, axis=1)
+    for column in family.columns:
+        unseen = column.codes(groups[column.name]) == len(column.group_names)
+        if column.kind != "boolean" and unseen.any():
+            example = groups[column.name][unseen].head(1).tolist()[0]
+            warning = (
+                f"Warning: {unseen.sum():,} rows have a {column.name!r} that fitting never saw, "
+                f"such as {example!r}. They get no correction for that column."
+            )
+            click.echo(printable(warning), err=True)
+    return groups

@@ -1,0 +1,152 @@
+"""From a file and flags to the library's arguments, and from its errors back to the user's words."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs, supervision
+from wlmc.arrays import Floats
+from wlmc.cli.options import REGIMES
+from wlmc.errors import InputError
+from wlmc.files import values
+from wlmc.files.reading import read_table
+from wlmc.files.table import Dialect, Table, loosely
+
+RATES = ("label_frequency", "false_positive_rate", "false_negative_rate")
+REGIME_FLAGS = ("design", "prior", "shares", "matrix", "pair", "min_confidence", *RATES)
+OTHER_FLAGS = ("groups", "depth", "min_size", "level")
+
+
+def flag(argument: str) -> str:
+    return "--" + argument.replace("_", "-")
+
+
+def table_from(path: Path, flags: dict[str, Any]) -> Table:
+    delimiter = {"\\t": "\t", "tab": "\t"}.get(flags["delimiter"], flags["delimiter"])
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
+        raise InputError("--delimiter", "must be one ASCII character, or the word tab")
+    return read_table(
+        path, Dialect(delimiter, flags["decimal"], flags["encoding"], flags["skip_rows"])
+    )
+
+
+@contextmanager
+def in_users_words(table: Table, flags: dict[str, Any]) -> Iterator[None]:
+    """Name flags, columns and the file's rows, where the library names arguments and positions."""
+    try:
+        yield
+    except InputError as error:
+        name = error.argument
+        if name == str(table.path) or name.startswith("--"):
+            raise
+        if found := re.fullmatch(r"groups\[(.*)\]", name, re.DOTALL):
+            name = f"column {found[1]}"
+        elif table.matching(name) and (error.row is not None or name not in flags):
+            name = f"column {name!r}"
+        elif name in (*REGIME_FLAGS, *OTHER_FLAGS, "draws"):
+            name = flag("level" if name == "draws" else name)
+        else:
+            name = f"column {flags.get('label')!r}"
+        row = "" if error.row is None else f", row {table.row_numbers[error.row]}"
+        cause = re.sub("|".join(RATES), lambda rate: flag(rate[0]), error.cause)
+        raise InputError(name + row, cause) from None
+
+
+def listed(table: Table, given: Sequence[str]) -> list[str]:
+    """Names from a repeatable flag. One that is a column's whole name may hold commas."""
+    parts = [
+        part for text in given for part in ([text] if table.matching(text) else text.split(","))
+    ]
+    return list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+
+
+def scores_from(table: Table, name: str, percent: bool) -> Floats:
+    scores = values.numbers(table, name)
+    if percent:
+        if scores.max() <= 1:
+            raise InputError(
+                "--percent", "no score is above 1, or they have a % sign: leave it out"
+            )
+        scores = (scores / 100).round(15)
+    elif scores.min() >= 0 and 1 < scores.max() <= 100:
+        cause = (
+            f"{scores[scores > 1][0]:g} is above 1. If the scores are percentages, add --percent"
+        )
+        inputs.refuse_rows(name, scores > 1, cause)
+    return inputs.probabilities(name, scores)
+
+
+def groups_from(table: Table, names: Sequence[str], categorical: Sequence[str]) -> pd.DataFrame:
+    as_text = {loosely(name) for name in categorical}
+    for name in as_text - {loosely(name) for name in names}:
+        raise InputError("--categorical", f"{name!r} is not one of --groups")
+    columns = {
+        name: (values.names if loosely(name) in as_text else values.numbers_or_names)(table, name)
+        for name in names
+    }
+    return pd.DataFrame(columns, index=range(len(table.filled)), copy=False)
+
+
+def entries(argument: str, text: str) -> dict[str, Any]:
+    """``a=1,b=2`` by name, or ``1,2`` by position. An entry of the matrix is two numbers."""
+    found: dict[str, Any] = {}
+    for position, entry in enumerate(text.split(",")):
+        name, _, numbers = entry.rpartition("=")
+        try:
+            row = [float(number) for number in numbers.split(":")]
+        except ValueError:
+            example = "north=0.8,south=0.2" if argument == "shares" else "yes=0.9:0.2,no=0.1:0.8"
+            raise InputError(flag(argument), f"cannot read {entry!r}. Write {example}") from None
+        if (name := name.strip() or str(position)) in found:
+            raise InputError(flag(argument), f"names {name!r} twice")
+        found[name] = row[0] if len(row) == 1 else row
+    return found
+
+
+def named_like(table: Table, column: str, keys: Sequence[str]) -> pd.Series:
+    """A column's cells, each spelled as the key that it matches."""
+    codes, cells = values.distinct(table, column)
+    spelled = values.spellings(pd.Series(keys, dtype=cells.dtype), ".")
+    matches = values.spellings(cells, table.dialect.decimal).map(
+        dict(zip(spelled, keys, strict=True))
+    )
+    named = cells.where(cells.isin(keys) | matches.isna(), matches).mask(cells == "")
+    merged, names = pd.factorize(named)
+    return pd.Series(pd.Categorical.from_codes(merged[codes], names))
+
+
+def rate_from(table: Table, text: str) -> float | Floats:
+    try:
+        return float(text)
+    except ValueError:
+        return np.asarray(inputs.probabilities(text, values.numbers(table, text)))
+
+
+def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
+    regime, column = flags["regime"], flags["label"]
+    kind, holds = getattr(supervision, REGIMES[regime][0]), REGIMES[regime][1]
+    given = {name: flags[name] for name in REGIME_FLAGS if flags[name] is not None}
+    _, *parameters = inspect.signature(kind).parameters.values()
+    for name in sorted(given.keys() - {parameter.name for parameter in parameters}):
+        raise InputError(flag(name), f"has no meaning with --regime {regime}")
+    for parameter in parameters:
+        if parameter.default is parameter.empty and parameter.name not in given:
+            raise InputError(flag(parameter.name), f"is needed with --regime {regime}. See --help")
+    if flags["positive"] is not None and holds != "flags":
+        raise InputError("--positive", f"has no meaning with --regime {regime}")
+
+    given |= {name: rate_from(table, given[name]) for name in RATES if name in given}
+    given |= {name: entries(name, given[name]) for name in ("shares", "matrix") if name in given}
+    if "pair" in given:
+        given["pair"] = values.names(table, given["pair"])
+    if holds == "flags":
+        return kind(values.flags(table, column, flags["positive"]), **given)
+    if holds == "numbers":
+        return kind(values.numbers(table, column), **given)
+    return kind(named_like(table, column, list(given.get("shares") or given["matrix"])), **given)

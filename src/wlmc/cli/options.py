@@ -1,0 +1,131 @@
+"""The flags that several commands share. Nothing heavy is imported, so that --help is instant."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+#: Each regime's class, and how its --label column is read.
+REGIMES = {
+    "clean": ("Clean", "flags"),
+    "noisy": ("Noisy", "flags"),
+    "pu": ("PU", "flags"),
+    "uu": ("UU", "names"),
+    "pconf": ("Pconf", "numbers"),
+    "soft": ("Soft", "numbers"),
+    "sconf": ("Sconf", "numbers"),
+    "su": ("SU", "flags"),
+    "du": ("DU", "flags"),
+    "sd": ("SD", "flags"),
+    "pcomp": ("Pcomp", "flags"),
+    "contaminated": ("Contaminated", "names"),
+}
+
+REGIME_HELP = """\b
+Regimes, by what the --label column holds:
+  clean   The true outcome.
+            --regime clean
+  noisy   The outcome, sometimes recorded wrongly, at rates that you know.
+            --regime noisy --false-positive-rate 0.1 --false-negative-rate 0.3
+  pu      1 for a known positive, 0 for unknown. If some positives were
+          flagged within one sample of everybody:
+            --regime pu --design one-sample --prior 0.24
+          If a list of positives was added to a sample of everybody:
+            --regime pu --design two-sample --prior 0.24
+  uu      Which sample the row is from. Each has a known share of positives.
+            --regime uu --shares north=0.8,south=0.2 --prior 0.3
+  pconf   All rows are positives, each with its chance of being one.
+            --regime pconf --prior 0.3
+  soft    Each row's chance of being positive.
+            --regime soft
+  sconf   The chance that the two rows of a pair have the same outcome.
+            --regime sconf --pair pair_id --prior 0.3
+  su      1 for a row of a pair with the same outcome, 0 for an unlabeled row.
+            --regime su --pair pair_id --prior 0.3
+  du      1 for a row of a pair with different outcomes, 0 for an unlabeled row.
+            --regime du --pair pair_id --prior 0.3
+  sd      1 for a row of a pair with the same outcome, 0 with different ones.
+            --regime sd --pair pair_id --prior 0.3
+  pcomp   1 for the row of a pair that is likelier to be positive, else 0.
+            --regime pcomp --pair pair_id --prior 0.3
+  contaminated
+          An answer whose chances for a positive and a negative you know.
+            --regime contaminated --design one-sample
+            --matrix yes=0.6:0.1,unsure=0.25:0.3,no=0.15:0.6
+"""
+
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+columns = together(
+    click.option(
+        "--score", required=True, metavar="COLUMN", help="The model's scores, from 0 to 1."
+    ),
+    click.option(
+        *("--label", "--sample", "--confidence", "label"),
+        required=True,
+        metavar="COLUMN",
+        help="What was observed of each row. See the regimes below.",
+    ),
+    click.option(
+        "--groups", multiple=True, metavar="COLUMN,...", help="The columns that define groups."
+    ),
+    click.option(
+        "--categorical",
+        multiple=True,
+        metavar="COLUMN,...",
+        help="Group columns whose numbers are codes, and are not to be cut at quartiles.",
+    ),
+    click.option(
+        "--positive", metavar="VALUE", help="The label that means 1, if not 1, yes or true."
+    ),
+)
+
+regime = together(
+    click.option(
+        "--regime",
+        required=True,
+        type=click.Choice(list(REGIMES), case_sensitive=False),
+        metavar="NAME",
+        help="The kind of label: one of those below.",
+    ),
+    click.option("--design", metavar="NAME", help="How the rows were sampled."),
+    click.option("--prior", type=float, help="The share of positives in the population."),
+    click.option(
+        "--label-frequency",
+        metavar="RATE|COLUMN",
+        help="In one-sample pu, in place of --prior: the chance that a positive is flagged.",
+    ),
+    click.option("--false-positive-rate", metavar="RATE|COLUMN", help="Negatives recorded as 1."),
+    click.option("--false-negative-rate", metavar="RATE|COLUMN", help="Positives recorded as 0."),
+    click.option("--shares", metavar="NAME=SHARE,...", help="Each sample's share of positives."),
+    click.option("--matrix", metavar="NAME=P:N,...", help="Your own contamination matrix."),
+    click.option("--pair", metavar="COLUMN", help="A name that the two rows of a pair share."),
+    click.option("--min-confidence", type=float, help="In pconf, a known lower limit on it."),
+)
+
+file_format = together(
+    click.option("--percent", is_flag=True, help="The scores run from 0 to 100."),
+    click.option("--delimiter", metavar="CHAR", help="If not a comma, semicolon, tab or bar."),
+    click.option("--decimal", type=click.Choice([".", ","]), default=".", help="The decimal mark."),
+    click.option("--encoding", default="utf-8", metavar="NAME", help="If not UTF-8."),
+    click.option(
+        "--skip-rows",
+        type=click.IntRange(0),
+        default=0,
+        metavar="N",
+        help="Lines above the header.",
+    ),
+)

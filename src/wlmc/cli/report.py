@@ -1,0 +1,78 @@
+"""The report: one HTML file, which needs no network and runs no script."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from wlmc.atomic import whole_file
+from wlmc.auditing.result import Audit
+from wlmc.auditing.sensitivity import Sensitivity
+from wlmc.correction.base import Corrector
+from wlmc.plots import audits as plots
+from wlmc.text import points
+
+DIAGRAMS = 12
+
+
+def picture(draw: Callable[..., Any], width: float, height: float) -> str:
+    """A plot as a data address. Its text is left to the browser, which has every script's font."""
+    figure, svg = Figure((width, height), layout="constrained"), io.BytesIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "wlmc"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        draw(ax=figure.subplots())
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def write_report(
+    path: Path,
+    source: Path,
+    flags: dict[str, Any],
+    result: Audit,
+    sensitivities: list[Sensitivity],
+    before: Audit | None = None,
+    model: Corrector | None = None,
+) -> None:
+    """With ``before`` and ``model``, ``result`` is the audit after correction."""
+    stages = {"": result} if before is None else {"Before": before, "After": result}
+    worst = plots.worst_first(before or result)
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("wlmc.cli"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    pages.filters["points"] = lambda value: "undefined" if math.isnan(value) else points(value)
+    pages.filters["hundredths"] = lambda value: f"{100 * value:.2f}"
+    page = pages.get_template("report.html.j2").render(
+        source=source.name,
+        flags=flags,
+        version=version("wlmc"),
+        result=result,
+        before=before,
+        model=model,
+        stages=stages,
+        diagrams={
+            group: {
+                s: picture(partial(plots.reliability, r, group), 3, 3) for s, r in stages.items()
+            }
+            for group in worst[: DIAGRAMS // len(stages)]
+        },
+        heatmaps={
+            stage: picture(partial(plots.cell_heatmap, own, worst), 8, 2.2 + 0.26 * len(worst))
+            for stage, own in stages.items()
+        },
+        mapped_groups=len(worst),
+        sensitivities=[
+            (s, picture(partial(plots.sensitivity_curve, s), 5, 3.4)) for s in sensitivities
+        ],
+    )
+    with whole_file(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")

@@ -1,0 +1,123 @@
+"""What a column's cells mean. An error's ``argument`` is the column's name."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wlmc.arrays import Bools, Floats, Ints
+from wlmc.errors import InputError
+from wlmc.files.table import Table
+from wlmc.inputs import refuse_rows
+
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+COMMA_NUMBER = r"^[-+]?[\d.]*\d(,\d+)*(\.\d+)?([eE][-+]?\d+)?$"
+#: These mean "missing" among numbers. Among words, NA can be North America.
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?", "-")
+YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
+
+
+def trimmed(table: Table, name: str) -> pa.ChunkedArray:
+    try:
+        return pc.utf8_trim_whitespace(pc.fill_null(table.column(name).cast(pa.string()), ""))
+    except pa.ArrowException:
+        raise InputError(name, "holds neither numbers nor text") from None
+
+
+def distinct(table: Table, name: str) -> tuple[Ints, pd.Series]:
+    """Each row's position among the distinct cells, and those cells."""
+    encoded = pc.dictionary_encode(trimmed(table, name)).combine_chunks()
+    return encoded.indices.to_numpy(), pd.Series(encoded.dictionary, dtype="string[pyarrow]")
+
+
+def parsed(cells: pd.Series, decimal: str) -> Floats:
+    """NaN where a cell is not a number."""
+    cells = cells.str.replace("−", "-")
+    if decimal == ",":
+        cells = cells.mask(cells.str.contains(".", regex=False), "").str.replace(",", ".")
+    numbers = pa.array(cells.where(cells.str.match(NUMBER)).str.removeprefix("+"))
+    return np.asarray(numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def numbers(table: Table, name: str) -> Floats:
+    """A number in every row. 35% is 0.35."""
+    if table.dialect.decimal == ".":
+        try:
+            found = np.asarray(table.column(name).cast(pa.float64()).to_numpy())
+            if not np.isnan(found).any():
+                return found
+        except pa.ArrowException:
+            pass  # The slower way below reads more spellings, and finds the row at fault.
+    cells = pd.Series(trimmed(table, name), dtype="string[pyarrow]")
+    found = parsed(cells.str.removesuffix("%").str.rstrip(), table.dialect.decimal)
+    if (unread := np.isnan(found)).any():
+        cell = cells[unread].iloc[0]
+        cause = "a value is missing" if cell.lower() in MISSING else f"{cell!r:.60} is not a number"
+        if "," in cell and table.dialect.decimal == ".":
+            cause += ". For decimal commas, add --decimal ,"
+        refuse_rows(name, unread, cause)
+    return np.where(cells.str.endswith("%").to_numpy(bool), (found / 100).round(15), found)
+
+
+def spellings(cells: pd.Series, decimal: str) -> pd.Series:
+    """One spelling for each value, so that 1.0 is 1 and Yes is yes."""
+    found = parsed(cells, decimal)
+    whole = (found == np.round(found)) & (np.abs(found) < 1e15)
+    return cells.str.lower().mask(
+        whole, pd.Series(np.where(whole, found, 0).astype(int)).astype(str)
+    )
+
+
+def flags(table: Table, name: str, positive: str | None = None) -> Bools:
+    """A yes or a no in every row. With ``positive``, that value and any one other."""
+    codes, cells = distinct(table, name)
+    words = spellings(cells, table.dialect.decimal)
+    if positive is not None:
+        positive = spellings(pd.Series([positive.strip()], dtype=cells.dtype), ".")[0]
+    missing = words.isin(MISSING) & ((words != "none") | (positive is None))
+    refuse_rows(name, missing.to_numpy(bool)[codes], "a value is missing")
+    if positive is None:
+        yes, known = words.isin(YES), words.isin(YES + NO)
+        cause = "is not 1/0, yes/no or true/false. Name the value that means 1, as in --positive 1"
+    else:
+        yes = words == positive
+        if not yes.any():
+            raise InputError(name, f"never holds {positive!r}, the value given as --positive")
+        known = yes | words.isin(words[~yes][:1])
+        cause = "is a third value, and a label has only two"
+    if not known.all():
+        refuse_rows(name, ~known.to_numpy(bool)[codes], f"{cells[~known].iloc[0]!r:.60} {cause}")
+    return np.asarray(yes.to_numpy(bool)[codes])
+
+
+def names(table: Table, name: str) -> pd.Series:
+    """Text as it was written, without the spaces around it. Only an empty cell is missing."""
+    return categories(*distinct(table, name))
+
+
+def categories(codes: Ints, cells: pd.Series) -> pd.Series:
+    lowered = cells.str.lower()
+    if lowered.isin(("true", "false", "")).all():
+        cells = lowered.str.capitalize()
+    merged, values = pd.factorize(cells.mask(cells == ""))
+    return pd.Series(pd.Categorical.from_codes(merged[codes], values, validate=False))
+
+
+def numbers_or_names(table: Table, name: str) -> pd.Series:
+    """Numbers if all the cells are, and text if not. A code such as 007 is text."""
+    if pa.types.is_dictionary(table.column(name).type):
+        return names(table, name)
+    codes, cells = distinct(table, name)
+    found, missing = parsed(cells, table.dialect.decimal), cells.str.lower().isin(MISSING)
+    present, unread = cells[~missing], np.isnan(found) & ~missing.to_numpy(bool)
+    if len(present) and not unread.any():
+        # Beyond 15 digits, two codes could be read as one number.
+        if not present.str.match(r"^(0\d+|\d{16,})$").any():
+            return pd.Series(found[codes])
+    elif len(present) and present.str.match(COMMA_NUMBER).all():
+        cause = (
+            f"{cells[unread].iloc[0]!r:.60} could be a number or a category. Set --decimal to the "
+            "file's decimal mark, remove any thousands separators, or add it to --categorical"
+        )
+        refuse_rows(name, unread[codes], cause)
+    return categories(codes, cells)

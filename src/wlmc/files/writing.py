@@ -1,0 +1,64 @@
+"""Write a table back with one more column, and every other cell as it was."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+from tqdm import tqdm
+
+from wlmc.arrays import Floats
+from wlmc.atomic import whole_file
+from wlmc.files.table import Table, format_of, is_parquet, opened
+
+ROWS_AT_ONCE = 100_000
+
+
+def write_with_column(table: Table, name: str, values: Floats, path: Path) -> None:
+    """The name of ``path`` gives the format. A blank row gets an empty cell."""
+    column = np.full(len(table.cells), np.nan)
+    column[table.filled] = values
+    cells = table.cells.append_column(name, pa.array(column, from_pandas=True))
+    with whole_file(path) as draft:
+        if is_parquet(path):
+            pyarrow.parquet.write_table(cells, draft)
+        else:
+            write_text(table, cells, draft)
+
+
+def write_text(table: Table, cells: pa.Table, path: Path) -> None:
+    dialect, delimiter = table.dialect, table.dialect.delimiter or ","
+    if format_of(path) != format_of(table.path):
+        delimiter = {".tsv": "\t", ".csv": ","}.get(format_of(path), delimiter)
+    progress = tqdm(
+        desc="Writing", total=len(cells), unit=" rows", disable=None, delay=1, leave=False
+    )
+    with (
+        progress,
+        opened(path, writing=True) as stream,
+        io.TextIOWrapper(stream, dialect.encoding, newline="") as text,
+    ):
+        text.write(table.preamble)
+        # The csv module quotes only the line breaks in its terminator, so it is given both.
+        writer = csv.writer(
+            LineEnds(text, table.line_end), delimiter=delimiter, lineterminator="\r\n"
+        )
+        writer.writerow(cells.column_names)
+        for batch in cells.to_batches(ROWS_AT_ONCE):
+            *own, added = batch.columns
+            added = pc.replace_substring(added.cast(pa.string()), ".", dialect.decimal)
+            writer.writerows(zip(*(column.to_pylist() for column in (*own, added)), strict=True))
+            progress.update(len(batch))
+
+
+class LineEnds:
+    """Ends each row as the input's rows ended."""
+
+    def __init__(self, text: io.TextIOBase, line_end: str) -> None:
+        self.text, self.line_end = text, line_end
+
+    def write(self, row: str) -> None:
+        self.text.write(row[:-2] + self.line_end)

@@ -1,0 +1,43 @@
+"""A table of the user's own, read as the command line would read it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wlmc.errors import InputError
+from wlmc.files import values
+from wlmc.files.reading import read_table
+from wlmc.files.table import Dialect
+
+
+def table(
+    path: Path,
+    delimiter: str | None = None,
+    decimal: str = ".",
+    encoding: str = "utf-8",
+    skip_rows: int = 0,
+) -> pd.DataFrame:
+    """Indexed by the file's row numbers, for messages."""
+    columns: dict[str, Any] = {}
+    try:
+        file = read_table(path, Dialect(delimiter, decimal, encoding, skip_rows))
+        for name in filter(None, (header.strip() for header in file.cells.column_names)):
+            column = values.numbers_or_names(file, name)
+            columns[name] = column if column.dtype == float else words_or_flags(column)
+    except InputError as error:
+        cause = re.sub(
+            r"--([\w-]+)", lambda flag: f"reader.{flag[1].replace('-', '_')}", error.cause
+        )
+        cause = cause.replace("add it to reader.categorical", "write it as text")
+        raise InputError(error.argument, cause) from None
+    return pd.DataFrame(columns).set_axis(file.row_numbers)
+
+
+def words_or_flags(column: pd.Series) -> pd.Series:
+    words = column.astype("string")
+    lowered = words.str.lower()
+    if lowered.dropna().isin(("yes", "no", "true", "false")).all():
+        return lowered.isin(values.YES).astype("boolean").mask(words.isna())
+    return words
