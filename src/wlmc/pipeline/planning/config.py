@@ -40,6 +40,19 @@ class Experiment:
     config: dict[str, Any]
     variants: list[Variant]
 
+    def untouched(self) -> dict[str, list[str]]:
+        """For each varied key, the options of its axis that stay the same whatever its value."""
+        first, found = self.variants[0], {}
+        for key in first.varied:
+            axis = key.partition(".")[0]
+            alike = [
+                v.config for v in self.variants if v.varied | {key: 0} == first.varied | {key: 0}
+            ]
+            # A backbone's features also reach other backbones' runs, through the teacher.
+            names = first.config[axis] if axis in AXES and ".pretrained." not in key else []
+            found[key] = [n for n in names if all(c[axis][n] == alike[0][axis][n] for c in alike)]
+        return found
+
 
 def load_experiment(conf: Path, given: Mapping[str, Any]) -> Experiment:
     """Compose from Snakemake's ``--config``, or raise an `InputError` that says what is wrong."""

@@ -40,7 +40,8 @@ class Plan:
         evidence: dict[str, Any] = {"studies": {name: self._study(name) for name in self.studies}}
         if self.datasets:
             evidence |= self._sweep()
-        self.publish("claims", "results", evidence)
+        titles = {name: study["title"] or name for name, study in config["study"].items()}
+        self.publish("claims", "results", evidence, titles=titles)
         about = {"config": config, "overrides": experiment.overrides, "root": str(root)}
         self.publish("provenance", "results", evidence, **about)
 
@@ -83,6 +84,7 @@ class Plan:
             self.name,
             {"estimates": {job.name: job for job, _ in cells}},
             cells=[{"estimate": job.name, **cell} for job, cell in cells],
+            untouched=self.experiment.untouched(),
             titles={
                 axis: {name: option["title"] or name for name, option in config[axis].items()}
                 for axis in AXES
@@ -92,7 +94,7 @@ class Plan:
             config["regime"][name]["title"] or name: config["regime"][name]["draw"]
             for name in config["sweep"]["regimes"]
         }
-        simulate = {"_target_": "wlmc.pipeline.studies.convergence.simulate", "_recursive_": False}
+        simulate = {"_target_": "wlmc.pipeline.studies.convergence.simulate"}
         simulate |= {"regimes": regimes, **config["error_curve"]}
         both = {"results": results, "curve": self.add("simulate", "curve", {}, simulate=simulate)}
         published = {name: config["dataset"][name]["published"] for name in self.datasets}

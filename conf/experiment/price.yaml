@@ -1,0 +1,4 @@
+# @package _global_
+sweep:
+  datasets: []
+  studies: [price]

@@ -1,0 +1,1 @@
+"""From a sweep's estimates to its tables and its verdicts."""

@@ -1,0 +1,67 @@
+"""Write the page that says which claims held."""
+
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from wlmc.pipeline.reporting.claims import Claim, judge
+from wlmc.pipeline.reporting.formats import markdown, markdown_text
+from wlmc.pipeline.reporting.results import load_runs
+from wlmc.pipeline.reporting.tables import scope
+
+METHOD = """\
+This page is generated. It judges our reconstruction of the paper's method, not its authors' own.
+
+A test **holds** if its whole 95% interval is on the side that the claim needs, **fails** if it is
+all on the other, and is otherwise **undecided**. A claim holds if all its tests do, and fails if
+any does. On real data the intervals resample the test rows as well as the seeds, since the seeds
+share one test split. They are not corrected for the number of tests.
+"""
+
+
+def section(claim: Claim) -> str:
+    heading = f"## {claim.statement}: {claim.verdict}\n\n"
+    if not claim.tests:
+        return f"{heading}This sweep cannot tell. It needs {claim.needs}.\n"
+    tests = pd.DataFrame(
+        {
+            "test": test.case,
+            "estimate": f"{test.estimate:.3f}",
+            "95% interval": f"{test.low:.3f} to {test.high:.3f}",
+            "needs": f"{test.needs} {test.threshold:g}",
+            "verdict": test.verdict,
+        }
+        for test in claim.tests
+    )
+    return f"{heading}{claim.evidence}\n\n{markdown(tests)}"
+
+
+def tally(claim: Claim) -> dict[str, object]:
+    counts = Counter(test.verdict for test in claim.tests)
+    tests = {"tests that hold": "holds", "undecided": "undecided", "that fail": "fails"}
+    return {"claim": claim.statement, "verdict": claim.verdict} | {
+        k: counts[v] for k, v in tests.items()
+    }
+
+
+def run(
+    output: Path,
+    *,
+    studies: dict[str, Path],
+    results: Path | None = None,
+    curve: Path | None = None,
+    titles: dict[str, str],
+) -> None:
+    runs, curve = load_runs(results) if results else None, studies.get("convergence", curve)
+    claims = judge(runs, pd.read_parquet(curve / "table.parquet") if curve else None)
+    parts = ["# Which claims held\n", markdown(pd.DataFrame(map(tally, claims))), METHOD]
+    if runs is not None:
+        used = runs.groupby("dataset", sort=False)
+        parts.append("".join(f"- {markdown_text(scope(own))}\n" for _, own in used))
+    parts += [*map(section, claims), "## Studies\n"]
+    outcomes = {
+        name: f"[table](study_{name}.md)" if name in studies else "not run" for name in titles
+    }
+    parts.append("".join(f"- {markdown_text(titles[n])}: {text}\n" for n, text in outcomes.items()))
+    (output / "claims.md").write_text("\n".join(parts), encoding="utf-8")

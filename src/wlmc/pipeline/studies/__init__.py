@@ -1,0 +1,1 @@
+"""Studies on a synthetic population, where every true value is known. Each returns one table."""
