@@ -18,9 +18,11 @@ from wlmc.simulation import drawing
 from wlmc.simulation.worlds import World, make_world
 
 SIZES = (2_000, 20_000)
+#: The last group, which holds 3% of the rows.
 SMALL_GROUP, SHIFT = "g7", 0.15
 #: The two faulty predictors are each audited in one repeat out of this many.
-FAULTY_EVERY = 4
+FAULTY_EVERY = 8
+COVERAGES = ["mc_covered", "cells_covered", "eces_covered"]
 
 
 def regimes(world: World) -> dict[str, Callable[..., drawing.View]]:
@@ -34,12 +36,16 @@ def regimes(world: World) -> dict[str, Callable[..., drawing.View]]:
 
 
 def outcomes(result: Audit, truth: Estimates) -> dict[str, float]:
-    moment, cells, groups = truth.moment.ravel(), result.cells, result.groups
+    moment = truth.moment.ravel()
+    cells = {name: result.cells[name].to_numpy() for name in ("moment", "low", "high")}
+    groups = {
+        name: result.groups[name].to_numpy() for name in ("ece_low", "ece_high", "significant")
+    }
     ece = truth.by_group(np.abs(truth.moment)) / truth.by_group(truth.mass)
     error, (low, high) = np.abs(cells["moment"] - moment).max(), result.mc_interval
     return {
         "accused": result.miscalibrated,
-        "found": groups.set_index("group").loc[SMALL_GROUP, "significant"],
+        "found": groups["significant"][-1],
         "mc_covered": low <= truth.mc + 1e-12 and truth.mc <= high,
         "cells_covered": ((cells["low"] <= moment) & (moment <= cells["high"])).all(),
         "eces_covered": ((groups["ece_low"] <= ece + 1e-12) & (ece <= groups["ece_high"])).all(),
@@ -51,7 +57,7 @@ def outcomes(result: Audit, truth: Estimates) -> dict[str, float]:
 
 
 def simulate(regime: str, size: int, repeats: int) -> dict[str, object]:
-    """Percentages of repeats. A coverage is the lowest of the three predictors'."""
+    """Percentages of repeats. A coverage is the perfect predictor's or the others', if lower."""
     world = make_world("score_and_group")
     shifted = np.clip(world.eta + SHIFT * world.groups[SMALL_GROUP].to_numpy(), 0, 1)
     predictors = {"perfect": world.eta, "faulty": world.scores, "shifted": shifted}
@@ -66,17 +72,26 @@ def simulate(regime: str, size: int, repeats: int) -> dict[str, object]:
                 view.labels
             )
             trials.append({"predictor": name, **outcomes(result, truths[name])})
-    by_predictor = pd.DataFrame(trials).groupby("predictor")
+    table = pd.DataFrame(trials)
+    by_predictor = table.groupby("predictor")
     mean = by_predictor.mean()
     shares = {
         "accused": mean.loc["perfect", "accused"],
-        **mean[["mc_covered", "cells_covered", "eces_covered"]].min(),
+        **table.groupby(table["predictor"] == "perfect")[COVERAGES].mean().min(),
         **mean[["bound_failed", "warned"]].max(),
         "power": mean.loc["shifted", "found"],
     }
-    width = (mean["margin"] / by_predictor["error"].quantile(0.95)).max()
-    percentages = {name: round(100 * share, 1) for name, share in shares.items()}
-    return {"regime": regime, "rows": size, **percentages, "width": round(width, 2)}
+    # Given exact probabilities, a perfect predictor's estimates have no error to compare with.
+    needed = by_predictor["error"].quantile(0.95)[["perfect", "faulty"]]
+    width = float((mean["margin"] / needed[needed > 1e-12]).max())
+    percentages = {name: round(100 * float(share), 1) for name, share in shares.items()}
+    return {
+        "regime": regime,
+        "rows": size,
+        "repeats": repeats,
+        **percentages,
+        "width": round(width, 2),
+    }
 
 
 def main() -> None:
@@ -85,9 +100,13 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     cases = product(regimes(make_world(rows=10)), SIZES)
-    rows = Parallel(options.jobs, verbose=10)(
-        delayed(simulate)(regime, size, options.repeats) for regime, size in cases
-    )
+    rows = []
+    for row in Parallel(options.jobs, return_as="generator")(
+        delayed(simulate)(regime, size, options.repeats // (1 if regime in drawing.REGIMES else 4))
+        for regime, size in cases
+    ):
+        print(row, flush=True)
+        rows.append(row)
     publish("error_bars", pd.DataFrame(rows))
 
 

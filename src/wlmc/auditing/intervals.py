@@ -33,6 +33,7 @@ class Statistics:
     @classmethod
     def of(cls, observed: Floats, null: Floats, spread: Floats, skew: Floats, jump: float) -> Self:
         null_max = (null / np.maximum(spread, jump / 100)).max(axis=(1, 2))
+        spread = spread.astype(float)
         variance = np.maximum(spread**2, LEAST_LABELS * jump**2)
         return cls(np.maximum(observed, 0), variance, 2 / 3 * skew, null_max)
 

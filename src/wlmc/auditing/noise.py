@@ -10,8 +10,11 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.moments import Cells
 from wlmc.supervision import Sampling
 
-#: Added to the variances, in proportion, so that duplicate and empty cells can be factorised.
-JITTER = 1e-9
+#: Added to each variance, in proportion, so that duplicate cells can be factorised although
+#: their covariances are in single precision. It widens an interval by a ten-thousandth.
+JITTER = 2e-4
+#: The variance of an empty cell, in proportion to that of one label.
+EMPTY = 1e-9
 
 
 def order_by_data(estimates: Estimates) -> Ints:
@@ -28,21 +31,21 @@ def centred_draws(
     With S = LLᵀ and V = L⁻¹ · means, the draw is L(ε − V A Vᵀε) for the small matrix A that makes
     (I − V A Vᵀ)² = I − VVᵀ. So only the blocks are ever factorised.
     """
-    errors = np.empty((len(means), draws))
+    errors = np.empty((len(means), draws), dtype=np.float32)
     overlap, projection = np.zeros((means.shape[1],) * 2), np.zeros((means.shape[1], draws))
     start = 0
     for block in blocks:
         rows = slice(start, start := start + len(block))
-        block[np.diag_indices_from(block)] += JITTER * (np.abs(block.diagonal()) + floor)
+        block[np.diag_indices_from(block)] += JITTER * np.abs(block.diagonal()) + EMPTY * floor
         root = np.linalg.cholesky(block)
-        normal = rng.standard_normal((len(block), draws))
-        np.matmul(root, normal, out=errors[rows])
+        normal = rng.standard_normal((len(block), draws), dtype=np.float32)
+        np.matmul(root.astype(np.float32), normal, out=errors[rows])
         whitened = solve_triangular(root, means[rows], lower=True, check_finite=False)
         overlap += whitened.T @ whitened
-        projection += whitened.T @ normal
+        projection += whitened.T.astype(np.float32) @ normal
     squares, axes = np.linalg.eigh(overlap)
     shrink = (axes / (1 + np.sqrt(np.clip(1 - squares, 0, 1)))) @ axes.T
-    errors -= means @ (shrink @ projection)
+    errors -= means.astype(np.float32) @ (shrink @ projection).astype(np.float32)
     return errors
 
 

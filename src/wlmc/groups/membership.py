@@ -93,8 +93,8 @@ class Membership:
         total = np.zeros((self.n_groups, self.n_groups))
         for block in self.blocks(len(patterns)):
             if others is None:
-                # One array times its own transpose takes BLAS half the work.
-                root = self.indicator(patterns[block]) * np.sqrt(weight[block])
+                # One array times its own transpose, in single precision, is a quarter of the work.
+                root = self.indicator(patterns[block]) * np.sqrt(weight[block]).astype(np.float32)
                 total += root @ root.T
             else:
                 left = self.indicator(patterns[block]) * weight[block]
