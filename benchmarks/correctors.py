@@ -1,0 +1,70 @@
+"""Multicalibrator against tuned WLMC, MCGrad and HKRR. Arguments are Hydra overrides."""
+
+import sys
+from importlib.metadata import version
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from joblib import Memory, Parallel, delayed
+from tqdm import tqdm
+
+import wlmc
+from benchmarks import comparison, peers, problems
+from benchmarks.output import RESULTS
+from wlmc.arrays import Floats
+from wlmc.correction.base import Rows
+from wlmc.pipeline.planning.stamps import code_stamp
+
+PEERS = {"WLMC": peers.tuned_wlmc, "MCGrad": peers.mcgrad, "HKRR": peers.hkrr}
+memory = Memory("data/cache/peers", verbose=0)
+
+
+def peers_of(problem: problems.Problem) -> list[str]:
+    regime = problem.about["regime"]
+    # HKRR is pure Python, so it gets the first seed only.
+    return (
+        ["WLMC"]
+        + ["MCGrad"] * (regime in ("clean", "pu_one_sample", "noisy"))
+        + ["HKRR"] * (regime == "clean" and problem.about["seed"] == 0)
+    )
+
+
+@memory.cache(ignore=["rows", "groups"])
+def remembered(
+    peer: str,
+    stamp: str,
+    content: list[np.ndarray],
+    rows: Rows,
+    scores: Floats,
+    groups: pd.DataFrame,
+) -> Floats:
+    return PEERS[peer](rows, scores, groups)
+
+
+def solve(problem: problems.Problem) -> list[dict[str, object]]:
+    rows, given = problem.fitting, (problem.fitting, problem.scores, problem.groups)
+    content = [rows.scores, rows.labels.weights().positive, rows.groups.to_numpy()]
+    ours = code_stamp("wlmc.correction.boosting")
+    stamps = {"WLMC": ours, "MCGrad": version("mcgrad"), "HKRR": version("multicalibration")}
+    found = {"none": problem.scores, "Multicalibrator": peers.multicalibrator(*given)}
+    found |= {peer: remembered(peer, stamps[peer], content, *given) for peer in peers_of(problem)}
+    results = []
+    for method, scores in found.items():
+        audit = wlmc.audit(scores, wlmc.Soft(problem.truth), problem.groups, draws=200)
+        measured = {"mc": audit.mc, "squared_error": np.mean((scores - problem.truth) ** 2)}
+        floor = audit.noise_floor if problem.about["kind"] == "table" else np.nan
+        results.append(problem.about | {"method": method, **measured, "noise_floor": floor})
+    return results
+
+
+def main() -> None:
+    todo = chain(list(problems.tables(" ".join(sys.argv[1:]))), problems.worlds())
+    solved = Parallel(-1, return_as="generator")(delayed(solve)(problem) for problem in todo)
+    table = pd.DataFrame(chain.from_iterable(tqdm(solved, unit=" problems", mininterval=30)))
+    table.to_csv(RESULTS / "correctors.csv", index=False, float_format="%.6g")
+    comparison.publish_all(table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""What does each corrector add to the Brier score of a perfect predictor?"""
+
+from itertools import product
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+import wlmc
+from benchmarks.output import publish
+from wlmc.randomness import stream
+from wlmc.simulation.drawing import REGIMES
+from wlmc.simulation.worlds import make_world
+
+SIZES, REPEATS = (500, 4_000), 40
+
+
+def harms(seed: int) -> list[dict[str, object]]:
+    world, found = make_world("none", seed=seed, rows=10_000), []
+    for size, (regime, draw) in product(SIZES, REGIMES.items()):
+        view = draw(world.population(size, stream(seed, "no harm", regime, str(size))))
+        for model in (wlmc.Multicalibrator(), wlmc.WLMC()):
+            model.fit(world.scores[view.rows], view.labels, world.groups.iloc[view.rows])
+            added = world.excess_brier(model.predict(world.scores, world.groups))
+            found.append(
+                {"corrector": repr(model)[:-2], "rows": size, "regime": regime, "added": added}
+            )
+    return found
+
+
+def main() -> None:
+    trials = pd.concat(map(pd.DataFrame, Parallel(-1)(delayed(harms)(s) for s in range(REPEATS))))
+    rows = []
+    for (corrector, size), own in trials.groupby(["corrector", "rows"]):
+        by_regime = own.groupby("regime")["added"].mean()
+        rows.append(
+            {
+                "corrector": corrector,
+                "rows": f"{size:,}",
+                "Brier score added": f"{own['added'].mean():.5f} ± {own['added'].sem():.5f}",
+                "in the worst regime": f"{by_regime.max():.5f} ({by_regime.idxmax()})",
+                "fits that changed the scores": f"{(own['added'] > 0).mean():.1%}",
+            }
+        )
+    publish("no_harm", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    main()

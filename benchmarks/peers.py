@@ -1,0 +1,76 @@
+"""Each corrector under comparison, as a function from (fitting rows, new scores, groups) to scores."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+import wlmc
+from wlmc.arrays import Floats
+from wlmc.correction.base import Rows
+from wlmc.correction.holdout import held_out
+
+WLMC_GRID = (
+    wlmc.WLMC(),
+    wlmc.WLMC(step=0.01, tolerance=0.001),
+    wlmc.WLMC(witnesses=wlmc.Bins(5)),
+    wlmc.WLMC(depth=2),
+)
+HKRR_BIN_WIDTHS = (0.1, 0.05)
+
+
+def multicalibrator(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
+    return wlmc.Multicalibrator().fit(rows.scores, rows.labels, rows.groups).predict(scores, groups)
+
+
+def tuned_wlmc(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
+    """The setting with the best Brier score on held-out weak rows, which are the same for all."""
+    fitted = [model.fit(rows.scores, rows.labels, rows.groups) for model in WLMC_GRID]
+    return min(fitted, key=lambda model: min(model.validation_brier_)).predict(scores, groups)
+
+
+def mcgrad(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
+    """With its defaults, fitted to the recorded labels through the true noise rates."""
+    from mcgrad.methods import MCGrad
+
+    logging.getLogger("mcgrad").setLevel(logging.ERROR)
+    channel = rows.labels.form()
+    low, width = channel.if_negative, channel.if_positive - channel.if_negative
+    # It keeps no round if some scores are 0 or 1. Clipping other scores would only harm them.
+    margin = 0.01 if np.minimum(rows.scores, 1 - rows.scores).min() < 1e-6 else 0
+
+    def frame(own: Floats, members: pd.DataFrame) -> pd.DataFrame:
+        table = pd.DataFrame(members.to_numpy(int)).add_prefix("g")
+        return table.assign(score=low + width * own.clip(margin, 1 - margin))
+
+    names = {
+        "prediction_column_name": "score",
+        "categorical_feature_column_names": [f"g{i}" for i in range(groups.shape[1])],
+    }
+    train = frame(rows.scores, rows.groups).assign(y=channel.observed.astype(int))
+    model = MCGrad().fit(df_train=train, label_column_name="y", **names)
+    if not model.mr:
+        return scores
+    return np.clip((model.predict(df=frame(scores, groups), **names) - low) / width, 0, 1)
+
+
+def hkrr(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
+    """For clean labels. The bin width is chosen on held-out rows."""
+    from multicalibration import MulticalibrationPredictor
+
+    def members(table: pd.DataFrame) -> list[list[int]]:
+        return [list(range(len(table))), *(np.flatnonzero(table[g]).tolist() for g in table)]
+
+    def predict(model: MulticalibrationPredictor, own: Floats, table: pd.DataFrame) -> Floats:
+        return model.predict(own, [set(group) for group in members(table)])
+
+    held, tried = held_out(rows, 0.3, 0), []
+    train, check = rows[~held], rows[held]
+    for width in HKRR_BIN_WIDTHS:
+        model = MulticalibrationPredictor("HKRR")
+        settings = {"alpha": 0.1, "max_iter": 5, "randomized": False, "use_oracle": False}
+        model.fit(train.scores, train.labels.y, members(train.groups), settings | {"lambda": width})
+        tried.append(
+            (np.mean((predict(model, check.scores, check.groups) - check.labels.y) ** 2), model)
+        )
+    return predict(min(tried, key=lambda trial: trial[0])[1], scores, groups)
