@@ -1,4 +1,4 @@
-"""Each corrector under comparison, as a function from (fitting rows, new scores, groups) to scores."""
+"""Each corrector, as a function from (fitting rows, new scores, groups) to scores."""
 
 import logging
 

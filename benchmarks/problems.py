@@ -1,5 +1,6 @@
 """The problems on which correctors are compared."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -13,7 +14,7 @@ from wlmc.correction.base import Rows
 from wlmc.pipeline.datasets.prepared import Prepared
 from wlmc.pipeline.planning.config import load_experiment
 from wlmc.pipeline.planning.plan import Plan
-from wlmc.pipeline.runner import run_job
+from wlmc.pipeline.runner import run_whole
 from wlmc.pipeline.views import load_views
 from wlmc.randomness import stream
 from wlmc.simulation import drawing
@@ -54,11 +55,10 @@ def worlds() -> Iterator[Problem]:
 def tables(overrides: str) -> Iterator[Problem]:
     """The pipeline's own splits, base models and weak labels. Its cache is used and filled."""
     plan = Plan(load_experiment(ROOT / "conf", {"hydra": f"{TABLES} {overrides}"}), ROOT)
-    Path("logs").mkdir(exist_ok=True)
     for stage in ("download", "prepare", "teach", "weak_labels", "train"):
         for job in plan.jobs[stage].values():
             if not Path(job.record).exists():
-                run_job(job.to_json(), "logs/benchmark.log", threads=1)
+                run_whole(json.loads(job.to_json()))
     for job in plan.jobs["correct"].values():
         data, (case, backbone, seed) = (
             Prepared(Path(job.parents["data"].folder)),

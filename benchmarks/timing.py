@@ -19,7 +19,7 @@ class Cost(NamedTuple):
 
 
 def sample(rows: int, groups: int = 16) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-    """Scores, labels and independent groups. The scores are wrong in groups and in an intersection."""
+    """Scores, labels and independent groups. Two groups and an intersection have faults."""
     rng = np.random.default_rng(0)
     member = {
         f"g{i}": rng.random(rows) < share for i, share in enumerate(np.linspace(0.5, 0.03, groups))

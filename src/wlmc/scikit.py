@@ -69,7 +69,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     >>> from sklearn.linear_model import LogisticRegression
     >>> import wlmc
     >>> flagged = partial(wlmc.PU, design="one-sample", label_frequency=0.5)
-    >>> model = wlmc.MulticalibratedClassifier(LogisticRegression(), supervision=flagged, groups=[0])
+    >>> logistic = LogisticRegression()
+    >>> model = wlmc.MulticalibratedClassifier(logistic, supervision=flagged, groups=[0])
     >>> X, y = [[0], [1]] * 500, [0, 1, 0, 0, 0, 0, 0, 0] * 125
     >>> model.fit(X, y).predict_proba([[1]]).round(1)
     array([[0.5, 0.5]])

@@ -1,4 +1,4 @@
-"""From a file and flags to the library's arguments, and from its errors back to the user's words."""
+"""From a file and flags to the library's arguments, and its errors back to the user's words."""
 
 import inspect
 import re

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TextIO
 
 from wlmc.errors import InputError
@@ -50,12 +51,12 @@ def logged(job: dict[str, Any], log: str, threads: int) -> None:
     # Left open, so that a traceback reaches it as the process ends.
     sys.stdout = sys.stderr = Tee(Path(log).open("w", encoding="utf-8"), sys.stderr)  # noqa: SIM115
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
-    stage = import_module(f"wlmc.pipeline.stages.{job['stage']}")
+    stage_of(job)  # The limits reach only the libraries that are loaded.
     threadpool_limits(threads)
     if "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(threads)
     try:
-        run_whole(stage, job)
+        run_whole(job)
     except InputError as error:
         sys.exit(f"Error: {error}")
 
@@ -66,7 +67,11 @@ def as_paths(parents: Any) -> Any:
     return Path(parents)
 
 
-def run_whole(stage: Any, job: dict[str, Any]) -> None:
+def stage_of(job: dict[str, Any]) -> ModuleType:
+    return import_module(f"wlmc.pipeline.stages.{job['stage']}")
+
+
+def run_whole(job: dict[str, Any]) -> None:
     started, folder = time.monotonic(), Path(job["folder"])
     # Beside the target, since a rename is only atomic within one file system.
     scratch = folder.with_name(f".{job['name']}.{os.getpid()}{SCRATCH}")
@@ -74,7 +79,7 @@ def run_whole(stage: Any, job: dict[str, Any]) -> None:
         shutil.rmtree(abandoned, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        stage.run(scratch, **as_paths(job["parents"]), **job["settings"])
+        stage_of(job).run(scratch, **as_paths(job["parents"]), **job["settings"])
         if job["published"]:
             folder.mkdir(exist_ok=True)
             for file in list(scratch.iterdir()):

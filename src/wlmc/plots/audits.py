@@ -68,7 +68,7 @@ def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> 
 def cell_heatmap(
     result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each cell's moment, with a dot on the significant ones. By default, for the worst 30 groups."""
+    """Each cell's moment, with a dot if it is significant. By default, for the worst 30 groups."""
     groups = worst_first(result) if groups is None else groups
     rows = [cells_of(result, group) for group in groups]
     ax = ax or new_axes(8, 2 + 0.32 * len(groups))[0]

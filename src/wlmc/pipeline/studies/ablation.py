@@ -48,6 +48,6 @@ def simulate(
     }
     return common.captioned(
         table.assign(**before),
-        f"True MC and the mean of (score - truth) squared after WLMC, as means over {repeats} samples of "
-        f"{rows:,} rows, with their standard errors.",
+        f"True MC and the mean of (score - truth) squared after WLMC, as means over "
+        f"{repeats} samples of {rows:,} rows, with their standard errors.",
     )

@@ -32,8 +32,8 @@ def simulate(regimes: dict[str, Spec], sizes: list[int], repeats: int) -> pd.Dat
         tables.append(table)
     return captioned(
         pd.concat(tables, ignore_index=True),
-        "Means over repeats. The error is the largest of any cell, and the bound may fail 5% of the time. "
-        "The slope is of log error against log rows; theory says -0.5.",
+        "Means over repeats. The error is the largest of any cell, and the bound may fail 5% "
+        "of the time. The slope is of log error against log rows; theory says -0.5.",
     )
 
 

@@ -44,6 +44,6 @@ def simulate(
     return common.captioned(
         common.averaged(trials(), ["rates", "extra_missed"]),
         f"The scores are perfect. Labels miss {missed:.0%} of positives, and an extra share in one "
-        f"group of 30% of the rows. Accused is the share of {repeats} audits of {rows:,} rows that "
-        "found a fault. Under each corrector is the mean error that it put into the group's scores.",
+        f"group of 30% of the rows. Accused is the share of {repeats} audits of {rows:,} rows "
+        "that found a fault. Under each corrector is the mean error put into the group's scores.",
     )

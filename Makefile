@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: reproduce test lint benchmarks clean
+
+reproduce: .venv/pipeline
+	$(BIN)/snakemake --cores all
+
+test: .venv/dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+# OVERRIDES can name local copies of the data, as in docs/data.md.
+benchmarks: .venv/benchmarks
+	$(BIN)/python -m benchmarks.error_bars
+	$(BIN)/python -m benchmarks.no_harm
+	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.command_line
+
+# The cache keeps the results of earlier code and settings, so it grows.
+clean:
+	rm -rf data/cache logs .snakemake
+
+# Each of these files marks one of pyproject.toml's extras as installed.
+.venv/pipeline .venv/dev .venv/benchmarks: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[pipeline,$(@F)]'
+	touch $@

@@ -1,0 +1,31 @@
+name: wlmc
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - click>=8.2
+  - datasets>=5.0
+  - filelock>=3.16
+  - hydra-core=1.3
+  - jinja2>=3.1
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - narwhals>=2
+  - numpy>=2
+  - omegaconf=2.3
+  - packaging<26 # Snakemake's own limit.
+  - pandas>=2.2
+  - pillow>=11
+  - pooch>=1.8
+  - pyarrow>=17
+  - pytorch>=2.6
+  - scikit-learn>=1.7
+  - scipy>=1.13
+  - tqdm>=4.66
+  - transformers>=5.17
+  - pip
+  - pip:
+      - snakemake>=9.20 # It is not on conda-forge.
+      - snakemake-executor-plugin-slurm
+      - --editable .
