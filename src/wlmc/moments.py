@@ -70,7 +70,9 @@ class Cells:
             scaled = self.basis.value**power * (1.0 if values is None else values)
             values = np.broadcast_to(scaled, self.atom.shape).ravel()
         shape = (self.basis.size, self.membership.n_patterns)
-        return np.bincount(self.atom.ravel(), values, shape[0] * shape[1]).reshape(shape)
+        return np.asarray(np.bincount(self.atom.ravel(), values, shape[0] * shape[1])).reshape(
+            shape
+        )
 
     def sums(self, values: Floats | None = None, power: int = 1) -> Floats:
         """(groups, witnesses): Σ c · w^power · values. With no values, it counts rows."""

@@ -120,7 +120,7 @@ class Thresholds(Witnesses):
         return [f"≥ {i / self.count:.3g}" for i in range(self.count)]
 
     def at(self, scores: Floats) -> Basis:
-        return dense_basis(scores >= np.arange(self.count)[:, None] / self.count)
+        return dense_basis(np.asarray(scores >= np.arange(self.count)[:, None] / self.count))
 
 
 class Smooth(Witnesses):

@@ -28,7 +28,9 @@ class PlattScaling(Corrector):
         # Summing over equal scores, in order, makes the fit the same for any order of rows.
         distinct, position = np.unique(logits(rows.scores), return_inverse=True)
         own = rows.labels.weights()
-        weights = Weights(*(np.bincount(position, w).round(14) for w in (own.positive, own.total)))
+        weights = Weights(
+            *(np.bincount(position, w).astype(float).round(14) for w in (own.positive, own.total))
+        )
         design, unchanged = np.column_stack([distinct, np.ones_like(distinct)]), np.array([1.0, 0])
 
         def objective(line: Floats) -> tuple[float, Floats]:
@@ -70,7 +72,7 @@ class HistogramBinning(Corrector):
     def _fit(self, rows: Rows, validation: Rows | None) -> None:
         weights, bins = rows.labels.weights(), Bins(self.bins).at(rows.scores)
         positive, total = (
-            np.bincount(bins.index[0], weight, bins.size)
+            np.bincount(bins.index[0], weight, bins.size).astype(float)
             for weight in (weights.positive, weights.total)
         )
         self.rates_ = per_mass(positive, total).clip(0, 1)

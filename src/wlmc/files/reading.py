@@ -120,7 +120,7 @@ def read_rows(path: Path, dialect: Dialect, width: int, skipped: int) -> tuple[p
     numbers = np.arange(len(cells) + len(ragged)) + skipped + 1
     numbers = np.delete(numbers, [row.number - skipped - 1 for row in ragged])
     last = cells.column(width - 1)[-1].as_py() if len(cells) else ""
-    if last.count(dialect.delimiter) >= width - 1 > 0 and ("\n" in last or "\r" in last):
+    if last.count(str(dialect.delimiter)) >= width - 1 > 0 and ("\n" in last or "\r" in last):
         # Arrow takes all that follows an unclosed quote as one cell, without complaint.
         raise InputError(str(path), f"row {numbers[-1]} seems to open a quote that is never closed")
     return cells, numbers

@@ -154,6 +154,7 @@ def contaminated(
 
 
 def pconf(population: Population, floor: float = 0.01) -> View:
+    rows: Ints
     if population.size is None:
         rows = np.flatnonzero(population.labels(population.everyone()))
     else:

@@ -115,7 +115,7 @@ class Supervision(ABC):
     @property
     def assumptions(self) -> dict[str, float]:
         """Each assumed number by name. A rate that differs by row is given by its mean."""
-        found = {}
+        found: dict[str, float] = {}
         for name in self.assumed:
             value = getattr(self, name)
             if isinstance(value, dict):

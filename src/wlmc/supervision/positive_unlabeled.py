@@ -82,7 +82,8 @@ class PU(Supervision):
         return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
-        return () if np.ndim(self.label_frequency) else (str(self.prior_bound(scores)),)
+        by_row = isinstance(self.label_frequency, np.ndarray)
+        return () if by_row else (str(self.prior_bound(scores)),)
 
     def prior_bound(self, scores: ColumnLike, *, level: float = 0.95) -> PriorBound:
         """An upper confidence bound on the prior, which ignores the prior that was stated.
@@ -92,7 +93,7 @@ class PU(Supervision):
         """
         inputs.check_aligned({"scores": scores, "labels": self})
         scores = inputs.probabilities("scores", scores)
-        if np.ndim(self.label_frequency):
+        if isinstance(self.label_frequency, np.ndarray):
             raise InputError("label_frequency", "the bound needs one rate for all rows")
         positives = np.sort(scores[self.labeled])[::-1]
         everyone = np.sort(scores if self.design == "one-sample" else scores[~self.labeled])

@@ -1,6 +1,6 @@
 """Different assumptions in each part of the population."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from wlmc.supervision.mixtures import check_filled, positions
 class Strata:
     """Each stratum's form, its rows and its share of the population."""
 
-    parts: list[tuple[Form, Ints, float]]
+    parts: Sequence[tuple[Form, Ints, float]]
     size: int
 
     def weights(self) -> Weights:

@@ -73,9 +73,8 @@ class Multicalibrator(Corrector):
         cost = beta @ (beta / posterior.prior_variance) / 2 + posterior.complexity
         self.log_evidence_ = float(fit - cost - sum(search.price(design, p) for p in products))
         self.changed_ = self.log_evidence_ > GATE
-        self.products_, self.coefficients_ = (
-            (products, beta) if self.changed_ else ([], np.zeros(0))
-        )
+        self.products_ = products if self.changed_ else []
+        self.coefficients_: Floats = beta if self.changed_ else np.zeros(0)
         self.changes_ = self._changes(design)
 
     def _corrected(self, design: Design) -> Floats:

@@ -21,7 +21,7 @@ class Quadratic:
     pull: Floats
     block: Ints
 
-    def of_terms(self, terms: Ints | list[int]) -> Self:
+    def of_terms(self, terms: list[int]) -> Self:
         information = self.information[np.ix_(terms, terms)]
         return type(self)(information, self.pull[terms], self.block[terms])
 

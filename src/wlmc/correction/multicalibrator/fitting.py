@@ -79,15 +79,15 @@ class Objective:
 
     def dispersion(self, score: Floats, information: Floats) -> float:
         """The variance seen over the variance modelled: low for soft labels, high for pairs."""
-        seen = score @ score / max(information.sum(), 1e-300)
+        seen = float(score @ score / max(information.sum(), 1e-300))
         seen = (len(score) * seen + PRIOR_ROWS) / (len(score) + PRIOR_ROWS)
         if self.hard_labels:
             seen = min(max(seen, 1), 2)
         if self.pair is not None:
             contrast = score * self.design.standard
             together = np.bincount(self.pair, contrast)
-            seen *= max(1, together @ together / max(contrast @ contrast, 1e-300))
-        return float(seen)
+            seen *= max(1, float(together @ together) / max(float(contrast @ contrast), 1e-300))
+        return seen
 
     def start(self) -> Floats:
         """Scores drawn in from 0 and 1, where a weak label's likelihood is flat."""

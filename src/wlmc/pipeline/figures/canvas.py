@@ -56,14 +56,14 @@ def styles(names: Iterable[Any], black: Any = None) -> dict[Any, dict[str, Any]]
 
 def legend(figure: Figure) -> None:
     """One legend under all panels, with each label once."""
-    found = {}
+    found: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         found |= dict(zip(labels, handles, strict=True))
     if found:
         width = 0.7 + 0.07 * max(len(line) for label in found for line in label.split("\n"))
         columns = max(1, min(len(found), int(figure.get_figwidth() / width)))
-        figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=columns)
+        figure.legend(found.values(), found.keys(), loc="outside lower center", ncols=columns)
 
 
 def plain_log(axis: Axis, steps: tuple[float, ...] = (1, 3)) -> None:

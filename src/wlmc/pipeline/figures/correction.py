@@ -86,5 +86,5 @@ def group_mc_scatter(figure: Figure, runs: pd.DataFrame) -> None:
         before, after = (
             100 * np.concatenate(own[c].tolist()) for c in ("group_mcs_before", "group_mcs")
         )
-        hollow = {"markersize": 3.5, "markerfacecolor": "none", "markeredgewidth": 0.6}
-        ax.plot(before.clip(LEAST), after.clip(LEAST), linestyle="", **hollow, **look)
+        look |= {"markersize": 3.5, "markerfacecolor": "none", "markeredgewidth": 0.6}
+        ax.plot(before.clip(LEAST), after.clip(LEAST), linestyle="", **look)

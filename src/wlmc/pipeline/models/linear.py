@@ -25,7 +25,9 @@ class Linear:
         def objective(line: Floats, penalty: float) -> tuple[float, Floats]:
             loss, gradient = nonnegative_log_loss(features @ line[1:] + line[0], weights)
             slopes = gradient @ features + penalty * line[1:]
-            return loss + penalty / 2 * line[1:] @ line[1:], np.append(gradient.sum(), slopes)
+            return loss + penalty / 2 * float(line[1:] @ line[1:]), np.append(
+                gradient.sum(), slopes
+            )
 
         self.line, tried = np.zeros(features.shape[1] + 1), []
         for penalty in sorted(self.penalties, reverse=True):

@@ -42,7 +42,7 @@ class Plan:
             evidence |= self._sweep()
         titles = {name: study["title"] or name for name, study in config["study"].items()}
         self.publish("claims", "results", evidence, titles=titles)
-        about = {"config": config, "overrides": experiment.overrides, "root": str(root)}
+        about: Settings = {"config": config, "overrides": experiment.overrides, "root": str(root)}
         self.publish("provenance", "results", evidence, **about)
 
     def add(
@@ -94,7 +94,7 @@ class Plan:
             config["regime"][name]["title"] or name: config["regime"][name]["draw"]
             for name in config["sweep"]["regimes"]
         }
-        simulate = {"_target_": "wlmc.pipeline.studies.convergence.simulate"}
+        simulate: Settings = {"_target_": "wlmc.pipeline.studies.convergence.simulate"}
         simulate |= {"regimes": regimes, **config["error_curve"]}
         both = {"results": results, "curve": self.add("simulate", "curve", {}, simulate=simulate)}
         published = {name: config["dataset"][name]["published"] for name in self.datasets}

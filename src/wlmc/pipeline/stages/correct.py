@@ -41,7 +41,8 @@ def run(
         fitted = build(corrector)().fit(*fitting, validation=validation)
         return fitted.predict(scores[judged], prepared.groups.iloc[judged])
 
-    results, same_for_all = {"rows": judged}, {}
+    results: dict[str, Any] = {"rows": judged}
+    same_for_all: dict[str, Floats] = {}
     for regime, folder in views.items():
         own = load_views(folder)
         for name, method in methods.items():

@@ -1,5 +1,6 @@
 """Draw Figures 2 to 6 for one data set."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ def run(output: Path, *, results: Path, dataset: str, selection: str) -> None:
     runs = load_runs(results)
     runs = runs[runs["dataset"] == dataset]
     criterion = {"mc": "MC", "brier": "Brier score"}[selection]
-    figures = {
+    figures: dict[str, Callable[..., None]] = {
         "Oracle MC before and after correction": correction.before_and_after,
         "Oracle ECE and MC removed by each method": heatmaps.improvement,
         f"The method with the best weak validation {criterion}": partial(

@@ -37,7 +37,7 @@ def run(output: Path, *, location: str | Path, source: str, modality: str, **set
         print(f"The group {name!r} is left out: {reason}.")
     if modality == "table":
         features_of(table, settings).to_parquet(output / "features.parquet", index=False)
-        units = np.arange(len(rows))
+        units: Ints = np.arange(len(rows))
     else:
         units = store_inputs(output, raw.select(rows).select_columns(column), modality)
     np.save(output / "labels.npy", labels)
