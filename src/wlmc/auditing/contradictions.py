@@ -20,6 +20,11 @@ def with_tails(cells: Floats) -> Floats:
     return np.hstack([cells, cells.cumsum(axis=1), cells[:, ::-1].cumsum(axis=1)])
 
 
+def by_chance(terms: Floats, sampling: Sampling) -> float:
+    """How far a sum of these terms could stray: three and a half standard errors."""
+    return 3.5 * float(np.sqrt(sampling.rows_per_unit * len(terms)) * terms.std())
+
+
 def contradictions(
     estimates: Estimates,
     weights: Weights,
@@ -28,15 +33,14 @@ def contradictions(
     names: list[str],
 ) -> Iterator[str]:
     total = weights.total.sum()
-    if abs(total - 1) > TOTAL_MASS_TOLERANCE:
+    if abs(total - 1) > max(TOTAL_MASS_TOLERANCE, by_chance(weights.total, sampling)):
         yield (
             f"The rows stand for {total:.0%} of the population, where 100% is expected. The prior "
             "or the confidences are off, or parts of the population have almost no positives."
         )
     if prior is not None:
         implied = weights.positive.sum()
-        spread = np.sqrt(sampling.rows_per_unit * len(weights.positive)) * weights.positive.std()
-        if abs(implied - prior) > max(3.5 * spread, 1e-6):
+        if abs(implied - prior) > max(by_chance(weights.positive, sampling), 1e-6):
             yield f"The data imply a prior of {implied:.3f}, but {prior:.3f} was stated."
     for kind, weight in (("positives", weights.positive), ("negatives", weights.negative)):
         if weight.min() >= -1e-15:

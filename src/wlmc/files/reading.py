@@ -101,7 +101,7 @@ def read_rows(path: Path, dialect: Dialect, width: int, skipped: int) -> tuple[p
                 stream,
                 pyarrow.csv.ReadOptions(skip_rows=skipped, block_size=1 << 22, **options),
                 pyarrow.csv.ParseOptions(
-                    dialect.delimiter,
+                    delimiter=dialect.delimiter,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=skip_if_blank,
