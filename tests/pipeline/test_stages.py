@@ -31,7 +31,8 @@ def test_scrambling_the_clean_labels_changes_no_weak_method(overrides, redone, p
 
 
 def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan, execute):
-    sweep = plan(f"{SMOKE} sweep.regimes=[{','.join(REGIMES)}]")
+    regimes = f"sweep.regimes=[{','.join(REGIMES)}]"
+    sweep = plan(f"{SMOKE} {regimes} training=weak sweep.backbones=[linear]")
     data = Prepared(execute(sweep, "prepare")[0])
     splits, other = data.splits(0), data.splits(1)
     assert [len(rows) for rows in splits.values()] == [1080, 720, 600, 600]

@@ -1,6 +1,8 @@
 """The audit: estimates, their uncertainty, and the tables that show both."""
 
+import copy
 import warnings
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -93,6 +95,12 @@ class Auditor:
         self.random_state = inputs.whole_number("random_state", random_state, least=0)
         family, self.membership = find_groups(groups, depth, min_size)
         self.names = family.names
+
+    def with_scores(self, scores: np.ndarray) -> Self:
+        """For other scores of the same rows, without finding the groups again."""
+        other = copy.copy(self)
+        other.scores = scores
+        return other
 
     def audit(self, labels: Supervision) -> Audit:
         form = labels.form()

@@ -53,6 +53,8 @@ class Column:
 
     @classmethod
     def of(cls, name: str, series: pd.Series) -> Self:
+        if series.dtype == bool:
+            return cls(name, "boolean")
         has_missing = bool(series.hasnans)
         present = series.dropna() if has_missing else series
         kind = pd.api.types.infer_dtype(present)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,6 +64,15 @@ class Membership:
 
     def indicator(self, patterns: Ints | slice) -> Bools:
         """(groups, patterns): whether each of these patterns is in each group."""
+        if self.n_groups * self.n_patterns <= BLOCK:
+            return self._whole_indicator[:, patterns]
+        return self._indicator(patterns)
+
+    @cached_property
+    def _whole_indicator(self) -> Bools:
+        return self._indicator(slice(None))
+
+    def _indicator(self, patterns: Ints | slice) -> Bools:
         needed, factors = np.unique(self.factors, return_inverse=True)
         column, code = self.basic[:, needed]
         basic = self.codes[:, patterns][column] == code[:, None].astype(self.codes.dtype)
@@ -76,7 +86,7 @@ class Membership:
         return (slice(start, start + step) for start in range(0, length, step))
 
     def rows_of(self, group: int) -> Bools:
-        return self.only([group]).indicator(slice(None))[0, self.pattern]
+        return self.only([group]).indicator(slice(None))[0].take(self.pattern)
 
     def sum_patterns(self, values: Floats | Ints) -> Floats:
         """Turn (..., patterns) into (..., groups), summing over each group's patterns."""

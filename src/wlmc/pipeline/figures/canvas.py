@@ -34,7 +34,7 @@ def canvas(stem: Path, *title: str) -> Iterator[Figure]:
         figure = Figure(layout="constrained")
         figure.suptitle("\n".join(literal(line, 90) for line in title))
         yield figure
-        figure.savefig(stem.with_suffix(".png"), dpi=130)
+        figure.savefig(stem.with_suffix(".png"), dpi=120)
         figure.set_layout_engine("none")  # Laying out is half the work, and is done.
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
 

@@ -14,7 +14,8 @@ from wlmc.plots.style import GREY, literal
 
 #: Figures 5 and 6 leave out the other built-in methods, since eight would hide each other.
 CROWDING = ("temperature", "histogram", "wlmc_clean", "wlmc_face_value")
-LEAST = 0.01
+#: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
+LEAST = 0.001
 
 
 def method_styles(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
@@ -75,7 +76,10 @@ def group_ece_cdfs(figure: Figure, runs: pd.DataFrame) -> None:
 
 def group_mc_scatter(figure: Figure, runs: pd.DataFrame) -> None:
     paired, labels = beside(runs), ("Group's MC before (%)", "After (%)")
-    limits = (LEAST * 0.8, 150 * max(map(max, runs["group_mcs"])))
+    limits = (
+        0.7 * max(LEAST, 100 * min(map(min, runs["group_mcs"]))),
+        150 * max(map(max, runs["group_mcs"])),
+    )
     for ax, own, look in by_cell(figure, paired, *labels, sharex=True, sharey=True):
         if own["method"].iloc[0] == "none":
             ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)

@@ -9,7 +9,13 @@ from wlmc.pipeline.figures.canvas import legend, panels, plain_log, styles
 from wlmc.pipeline.reporting.results import REGIME
 from wlmc.plots.style import BLUE, GREY, RED, literal
 
-LEAST = 0.1
+#: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
+LEAST = 0.01
+SERIES = {
+    "none": ("black", "x", "Uncorrected (lines are 95% intervals)"),
+    "wlmc": (BLUE, "o", "After WLMC"),
+    "multicalibrator": (RED, "s", "After Multicalibrator"),
+}
 
 
 def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame) -> None:
@@ -17,15 +23,14 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
     count = len(regimes) + 1
     axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (2.9, 2.7)).flat)
     columns = ["oracle_mc", "weak_mc", "weak_mc_low", "weak_mc_high"]
-    limits = (LEAST, 150 * runs[columns].max(axis=None))
+    runs = runs[runs["method"].isin(SERIES)]
+    limits = (max(LEAST, 70 * runs[columns[:2]].min(axis=None)), 150 * runs[columns].max(axis=None))
     for ax, (regime, own) in zip(axes, regimes, strict=False):
-        for shown, colour, marker, label in (
-            (own[own["method"] == "none"], BLUE, "o", "Uncorrected, with its 95% interval"),
-            (own[own["method"] == "wlmc"], RED, "^", "After WLMC"),
-        ):
+        for method, (colour, marker, label) in SERIES.items():
+            shown = own[own["method"] == method]
             if len(shown):
                 oracle, weak, low, high = ((100 * shown[c]).clip(LEAST) for c in columns)
-                ax.vlines(oracle, low, high, color=colour, alpha=0.2, linewidth=0.7)
+                ax.vlines(oracle, low, high, color=colour, alpha=0.15, linewidth=0.6)
                 ax.plot(oracle, weak, marker, color=colour, markersize=3, alpha=0.8, label=label)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
         plain_log(ax.xaxis)
@@ -33,7 +38,8 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
         ax.set(xlim=limits, ylim=limits, xlabel="Oracle MC (%)", ylabel="Weak MC (%)")
         ax.set_title(literal(regime, 34))
     ax = axes[count - 1]
-    for regime, look in styles(curve["regime"]).items():
+    # The first two styles are skipped, as they stand for methods in the other panels.
+    for regime, look in list(styles(["WLMC", "ours", *curve["regime"]]).items())[2:]:
         own = curve[curve["regime"] == regime]
         ax.plot(own["rows"], 100 * own["error"], label=literal(regime), **look)
     plain_log(ax.xaxis, (1,))

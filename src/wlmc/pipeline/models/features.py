@@ -23,7 +23,8 @@ def feature_matrix(data: Prepared, embedding: Path | None, train: Ints) -> Float
     table, terciles = data.features(), data.about["terciles"]
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     numbers = [name for name in table if name not in (*texts, *terciles)]
-    table[texts] = table[texts].astype("string").fillna("").astype(object)
+    for name in texts:
+        table[name] = pd.factorize(table[name], sort=True)[0]  # Numbers encode far faster.
     table[numbers + terciles] = table[numbers + terciles].astype(float)
     one_hot = OneHotEncoder(
         drop="if_binary", handle_unknown="ignore", max_categories=MAX_CATEGORIES

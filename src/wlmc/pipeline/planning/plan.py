@@ -176,15 +176,19 @@ class Cells:
 
     def weak_labels(self, data: Job, name: str, seed: int) -> Job:
         regime, parents = self.config["regime"][name], {"data": data}
+        weak = self.config["training"] == "weak"
         if regime["needs_teacher"]:
             teacher = self.config["teacher"]
             inputs = self.inputs(data, teacher["backbones"].get(data.settings["modality"]))
-            settings = pick(teacher, "model", "folds", "components")
+            settings = pick(teacher, "model", "components")
+            settings["folds"] = teacher["folds"] if weak else None
             parents["teacher"] = self.add(
                 "teach", f"{data.label}-{seed}", inputs, seed=seed, **settings
             )
         label = f"{data.label}-{name}-{seed}"
-        return self.add("weak_labels", label, parents, seed=seed, draw=regime["draw"])
+        return self.add(
+            "weak_labels", label, parents, seed=seed, draw=regime["draw"], weak_training=weak
+        )
 
     def estimates(
         self, data: Job, name: str, backbone: Settings, seed: int, views: dict[str, Job]

@@ -26,8 +26,16 @@ def files_behind(name: str) -> tuple[Path, ...]:
     return tuple(file for file in files if file.is_file())
 
 
+def statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, without the expressions, which are most of the work."""
+    yield node
+    for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from statements(inner)
+
+
 def imported_names(file: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(file.read_bytes(), str(file))):
+    for node in statements(ast.parse(file.read_bytes(), str(file))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

@@ -78,10 +78,14 @@ def tracking(runs: pd.DataFrame) -> Iterator[Test]:
     both: dict[str, str | None] = {"weak_mc": "weak_resampled", "oracle_mc": "oracle_resampled"}
     runs = runs.assign(margin=runs["weak_mc_high"] - runs["weak_mc"])
     for regime, own in runs.groupby(REGIME, observed=True):
-        interval = bootstrap(own, correlation, both)
-        yield Test(f"{regime}: correlation", *interval, "above", LEAST_CORRELATION)
-        interval = bootstrap(own, coverage, both | {"margin": None})
-        yield Test(f"{regime}: share within the interval", *interval, "above", LEAST_COVERAGE)
+        estimate, low, high = np.minimum(bootstrap(own, correlation, both), 1).tolist()
+        yield Test(f"{regime}: correlation", estimate, low, high, "above", LEAST_CORRELATION)
+        estimate, low, high = np.clip(
+            bootstrap(own, coverage, both | {"margin": None}), 0, 1
+        ).tolist()
+        yield Test(
+            f"{regime}: share within the interval", estimate, low, high, "above", LEAST_COVERAGE
+        )
 
 
 def lower_mc(runs: pd.DataFrame, method: str, than: str, by: list[str]) -> Iterator[Test]:

@@ -34,11 +34,15 @@ def run(
         told = view.labels if labels == "weak" else Soft(view.face_value)
         return scores[view.rows], told, prepared.groups.iloc[view.rows]
 
-    def corrected(own: dict[str, View], corrector: dict[str, Any] | None, labels: str) -> Floats:
-        if corrector is None:
+    correctors = {
+        name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]
+    }
+
+    def corrected(own: dict[str, View], name: str, labels: str) -> Floats:
+        if name not in correctors:
             return scores[judged]
         fitting, validation = (seen(own[s], s, labels) for s in ("calibration", "validation"))
-        fitted = build(corrector)().fit(*fitting, validation=validation)
+        fitted = correctors[name]().fit(*fitting, validation=validation)
         return fitted.predict(scores[judged], prepared.groups.iloc[judged])
 
     results: dict[str, Any] = {"rows": judged}
@@ -46,7 +50,11 @@ def run(
     for regime, folder in views.items():
         own = load_views(folder)
         for name, method in methods.items():
-            result = same_for_all[name] if name in same_for_all else corrected(own, **method)
+            result = (
+                same_for_all[name]
+                if name in same_for_all
+                else corrected(own, name, method["labels"])
+            )
             if method["labels"] == "clean":
                 same_for_all[name] = result
             results[f"{regime} {name}"] = result

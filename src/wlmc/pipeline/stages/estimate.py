@@ -11,7 +11,7 @@ from scipy import sparse
 from wlmc.arrays import Bools, Floats
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
-from wlmc.groups import find_groups
+from wlmc.auditing.result import Audit
 from wlmc.losses import brier
 from wlmc.pipeline.datasets.prepared import Prepared
 from wlmc.pipeline.views import load_views
@@ -31,31 +31,26 @@ class Judge:
     """Measures scores on one view. The oracle is the view whose labels are clean."""
 
     def __init__(self, data: Prepared, view: View, bins: Bins, draws: int) -> None:
-        self.view, self.bins, self.draws = view, bins, draws
-        self.groups, self.weights = data.groups.iloc[view.rows], view.labels.weights()
+        self.view, self.bins, self.weights = view, bins, view.labels.weights()
+        groups = data.groups.iloc[view.rows]
+        self.auditor = Auditor(np.zeros(len(groups)), groups, witnesses=bins, draws=draws)
+        self.members = np.nonzero(np.column_stack([np.ones(len(groups)), groups]))
 
-    def audit(self, scores: Floats) -> Any:
-        auditor = Auditor(
-            scores[self.view.rows], self.groups, witnesses=self.bins, draws=self.draws
-        )
-        return auditor.audit(self.view.labels)
+    def audit(self, scores: Floats) -> Audit:
+        return self.auditor.with_scores(scores[self.view.rows]).audit(self.view.labels)
 
     def criteria(self, scores: Floats) -> dict[str, float]:
-        scores, (_, membership) = scores[self.view.rows], find_groups(self.groups)
-        mc = Estimates.of(scores, self.weights, membership, self.bins).mc
+        scores = scores[self.view.rows]
+        mc = Estimates.of(scores, self.weights, self.auditor.membership, self.bins).mc
         return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
 
     def resampled_mc(self, scores: Floats, counts: Floats) -> list[float]:
         """MC for each column of ``counts``, which says how often each row was drawn."""
-        rows, scores = self.view.rows, scores[self.view.rows]
-        row, group = np.nonzero(np.column_stack([np.ones(len(rows)), self.groups]))
-        basis = self.bins.at(scores)
-        cell, residual = (
-            group * basis.size + basis.index[0, row],
-            self.weights.residual(scores)[row],
-        )
-        terms = sparse.coo_array((residual, (cell, rows[row])), (cell.max() + 1, len(counts)))
-        return np.abs(terms @ counts).max(axis=0).round(7).tolist()
+        (row, group), scores = self.members, scores[self.view.rows]
+        basis, residual = self.bins.at(scores), self.weights.residual(scores).astype(np.float32)
+        where = (group * basis.size + basis.index[0, row], self.view.rows[row])
+        terms = sparse.coo_array((residual[row], where), (where[0].max() + 1, len(counts)))
+        return np.abs(terms @ counts).max(axis=0).astype(float).round(7).tolist()
 
 
 def run(
@@ -75,8 +70,10 @@ def run(
     labels = prepared.clean_labels()[test]
     oracle = Judge(prepared, View(test, Clean(labels), labels), Bins(bins), draws)
     # The same resamples for every seed and method, as they all share the test split.
-    counts, rng = np.zeros((prepared.about["rows"], resamples)), stream(0, "test resamples")
-    counts[test] = rng.multinomial(len(test), np.full(len(test), 1 / len(test)), resamples).T
+    drawn = stream(0, "test resamples").choice(test, (resamples, len(test)))
+    counts = np.zeros((prepared.about["rows"], resamples), dtype=np.float32)
+    for column, rows in zip(counts.T, drawn, strict=True):
+        column += np.bincount(rows, minlength=len(counts))
 
     runs, known = [], {}
     for regime, folder in views.items():
@@ -101,7 +98,7 @@ def run(
     (output / "estimates.json").write_text(json.dumps({"data": about, "runs": runs}))
 
 
-def shared_values(kind: str, result: Any) -> dict[str, Any]:
+def shared_values(kind: str, result: Audit) -> dict[str, Any]:
     low, high = result.mc_interval
     values = {"mc": result.mc, "mc_low": low, "mc_high": high, "ece": result.ece}
     values |= {"noise_floor": result.noise_floor, "p_value": result.p_value}

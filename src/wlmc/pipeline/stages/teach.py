@@ -19,9 +19,10 @@ def run(
     embedding: Path | None = None,
     seed: int,
     model: dict[str, Any],
-    folds: int,
+    folds: int | None,
     components: int,
 ) -> None:
+    """Without ``folds``, the train split gets no confidence. Only weak training needs one."""
     prepared = Prepared(data)
     train = prepared.splits(seed)["train"]
     features, labels = feature_matrix(prepared, embedding, train), prepared.clean_labels()[train]
@@ -32,7 +33,11 @@ def run(
     if "random_state" in teacher.get_params():
         teacher.set_params(random_state=seed)
     confidence = teacher.fit(features[train], labels).predict_proba(features)[:, 1]
-    crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
-    own = cross_val_predict(teacher, features[train], labels, cv=crossed, method="predict_proba")
-    confidence[train] = own[:, 1]
+    confidence[train] = np.nan
+    if folds:
+        crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
+        own = cross_val_predict(
+            teacher, features[train], labels, cv=crossed, method="predict_proba"
+        )
+        confidence[train] = own[:, 1]
     np.save(output / "confidence.npy", confidence)

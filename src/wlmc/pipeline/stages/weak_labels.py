@@ -14,11 +14,19 @@ from wlmc.simulation.drawing import Population
 
 
 def run(
-    output: Path, *, data: Path, teacher: Path | None = None, seed: int, draw: dict[str, Any]
+    output: Path,
+    *,
+    data: Path,
+    teacher: Path | None = None,
+    seed: int,
+    draw: dict[str, Any],
+    weak_training: bool,
 ) -> None:
     prepared = Prepared(data)
     labels, splits = prepared.clean_labels().astype(float), prepared.splits(seed)
     prior, views = float(labels[splits["train"]].mean()), {}
+    if not weak_training:
+        del splits["train"]
     for name, rows in splits.items():
         confidence = None if teacher is None else np.load(teacher / "confidence.npy")[rows]
         rng = stream(seed, "weak labels", draw["_target_"], name)
