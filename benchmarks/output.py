@@ -1,13 +1,20 @@
-"""Where the benchmarks leave their tables."""
+"""Each benchmark writes its table into the docs, so that the figures there are never copied."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
 RESULTS = Path(__file__).parent / "results"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def publish(name: str, table: pd.DataFrame) -> None:
-    text = table.to_markdown(index=False, disable_numparse=True)
-    (RESULTS / f"{name}.md").write_text(text + "\n", encoding="utf-8")
+    """Replace what stands between ``<!-- name -->`` and ``<!-- end -->``."""
+    rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
+    text = "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
     print(text)
+    for page in DOCS.glob("*.md"):
+        parts = re.split(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", page.read_text("utf-8"))
+        if len(parts) > 1:
+            page.write_text(f"\n{text}\n".join(parts), encoding="utf-8")

@@ -15,7 +15,7 @@ rng = np.random.default_rng(0)
 people = people.iloc[rng.permutation(len(people))]
 high_income = people["income"] == ">50K"
 
-# A model that never sees sex, race or marital status, and is wrong about those groups all the same.
+# The model sees neither sex, race nor marital status, which does not make it right for them.
 features = people[["age", "education_num", "hours"]]
 model = LogisticRegression().fit(features[:10_000], high_income[:10_000])
 

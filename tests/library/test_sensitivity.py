@@ -56,7 +56,7 @@ def test_plots_show_the_results_and_keep_names_as_text():
     result = wlmc.audit(scores, labels, groups)
     heatmap = wlmc.plots.cell_heatmap(result)
     assert len(heatmap.lines[0].get_xdata()) == result.cells["significant"].sum() > 0
-    assert sum(heatmap.images[0].get_clim()) == 0
+    assert heatmap.images[0].get_clim() == (-100 * result.mc, 100 * result.mc)
     diagrams = wlmc.plots.reliability_by_group(result)
     assert len(diagrams) == len(result.groups)
     varied = wlmc.sensitivity(scores, labels, draws=200)

@@ -96,8 +96,8 @@ class Audit:
         lines += [
             f"Multicalibration error (MC): {self.mc:.4f}, {self.level:.0%} interval {low:.4f} to "
             f"{high:.4f}. Noise alone gives about {self.noise_floor:.4f}.",
-            f"ECE {self.ece:.4f}, worst group's ECE {self.worst_group_ece:.4f}, "
-            f"Brier score {self.brier:.4f}, from {self.rows:,} rows.",
+            f"Average gap between score and true rate (ECE): {self.ece:.4f}, noise included. "
+            f"Brier score: {self.brier:.4f}. From {self.rows:,} rows.",
         ]
         if self.assumptions:
             assumed = ", ".join(f"{name} = {value:.4g}" for name, value in self.assumptions.items())

@@ -46,6 +46,7 @@ def write_report(
     """With ``before`` and ``model``, ``result`` is the audit after correction."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
     worst = plots.worst_first(before or result)
+    limit = max(own.mc for own in stages.values())
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("wlmc.cli"), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -66,7 +67,9 @@ def write_report(
             for group in worst[: DIAGRAMS // len(stages)]
         },
         heatmaps={
-            stage: picture(partial(plots.cell_heatmap, own, worst), 8, 2.2 + 0.26 * len(worst))
+            stage: picture(
+                partial(plots.cell_heatmap, own, worst, limit=limit), 8, 2.2 + 0.26 * len(worst)
+            )
             for stage, own in stages.items()
         },
         mapped_groups=len(worst),

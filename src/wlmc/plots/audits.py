@@ -47,7 +47,8 @@ def reliability(result: Audit, group: str = EVERYONE, *, ax: Axes | None = None)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
     ax.fill_between(score, low, high, color=BLUE, alpha=0.15, linewidth=0)
     ax.vlines(score, low, high, color=BLUE, alpha=0.4, linewidth=1)
-    ax.plot(score, rate, color=BLUE, marker="o", markersize=3.5)
+    # Where the band is all of 0 to 1, a point would be pure noise.
+    ax.plot(score, rate.where(high - low < 1), color=BLUE, marker="o", markersize=3.5)
     ax.plot(score[faulty], rate[faulty], "D", color=RED, markersize=6)
     ax.set(xlabel="Score", ylabel="Estimated true rate", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     ax.set_title(literal(group, 30), fontsize="medium")
@@ -66,14 +67,21 @@ def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> 
 
 
 def cell_heatmap(
-    result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None = None
+    result: Audit,
+    groups: Sequence[str] | None = None,
+    *,
+    limit: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Each cell's moment, with a dot if it is significant. By default, for the worst 30 groups."""
+    """Each cell's moment, with a dot if it is significant. By default, for the worst 30 groups.
+
+    ``limit`` is the moment at which the colours end, so that two maps can share a scale.
+    """
     groups = worst_first(result) if groups is None else groups
     rows = [cells_of(result, group) for group in groups]
     ax = ax or new_axes(8, 2 + 0.32 * len(groups))[0]
     moments = 100 * np.array([row["moment"] for row in rows])
-    limit = max(np.abs(moments).max(), 1e-6)
+    limit = 100 * max(limit or result.mc, 1e-8)
     image = ax.imshow(moments, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
     group, witness = np.nonzero([row["significant"] for row in rows])
     ax.plot(witness, group, "o", color="black", markeredgecolor="white")
