@@ -74,7 +74,7 @@ def scores_from(table: Table, name: str, percent: bool) -> Floats:
                 "--percent", "no score is above 1, or they have a % sign: leave it out"
             )
         scores = (scores / 100).round(15)
-    elif scores.min() >= 0 and 1 < scores.max() <= 100:
+    elif scores.min() >= 0 and scores.max() <= 100 and np.sum(scores > 1) > 1:
         cause = (
             f"{scores[scores > 1][0]:g} is above 1. If the scores are percentages, add --percent"
         )

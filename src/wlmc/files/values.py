@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.files.table import Table
+from wlmc.groups.columns import MAX_WHOLE_NUMBERS
 from wlmc.inputs import refuse_rows
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -96,6 +97,7 @@ def names(table: Table, name: str) -> pd.Series:
 
 
 def categories(codes: Ints, cells: pd.Series) -> pd.Series:
+    cells = cells.str.normalize("NFC")  # macOS writes an accent as a character of its own.
     lowered = cells.str.lower()
     if lowered.isin(("true", "false", "")).all():
         cells = lowered.str.capitalize()
@@ -118,6 +120,12 @@ def numbers_or_names(table: Table, name: str) -> pd.Series:
         cause = (
             f"{cells[unread].iloc[0]!r:.60} could be a number or a category. Set --decimal to the "
             "file's decimal mark, remove any thousands separators, or add it to --categorical"
+        )
+        refuse_rows(name, unread[codes], cause)
+    elif 0 < unread.sum() < len(present) / MAX_WHOLE_NUMBERS:
+        cause = (
+            f"{cells[unread].iloc[0]!r:.60} is not a number, as most of the column is. Correct it, "
+            "or add it to --categorical"
         )
         refuse_rows(name, unread[codes], cause)
     return categories(codes, cells)
