@@ -3,6 +3,7 @@
 import sys
 from importlib.metadata import version
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ import wlmc
 from benchmarks import comparison, peers, problems
 from benchmarks.output import RESULTS
 from wlmc.arrays import Floats
-from wlmc.correction.base import Rows
 from wlmc.pipeline.planning.stamps import code_stamp
 
 PEERS = {"WLMC": peers.tuned_wlmc, "MCGrad": peers.mcgrad, "HKRR": peers.hkrr}
@@ -30,25 +30,21 @@ def peers_of(problem: problems.Problem) -> list[str]:
     )
 
 
-@memory.cache(ignore=["rows", "groups"])
-def remembered(
-    peer: str,
-    stamp: str,
-    content: list[np.ndarray],
-    rows: Rows,
-    scores: Floats,
-    groups: pd.DataFrame,
-) -> Floats:
-    return PEERS[peer](rows, scores, groups)
+@memory.cache(ignore=["problem"])
+def remembered(peer: str, key: list[object], problem: problems.Problem) -> Floats:
+    options = {"held": problem.held} if peer == "WLMC" else {}
+    return PEERS[peer](problem.fitting, problem.scores, problem.groups, **options)
 
 
 def solve(problem: problems.Problem) -> list[dict[str, object]]:
-    rows, given = problem.fitting, (problem.fitting, problem.scores, problem.groups)
-    content = [rows.scores, rows.labels.weights().positive, rows.groups.to_numpy()]
+    rows, weights = problem.fitting, problem.fitting.labels.weights()
+    key = [rows.scores, weights.positive, weights.total, rows.groups.to_numpy(), problem.held]
+    key += [problem.scores, problem.groups.to_numpy(), Path(peers.__file__).read_bytes()]
     ours = code_stamp("wlmc.correction.boosting")
     stamps = {"WLMC": ours, "MCGrad": version("mcgrad"), "HKRR": version("multicalibration")}
-    found = {"none": problem.scores, "Multicalibrator": peers.multicalibrator(*given)}
-    found |= {peer: remembered(peer, stamps[peer], content, *given) for peer in peers_of(problem)}
+    found = {"none": problem.scores}
+    found["Multicalibrator"] = peers.multicalibrator(rows, problem.scores, problem.groups)
+    found |= {peer: remembered(peer, [stamps[peer], *key], problem) for peer in peers_of(problem)}
     results = []
     for method, scores in found.items():
         audit = wlmc.audit(scores, wlmc.Soft(problem.truth), problem.groups, draws=200)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import wlmc
-from wlmc.arrays import Floats
+from wlmc.arrays import Bools, Floats
 from wlmc.correction.base import Rows
 from wlmc.correction.holdout import held_out
 
@@ -23,9 +23,17 @@ def multicalibrator(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
     return wlmc.Multicalibrator().fit(rows.scores, rows.labels, rows.groups).predict(scores, groups)
 
 
-def tuned_wlmc(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
-    """The setting with the best Brier score on held-out weak rows, which are the same for all."""
-    fitted = [model.fit(rows.scores, rows.labels, rows.groups) for model in WLMC_GRID]
+def tuned_wlmc(
+    rows: Rows, scores: Floats, groups: pd.DataFrame, held: Bools | None = None
+) -> Floats:
+    """The setting with the best Brier score on held-out weak rows: these, or its own choice."""
+    validation = None
+    if held is not None:
+        rows, check = rows[~held], rows[held]
+        validation = (check.scores, check.labels, check.groups)
+    fitted = [
+        m.fit(rows.scores, rows.labels, rows.groups, validation=validation) for m in WLMC_GRID
+    ]
     return min(fitted, key=lambda model: min(model.validation_brier_)).predict(scores, groups)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wlmc.arrays import Floats
+from wlmc.arrays import Bools, Floats
 from wlmc.correction.base import Rows
 from wlmc.pipeline.datasets.prepared import Prepared
 from wlmc.pipeline.planning.config import load_experiment
@@ -38,6 +38,8 @@ class Problem:
     scores: Floats
     groups: pd.DataFrame
     truth: Floats
+    #: A hold-out that keeps the copies of a row together, where a view has copies.
+    held: Bools | None = None
 
 
 def worlds() -> Iterator[Problem]:
@@ -71,4 +73,5 @@ def tables(overrides: str) -> Iterator[Problem]:
             view = load_views(Path(weak.folder))["calibration"]
             rows = Rows(scores[view.rows], view.labels, data.groups.iloc[view.rows])
             about = {"kind": "table", "case": case, "setting": backbone}
-            yield Problem(about | {"regime": regime, "seed": int(seed)}, rows, *judged)
+            held = (stream(int(seed), "hold-out").random(len(scores)) < 0.3)[view.rows]
+            yield Problem(about | {"regime": regime, "seed": int(seed)}, rows, *judged, held)

@@ -70,9 +70,8 @@ class Cells:
             scaled = self.basis.value**power * (1.0 if values is None else values)
             values = np.broadcast_to(scaled, self.atom.shape).ravel()
         shape = (self.basis.size, self.membership.n_patterns)
-        return np.asarray(np.bincount(self.atom.ravel(), values, shape[0] * shape[1])).reshape(
-            shape
-        )
+        sums = np.bincount(self.atom.ravel(), values, shape[0] * shape[1])
+        return sums.astype(float, copy=False).reshape(shape)
 
     def sums(self, values: Floats | None = None, power: int = 1) -> Floats:
         """(groups, witnesses): Σ c · w^power · values. With no values, it counts rows."""

@@ -113,7 +113,9 @@ def test_apply_returns_every_cell_and_row_unchanged(wlmc_command, flags):
             "audit scores.csv --score p --label flagged --regime pu --prior 0.3",
             "--design: is needed",
         ),
-        ("audit scores.csv {} --report scores.csv", "would overwrite"),
+        ("fit scores.csv {} --output r.html --report r.html", "would overwrite"),
+        ("audit scores.csv {} --report report.pdf", "end its name in .html"),
+        ("apply scores.csv scores.csv --output out.xlsx", "cannot be a workbook"),
         ("fit scores.csv {} --output link.csv", "would overwrite"),
         ("fit scores.csv {} --output nowhere/model.json", "there is no folder"),
         ("apply scores.csv scores.csv --output out.csv", "not a saved corrector"),
@@ -124,6 +126,14 @@ def test_a_mistake_gets_a_message_and_changes_no_file(line, message, wlmc_comman
     before = {file: file.read_bytes() for file in Path().iterdir()}
     assert re.search(message, wlmc_command(line.format(flags), exits=2).stderr)
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_a_model_fitted_on_percentages_reads_a_batch_of_low_ones(wlmc_command, table, flags):
+    table.assign(p=100 * table["p"]).to_csv("percent.csv", index=False)
+    wlmc_command(f"fit percent.csv {flags} --percent --output model.json")
+    table[:5].assign(p=0.9).to_csv("low.csv", index=False)
+    wlmc_command("apply model.json low.csv --output out.csv")
+    assert pd.read_csv("out.csv")["calibrated"].max() < 0.1
 
 
 def test_output_that_fails_halfway_leaves_the_old_file(wlmc_command, flags, monkeypatch):

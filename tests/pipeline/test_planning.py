@@ -51,6 +51,9 @@ def test_the_paper_experiment_fine_tunes_four_backbones_on_three_seeds(plan):
         ("sweep.datasets=[celeba]", "has none for celeba"),
         ("dataset.adult.folder=nowhere", "there is no folder 'nowhere'"),
         ("splits.test=0.5", "sum to 1"),
+        ("backbone.logistic.model.C.by_dataset.Credit=1", "Did you mean 'credit'"),
+        ("experiment=weak_training training=weak", "is varied in this sweep"),
+        ("sweep.vary.method.wlmc_clean.corrector.step=[0.1]", "follows method.wlmc.corrector"),
         ("name=../up", "only letters"),
     ],
 )

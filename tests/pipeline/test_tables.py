@@ -120,6 +120,18 @@ def test_meps_joins_its_files_and_refuses_unequal_ones(tmp_path):
         public.meps(tmp_path)
 
 
+def test_an_own_table_keeps_codes_as_groups_and_refuses_a_missing_label(plan, execute, tmp_path):
+    conf = shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    settings = "{path: t.csv, label: state == 'sick', groups: [site], categorical: [site]}"
+    (conf / "dataset/own.yaml").write_text(settings)
+    table = pd.DataFrame({"site": list(range(30)) * 4, "state": ["sick", "well", "well"] * 40})
+    table.to_csv("t.csv", index=False)
+    assert Prepared(execute(plan("sweep.datasets=[own]", conf), "prepare")[0]).groups.shape[1] == 30
+    table.replace("well", "NA").to_csv("t.csv", index=False)
+    with pytest.raises(InputError, match="state: the label is missing in row 3"):
+        execute(plan("sweep.datasets=[own]", conf), "prepare")
+
+
 def test_the_docs_own_table_runs_to_its_results(plan, execute, tmp_path):
     conf, rng = shutil.copytree(ROOT / "conf", tmp_path / "conf"), np.random.default_rng(0)
     (conf / "dataset/loans.yaml").write_text(code_blocks("docs/data.md", "yaml")[0])

@@ -18,7 +18,8 @@ from wlmc.correction.base import Corrector, Rows
 from wlmc.correction.holdout import held_out
 from wlmc.correction.saving import CORRECTORS, load
 from wlmc.errors import InputError
-from wlmc.files.table import Table
+from wlmc.files.table import WORKBOOKS, Table, format_of
+from wlmc.files.values import has_percent_signs
 from wlmc.groups import Groups
 from wlmc.text import points, printable
 from wlmc.witnesses import Bins
@@ -44,6 +45,10 @@ def check_outputs(sources: list[Path], **outputs: Path | None) -> None:
             continue
         if not path.resolve().parent.is_dir():
             raise InputError(f"--{name}", f"there is no folder {str(path.parent)!r}")
+        if name == "report" and path.suffix.lower() not in (".html", ".htm"):
+            raise InputError("--report", "is an HTML file, so end its name in .html")
+        if format_of(path) in WORKBOOKS:
+            raise InputError(f"--{name}", "cannot be a workbook. End a table's name in .csv")
         if path.exists() and not path.is_file():
             raise InputError(f"--{name}", f"{str(path)!r} is not an ordinary file")
         for other in taken:
@@ -106,16 +111,19 @@ def fit(
         rows = read_rows(table, flags)
         bar.set_description_str("Fitting")
         model = CORRECTORS[method]().fit(rows.scores, rows.labels, rows.groups)
-        warnings = contradictions(rows)
+        # A corrector follows wrong assumptions without a murmur, so an audit looks for them.
+        whole = Auditor(rows.scores, rows.groups).audit(rows.labels)
         if report:
-            report_fit(report, path, flags, model, rows, bar)
+            report_fit(report, path, flags, model, rows, whole, bar)
     texts = [name for name, column in rows.groups.items() if column.dtype != float]
     model.metadata_ = {"score": flags["score"], "categorical": texts, "percent": flags["percent"]}
     model.save(output)
     changes = getattr(model, "changes_", pd.DataFrame())
     if as_json:
         done = {"method": method, "output": str(output), "rows": len(rows.scores)}
-        click.echo(json.dumps(done | {"changes": changes.to_dict("records"), "warnings": warnings}))
+        click.echo(
+            json.dumps(done | {"changes": changes.to_dict("records"), "warnings": whole.warnings})
+        )
         return
     click.echo(f"Fitted {type(model).__name__} on {len(rows.scores):,} rows, and saved {output}.")
     if getattr(model, "changed_", True):
@@ -124,17 +132,18 @@ def fit(
             click.echo(f"  {printable(row.group)}: {moved}; rows move {points(row.moved)} points")
     else:
         click.echo("The data show no fault, so it leaves the scores as they are.")
-    for warning in warnings:
+    for warning in whole.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)
 
 
-def contradictions(rows: Rows) -> tuple[str, ...]:
-    """A corrector follows wrong assumptions without a murmur, so an audit looks for them."""
-    return Auditor(rows.scores, rows.groups[[]], draws=200).audit(rows.labels).warnings
-
-
 def report_fit(
-    report: Path, path: Path, flags: dict[str, Any], model: Corrector, rows: Rows, bar: tqdm
+    report: Path,
+    path: Path,
+    flags: dict[str, Any],
+    model: Corrector,
+    rows: Rows,
+    whole: Audit,
+    bar: tqdm,
 ) -> None:
     from wlmc.cli.report import write_report  # Plots are slow to import.
 
@@ -144,13 +153,15 @@ def report_fit(
     twin = type(model)().fit(seen.scores, seen.labels, seen.groups)
     corrected = Rows(twin.predict(unseen.scores, unseen.groups), unseen.labels, unseen.groups)
     before, after = (Auditor(r.scores, r.groups).audit(r.labels) for r in (unseen, corrected))
-    write_report(report, path, flags, after, sensitivities(corrected, bar), before, model)
+    write_report(report, path, flags, after, sensitivities(corrected, bar), before, model, whole)
 
 
 def apply(model_path: Path, path: Path, *, output: Path, column: str, **flags: Any) -> None:
     from wlmc.files.writing import write_with_column  # Parquet is slow to import.
 
     check_outputs([model_path, path], output=output)
+    if path.suffix == ".json":
+        raise InputError(str(path), "is not a table. Give the model first: wlmc apply MODEL TABLE")
     model = load(model_path)
     score = flags["score"] or model.metadata_.get("score")
     if score is None:
@@ -158,9 +169,11 @@ def apply(model_path: Path, path: Path, *, output: Path, column: str, **flags: A
     with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
         if table.matching(column):
             raise InputError("--column", f"the table already has {column!r}. Choose another name")
-        scores = loading.scores_from(table, score, flags["percent"])
-        if model.metadata_.get("percent") and not flags["percent"] and not flags["score"]:
-            raise InputError("--percent", "was given in fitting. Give it again, or name --score")
+        # The model's own column is on the model's own scale, however low a batch's scores are.
+        own = table.matching(score) == table.matching(model.metadata_.get("score", score))
+        as_in_fitting = own and model.metadata_.get("percent", False)
+        percent = flags["percent"] or (as_in_fitting and not has_percent_signs(table, score))
+        scores = loading.scores_from(table, score, percent, as_in_fitting)
         groups = groups_for(model, table, loading.listed(table, flags["groups"]))
         bar.set_description_str("Correcting")
         corrected = model.predict(scores, groups)
@@ -188,7 +201,8 @@ def groups_for(model: Corrector, table: Table, renamed: list[str]) -> pd.DataFra
             example = groups[column.name][unseen].head(1).tolist()[0]
             warning = (
                 f"Warning: {unseen.sum():,} rows have a {column.name!r} that fitting never saw, "
-                f"such as {example!r}. They get no correction for that column."
+                f"such as {example!r}. They get no correction for that column. "
+                f"Its groups were: {', '.join(column.group_names[:CHANGES_SHOWN])}"
             )
             click.echo(printable(warning), err=True)
     return groups

@@ -66,12 +66,14 @@ def listed(table: Table, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(part.strip() for part in parts if part.strip()))
 
 
-def scores_from(table: Table, name: str, percent: bool) -> Floats:
+def scores_from(table: Table, name: str, percent: bool, as_in_fitting: bool = False) -> Floats:
     scores = values.numbers(table, name)
     if percent:
-        if scores.max() <= 1:
+        if values.has_percent_signs(table, name):
+            raise InputError("--percent", "the scores have a % sign, which is enough: leave it out")
+        if scores.max() <= 1 and not as_in_fitting:
             raise InputError(
-                "--percent", "no score is above 1, or they have a % sign: leave it out"
+                "--percent", "no score is above 1. If they are fractions, leave it out"
             )
         scores = (scores / 100).round(15)
     elif scores.min() >= 0 and scores.max() <= 100 and np.sum(scores > 1) > 1:

@@ -80,7 +80,10 @@ columns = together(
         help="What was observed of each row. See the regimes below.",
     ),
     click.option(
-        "--groups", multiple=True, metavar="COLUMN,...", help="The columns that define groups."
+        "--groups",
+        multiple=True,
+        metavar="COLUMN,...",
+        help="The group columns, with commas between.",
     ),
     click.option(
         "--categorical",

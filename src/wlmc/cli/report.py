@@ -42,8 +42,9 @@ def write_report(
     sensitivities: list[Sensitivity],
     before: Audit | None = None,
     model: Corrector | None = None,
+    whole: Audit | None = None,
 ) -> None:
-    """With ``before`` and ``model``, ``result`` is the audit after correction."""
+    """For a fit, ``before`` and ``result`` audit the held-out rows, and ``whole`` all of them."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
     worst = plots.worst_first(before or result)
     limit = max(own.mc for own in stages.values())
@@ -59,6 +60,7 @@ def write_report(
         result=result,
         before=before,
         model=model,
+        whole=whole or result,
         stages=stages,
         diagrams={
             group: {

@@ -80,6 +80,9 @@ class Corrector(ABC):
     def predict(self, scores: ColumnLike, groups: TableLike | None = None) -> Floats:
         """The corrected scores, in [0, 1]. Group columns are matched by name."""
         self._check_fitted()
+        family = getattr(self, "groups_", None)
+        if groups is None and family is not None and family.columns:
+            raise InputError("groups", "are needed, since the corrector was fitted with them")
         return self._predict(*checked_rows(scores, groups))
 
     def save(self, path: str | os.PathLike[str]) -> None:

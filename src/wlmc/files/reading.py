@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from wlmc.arrays import Ints
 from wlmc.errors import InputError
-from wlmc.files.table import Dialect, Table, format_of, is_parquet, opened
+from wlmc.files.table import WORKBOOKS, Dialect, Table, format_of, is_parquet, opened
 
 DELIMITERS = ",;\t|"
 BYTE_ORDER_MARK = "\ufeff"
@@ -25,7 +25,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv
 
 
 def read_table(path: Path, dialect: Dialect) -> Table:
-    if format_of(path) in (".xls", ".xlsx", ".ods"):
+    if format_of(path) in WORKBOOKS:
         raise InputError(str(path), "is a workbook. Save it as CSV first")
     try:
         codecs.lookup(dialect.encoding)

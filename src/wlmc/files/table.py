@@ -17,6 +17,7 @@ from wlmc.arrays import Ints
 from wlmc.errors import InputError, choices
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+WORKBOOKS = (".xls", ".xlsx", ".ods")
 TITLE_ROWS_SEARCHED = 20
 
 

@@ -60,6 +60,10 @@ def numbers(table: Table, name: str) -> Floats:
     return np.where(cells.str.endswith("%").to_numpy(bool), (found / 100).round(15), found)
 
 
+def has_percent_signs(table: Table, name: str) -> bool:
+    return bool(pc.any(pc.ends_with(trimmed(table, name), "%")).as_py())
+
+
 def spellings(cells: pd.Series, decimal: str) -> pd.Series:
     """One spelling for each value, so that 1.0 is 1 and Yes is yes."""
     found = parsed(cells, decimal)
@@ -79,7 +83,7 @@ def flags(table: Table, name: str, positive: str | None = None) -> Bools:
     refuse_rows(name, missing.to_numpy(bool)[codes], "a value is missing")
     if positive is None:
         yes, known = words.isin(YES), words.isin(YES + NO)
-        cause = "is not 1/0, yes/no or true/false. Name the value that means 1, as in --positive 1"
+        cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
     else:
         yes = words == positive
         if not yes.any():

@@ -3,7 +3,8 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from hydra.utils import get_object
@@ -30,10 +31,14 @@ def is_new_key(config: Mapping[str, Any], key: str) -> bool:
     for depth, part in enumerate(parts):
         if isinstance(node, list) and part.isdigit() and int(part) < len(node):
             node = node[int(part)]
+        elif isinstance(node, str) and node.startswith("${"):
+            raise InputError(key, f"{'.'.join(parts[:depth])} follows {node[2:-1]}: set it there")
         elif not isinstance(node, Mapping):
             raise InputError(key, f"{'.'.join(parts[:depth])} has no part named {part!r}")
         elif part in node:
             node = node[part]
+        elif depth and parts[depth - 1] == "by_dataset" and part not in config["dataset"]:
+            raise InputError(key, f"{part!r} is no data set. {choices(part, config['dataset'])}")
         elif "_target_" in node or (depth and parts[depth - 1] in OPEN):
             return True
         else:
@@ -51,6 +56,19 @@ def checked_override(config: Mapping[str, Any], override: str) -> str:
     if "," in value and value[0] not in "[{'\"":
         raise InputError(override, f"to try several values, write sweep.vary.{key}=[{value}]")
     return f"++{key}={value}" if is_new_key(config, key) else override
+
+
+def check_effect(config: Mapping[str, Any], varied: Collection[str], override: str) -> None:
+    key = override.lstrip("+~").partition("=")[0]
+    if key in varied:
+        raise InputError(key, f"is varied in this sweep. Set sweep.vary.{key}=[...] in its place")
+    axis, name, *_ = [*key.split("."), ""]
+    if axis in AXES and name not in ("", *config["sweep"][AXES[axis]]):
+        # No error, since a teacher, a study or another method can still be using it.
+        print(
+            f"Note: {name!r} is not in sweep.{AXES[axis]}, so {key} may change nothing.",
+            file=sys.stderr,
+        )
 
 
 def check_varied(config: Mapping[str, Any], key: str, values: Any) -> None:

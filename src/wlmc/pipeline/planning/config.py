@@ -88,10 +88,14 @@ def compose(conf: Path, overrides: list[str]) -> Experiment:
         composed = hydra.compose("config", [f"experiment={experiment}"])
         defaults = resolved(composed)
         if settings:
-            checked = [checks.checked_override(defaults, setting) for setting in settings]
+            checked = [
+                checks.checked_override(as_written(composed), setting) for setting in settings
+            ]
             composed = hydra.compose("config", [f"experiment={experiment}", *checked])
     config = resolved(composed)
     variants = list(variants_of(composed, config))
+    for setting in settings:
+        checks.check_effect(config, variants[0].varied, setting)
     for variant in variants:
         checks.check_config(variant.config)
         if settings:
@@ -121,6 +125,10 @@ def resolved(config: DictConfig) -> dict[str, Any]:
     return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 
+def as_written(config: DictConfig) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(config))
+
+
 def flattened(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in nested.items():
         if isinstance(value, Mapping):
@@ -135,7 +143,7 @@ def variants_of(composed: DictConfig, config: dict[str, Any]) -> Iterator[Varian
         yield Variant({}, config)
         return
     for key, values in vary.items():
-        checks.check_varied(config, key, values)
+        checks.check_varied(as_written(composed), key, values)
     for values in product(*vary.values()):
         varied, own = dict(zip(vary, values, strict=True)), copy.deepcopy(composed)
         for key, value in varied.items():

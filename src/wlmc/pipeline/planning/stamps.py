@@ -61,6 +61,7 @@ def code_stamp(*names: str) -> str:
 
 def files_stamp(path: Path) -> str:
     """Of a file, or of a folder's entries. Sizes and times, since the data can be gigabytes."""
-    entries = sorted(path.iterdir()) if path.is_dir() else [path]
+    nested = sorted([*path.glob("Anno/*"), *path.glob("Img/*")])  # CelebA's official layout.
+    entries = [*sorted(path.iterdir()), *nested] if path.is_dir() else [path]
     found = [(entry.name, entry.stat()) for entry in entries if not entry.name.startswith(".")]
     return digest([(name, stat.st_size, int(stat.st_mtime)) for name, stat in found])

@@ -39,7 +39,7 @@ def over_seeds(
         HEADINGS[c]: (percent(mean[c]) + " ± " + percent(spread[c])).str.removesuffix(" ± ")
         for c in columns
     }
-    return mean.join(spread, rsuffix="_sd"), pd.DataFrame(shown)
+    return mean.join(spread.add_suffix("_sd")), pd.DataFrame(shown)
 
 
 def finished(caption: str, numbers: pd.DataFrame, shown: pd.DataFrame) -> Table:

@@ -11,6 +11,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError
+from wlmc.files.values import MISSING
 from wlmc.groups import Groups
 from wlmc.pipeline.datasets.expressions import MissingColumn, column_named, columns_in, holds
 from wlmc.pipeline.targets import build
@@ -32,7 +33,9 @@ def run(output: Path, *, location: str | Path, source: str, modality: str, **set
     table = table.iloc[rows]
 
     labels = labels_of(table, settings["label"])
-    groups, left_out = groups_of(table, settings["groups"], settings["min_group_share"])
+    groups, left_out = groups_of(
+        table, settings["groups"], settings["categorical"], settings["min_group_share"]
+    )
     for name, reason in left_out.items():
         print(f"The group {name!r} is left out: {reason}.")
     if modality == "table":
@@ -60,7 +63,8 @@ def run(output: Path, *, location: str | Path, source: str, modality: str, **set
 
 def labels_of(table: pd.DataFrame, label: str) -> Bools:
     for column in columns_in(table, label).values():
-        if (missing := table[column].isna()).any():
+        words = table[column].astype("string").str.lower()
+        if (missing := words.isna() | words.isin(set(MISSING) - {"none"})).any():
             raise InputError(column, f"the label is missing in row {missing.idxmax()}")
     labels = holds(table, label)
     if labels.all() or not labels.any():
@@ -69,7 +73,10 @@ def labels_of(table: pd.DataFrame, label: str) -> Bools:
 
 
 def groups_of(
-    table: pd.DataFrame, groups: list[str] | dict[str, str], min_share: float
+    table: pd.DataFrame,
+    groups: list[str] | dict[str, str],
+    categorical: list[str],
+    min_share: float,
 ) -> tuple[dict[str, Bools], dict[str, str]]:
     """The members of each group, and why any group was left out."""
     members, left_out = {}, {}
@@ -82,6 +89,8 @@ def groups_of(
     else:
         names = np.atleast_1d(groups).tolist()
         frame = pd.DataFrame({name: table[column_named(table, name)] for name in names})
+        codes = {column_named(table, name) for name in categorical}
+        frame = frame.astype({n: "category" for n in names if column_named(table, n) in codes})
         family = Groups.of(inputs.as_frame("groups", frame))
         membership = family.assign(frame)
         members = {name: membership.rows_of(i) for i, name in enumerate(family.names) if i}
