@@ -10,11 +10,12 @@ from wlmc.arrays import Bools, Floats
 from wlmc.correction.base import Rows
 from wlmc.correction.holdout import held_out
 
+#: The default, and the witnesses that did best in the ablation study.
 WLMC_GRID = (
     wlmc.WLMC(),
-    wlmc.WLMC(step=0.01, tolerance=0.001),
-    wlmc.WLMC(witnesses=wlmc.Bins(5)),
-    wlmc.WLMC(depth=2),
+    wlmc.WLMC(witnesses=wlmc.Thresholds()),
+    wlmc.WLMC(witnesses=wlmc.Smooth()),
+    wlmc.WLMC(witnesses=wlmc.Smooth(6), depth=2),
 )
 HKRR_BIN_WIDTHS = (0.1, 0.05)
 
