@@ -23,6 +23,8 @@ def scopes(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         table.query("kind == 'table'"),
     )
     yield "All worlds", worlds
+    # Its exact confidences make Pconf far easier than the rest, which flatters the mean.
+    yield "  without pconf", worlds[worlds["regime"] != "pconf"]
     yield "  not designed on", worlds[~worlds["case"].isin(DESIGNED_ON)]
     for column in ("case", "regime"):
         yield from ((f"  {name}", own) for name, own in worlds.groupby(column, sort=False))
@@ -90,7 +92,7 @@ def draw(table: pd.DataFrame) -> None:
                         ax.plot(found[0], row + offset, linestyle="", label=peer, **looks[peer])
             ax.axvline(1, color="black", linewidth=0.8)
             plain_log(ax.xaxis)
-            ax.set_xlim(0.01, 3)
+            ax.set_xlim(0.01, 3)  # Pconf's ratios can be lower still, and are in the table.
         axes[0].set_yticks(range(len(named)), [scope.strip() for scope, _ in named])
         for label in axes[0].get_yticklabels():
             label.set_fontweight("bold" if label.get_text().startswith("All") else "normal")
