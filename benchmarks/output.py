@@ -1,6 +1,5 @@
 """Each benchmark writes its table into the docs, so that the figures there are never copied."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +14,7 @@ def publish(name: str, table: pd.DataFrame) -> None:
     text = "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
     print(text)
     for page in DOCS.glob("*.md"):
-        parts = re.split(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", page.read_text("utf-8"))
-        if len(parts) > 1:
-            page.write_text(f"\n{text}\n".join(parts), encoding="utf-8")
+        before, marker, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+        if marker:
+            after = rest[rest.index("<!-- end -->") :]
+            page.write_text(f"{before}{marker}\n{text}\n{after}", encoding="utf-8")
