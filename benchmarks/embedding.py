@@ -14,7 +14,7 @@ from wlmc.pipeline.models.pretrained import Encoder
 from wlmc.pipeline.planning.config import load_experiment
 from wlmc.pipeline.planning.plan import Plan
 
-BATCHES = 8
+BATCHES = 4
 
 
 def speeds(encoder: Encoder) -> dict[str, str]:
