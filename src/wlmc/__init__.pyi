@@ -7,7 +7,7 @@ from .correction.boosting import WLMC
 from .correction.multicalibrator import Multicalibrator
 from .correction.saving import load
 from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
-from .errors import AssumptionWarning, InputError
+from .errors import AssumptionWarning, ConvergenceWarning, InputError
 from .scikit import MulticalibratedClassifier, make_scorer
 from .supervision import (
     DU,
@@ -39,6 +39,7 @@ __all__ = [
     "Bins",
     "Clean",
     "Contaminated",
+    "ConvergenceWarning",
     "Corrector",
     "Custom",
     "HistogramBinning",

@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Iterable
 
+#: How many standard errors chance can explain, before data are said to contradict an assumption.
+BY_CHANCE = 3.5
+
 
 class InputError(ValueError):
     """A mistake in what the user gave us.
@@ -20,7 +23,11 @@ class InputError(ValueError):
 
 
 class AssumptionWarning(UserWarning):
-    """The data contradict the stated prior, rates or shares."""
+    """The data contradict what was assumed, or rest on too little to be trusted."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit stopped before it had found its best value."""
 
 
 def choices(wrong: object, valid: Iterable[object], most: int = 40) -> str:

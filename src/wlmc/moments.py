@@ -1,45 +1,22 @@
 """Sums over cells. A cell is one group and one witness."""
 
-import copy
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
-from wlmc import inputs
-from wlmc.arrays import ColumnLike, Floats, Ints, TableLike
-from wlmc.errors import InputError
+from wlmc.arrays import Floats, Ints
 from wlmc.groups import Membership
-from wlmc.supervision import Supervision
 from wlmc.witnesses import Basis
 
 #: A mass below this is rounding error.
 NO_MASS = 1e-12
+ALL = slice(None)
 
 
 def per_mass(amount: Floats, mass: Floats) -> Floats:
     """NaN where signed weights leave no positive mass."""
     return np.divide(amount, mass, out=np.full_like(amount, np.nan), where=mass > NO_MASS)
-
-
-def checked_rows(
-    scores: ColumnLike, groups: TableLike | None, labels: Supervision | None = None
-) -> tuple[Floats, pd.DataFrame]:
-    """Scores and groups as an array and a frame, once all are known to be the same rows."""
-    array = inputs.probabilities("scores", scores)
-    frame = inputs.as_frame("groups", groups) if groups is not None else None
-    inputs.check_aligned({"scores": scores, "labels": labels, "groups": groups})
-    return array, pd.DataFrame(index=range(len(array))) if frame is None else frame
-
-
-def checked_labels(labels: object) -> Supervision:
-    if not isinstance(labels, Supervision):
-        raise InputError(
-            "labels",
-            "must say what kind of labels they are, as in wlmc.Clean(y) or wlmc.PU(flagged, ...), "
-            f"but got a {type(labels).__name__}",
-        )
-    return labels
 
 
 class Cells:
@@ -54,54 +31,47 @@ class Cells:
         self.atom = basis.index.astype(np.int64) * membership.n_patterns + membership.pattern
         self._indicators = basis.value.shape == (1, 1)
 
-    def of_groups(self, groups: Ints) -> "Cells":
-        chosen = copy.copy(self)
-        chosen.membership = self.membership.only(groups)
-        return chosen
-
-    @property
-    def disjoint(self) -> bool:
-        """Whether each row has one witness, as with bins."""
-        return len(self.atom) == 1
-
-    def _atoms(self, values: Floats | None, power: int) -> Floats:
-        """(witnesses, patterns): Σ values · witness^power."""
+    def _atoms(self, values: Floats | None, power: int = 1, rows: Ints | slice = ALL) -> Floats:
+        """(witnesses, patterns): Σ values · witness^power over these rows."""
+        atom = self.atom[:, rows]
         if not self._indicators:
-            scaled = self.basis.value**power * (1.0 if values is None else values)
-            values = np.broadcast_to(scaled, self.atom.shape).ravel()
+            witness = np.broadcast_to(self.basis.value, self.atom.shape)[:, rows]
+            values = (witness**power * (1.0 if values is None else values)).ravel()
         shape = (self.basis.size, self.membership.n_patterns)
-        sums = np.bincount(self.atom.ravel(), values, shape[0] * shape[1])
+        sums = np.bincount(atom.ravel(), values, shape[0] * shape[1])
         return sums.astype(float, copy=False).reshape(shape)
 
     def sums(self, values: Floats | None = None, power: int = 1) -> Floats:
         """(groups, witnesses): Σ c · w^power · values. With no values, it counts rows."""
         return self.membership.sum_patterns(self._atoms(values, power)).T
 
-    def products_by_witness(self, values: Floats) -> Iterator[Floats]:
-        """For `disjoint` cells, Σ (c w values)(c w values)ᵀ: a (groups, groups) block each."""
-        for squares in self._atoms(values**2, power=2):
-            patterns = np.flatnonzero(squares)
-            yield self.membership.gram(patterns, squares[patterns])
+    def sums_by_column(self, table: sparse.csr_array, factor: Floats | None = None) -> Floats:
+        """(columns, groups, witnesses): `sums` of ``factor`` × each column of a sparse table."""
+        columns, found = table.tocsc(), []
+        for start, end in pairwise(columns.indptr):
+            rows = ALL if end - start == table.shape[0] else columns.indices[start:end]
+            values = columns.data[start:end] * (1.0 if factor is None else factor[rows])
+            found.append(self.membership.sum_patterns(self._atoms(values, rows=rows)).T)
+        return np.stack(found)
 
-    def products(self, values: Floats, unit: Ints | None) -> Floats:
-        """Σ x xᵀ over units, where x sums c w values over a unit's rows. Witness-major."""
-        from scipy import sparse  # Slow to import, and the default audit does not come here.
+    def overlaps(self, values: Floats) -> Floats:
+        """(witnesses, groups, groups): Σ w · values over the rows in both groups. Values ≥ 0."""
+        groups = self.membership.n_groups
+        blocks = np.empty((self.basis.size, groups, groups), dtype=np.float32)
+        for block, atoms in zip(blocks, self._atoms(values), strict=True):
+            patterns = np.flatnonzero(atoms)
+            block[:] = self.membership.gram(patterns, atoms[patterns])
+        return blocks
 
-        groups, patterns = self.membership.n_groups, self.membership.n_patterns
-        unit = np.arange(len(values)) if unit is None else unit
-        terms, units = (
-            np.broadcast_to(array, self.atom.shape).ravel()
-            for array in (self.basis.value * values, unit)
-        )
-        shape = (unit.max() + 1, self.basis.size * patterns)
-        by_unit = sparse.csr_array((terms, (units, self.atom.ravel())), shape)
-        joint = (by_unit.T @ by_unit).tocoo()
-        (first, left), (second, right) = divmod(joint.row, patterns), divmod(joint.col, patterns)
-        total = np.zeros((self.basis.size, groups, self.basis.size, groups))
-        block = first.astype(np.int64) * self.basis.size + second
-        for key, at in pd.Series(block).groupby(block).indices.items():
-            one, other = divmod(key, self.basis.size)
-            if one <= other:
-                gram = self.membership.gram(left[at], joint.data[at], right[at])
-                total[one, :, other], total[other, :, one] = gram, gram.T
-        return total.reshape(self.basis.size * groups, -1)
+    def by_row(self) -> sparse.csr_array:
+        """(rows, witnesses × groups): c · w at each row, kept sparse."""
+        inside = self.membership.sparse_indicator()[self.membership.pattern]
+        counts, groups = np.diff(inside.indptr), self.membership.n_groups
+        shape, total = (len(counts), self.basis.size * groups), None
+        for witness, value in zip(
+            *np.broadcast_arrays(self.basis.index, self.basis.value), strict=True
+        ):
+            cell = np.repeat(witness.astype(np.int64) * groups, counts) + inside.indices
+            term = sparse.csr_array((np.repeat(value, counts), cell, inside.indptr), shape)
+            total = term if total is None else total + term
+        return total

@@ -19,7 +19,7 @@ from wlmc.correction.base import Corrector
 from wlmc.correction.multicalibrator import Multicalibrator
 from wlmc.errors import InputError, choices
 from wlmc.groups import find_groups
-from wlmc.moments import checked_labels, checked_rows
+from wlmc.rows import checked_labels, checked_rows
 from wlmc.supervision import Clean, Supervision
 from wlmc.witnesses import Bins
 
@@ -162,7 +162,7 @@ class Scorer:
         wanted = given is not None and routing.consumes("predict_proba", [GROUPS])
         scores = estimator.predict_proba(X, **({GROUPS: given} if wanted else {}))[:, 1]
         labels = labels_from(self.supervision, y, metadata)
-        scores, frame = checked_rows(scores, groups_from(X, self.groups, given), labels)
+        scores, frame = checked_rows(scores, groups_from(X, self.groups, given), labels=labels)
         if self.metric == "brier":
             return -losses.brier(scores, labels.weights())
         estimates = Estimates.of(scores, labels.weights(), find_groups(frame)[1], Bins())

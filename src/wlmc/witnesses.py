@@ -60,6 +60,11 @@ class Witnesses(ABC):
     @abstractmethod
     def at(self, scores: Floats) -> Basis: ...
 
+    @property
+    def steps(self) -> list[float] | None:
+        """For witnesses that are only ever 0 or 1, the scores at which any of them changes."""
+        return None
+
     def fitted(self, scores: Floats, mass: Floats) -> "Witnesses":
         """The family to use on these scores, whose rows have this mass."""
         return self
@@ -86,6 +91,10 @@ class Bins(Witnesses):
     @property
     def names(self) -> list[str]:
         return [f"{low:.3g}–{high:.3g}" for low, high in pairwise([0, *self.edges, 1])]
+
+    @property
+    def steps(self) -> list[float]:
+        return self.edges
 
     def at(self, scores: Floats) -> Basis:
         # For the usual few edges, counting those passed is several times faster than a search.
@@ -118,6 +127,10 @@ class Thresholds(Witnesses):
     @property
     def names(self) -> list[str]:
         return [f"≥ {i / self.count:.3g}" for i in range(self.count)]
+
+    @property
+    def steps(self) -> list[float]:
+        return [i / self.count for i in range(1, self.count)]
 
     def at(self, scores: Floats) -> Basis:
         return dense_basis(np.asarray(scores >= np.arange(self.count)[:, None] / self.count))

@@ -1,4 +1,4 @@
-"""The audit: estimates, their uncertainty, and the tables that show both."""
+"""The audit: one pass over the rows, inference from its sums, and the result."""
 
 import copy
 import warnings
@@ -7,19 +7,23 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from wlmc import inputs, losses
+from wlmc import inputs
 from wlmc.arrays import ColumnLike, TableLike
-from wlmc.auditing.contradictions import contradictions
-from wlmc.auditing.estimates import Estimates, check_cell_count
-from wlmc.auditing.intervals import Inference, finite_sample_bound
-from wlmc.auditing.noise import draw_errors
+from wlmc.auditing import tables
+from wlmc.auditing.contradictions import cautions, contradictions
+from wlmc.auditing.inference import Inference
+from wlmc.auditing.intervals import finite_sample_bound, mc_margin
 from wlmc.auditing.result import Audit
+from wlmc.auditing.slopes import looks_reversed
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.groups import find_groups
-from wlmc.moments import checked_labels, checked_rows, per_mass
 from wlmc.randomness import stream
-from wlmc.supervision import Supervision, Weights
-from wlmc.witnesses import Bins, Witnesses, witnesses_or_default
+from wlmc.rows import Rows
+from wlmc.sums import Columns, Sums, Terms
+from wlmc.supervision import Supervision
+from wlmc.witnesses import Witnesses, witnesses_or_default
+
+MAX_CELLS = 20_000
 
 
 def audit(
@@ -27,6 +31,9 @@ def audit(
     labels: Supervision,
     groups: TableLike | None = None,
     *,
+    sample_weight: ColumnLike | None = None,
+    clusters: ColumnLike | None = None,
+    strata: ColumnLike | None = None,
     witnesses: Witnesses | None = None,
     depth: int = 1,
     min_size: int = 30,
@@ -43,6 +50,11 @@ def audit(
     groups : (rows, columns). A boolean column is one group. A categorical or text column, or
         whole numbers with at most 20 values, gives one per value. Any other is cut at its
         quartiles. Missing values form a group, and "everyone" is always one.
+    sample_weight : (rows,) how many of the population each row stands for, on any scale. These
+        are not counts: a row that was seen three times should be three rows.
+    clusters : (rows,) a name shared by rows that are not independent, such as one person's.
+    strata : (rows,) the parts of the population that were sampled separately. A cluster lies in
+        one stratum, so the same name in two strata is two clusters.
     witnesses : ten equal-width bins by default.
     depth : also audit the intersections of groups from up to this many columns.
     min_size : the fewest rows that an intersection needs to be audited.
@@ -50,15 +62,21 @@ def audit(
     draws : how many Gaussian draws give the intervals. The least p-value is 1 / (draws + 1).
     random_state : the seed of those draws.
 
+    Returns
+    -------
+    Audit
+
     Examples
     --------
     >>> import wlmc
     >>> result = wlmc.audit([0.2, 0.2, 0.9, 0.9], wlmc.Clean([0, 0, 1, 0]))
-    >>> round(result.mc, 3), round(result.ece, 3), result.miscalibrated
-    (0.2, 0.3, False)
+    >>> round(result.mc, 3), round(result.ece, 3), result.status
+    (0.2, 0.3, 'no fault found')
     """
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
     auditor = Auditor(
-        *checked_rows(scores, groups, checked_labels(labels)),
+        rows.scores,
+        rows.groups,
         witnesses=witnesses,
         depth=depth,
         min_size=min_size,
@@ -66,7 +84,7 @@ def audit(
         draws=draws,
         random_state=random_state,
     )
-    result = auditor.audit(labels)
+    result = auditor.audit(rows.labels)
     for message in result.warnings:
         warnings.warn(message, AssumptionWarning, stacklevel=2)
     return result
@@ -95,6 +113,12 @@ class Auditor:
         self.random_state = inputs.whole_number("random_state", random_state, least=0)
         family, self.membership = find_groups(groups, depth, min_size)
         self.names = family.names
+        if (cells := len(self.names) * len(self.witnesses.names)) > MAX_CELLS:
+            raise InputError(
+                "groups",
+                f"the groups and witnesses give {cells:,} cells, and the limit is {MAX_CELLS:,}. "
+                "Use fewer groups, fewer bins or a lower depth",
+            )
 
     def with_scores(self, scores: np.ndarray) -> Self:
         """For other scores of the same rows, without finding the groups again."""
@@ -102,70 +126,56 @@ class Auditor:
         other.scores = scores
         return other
 
-    def audit(self, labels: Supervision) -> Audit:
-        form = labels.form()
-        weights, sampling = form.weights(), form.sampling()
-        coupled = sampling.pair is not None or not isinstance(self.witnesses, Bins)
-        check_cell_count(len(self.names) * len(self.witnesses.names), coupled)
+    def tally(self, labels: Supervision, for_draws: bool = True) -> tuple[Sums, tuple[str, ...]]:
+        """The pass over the rows: their sums, and any cautions about single rows."""
+        # Witnesses that overlap put a row in several columns, as a cluster's rows are.
+        terms = Terms.of(self.scores, labels, by_unit=self.witnesses.steps is None)
+        witnesses = self.witnesses.fitted(self.scores, terms.weights.total)
+        counted = self.scores if terms.relative.all() else self.scores[terms.relative > 0]
+        sums = Sums.of(terms, self.membership, Columns.of(counted, witnesses), for_draws)
+        return sums, tuple(cautions(terms))
 
-        estimates = Estimates.of(self.scores, weights, self.membership, self.witnesses)
-        errors = draw_errors(estimates, sampling, self.draws, stream(self.random_state, "audit"))
-        inference = Inference(estimates, errors, sampling, self.level)
-        groups, cells = self._tables(inference, weights)
-        mc, margin = estimates.mc, inference.mc_margin
+    def warnings(self, labels: Supervision) -> tuple[str, ...]:
+        """Those that `audit` would give, at a fraction of its cost."""
+        if not labels.assumptions:
+            return (*labels.contradictions(), *cautions(Terms.of(self.scores, labels)))
+        sums, cautioned = self.tally(labels, for_draws=False)
+        return (*contradictions(sums, labels, self.names), *cautioned)
+
+    def audit(self, labels: Supervision) -> Audit:
+        sums, cautioned = self.tally(labels)
+        inference = Inference(sums, self.level, self.draws, stream(self.random_state, "audit"))
+        groups, cells = tables.groups(inference, self.names), tables.cells(inference, self.names)
+        contradicted, support = tuple(contradictions(sums, labels, self.names)), sums.support
+        mc, margin = float(np.abs(inference.cells.value).max()), mc_margin(inference)
+        miscalibrated = bool(groups["significant"].any())
+        # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
+        bounded = labels.drawn.weight is None and labels.drawn.cluster is None
+        bound = finite_sample_bound(support.sampling, len(cells), 1 - self.level)
         return Audit(
             mc=mc,
-            mc_interval=(max(0.0, mc - margin), mc + margin),
-            ece=estimates.ece,
+            # Where the stricter test finds no fault, 0 cannot be ruled out.
+            mc_interval=(max(0.0, mc - margin) if miscalibrated else 0.0, mc + margin),
+            ece=float(inference.bins.summed[0, 0]),
             worst_group_ece=float(groups["ece"].max()),
-            brier=losses.brier(self.scores, weights),
-            accuracy=losses.accuracy(self.scores, weights),
+            brier=sums.brier,
+            accuracy=sums.accuracy,
             p_value=float(groups["p_value"].min()),
-            miscalibrated=bool(groups["significant"].any()),
+            miscalibrated=miscalibrated,
             evidence=float(inference.group_z.max() / inference.critical),
             noise_floor=float(inference.largest_error.mean()),
             mc_margin=margin,
-            finite_sample_bound=finite_sample_bound(sampling, len(cells), 1 - self.level),
+            finite_sample_bound=bound if bounded else None,
             level=self.level,
-            rows=len(self.scores),
+            rows=support.rows,
             assumptions=labels.assumptions,
-            warnings=tuple(contradictions(estimates, weights, sampling, labels.prior, self.names)),
+            warnings=(*contradicted, *cautioned),
             groups=groups,
             cells=cells,
+            contradictions=contradicted,
+            looks_reversed=looks_reversed(sums),
+            effective_rows=support.effective_rows,
+            clusters=support.clusters,
+            strata=support.strata,
+            bands=tables.bands(inference, self.names),
         )
-
-    def _tables(self, inference: Inference, weights: Weights) -> tuple[pd.DataFrame, pd.DataFrame]:
-        estimates, critical = inference.estimates, inference.critical
-        by_group, predicted = estimates.by_group, estimates.cells.sums(estimates.predicted)
-        mass = by_group(estimates.mass)
-        ece, ece_low, ece_high = inference.group_eces(weights)
-        defined_mass = np.where(np.isnan(ece), 0, mass)
-        groups = {
-            "group": self.names,
-            "rows": self.membership.sizes(),
-            "mass": mass,
-            "mean_score": per_mass(by_group(predicted), defined_mass).clip(0, 1),
-            "gap": per_mass(by_group(estimates.moment), defined_mass).clip(-1, 1),
-            "ece": ece,
-            "ece_low": ece_low,
-            "ece_high": ece_high,
-            "p_value": inference.group_p_values,
-            "significant": inference.group_z > critical,
-        }
-        margin = inference.cells.margin(critical)
-        by_cell = {
-            "mass": estimates.mass,
-            "mean_score": per_mass(predicted, estimates.mass).clip(0, 1),
-            "moment": estimates.moment,
-            "low": estimates.moment - margin,
-            "high": estimates.moment + margin,
-            "significant": inference.cells.z > critical,
-        }
-        bins = len(estimates.names)
-        cells = {
-            "group": np.repeat(np.array(self.names, dtype=object), bins),
-            "bin": np.tile(np.arange(bins), len(self.names)),
-            "scores": estimates.names * len(self.names),
-            **{name: values[:, estimates.tested].ravel() for name, values in by_cell.items()},
-        }
-        return pd.DataFrame(groups), pd.DataFrame(cells)

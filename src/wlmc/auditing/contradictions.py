@@ -1,57 +1,86 @@
-"""Signs that the stated prior, rates or shares cannot be right."""
+"""Signs that the stated assumptions cannot be right, or that the result rests on too little."""
 
 from collections.abc import Iterator
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.estimates import Estimates
-from wlmc.auditing.intervals import LEAST_LABELS
-from wlmc.supervision import Sampling, Weights
+from wlmc.auditing.deviations import LEAST_LABELS, as_gaussian
+from wlmc.errors import BY_CHANCE
+from wlmc.sums import Contrast, Sums, Terms
+from wlmc.supervision import Supervision
 
 #: The chance of a needless warning of negative mass.
 RISK = 0.01
 TOTAL_MASS_TOLERANCE = 0.1
+#: One row dominates if it holds this share of all the mass, and this many times its fair share.
+DOMINANT_SHARE, DOMINANT_TIMES = 0.05, 50
 
 
-def with_tails(cells: Floats) -> Floats:
-    """Each bin, and each run of bins that starts at either end."""
-    return np.hstack([cells, cells.cumsum(axis=1), cells[:, ::-1].cumsum(axis=1)])
+def with_tails(bins: Floats) -> Floats:
+    """(columns, statistics) each bin, and each run of bins that starts at either end."""
+    return np.hstack([bins, bins.cumsum(axis=1), bins[:, ::-1].cumsum(axis=1)])
 
 
-def by_chance(terms: Floats, sampling: Sampling) -> float:
-    """How far a sum of these terms could stray: three and a half standard errors."""
-    return 3.5 * float(np.sqrt(sampling.rows_per_unit * len(terms)) * terms.std())
+def contradictions(sums: Sums, labels: Supervision, names: list[str]) -> Iterator[str]:
+    yield from labels.contradictions()
+    if not labels.assumptions:
+        return
+    whole, score = sums.columns.whole, sums.mean_score
 
+    def strays(contrast: Contrast, expected: float, tolerance: float) -> float | None:
+        """Everyone's value, if neither chance nor the tolerance explains it."""
+        found, variance = float(sums.value(contrast)[0, 0]), sums.variance(contrast)[0, 0]
+        variance += LEAST_LABELS * (sums.heaviness[0] / sums.support.rows) ** 2
+        z = as_gaussian((found - expected) / np.sqrt(variance), sums.support.freedom)
+        return found if z > BY_CHANCE and abs(found - expected) > tolerance else None
 
-def contradictions(
-    estimates: Estimates,
-    weights: Weights,
-    sampling: Sampling,
-    prior: float | None,
-    names: list[str],
-) -> Iterator[str]:
-    total = weights.total.sum()
-    if abs(total - 1) > max(TOTAL_MASS_TOLERANCE, by_chance(weights.total, sampling)):
+    total = strays(Contrast(whole, residual=0.0, mass=1.0), 1, TOTAL_MASS_TOLERANCE)
+    if total is not None:
         yield (
             f"The rows stand for {total:.0%} of the population, where 100% is expected. The prior "
             "or the confidences are off, or parts of the population have almost no positives."
         )
-    if prior is not None:
-        implied = weights.positive.sum()
-        if abs(implied - prior) > max(by_chance(weights.positive, sampling), 1e-6):
-            yield f"The data imply a prior of {implied:.3f}, but {prior:.3f} was stated."
-    for kind, weight in (("positives", weights.positive), ("negatives", weights.negative)):
-        if weight.min() >= -1e-15:
+    if labels.prior is not None:
+        # With signed weights, the bands' mean scores give the positives only approximately.
+        rounding = (sums.mass * score - sums.predicted)[0] @ whole[:, 0]
+        implied = strays(Contrast(whole, mass=score), labels.prior + rounding, 1e-6)
+        if implied is not None:
+            shown = f"of {implied - rounding:.3f}" if 0 < implied < 1 else "outside 0 to 1"
+            yield f"The data imply a prior {shown}, but {labels.prior:.3f} was stated."
+    yield from negative_masses(sums, names)
+
+
+def negative_masses(sums: Sums, names: list[str]) -> Iterator[str]:
+    ranges, score = with_tails(sums.columns.binned), sums.mean_score
+    positives = sums.residual + sums.predicted
+    floor = LEAST_LABELS * (sums.support.sampling.jump * sums.heaviness[:, None]) ** 2
+    for kind, amount, contrast in (
+        ("positives", positives @ ranges, Contrast(ranges, 1.0, score)),
+        ("negatives", (sums.mass - positives) @ ranges, Contrast(ranges, -1.0, 1 - score)),
+    ):
+        if amount.min() >= -1e-12:
             continue
-        amount, squares = (
-            with_tails(estimates.cells.sums(values)[:, estimates.binned])
-            for values in (weight, weight**2)
-        )
-        z = amount / np.sqrt(sampling.rows_per_unit * squares + LEAST_LABELS * sampling.jump**2)
-        if z.min() < NormalDist().inv_cdf(RISK / (2 * z.size)):
+        t = np.minimum(amount, 0) / np.sqrt(sums.variance(contrast) + floor)
+        z = as_gaussian(t, sums.support.freedom)
+        if z.max() > -ndtri(RISK / (2 * z.size)):
             yield (
                 f"The stated prior, rates or shares imply fewer than zero {kind} among some scores "
-                f"of {names[z.min(axis=1).argmin()]!r}, so they cannot be right for those rows."
+                f"of {names[z.max(axis=1).argmax()]!r}, so they cannot be right for those rows."
             )
+
+
+def cautions(terms: Terms) -> Iterator[str]:
+    """What contradicts nothing, but that a reader must know."""
+    size = np.abs(terms.weights.total)
+    heaviest, sample = int(size.argmax()), terms.support.sampling.sample
+    share = size[heaviest] / size.sum()
+    if share < DOMINANT_SHARE:
+        return
+    others = size[(sample == sample[heaviest]) & (size > 0)]
+    if size[heaviest] > DOMINANT_TIMES * np.median(others):
+        yield (
+            f"One row stands for {share:.0%} of the population, so the results lean on it. "
+            "Look for a weight that is far too large, or a confidence that is far too small."
+        )

@@ -1,136 +1,70 @@
-"""The test and the intervals. docs/statistics.md gives the reasoning."""
+"""Limits on MC and on each group's ECE."""
 
-from dataclasses import dataclass
-from statistics import NormalDist
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.estimates import Estimates
+from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_student
+from wlmc.auditing.inference import BANDS_BAR, Inference, Partition, upper_quantile
 from wlmc.moments import NO_MASS, per_mass
-from wlmc.supervision import Sampling, Weights
+from wlmc.sums import Contrast
+from wlmc.supervision import Sampling
 
-#: No variance is taken to be less than that of this many labels. A cell that happens to show no
-#: positive looks noiseless; with 6, its interval is that of a Poisson count of zero.
-LEAST_LABELS = 6
-
-
-def upper_quantile(draws: Floats, level: float) -> float:
-    """The value that a statistic must exceed for its Monte Carlo p-value to reach 1 − level."""
-    return float(np.sort(draws)[int(np.ceil(level * (len(draws) + 1) - 1e-9)) - 1])
+#: The share of the risk that is spent on the groups' masses.
+RISK_IN_MASSES = 0.1
 
 
-@dataclass(frozen=True)
-class Statistics:
-    """Statistics of one kind, as (groups, statistics) arrays, and their null draws' maxima."""
+class Interval(NamedTuple):
+    """An estimate for each group, with its limits."""
 
-    observed: Floats
-    variance: Floats
-    skew: Floats
-    null_max: Floats
-
-    @classmethod
-    def of(cls, observed: Floats, null: Floats, spread: Floats, skew: Floats, jump: float) -> Self:
-        null_max = (null / np.maximum(spread, jump / 100)).max(axis=(1, 2))
-        spread = spread.astype(float)
-        variance = np.maximum(spread**2, LEAST_LABELS * jump**2)
-        return cls(np.maximum(observed, 0), variance, 2 / 3 * skew, null_max)
-
-    @property
-    def z(self) -> Floats:
-        """Standardised as in Bernstein's inequality, since skewed terms have heavier tails."""
-        return self.observed / np.sqrt(self.variance + self.skew * self.observed)
-
-    def margin(self, critical: float) -> Floats:
-        """The deviation whose `z` is the critical value."""
-        half = critical**2 * self.skew / 2
-        return half + np.sqrt(half**2 + critical**2 * self.variance)
+    estimate: Floats
+    low: Floats
+    high: Floats
 
 
-class Inference:
-    """One test of all cells, all groups' mean residuals and all groups' ECEs at once.
+def mc_margin(inference: Inference) -> float:
+    """The largest error of any cell, which bounds that of MC."""
+    sums, spread = inference.sums, inference.cells.spread
+    quantile = upper_quantile(inference.largest_error, inference.level)
+    # The noisiest cell says how much its skew, and a variance from few units, add to the Gaussian.
+    noisiest = np.unravel_index(spread.variance.argmax(), spread.variance.shape)
+    own = Spread(spread.variance[noisiest], spread.skew[noisiest] / 2, spread.freedom)
+    widened = float(own.margin(quantile / float(np.sqrt(own.variance))))
+    # The rule of three, for when no positive was seen at all.
+    return max(widened, 3 * float(sums.jumps[0, sums.rows[0] > 0].max()))
 
-    Each is on its own scale, so a fault in a small group counts although MC hardly weighs it.
-    """
 
-    def __init__(
-        self, estimates: Estimates, errors: Floats, sampling: Sampling, level: float
-    ) -> None:
-        self.estimates, self.sampling, self.level = estimates, sampling, level
-        by_group, jump, residual = estimates.by_group, sampling.jump, estimates.residual
-        squared = residual * residual
-        squares = estimates.cells.sums(squared, power=2) + jump**2 * 1e-6
-        cubes = estimates.cells.sums(squared * residual, power=3)
-        group_squares = by_group(squares)[:, None]
+def mass_margin(inference: Inference) -> Floats:
+    sums = inference.sums
+    variance = sums.variance(Contrast(sums.columns.whole, residual=0.0, mass=1.0))[:, 0]
+    floor = LEAST_LABELS * (sums.support.sampling.jump * sums.heaviness) ** 2
+    risk = RISK_IN_MASSES * (1 - inference.level) / (2 * len(variance))
+    return as_student(-ndtri(risk), sums.support.freedom) * np.sqrt(np.maximum(variance, floor))
 
-        total = by_group(errors)[..., None]
-        self.totals = Statistics.of(
-            np.abs(by_group(estimates.moment))[:, None],
-            np.abs(total),
-            root_mean_square(total),
-            np.abs(by_group(cubes))[:, None] / group_squares,
-            jump,
-        )
-        sizes = np.abs(errors, out=errors)
-        self.cells = Statistics.of(
-            np.abs(estimates.moment), sizes, root_mean_square(sizes), np.abs(cubes) / squares, jump
-        )
-        summed = by_group(sizes)[..., None]
-        self.noise_in_sums = summed.mean(axis=0)
-        self.sums = Statistics.of(
-            by_group(np.abs(estimates.moment))[:, None] - self.noise_in_sums,
-            summed - self.noise_in_sums,
-            # Widened so that these right-skewed sums take no more than their share of the risk.
-            summed.std(axis=0) * 4 / 3,
-            by_group(np.abs(cubes))[:, None] / group_squares,
-            jump,
-        )
-        self.largest_error = sizes[..., estimates.tested].max(axis=(1, 2))
 
-        kinds = (self.cells, self.totals, self.sums)
-        self.null_max = np.max([kind.null_max for kind in kinds], axis=0)
-        self.critical = upper_quantile(self.null_max, level)
-        self.group_z = np.max([kind.z.max(axis=1) for kind in kinds], axis=0)
+def group_errors(inference: Inference, gap: Interval) -> tuple[Interval, Interval]:
+    """Each group's ECE, and its error: the same, unless the bands surely show more."""
+    mass, margin = inference.sums.by_group(inference.sums.mass), mass_margin(inference)
+    least_total = inference.totals.least_size(inference.critical)[:, 0]
+    least_gap = np.maximum(gap.low, -gap.high)
 
-    @property
-    def mc_margin(self) -> float:
-        # The rule of three, for when no positive was seen at all.
-        return max(upper_quantile(self.largest_error, self.level), 3 * self.sampling.jump)
-
-    @property
-    def group_p_values(self) -> Floats:
-        reached = len(self.null_max) - np.searchsorted(np.sort(self.null_max), self.group_z)
-        return (1 + reached) / (1 + len(self.null_max))
-
-    def group_eces(self, weights: Weights) -> tuple[Floats, Floats, Floats]:
-        """Each group's ECE, with its lower and upper limits."""
-        by_group, size = self.estimates.by_group, np.abs(self.estimates.moment)
-        summed, cell_margin = by_group(size), self.cells.margin(self.critical)
-        sum_margin = (self.noise_in_sums + self.sums.margin(self.critical))[:, 0]
-        total_low = (self.totals.observed - self.totals.margin(self.critical))[:, 0]
-        cells_low = by_group(np.maximum(size - cell_margin, 0))
-        low = np.max([summed - sum_margin, total_low, cells_low], axis=0)
-        high = summed + np.minimum(sum_margin, by_group(cell_margin))
-
-        mass, mass_margin = by_group(self.estimates.mass), self._mass_margin(weights)
-        ece = per_mass(summed, mass)
+    def over(partition: Partition, critical: float) -> Interval:
+        ece = per_mass(partition.summed[:, 0], mass)
         # Above 1 is impossible. It means a very bad group if its mass is certain, else nothing.
-        ece = np.where(ece > 1 + 1e-9, np.where(mass > mass_margin, 1, np.nan), np.minimum(ece, 1))
-        low = low / np.maximum(mass + mass_margin, NO_MASS)
-        high = high / np.maximum(mass - mass_margin, NO_MASS)
-        return ece, np.minimum(low, 1), np.minimum(high, 1)
+        ece = np.where(ece > 1 + 1e-9, np.where(mass > margin, 1, np.nan), np.minimum(ece, 1))
+        low, high = partition.summed_limits(critical)
+        low = np.maximum(low, least_total) / np.maximum(mass + margin, NO_MASS)
+        high = high / np.maximum(mass - margin, NO_MASS)
+        if inference.sums.support.sampling.has_plain_mass:
+            by_trend = partition.trend.counts.least_size(critical, given_trials=True)[:, 0]
+            low = np.fmax(low, per_mass(by_trend, mass))
+        return Interval(ece, np.fmax(low, least_gap).clip(0, 1), np.minimum(high, 1))
 
-    def _mass_margin(self, weights: Weights) -> Floats:
-        squares = self.estimates.by_group(self.estimates.cells.sums(weights.total**2))
-        variance = self.sampling.rows_per_unit * squares
-        variance = np.maximum(variance, LEAST_LABELS * self.sampling.jump**2)
-        risk = (1 - self.level) / 10 / (2 * len(variance))
-        return NormalDist().inv_cdf(1 - risk) * np.sqrt(variance)
-
-
-def root_mean_square(draws: Floats) -> Floats:
-    return np.sqrt(np.einsum("dgw,dgw->gw", draws, draws) / len(draws))
+    by_bins = over(inference.bins, inference.critical)
+    by_bands = over(inference.bands, BANDS_BAR * inference.critical)
+    return by_bins, Interval(*np.where(by_bands.low > by_bins.estimate, by_bands, by_bins))
 
 
 def finite_sample_bound(sampling: Sampling, cells: int, risk: float) -> float | None:

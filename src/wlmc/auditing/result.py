@@ -2,15 +2,27 @@
 
 import json
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.text import points, printable
+from wlmc.auditing.wording import could_be_missed, describe
+from wlmc.text import decimal, printable
 
 GROUPS_SHOWN = 5
+MISCALIBRATED, NO_FAULT, CONTRADICTED = (
+    "miscalibrated",
+    "no fault found",
+    "assumptions contradicted",
+)
+#: The estimates whose true values lie in [0, 1], and that noise or a wrong assumption can take out.
+BOUNDED = ("mc", "ece", "brier", "accuracy")
+REVERSED_HINT = (
+    "Positives have lower scores than negatives. The scores may be those of the other class: "
+    "try 1 - score, or check which label means positive."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -19,22 +31,28 @@ class Audit:
 
     Attributes
     ----------
+    status : "miscalibrated", "no fault found" or "assumptions contradicted".
     mc : the largest absolute moment of any cell. Noise biases it upward: see ``noise_floor``.
     mc_interval : (low, high), holding the true MC with probability ``level``.
     ece : the sum of everyone's absolute moments.
     worst_group_ece : the largest group ECE that is defined.
     brier, accuracy : estimated from the same labels, so noise can take them outside [0, 1].
+        The summary, the report and `to_dict` then leave them out.
     p_value : of the hypothesis that no cell has a fault. It accounts for all cells.
-    miscalibrated : the verdict, whether ``p_value`` is at most 1 − ``level``.
+    miscalibrated : whether ``p_value`` is at most 1 − ``level``, taking the assumptions as true.
     evidence : the test statistic over its critical value, which is above 1 for a fault.
     noise_floor : the MC that a faultless predictor would show on average, with noise like this.
     mc_margin : the half-width of ``mc_interval`` before it is cut off at 0.
     finite_sample_bound : a margin that needs no normal approximation, or None if there is none.
-    groups : one row per group: ``group``, ``rows``, ``mass``, ``mean_score``, ``gap`` (the true
-        rate less the mean score), ``ece``, ``ece_low``, ``ece_high``, ``p_value``, ``significant``.
+    groups : one row per group. docs/reference.md lists the columns.
     cells : one row per cell: ``group``, ``bin``, ``scores`` (the bin's name), ``mass``,
         ``mean_score``, ``moment``, ``low``, ``high``, ``significant``.
-    warnings : how the data contradict the assumptions, if they do.
+    bands : the same for the finer ranges that follow the scores.
+    contradictions : how the data contradict the assumptions, if they do.
+    warnings : those, and anything else that makes the result less trustworthy.
+    looks_reversed : whether positives clearly have the lower scores.
+    rows, effective_rows : how many have any weight, and how many equal rows they are worth.
+    clusters, strata : how many there were, or None. Pairs are clusters.
     """
 
     mc: float
@@ -55,6 +73,29 @@ class Audit:
     warnings: tuple[str, ...]
     groups: pd.DataFrame
     cells: pd.DataFrame
+    bands: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contradictions: tuple[str, ...] = ()
+    looks_reversed: bool = False
+    effective_rows: float = math.nan
+    clusters: int | None = None
+    strata: int | None = None
+
+    @property
+    def status(self) -> str:
+        if self.contradictions:
+            return CONTRADICTED
+        return MISCALIBRATED if self.miscalibrated else NO_FAULT
+
+    def within(self, limit: float) -> bool | None:
+        """True if every group's ``error`` is surely within the limit, False if one's is surely
+        beyond it, and None if the data cannot tell or contradict the assumptions."""
+        limit = inputs.fraction("limit", limit, closed=True)
+        groups = self.groups[self.groups["rows"] > 0]
+        if self.contradictions:
+            return None
+        if (groups["error_low"] > limit).any():
+            return False
+        return True if (groups["error_high"] <= limit).all() else None
 
     def rows_needed(self, precision: float) -> int:
         """About how many rows of the same kind would give MC to within ± ``precision``."""
@@ -63,61 +104,101 @@ class Audit:
 
     @property
     def faults(self) -> pd.DataFrame:
-        """The groups with a significant fault, the largest certain ECE first."""
+        """The groups with a significant fault, the largest certain error first."""
         found = self.groups[self.groups["significant"]]
-        return found.sort_values("ece_low", ascending=False, kind="stable")
+        return found.sort_values("error_low", ascending=False, kind="stable")
+
+    @property
+    def least_certain(self) -> Any:
+        """The row of `groups` whose error could be the largest."""
+        groups = self.groups[self.groups["rows"] > 0]
+        return next(groups.nlargest(1, "error_high").itertuples())
 
     @property
     def verdict(self) -> str:
-        if not self.miscalibrated:
+        if self.contradictions:
             return (
-                f"No fault found (p = {self.p_value:.2g}). That is not proof that there is none: "
-                "small faults, and faults in small groups, need more rows to show."
+                "The data contradict the assumptions, so nothing can be said of the scores. "
+                + " ".join(self.contradictions)
             )
+        if self.miscalibrated:
+            return (
+                f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
+                f"(p = {self.p_value:.2g})."
+            )
+        everyone, worst = next(self.groups.itertuples()), self.least_certain
+        missed = f"the scores could still be off by {could_be_missed(everyone)}"
+        if worst.group != everyone.group:
+            missed += f", and those of {worst.group} by {could_be_missed(worst)}"
         return (
-            f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
-            f"(p = {self.p_value:.2g})."
+            f"No fault found (p = {self.p_value:.2g}). That is not proof that there is none: "
+            f"{missed}."
         )
 
     def findings(self, most: int = GROUPS_SHOWN) -> list[tuple[str, str]]:
         """The worst faults, each as the group's name and a description."""
         return [(group.group, describe(group)) for group in self.faults.head(most).itertuples()]
 
+    @property
+    def independence(self) -> str:
+        """What was taken as independent, in a sentence or two."""
+        text = f"From {self.rows:,} rows"
+        if self.clusters is not None:
+            kind = "clusters or pairs" if self.rows <= 2 * self.clusters else "clusters"
+            text += f" in {self.clusters:,} {kind}, which were"
+        else:
+            text += ", which were"
+        text += " taken as independent"
+        if self.strata is not None and self.strata > 1:
+            text += f" within {self.strata:,} strata"
+        if round(self.effective_rows) < self.rows:
+            text += f". Their weights make them worth about {self.effective_rows:,.0f} equal rows"
+        return text + "."
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings that the verdict does not hold, and any hint."""
+        others = [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
+        return others + [f"Hint: {REVERSED_HINT}"] * self.looks_reversed
+
+    def possible(self, name: str) -> float | None:
+        """One of the `BOUNDED` estimates, or None if its true value could not be that."""
+        value = float(getattr(self, name))
+        return min(max(value, 0), 1) if -1e-9 <= value <= 1 + 1e-9 else None
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. Tables are lists of records, and an undefined value is None."""
-        return plain_fields(self)
+        bounded = {name: self.possible(name) for name in BOUNDED}
+        return {"status": self.status} | plain_fields(self) | bounded
 
     def __repr__(self) -> str:
-        low, high = self.mc_interval
         lines = [self.verdict]
-        lines += [f"  {printable(name)}: {finding}" for name, finding in self.findings()]
-        if len(self.faults) > GROUPS_SHOWN:
-            lines.append(f"  ... and {len(self.faults) - GROUPS_SHOWN} more")
-        lines += [
-            f"Multicalibration error (MC): {self.mc:.4f}, {self.level:.0%} interval {low:.4f} to "
-            f"{high:.4f}. Noise alone gives about {self.noise_floor:.4f}.",
-            f"Average gap between score and true rate (ECE): {self.ece:.4f}, noise included. "
-            f"Brier score: {self.brier:.4f}. From {self.rows:,} rows.",
-        ]
+        if not self.contradictions:
+            lines += [f"  {name}: {finding}" for name, finding in self.findings()]
+            if len(self.faults) > GROUPS_SHOWN:
+                lines.append(f"  ... and {len(self.faults) - GROUPS_SHOWN} more")
+            lines += self._measures()
+        lines.append(self.independence)
         if self.assumptions:
             assumed = ", ".join(f"{name} = {value:.4g}" for name, value in self.assumptions.items())
-            lines.append(f"All this assumes {printable(assumed)}.")
-        return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+            lines.append(f"All this assumes {assumed}.")
+        return "\n".join(map(printable, lines + self.notes))
+
+    def _measures(self) -> list[str]:
+        def shown(name: str) -> str:
+            value = self.possible(name)
+            return "too noisy to estimate" if value is None else decimal(value, 4)
+
+        low, high = (decimal(min(limit, 1), 4) for limit in self.mc_interval)
+        return [
+            f"Multicalibration error (MC): {shown('mc')}, {self.level:.0%} interval {low} to "
+            f"{high}. Noise alone gives about {decimal(min(self.noise_floor, 1), 4)}.",
+            f"Average gap between score and true rate (ECE), noise included: {shown('ece')}. "
+            f"Brier score: {shown('brier')}.",
+        ]
 
 
 def plain_fields(result: Any) -> dict[str, Any]:
     values = {field.name: getattr(result, field.name) for field in fields(result)}
     text = json.dumps(values, default=lambda table: table.to_dict("records"))
     return dict(json.loads(text, parse_constant=lambda _: None))
-
-
-def describe(group: Any) -> str:
-    limits = f"{points(group.ece_low)} to {points(group.ece_high)}"
-    if math.isnan(group.ece):
-        return f"scores are off by {limits} percentage points"
-    direction = "too low" if group.gap > 0 else "too high"
-    if abs(group.gap) < group.ece / 2:
-        direction = "some too high and some too low"
-    else:
-        direction = f"mostly {direction}"
-    return f"scores are off by about {points(group.ece)} percentage points ({limits}), {direction}"

@@ -14,9 +14,9 @@ from wlmc.arrays import ColumnLike, TableLike
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.result import Audit, plain_fields
 from wlmc.errors import InputError, choices
-from wlmc.moments import checked_labels, checked_rows
+from wlmc.rows import Rows, checked_labels
 from wlmc.supervision import Supervision
-from wlmc.text import printable
+from wlmc.text import decimal, printable
 
 DEFAULT_DOUBT = 0.05
 #: The errors tried in each direction, before the search closes in on the nearest change of verdict.
@@ -61,6 +61,7 @@ class Sensitivity:
     @property
     def summary(self) -> list[str]:
         values, counts = self.curve["value"], self.groups["significant"].value_counts()
+        least, most = (decimal(min(mc, 1), 4) for mc in self.mc_range)
         verdict = "a fault" if self.miscalibrated else "no fault"
         tipping = "No other value was found that overturns that."
         if self.tipping_value is not None:
@@ -70,8 +71,8 @@ class Sensitivity:
             )
         return [
             f"With {self.parameter} = {self.stated:.4g} the audit finds {verdict}. {tipping}",
-            f"From {values.min():.3g} to {values.max():.3g}, MC runs from {self.mc_range[0]:.4f} "
-            f"to {self.mc_range[1]:.4f}. Groups at fault throughout: {counts.get('always', 0)}. "
+            f"From {values.min():.3g} to {values.max():.3g}, MC runs from {least} "
+            f"to {most}. Groups at fault throughout: {counts.get('always', 0)}. "
             f"At some values only: {counts.get('sometimes', 0)}.",
             *self.notes,
         ]
@@ -92,13 +93,16 @@ def sensitivity(
     parameter: str | None = None,
     between: tuple[float, float] | None = None,
     points: int = 9,
+    sample_weight: ColumnLike | None = None,
+    clusters: ColumnLike | None = None,
+    strata: ColumnLike | None = None,
     **audit_options: Any,
 ) -> Sensitivity:
     """Repeat the audit over a range of one assumption, with the others as stated.
 
     Parameters
     ----------
-    scores, labels, groups, audit_options : as for `wlmc.audit`.
+    scores, labels, groups, sample_weight, clusters, strata, audit_options : as for `wlmc.audit`.
     parameter : a key of ``labels.assumptions``, such as ``"prior"`` or ``"shares[0]"``. The first
         by default. A rate that differs by row is shifted as a whole, and named by its mean.
     between : the lowest and highest value to try. By default the stated one ± 0.05.
@@ -110,7 +114,8 @@ def sensitivity(
     name = next(iter(assumptions)) if parameter is None else parameter
     if name not in assumptions:
         raise InputError("parameter", f"{name!r} is not assumed here. {choices(name, assumptions)}")
-    auditor = Auditor(*checked_rows(scores, groups, labels), **audit_options)
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
+    auditor, labels = Auditor(rows.scores, rows.groups, **audit_options), rows.labels
     stated, as_stated = assumptions[name], auditor.audit(labels)
 
     @cache
@@ -184,7 +189,7 @@ def curve_of(audits: dict[float, Audit]) -> pd.DataFrame:
             "mc_high": result.mc_interval[1],
             "p_value": result.p_value,
             "miscalibrated": result.miscalibrated,
-            "contradicted": bool(result.warnings),
+            "contradicted": bool(result.contradictions),
         }
         for value, result in audits.items()
     )

@@ -1,6 +1,7 @@
 """What each command does."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,19 +11,22 @@ import click
 import pandas as pd
 from tqdm import tqdm
 
+from wlmc import witnesses
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.result import Audit
 from wlmc.auditing.sensitivity import Sensitivity, sensitivity
+from wlmc.auditing.wording import could_be_missed
 from wlmc.cli import loading
-from wlmc.correction.base import Corrector, Rows
+from wlmc.cli.options import WITNESSES
+from wlmc.correction.base import Corrector
 from wlmc.correction.holdout import held_out
 from wlmc.correction.saving import CORRECTORS, load
-from wlmc.errors import InputError
+from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError
 from wlmc.files.table import WORKBOOKS, Table, format_of
 from wlmc.files.values import has_percent_signs
 from wlmc.groups import Groups
-from wlmc.text import points, printable
-from wlmc.witnesses import Bins
+from wlmc.rows import Rows
+from wlmc.text import decimal, points, printable
 
 HELD_OUT_FOR_REPORT = 0.3
 CHANGES_SHOWN = 8
@@ -67,9 +71,11 @@ def read_rows(table: Table, flags: dict[str, Any]) -> Rows:
     for name in [flags["score"], *names]:
         if label and table.matching(name) == label:
             raise InputError("--label", f"{name!r} cannot also be the score or a group")
-    return Rows(
-        scores, loading.labels_from(table, flags), loading.groups_from(table, names, categorical)
+    labels, groups = (
+        loading.labels_from(table, flags),
+        loading.groups_from(table, names, categorical),
     )
+    return Rows.checked(scores, labels, groups, **loading.drawn_from(table, flags))
 
 
 def sensitivities(rows: Rows, bar: tqdm, **options: Any) -> list[Sensitivity]:
@@ -83,7 +89,9 @@ def sensitivities(rows: Rows, bar: tqdm, **options: Any) -> list[Sensitivity]:
 def audit(path: Path, *, as_json: bool, report: Path | None, **flags: Any) -> Audit:
     check_outputs([path], report=report)
     options = {name: flags[name] for name in ("depth", "min_size", "level")}
-    options["witnesses"] = Bins(flags["bins"])
+    if flags["witnesses"] == "smooth" and flags["bins"] < 2:
+        raise InputError("--bins", "must be at least 2 for smooth witnesses")
+    options["witnesses"] = getattr(witnesses, WITNESSES[flags["witnesses"]])(flags["bins"])
     with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
         rows = read_rows(table, flags)
         bar.set_description_str("Auditing")
@@ -103,18 +111,39 @@ def audit(path: Path, *, as_json: bool, report: Path | None, **flags: Any) -> Au
     return result
 
 
+def gate_message(result: Audit, limit: float) -> str:
+    passed, shown = result.within(limit), f"{points(limit)} percentage points"
+    if result.contradictions:
+        return "Cannot tell: the data contradict the assumptions."
+    if passed:
+        return f"Passed: every group's scores are surely within {shown}."
+    if passed is None:
+        worst = result.least_certain
+        missed = could_be_missed(worst)
+        return f"Cannot tell: {worst.group} could be off by {missed}, and the limit is {shown}."
+    worst = result.groups.loc[result.groups["error_low"].idxmax()]
+    return f"Failed: {worst['group']} is surely off by more than {shown}."
+
+
 def fit(
     path: Path, *, method: str, output: Path, as_json: bool, report: Path | None, **flags: Any
 ) -> None:
     check_outputs([path], output=output, report=report)
+    if flags["monotone"] and method != "multicalibrator":
+        raise InputError("--monotone", f"has no meaning with --method {method}")
+    model = CORRECTORS[method](**({"monotone": True} if flags["monotone"] else {}))
     with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
         rows = read_rows(table, flags)
+        # Made first, so that its limits are met before the work.
+        auditor = Auditor(rows.scores, rows.groups)
         bar.set_description_str("Fitting")
-        model = CORRECTORS[method]().fit(rows.scores, rows.labels, rows.groups)
-        # A corrector follows wrong assumptions without a murmur, so an audit looks for them.
-        whole = Auditor(rows.scores, rows.groups).audit(rows.labels)
-        if report:
-            report_fit(report, path, flags, model, rows, whole, bar)
+        with warnings.catch_warnings():
+            # They are printed below, without Python's file names.
+            warnings.simplefilter("ignore", AssumptionWarning)
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            model.fit(rows.scores, rows.labels, rows.groups)
+            if report:
+                report_fit(report, path, flags, model, rows, auditor.audit(rows.labels), bar)
     texts = [name for name, column in rows.groups.items() if column.dtype != float]
     model.metadata_ = {"score": flags["score"], "categorical": texts, "percent": flags["percent"]}
     model.save(output)
@@ -122,17 +151,17 @@ def fit(
     if as_json:
         done = {"method": method, "output": str(output), "rows": len(rows.scores)}
         click.echo(
-            json.dumps(done | {"changes": changes.to_dict("records"), "warnings": whole.warnings})
+            json.dumps(done | {"changes": changes.to_dict("records"), "warnings": model.warnings_})
         )
         return
     click.echo(f"Fitted {type(model).__name__} on {len(rows.scores):,} rows, and saved {output}.")
     if getattr(model, "changed_", True):
         for row in changes.head(CHANGES_SHOWN).itertuples():
-            moved = f"mean score {row.before:.3f} to {row.after:.3f}"
+            moved = f"mean score {decimal(row.before, 3)} to {decimal(row.after, 3)}"
             click.echo(f"  {printable(row.group)}: {moved}; rows move {points(row.moved)} points")
     else:
-        click.echo("The data show no fault, so it leaves the scores as they are.")
-    for warning in whole.warnings:
+        click.echo("The data show no clear fault, so it leaves the scores as they are.")
+    for warning in model.warnings_:
         click.echo(f"Warning: {printable(warning)}", err=True)
 
 
@@ -150,7 +179,7 @@ def report_fit(
     bar.set_description_str("Testing on held-out rows")
     held = held_out(rows, HELD_OUT_FOR_REPORT, 0, "report")
     seen, unseen = rows[~held], rows[held]
-    twin = type(model)().fit(seen.scores, seen.labels, seen.groups)
+    twin = type(model)(**model.get_params()).fit(seen.scores, seen.labels, seen.groups)
     corrected = Rows(twin.predict(unseen.scores, unseen.groups), unseen.labels, unseen.groups)
     before, after = (Auditor(r.scores, r.groups).audit(r.labels) for r in (unseen, corrected))
     write_report(report, path, flags, after, sensitivities(corrected, bar), before, model, whole)

@@ -21,6 +21,8 @@ from wlmc.files.table import Dialect, Table, loosely
 RATES = ("label_frequency", "false_positive_rate", "false_negative_rate")
 REGIME_FLAGS = ("design", "prior", "shares", "matrix", "pair", "min_confidence", *RATES)
 OTHER_FLAGS = ("groups", "depth", "min_size", "level")
+#: The flag that names the column of each part of the sampling design.
+DRAWN_FLAGS = {"sample_weight": "weight", "clusters": "cluster", "strata": "stratum"}
 
 
 def flag(argument: str) -> str:
@@ -47,6 +49,8 @@ def in_users_words(table: Table, flags: dict[str, Any]) -> Iterator[None]:
             raise
         if found := re.fullmatch(r"groups\[(.*)\]", name, re.DOTALL):
             name = f"column {found[1]}"
+        elif flags.get(DRAWN_FLAGS.get(name, "")):
+            name = f"column {flags[DRAWN_FLAGS[name]]!r}"
         elif table.matching(name) and (error.row is not None or name not in flags):
             name = f"column {name!r}"
         elif name in (*REGIME_FLAGS, *OTHER_FLAGS, "draws"):
@@ -93,6 +97,15 @@ def groups_from(table: Table, names: Sequence[str], categorical: Sequence[str]) 
         for name in names
     }
     return pd.DataFrame(columns, index=range(len(table.filled)), copy=False)
+
+
+def drawn_from(table: Table, flags: dict[str, Any]) -> dict[str, Any]:
+    """The sampling design, as the library's keywords."""
+    return {
+        argument: (values.numbers if own == "weight" else values.names)(table, flags[own])
+        for argument, own in DRAWN_FLAGS.items()
+        if flags[own] is not None
+    }
 
 
 def entries(argument: str, text: str) -> dict[str, Any]:

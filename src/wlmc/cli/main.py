@@ -11,7 +11,7 @@ from wlmc.errors import InputError
 from wlmc.text import printable
 
 # 1 is left to Python's own failures, so that a crash is never taken for a verdict.
-BAD_INPUT, FAULT_FOUND = 2, 3
+BAD_INPUT, FAULT_FOUND, CANNOT_TELL = 2, 3, 4
 METHODS = ("multicalibrator", "wlmc", "platt", "temperature", "histogram")
 
 
@@ -42,7 +42,8 @@ def main() -> None:
       wlmc fit scores.csv (the same options) --output model.json
       wlmc apply model.json new.csv --output corrected.csv
 
-    Exit codes: 0 done, 2 bad input, 3 a fault above --fail-above.
+    Exit codes: 0 done, 2 bad input, 3 a fault above --fail-above or --pass-below,
+    4 the data cannot settle --pass-below.
     """
 
 
@@ -50,39 +51,62 @@ def main() -> None:
 @click.argument("table", type=options.INPUT)
 @options.columns
 @options.regime
+@options.drawn
 @click.option("--depth", default=1, help="Also audit intersections of up to this many columns.")
 @click.option("--min-size", default=30, show_default=True, help="Rows that an intersection needs.")
 @click.option(
-    "--bins", type=click.IntRange(1, 1000), default=10, show_default=True, help="Of scores."
+    "--witnesses",
+    type=click.Choice(list(options.WITNESSES), case_sensitive=False),
+    default="bins",
+    help="How scores are divided: into equal bins by default.",
+)
+@click.option(
+    "--bins",
+    type=click.IntRange(1, 1000),
+    default=10,
+    show_default=True,
+    help="How many witnesses.",
 )
 @click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict.")
 @click.option("--sensitivity", is_flag=True, help="Also say how much each assumption matters.")
 @click.option(
     "--fail-above",
-    type=click.FloatRange(0, 1),
+    type=options.FRACTION,
     metavar="ECE",
     help="Exit with code 3 if a group's ECE is significantly above this. 0 fails on any fault.",
+)
+@click.option(
+    "--pass-below",
+    type=options.FRACTION,
+    metavar="ECE",
+    help="Exit with code 0 only if every group is surely within this, 3 if one is surely beyond "
+    "it, and 4 if the data cannot tell or contradict the assumptions.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object.")
 @click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
 @options.file_format
-def audit(table: Path, fail_above: float | None, **flags: Any) -> None:
+def audit(table: Path, fail_above: float | None, pass_below: float | None, **flags: Any) -> None:
     """Say whether the scores are miscalibrated, and for whom."""
     from wlmc.cli import commands
 
-    faults = commands.audit(table, **flags).faults
-    if fail_above is not None and (faults["ece_low"] >= fail_above).any():
+    result = commands.audit(table, **flags)
+    if fail_above is not None and (result.faults["ece_low"] >= fail_above).any():
         click.echo(f"Failed: a group's ECE is significantly above {fail_above:g}.", err=True)
         sys.exit(FAULT_FOUND)
+    if pass_below is not None:
+        click.echo(printable(commands.gate_message(result, pass_below)), err=True)
+        sys.exit({True: 0, False: FAULT_FOUND, None: CANNOT_TELL}[result.within(pass_below)])
 
 
 @main.command(epilog=options.REGIME_HELP)
 @click.argument("table", type=options.INPUT)
 @options.columns
 @options.regime
+@options.drawn
 @click.option(
     "--method", type=click.Choice(METHODS), default=METHODS[0], help="The first by default."
 )
+@click.option("--monotone", is_flag=True, help="Keep the order of scores within the same groups.")
 @click.option("--output", required=True, type=options.OUTPUT, help="The corrector, as JSON.")
 @click.option("--json", "as_json", is_flag=True, help="Print what was done as one object.")
 @click.option("--report", type=options.OUTPUT, help="Write a before and after, as one HTML file.")

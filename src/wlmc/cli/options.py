@@ -1,5 +1,6 @@
 """The flags that several commands share. Nothing heavy is imported, so that --help is instant."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,14 @@ REGIMES = {
     "sd": ("SD", "flags"),
     "pcomp": ("Pcomp", "flags"),
     "contaminated": ("Contaminated", "names"),
+}
+
+#: Each family of witnesses, by its class.
+WITNESSES = {
+    "bins": "Bins",
+    "quantiles": "QuantileBins",
+    "thresholds": "Thresholds",
+    "smooth": "Smooth",
 }
 
 REGIME_HELP = """\b
@@ -55,6 +64,16 @@ Regimes, by what the --label column holds:
             --matrix yes=0.6:0.1,unsure=0.25:0.3,no=0.15:0.6
 """
 
+
+class Fraction(click.FloatRange):
+    """From 0 to 1. A plain range lets NaN through, and a gate at NaN would never close."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("nan is not a number", param, ctx) if math.isnan(number) else number
+
+
+FRACTION = Fraction(0, 1)
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -94,6 +113,12 @@ columns = together(
     click.option(
         "--positive", metavar="VALUE", help="The label that means 1, if not 1, yes or true."
     ),
+)
+
+drawn = together(
+    click.option("--weight", metavar="COLUMN", help="How many people or cases a row stands for."),
+    click.option("--cluster", metavar="COLUMN", help="Shared by rows that are not independent."),
+    click.option("--stratum", metavar="COLUMN", help="The parts that were sampled separately."),
 )
 
 regime = together(

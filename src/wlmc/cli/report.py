@@ -19,7 +19,7 @@ from wlmc.auditing.result import Audit
 from wlmc.auditing.sensitivity import Sensitivity
 from wlmc.correction.base import Corrector
 from wlmc.plots import audits as plots
-from wlmc.text import points
+from wlmc.text import decimal, points
 
 DIAGRAMS = 12
 
@@ -47,12 +47,15 @@ def write_report(
     """For a fit, ``before`` and ``result`` audit the held-out rows, and ``whole`` all of them."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
     worst = plots.worst_first(before or result)
-    limit = max(own.mc for own in stages.values())
+    limit = max(plots.largest_mapped(own) for own in stages.values())
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("wlmc.cli"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters["points"] = lambda value: "undefined" if math.isnan(value) else points(value)
-    pages.filters["hundredths"] = lambda value: f"{100 * value:.2f}"
+    pages.filters["hundredths"] = lambda value: (
+        "too noisy to estimate" if value is None else decimal(100 * min(value, 1), 2)
+    )
+    pages.filters["ratio"] = lambda value: f"{value:z.2f}" if math.isfinite(value) else "unknown"
     page = pages.get_template("report.html.j2").render(
         source=source.name,
         flags=flags,
@@ -61,6 +64,7 @@ def write_report(
         before=before,
         model=model,
         whole=whole or result,
+        crowded=plots.is_crowded(before or result),
         stages=stages,
         diagrams={
             group: {

@@ -2,42 +2,52 @@
 
 import inspect
 import os
+import warnings
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from wlmc.arrays import ColumnLike, Floats, TableLike
-from wlmc.errors import InputError, choices
-from wlmc.moments import checked_labels, checked_rows
+from wlmc.auditing.auditor import Auditor
+from wlmc.correction.tempering import tempered
+from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError, choices
+from wlmc.rows import Rows, checked_rows
 from wlmc.supervision import Supervision
 
-#: Scores are kept this far from 0 and 1, so that they have a logit.
-EPSILON = 1e-6
+DRAWN = ("sample_weight", "clusters", "strata")
+NOT_CONVERGED = (
+    "The fit did not converge, and may have left a fault. Audit its output on other rows."
+)
 
 
-def logits(scores: Floats) -> Floats:
-    return np.asarray(logit(np.clip(scores, EPSILON, 1 - EPSILON)))
+def checked_validation(validation: Any, weighted: bool) -> Rows:
+    if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
+        raise InputError("validation", "must be (scores, labels, groups)")
+    drawn = validation[3] if len(validation) == 4 else {}
+    if not isinstance(drawn, Mapping) or not set(drawn) <= set(DRAWN):
+        raise InputError("validation", f"its fourth part must be a dict with keys among {DRAWN}")
+    if weighted and drawn.get("sample_weight") is None:
+        raise InputError(
+            "validation",
+            "needs weights, as the other rows have them. Give (scores, labels, groups, "
+            "{'sample_weight': ...})",
+        )
+    try:
+        return Rows.checked(*validation[:3], **drawn)
+    except InputError as error:
+        raise InputError(f"validation {error.argument}", error.cause, error.row) from None
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Scores, labels and groups that have been checked against each other."""
-
-    scores: Floats
-    labels: Supervision
-    groups: pd.DataFrame
-
-    @classmethod
-    def checked(cls, scores: ColumnLike, labels: Supervision, groups: TableLike | None) -> Self:
-        array, frame = checked_rows(scores, groups, checked_labels(labels))
-        return cls(array, labels, frame)
-
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.scores[rows], self.labels[rows], self.groups.iloc[rows])
+def warnings_about(rows: Rows) -> tuple[str, ...]:
+    """A corrector follows wrong assumptions without a murmur, so the audit's checks are run."""
+    try:
+        auditor = Auditor(rows.scores, rows.groups)
+    except InputError:
+        # A corrector that ignores groups accepts columns that an audit cannot use.
+        auditor = Auditor(rows.scores, rows.groups[[]])
+    return auditor.warnings(rows.labels)
 
 
 class Corrector(ABC):
@@ -48,6 +58,9 @@ class Corrector(ABC):
 
     #: Anything of yours to keep with the corrector, as long as JSON can hold it.
     metadata_: dict[str, Any]
+    #: What `fit` warned of. It is not saved.
+    warnings_: tuple[str, ...] = ()
+    converged_ = True
 
     def fit(
         self,
@@ -55,25 +68,30 @@ class Corrector(ABC):
         labels: Supervision,
         groups: TableLike | None = None,
         *,
-        validation: tuple[ColumnLike, Supervision, TableLike | None] | None = None,
+        sample_weight: ColumnLike | None = None,
+        clusters: ColumnLike | None = None,
+        strata: ColumnLike | None = None,
+        validation: tuple[Any, ...] | None = None,
     ) -> Self:
-        """Learn the correction.
+        """Learn the correction. Data that contradict the assumptions get an `AssumptionWarning`.
 
         Parameters
         ----------
-        scores, labels, groups : as for `wlmc.audit`.
-        validation : other rows, as (scores, labels, groups). A corrector that needs such rows and
-            is given none holds some out itself.
+        scores, labels, groups, sample_weight, clusters, strata : as for `wlmc.audit`.
+        validation : other rows, as (scores, labels, groups), with a dict of their own
+            ``sample_weight`` as a fourth part if they have any. A corrector that needs such rows
+            and is given none holds some out itself.
         """
-        rows, held_out = Rows.checked(scores, labels, groups), None
+        rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
         if validation is not None:
-            if not isinstance(validation, tuple | list) or len(validation) != 3:
-                raise InputError("validation", "must be (scores, labels, groups)")
-            try:
-                held_out = Rows.checked(*validation)
-            except InputError as error:
-                raise InputError(f"validation {error.argument}", error.cause, error.row) from None
-        self._fit(rows, held_out)
+            held_out = tempered(checked_validation(validation, sample_weight is not None))
+        self._fit(tempered(rows), held_out)
+        self.warnings_ = warnings_about(rows)
+        for message in self.warnings_:
+            warnings.warn(message, AssumptionWarning, stacklevel=2)
+        if not self.converged_:
+            self.warnings_ += (NOT_CONVERGED,)
+            warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
         self.metadata_ = {}
         return self
 

@@ -7,11 +7,12 @@ import pandas as pd
 
 from wlmc import inputs, losses
 from wlmc.arrays import Floats
-from wlmc.correction.base import Corrector, Rows
+from wlmc.correction.base import Corrector
 from wlmc.correction.holdout import held_out
 from wlmc.errors import InputError
 from wlmc.groups import Groups, Membership, find_groups
 from wlmc.moments import Cells
+from wlmc.rows import Rows
 from wlmc.supervision import Weights
 from wlmc.witnesses import Witnesses, witnesses_from_dict, witnesses_or_default, witnesses_to_dict
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from wlmc.arrays import Bools, Ints
-from wlmc.correction.base import Rows
+from wlmc.design import renumbered
 from wlmc.errors import InputError
 from wlmc.groups import Groups
 from wlmc.randomness import stream
+from wlmc.rows import Rows
 
 
 def ranks_by_content(rows: Rows) -> Ints:
@@ -28,18 +29,35 @@ def ranks_by_content(rows: Rows) -> Ints:
 
 
 def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") -> Bools:
-    """Choose ``fraction`` of each sample's units, so that a pair is never divided."""
+    """Choose ``fraction`` of each sample's units, evenly over the strata.
+
+    A cluster or a pair is never divided.
+    """
     sampling, ranks = rows.labels.sampling(), ranks_by_content(rows)
-    unit = np.arange(len(ranks)) if sampling.pair is None else sampling.pair
-    lowest, sample = np.full((2, unit.max() + 1), len(ranks))
+    design = rows.labels.drawn.with_pairs(sampling.pair)
+    unit, stratum = design.units(len(ranks))
+    # Units with no weight are a sample of their own, so that they stand in for no others.
+    weightless = sampling.sample.max() + 1
+    samples = np.where(rows.labels.weighted_form().relative > 0, sampling.sample, weightless)
+    lowest, sample = np.full((2, len(stratum)), len(ranks) + 1)
     np.minimum.at(lowest, unit, ranks)
-    sample[unit] = sampling.sample
-    order = np.lexsort([np.bincount(unit, ranks), lowest])
-    shuffled = stream(seed, purpose).permutation(order)
-    chosen = np.zeros(len(order), dtype=bool)
-    for own in np.unique(sample):
+    np.minimum.at(sample, unit, samples)
+    by_content = np.lexsort([np.bincount(unit, ranks), lowest])
+    shuffled = stream(seed, purpose).permutation(by_content)
+
+    chosen = np.zeros(len(stratum), dtype=bool)
+    for own in np.unique(sample[sample < weightless]):
         members = shuffled[sample[shuffled] == own]
         if len(members) < 2:
             raise InputError("labels", "a sample is too small to hold any of its rows out")
-        chosen[members[: np.clip(round(fraction * len(members)), 1, len(members) - 1)]] = True
+        count = np.clip(round(fraction * len(members)), 1, len(members) - 1)
+        chosen[evenly(members, stratum[members], count)] = True
     return chosen[unit]
+
+
+def evenly(shuffled: Ints, stratum: Ints, count: int) -> Ints:
+    """``count`` of these units, with each stratum's share as near as whole units allow."""
+    if stratum.max() == 0:
+        return shuffled[:count]
+    in_strata = shuffled[np.argsort(renumbered(stratum), kind="stable")]
+    return in_strata[((np.arange(count) + 0.5) * len(shuffled) / count).astype(int)]

@@ -16,7 +16,7 @@ from wlmc.inputs import plain
 from wlmc.witnesses import witnesses_from_dict, witnesses_to_dict
 
 FORMAT = "wlmc-corrector"
-VERSION = 1
+VERSION = 2
 CORRECTORS: dict[str, type[Corrector]] = {
     "multicalibrator": Multicalibrator,
     "wlmc": WLMC,
@@ -24,6 +24,8 @@ CORRECTORS: dict[str, type[Corrector]] = {
     "temperature": TemperatureScaling,
     "histogram": HistogramBinning,
 }
+#: What a version 1 file means by leaving these out of its state.
+FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
 
 
 def checksum(content: Any) -> str:
@@ -65,7 +67,7 @@ def load(path: str | os.PathLike[str]) -> Corrector:
     if isinstance(version, int) and version > VERSION:
         cause = f"has format version {version}, and this wlmc reads up to {VERSION}: upgrade wlmc"
         raise InputError(name, cause)
-    whole = version == VERSION and isinstance(saved.get("metadata"), dict)
+    whole = version in range(1, VERSION + 1) and isinstance(saved.get("metadata"), dict)
     if not whole or not isinstance(content, dict) or saved.get("sha256") != checksum(content):
         raise InputError(name, "is damaged: it has changed since it was saved")
     if content["kind"] not in CORRECTORS:
@@ -76,6 +78,6 @@ def load(path: str | os.PathLike[str]) -> Corrector:
     if parameters.get("witnesses") is not None:
         parameters["witnesses"] = witnesses_from_dict(parameters["witnesses"])
     model = CORRECTORS[content["kind"]](**parameters)
-    model._restore(content["state"])
+    model._restore(content["state"] | (FROM_VERSION_1 if version == 1 else {}))
     model.metadata_ = saved["metadata"]
     return model

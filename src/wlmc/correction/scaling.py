@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from wlmc.arrays import Floats
-from wlmc.correction.base import Corrector, Rows, logits
+from wlmc.correction.base import Corrector
+from wlmc.correction.logits import from_logits, logits
 from wlmc.losses import nonnegative_log_loss
 from wlmc.moments import per_mass
+from wlmc.rows import Rows
 from wlmc.supervision import Weights
 from wlmc.witnesses import Bins
 
@@ -42,15 +43,17 @@ class PlattScaling(Corrector):
         options = {"ftol": 1e-13, "gtol": 1e-9}
         best = minimize(objective, [0, 0], jac=True, bounds=self._bounds, options=options)
         self.slope_, self.intercept_ = best.x.tolist()
+        self._clips = False
 
     def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
-        return np.asarray(expit(self.slope_ * logits(scores) + self.intercept_))
+        return from_logits(self.slope_ * logits(scores, self._clips) + self.intercept_, self._clips)
 
     def _state(self) -> dict[str, Any]:
-        return {"slope": self.slope_, "intercept": self.intercept_}
+        return {"slope": self.slope_, "intercept": self.intercept_, "clips": self._clips}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.slope_, self.intercept_ = state["slope"], state["intercept"]
+        self._clips = state["clips"]
 
 
 class TemperatureScaling(PlattScaling):

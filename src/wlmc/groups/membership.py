@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from wlmc.arrays import Bools, Floats, Ints
 
@@ -62,6 +63,12 @@ class Membership:
     def only(self, groups: Ints | list[int]) -> Self:
         return replace(self, factors=self.factors[:, groups])
 
+    def of_rows(self, rows: slice | Ints | Bools) -> Self:
+        """For some of the rows, with only the patterns that they have."""
+        own = self.pattern[rows]
+        pattern, example = distinct_rows([own], len(own))
+        return replace(self, pattern=pattern, codes=self.codes[:, own[example]])
+
     def indicator(self, patterns: Ints | slice) -> Bools:
         """(groups, patterns): whether each of these patterns is in each group."""
         if self.n_groups * self.n_patterns <= BLOCK:
@@ -98,15 +105,16 @@ class Membership:
     def sizes(self) -> Ints:
         return self.sum_patterns(np.bincount(self.pattern)).astype(int)
 
-    def gram(self, patterns: Ints, weight: Floats, others: Ints | None = None) -> Floats:
-        """(groups, groups): Σ weight · c(pattern) c(other)ᵀ. Without others, weight ≥ 0."""
+    def sparse_indicator(self) -> sparse.csr_array:
+        """(patterns, groups)."""
+        blocks = [sparse.csr_array(self.indicator(b).T) for b in self.blocks(self.n_patterns)]
+        return sparse.vstack(blocks, format="csr")
+
+    def gram(self, patterns: Ints, weight: Floats) -> Floats:
+        """(groups, groups): Σ weight · c(pattern) c(pattern)ᵀ, for weight ≥ 0."""
         total = np.zeros((self.n_groups, self.n_groups))
         for block in self.blocks(len(patterns)):
-            if others is None:
-                # One array times its own transpose, in single precision, is a quarter of the work.
-                root = self.indicator(patterns[block]) * np.sqrt(weight[block]).astype(np.float32)
-                total += root @ root.T
-            else:
-                left = self.indicator(patterns[block]) * weight[block]
-                total += left @ self.indicator(others[block]).astype(float).T
+            # One array times its own transpose, in single precision, is a quarter of the work.
+            root = self.indicator(patterns[block]) * np.sqrt(weight[block]).astype(np.float32)
+            total += root @ root.T
         return total

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.special import expit, logit
 
 from wlmc.auditing.result import Audit
 from wlmc.auditing.sensitivity import Sensitivity
@@ -14,6 +16,11 @@ from wlmc.groups import EVERYONE
 from wlmc.plots.style import BLUE, DIVERGING, GREY, RED, literal
 
 MOST_GROUPS = 30
+SCALES = ("auto", "linear", "logit")
+#: Scores are crowded if more than this share of them are this near to 0, or to 1.
+CROWDED, END = 0.8, 0.1
+#: On a logit scale, a score nearer than this to 0 or 1 is drawn at the edge.
+FURTHEST = 1e-8
 
 
 def new_axes(width: float, height: float, rows: int = 1, columns: int = 1) -> list[Axes]:
@@ -23,8 +30,9 @@ def new_axes(width: float, height: float, rows: int = 1, columns: int = 1) -> li
     return list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def cells_of(result: Audit, group: str) -> pd.DataFrame:
-    cells = result.cells[result.cells["group"] == group]
+def cells_of(result: Audit, group: str, bands: bool = False) -> pd.DataFrame:
+    table = result.bands if bands else result.cells
+    cells = table[table["group"] == group]
     if cells.empty:
         raise InputError("group", f"{group!r} is unknown. {choices(group, result.groups['group'])}")
     return cells
@@ -32,27 +40,66 @@ def cells_of(result: Audit, group: str) -> pd.DataFrame:
 
 def worst_first(result: Audit, most: int = MOST_GROUPS) -> list[str]:
     """Everyone, and then the groups with the clearest faults."""
-    others = result.groups[1:].sort_values(["significant", "ece_low", "mass"], ascending=False)
+    others = result.groups[1:].sort_values(["significant", "error_low", "mass"], ascending=False)
     return [EVERYONE, *others["group"][: most - 1]]
 
 
-def reliability(result: Audit, group: str = EVERYONE, *, ax: Axes | None = None) -> Axes:
-    """One group's true rate against its scores. The band misses the diagonal at a fault."""
-    cells = cells_of(result, group).dropna(subset="mean_score").sort_values("mean_score")
+def is_crowded(result: Audit) -> bool:
+    """Whether nearly all scores lie so close to 0 or 1 that a plain scale would hide them."""
+    bands = result.bands[result.bands["group"] == EVERYONE].dropna(subset="mean_score")
+    mass, score = bands["mass"], bands["mean_score"]
+    return bool(max(mass[score < END].sum(), mass[score > 1 - END].sum()) > CROWDED * mass.sum())
+
+
+def reliability(
+    result: Audit,
+    group: str = EVERYONE,
+    *,
+    scale: Literal["auto", "linear", "logit"] = "auto",
+    ax: Axes | None = None,
+) -> Axes:
+    """One group's true rate against its scores. The band misses the diagonal at a fault.
+
+    On the logit ``scale``, which is chosen for rare outcomes, it shows the audit's finer bands.
+    """
+    if scale not in SCALES:
+        raise InputError("scale", f"{scale!r} is unknown. {choices(scale, SCALES)}")
+    in_logits = scale == "logit" or (scale == "auto" and is_crowded(result))
+    cells = cells_of(result, group, in_logits).dropna(subset="mean_score").sort_values("mean_score")
+    ends = logit_limits(result) if in_logits else (0, 1)
     ax = ax or new_axes(3.6, 3.6)[0]
     score, faulty = cells["mean_score"], cells["significant"]
     rate, low, high = (
-        (score + cells[c] / cells["mass"]).clip(0, 1) for c in ("moment", "low", "high")
+        (score + cells[c] / cells["mass"]).clip(*ends) for c in ("moment", "low", "high")
     )
-    ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
+    score = score.clip(*ends)
+    ax.plot(ends, ends, color=GREY, linestyle="--", linewidth=1)
     ax.fill_between(score, low, high, color=BLUE, alpha=0.15, linewidth=0)
     ax.vlines(score, low, high, color=BLUE, alpha=0.4, linewidth=1)
-    # Where the band is all of 0 to 1, a point would be pure noise.
-    ax.plot(score, rate.where(high - low < 1), color=BLUE, marker="o", markersize=3.5)
+    # Where the band is all of the axis, a point would be pure noise.
+    informative = (low > ends[0]) | (high < ends[1])
+    if in_logits:
+        # A rate of 0 has no place on this scale.
+        informative &= faulty | ((rate > ends[0]) & (rate < ends[1]))
+    ax.plot(score, rate.where(informative), color=BLUE, marker="o", markersize=3.5)
     ax.plot(score[faulty], rate[faulty], "D", color=RED, markersize=6)
-    ax.set(xlabel="Score", ylabel="Estimated true rate", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    shown = (-0.03, 1.03)
+    if in_logits:
+        ax.set(xscale="logit", yscale="logit")
+        shown = tuple(expit(logit(ends) + np.array([-0.2, 0.2])))
+        ax.minorticks_off()
+    ax.set(xlabel="Score", ylabel="Estimated true rate", xlim=shown, ylim=shown)
     ax.set_title(literal(group, 30), fontsize="medium")
     return ax
+
+
+def logit_limits(result: Audit) -> tuple[float, float]:
+    """Around everyone's scores, and their true rate, with room for a tenfold fault."""
+    everyone = result.groups.iloc[0]
+    values = np.append(result.bands["mean_score"], everyone["mean_score"] + everyone["gap"])
+    inside = values[(values > FURTHEST) & (values < 1 - FURTHEST)]
+    logits = logit(inside if len(inside) else np.array([FURTHEST, 1 - FURTHEST]))
+    return float(expit(logits.min() - np.log(10))), float(expit(logits.max() + np.log(10)))
 
 
 def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> list[Axes]:
@@ -66,6 +113,18 @@ def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> 
     return [reliability(result, group, ax=ax) for group, ax in zip(groups, axes, strict=False)]
 
 
+def mapped_cells(result: Audit, groups: Sequence[str]) -> list[pd.DataFrame]:
+    """Each group's cells or, if the scores are crowded, those of its bands that anyone is in."""
+    if not is_crowded(result):
+        return [cells_of(result, group) for group in groups]
+    filled = cells_of(result, EVERYONE, bands=True)[["mass", "moment"]].to_numpy().any(axis=1)
+    return [cells_of(result, group, bands=True)[filled] for group in groups]
+
+
+def largest_mapped(result: Audit) -> float:
+    return float(result.bands["moment"].abs().max()) if is_crowded(result) else result.mc
+
+
 def cell_heatmap(
     result: Audit,
     groups: Sequence[str] | None = None,
@@ -75,13 +134,14 @@ def cell_heatmap(
 ) -> Axes:
     """Each cell's moment, with a dot if it is significant. By default, for the worst 30 groups.
 
+    For rare outcomes the cells are the audit's finer bands.
     ``limit`` is the moment at which the colours end, so that two maps can share a scale.
     """
     groups = worst_first(result) if groups is None else groups
-    rows = [cells_of(result, group) for group in groups]
+    rows = mapped_cells(result, groups)
     ax = ax or new_axes(8, 2 + 0.32 * len(groups))[0]
     moments = 100 * np.array([row["moment"] for row in rows])
-    limit = 100 * max(limit or result.mc, 1e-8)
+    limit = 100 * max(limit or largest_mapped(result), 1e-12)
     image = ax.imshow(moments, cmap=DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
     group, witness = np.nonzero([row["significant"] for row in rows])
     ax.plot(witness, group, "o", color="black", markeredgecolor="white")

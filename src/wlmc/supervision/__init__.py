@@ -1,9 +1,10 @@
 """Regimes of supervision. This is the only package that knows one from another."""
 
-from wlmc.supervision.base import Likelihood, Sampling, Supervision, Weights
+from wlmc.supervision.base import Supervision
 from wlmc.supervision.mixtures import UU, Contaminated
 from wlmc.supervision.one_sample import Clean, Noisy, Pconf, Soft
 from wlmc.supervision.pairwise import DU, SD, SU, Pcomp, Sconf
+from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 from wlmc.supervision.positive_unlabeled import PU
 from wlmc.supervision.stratified import Stratified
 
@@ -17,6 +18,7 @@ __all__ = [
     "Contaminated",
     "Likelihood",
     "Noisy",
+    "Parameters",
     "Pcomp",
     "Pconf",
     "Sampling",

@@ -1,88 +1,18 @@
-"""What the rest of the package knows of a regime: its weights, its sampling and its likelihood."""
+"""What all regimes share."""
 
 import copy
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Floats
+from wlmc.design import Design
 from wlmc.errors import InputError, choices
-
-
-@dataclass(frozen=True)
-class Weights:
-    """Two signed weights per row.
-
-    For any g, ``positive @ g(x)`` is unbiased for E[g(X) Y] and ``total @ g(x)`` for E[g(X)].
-    """
-
-    positive: Floats
-    total: Floats
-
-    @property
-    def negative(self) -> Floats:
-        return self.total - self.positive
-
-    def residual(self, scores: Floats) -> Floats:
-        """Each row's part in the estimate of E[g(X) (Y − f(X))]."""
-        return self.positive - self.total * scores
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """How the rows were drawn, which decides the variance and how they may be split.
-
-    Attributes
-    ----------
-    sample : the independent sample that each row is from, numbered from 0.
-    jump : the most that one row's label could move an estimate, seen in these data or not.
-    squared_ranges : Σρ² over units, where ρ is the range of a unit's term, for each sum of
-        independent terms in the estimate. Infinite when the terms have no known bound.
-    pair : rows that share a number are one unit. None when every row is its own.
-    chance_splits : pairs of samples that are one sample, divided by a random label.
-    """
-
-    sample: Ints
-    jump: float
-    squared_ranges: tuple[float, ...]
-    pair: Ints | None = None
-    chance_splits: tuple[tuple[int, int], ...] = ()
-
-    @property
-    def rows_per_unit(self) -> int:
-        """The most rows in a unit, which bounds how far pairing can raise a variance."""
-        return 1 if self.pair is None else 2
-
-    def units_per_sample(self) -> Floats:
-        share = None if self.pair is None else 1 / np.bincount(self.pair)[self.pair]
-        return np.bincount(self.sample, share).astype(float)
-
-
-@dataclass(frozen=True)
-class Likelihood:
-    """The law of what was observed, given p = P(Y=1 | x).
-
-    With logit q = logit p + offset, outcome k has probability
-    ``if_positive[k] * q + if_negative[k] * (1 − q)``. The first three arrays have one row per
-    outcome, and all broadcast over the data's rows.
-    """
-
-    outcome: Floats
-    if_positive: Floats
-    if_negative: Floats
-    offset: Floats | float = 0.0
-    weight: Floats | float = 1.0
-
-
-class Form(Protocol):
-    """The mathematics that several regimes share."""
-
-    def weights(self) -> Weights: ...
-    def sampling(self) -> Sampling: ...
-    def likelihood(self) -> Likelihood: ...
+from wlmc.supervision.forms import Form
+from wlmc.supervision.pieces import Likelihood, Sampling, Weights
 
 
 class Supervision(ABC):
@@ -98,19 +28,30 @@ class Supervision(ABC):
     prior: float | None = None
     #: The attributes that the user assumed rather than observed.
     assumed: tuple[str, ...] = ()
+    #: How the rows were drawn.
+    drawn = Design()
 
     @abstractmethod
     def form(self) -> Form:
         """Reduce the regime to a form. Raises if the assumptions or the rows do not allow it."""
 
+    def drawn_by(self, design: Design) -> Self:
+        """The same observations, from rows that were drawn by this design."""
+        changed = copy.copy(self)
+        changed.drawn = design
+        return changed
+
+    def weighted_form(self) -> Form:
+        return replace(self.form(), sample_weight=self.drawn.weight)
+
     def weights(self) -> Weights:
-        return self.form().weights()
+        return self.weighted_form().weights()
 
     def sampling(self) -> Sampling:
-        return self.form().sampling()
+        return self.weighted_form().sampling()
 
     def likelihood(self) -> Likelihood:
-        return self.form().likelihood()
+        return self.weighted_form().likelihood()
 
     @property
     def assumptions(self) -> dict[str, float]:
@@ -126,6 +67,10 @@ class Supervision(ABC):
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         """What these scores say of the assumptions, in the regimes where they say anything."""
+        return ()
+
+    def contradictions(self) -> tuple[str, ...]:
+        """How the observations, without any score, refute the assumptions."""
         return ()
 
     def assuming(self, name: str, value: float) -> Self:
@@ -158,7 +103,7 @@ class Supervision(ABC):
             rows = rows if rows.size else rows.astype(int)
         part = copy.copy(self)
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray | pd.Index):
+            if isinstance(value, np.ndarray | pd.Index | Design):
                 setattr(part, name, value[rows])
         return part
 

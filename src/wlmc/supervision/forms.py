@@ -1,16 +1,15 @@
 """The forms to which every regime reduces. docs/statistics.md derives them."""
 
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import logit
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.supervision.base import Likelihood, Sampling, Weights
-
-
-def uniform(rows: int) -> Floats:
-    return np.full(rows, 1 / rows)
+from wlmc.errors import InputError
+from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 
 
 def one_sample(rows: int) -> Ints:
@@ -31,8 +30,60 @@ def squared_range(row_range: Floats, pair: Ints | None) -> float:
     return float(unit_range @ unit_range)
 
 
+def label_extremes(estimates: Floats, rows: int) -> Weights:
+    """For one sample, in which each row's estimate of its label lies among these."""
+    return Weights(np.array([estimates.min(), estimates.max()]) / rows, np.full(2, 1 / rows))
+
+
 @dataclass(frozen=True)
-class BinaryChannel:
+class Form(ABC):
+    """The mathematics that several regimes share."""
+
+    #: (rows,) sampling weights, on any scale. None if they are equal.
+    sample_weight: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    @abstractmethod
+    def sample(self) -> Ints:
+        """(rows,) the sample that each row is from, numbered from 0."""
+
+    @abstractmethod
+    def weights(self) -> Weights: ...
+
+    @abstractmethod
+    def sampling(self) -> Sampling: ...
+
+    @abstractmethod
+    def likelihood(self) -> Likelihood: ...
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """(samples,) how many rows of each have any weight."""
+        counted = None if self.sample_weight is None else self.sample_weight > 0
+        sizes = np.bincount(self.sample, counted).astype(int)
+        if not sizes.all():
+            raise InputError("sample_weight", "is 0 for every row of one of the samples")
+        return sizes
+
+    @property
+    def relative(self) -> Floats:
+        """(rows,) each row's sampling weight over the mean of its sample's."""
+        if self.sample_weight is None:
+            return np.broadcast_to(1.0, len(self.sample))
+        means = np.bincount(self.sample, self.sample_weight) / self.sizes
+        return self.sample_weight / means[self.sample]
+
+    @cached_property
+    def share(self) -> Floats:
+        """(rows,) each row's share of its sample: 1/n, if the weights are equal."""
+        return self.relative / self.sizes[self.sample]
+
+    def parameters(self) -> Parameters:
+        return Parameters.of_totals(self.sample, self.share, self.weights())
+
+
+@dataclass(frozen=True)
+class BinaryChannel(Form):
     """One sample, whose observation has mean ``if_positive`` given Y=1 and ``if_negative`` else."""
 
     observed: Floats | Bools
@@ -40,41 +91,84 @@ class BinaryChannel:
     if_positive: Floats | float
     pair: Ints | None = None
 
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.observed))
+
+    @property
+    def contrast(self) -> Floats | float:
+        return self.if_positive - self.if_negative
+
     def weights(self) -> Weights:
-        rows = len(self.observed)
-        contrast = self.if_positive - self.if_negative
-        return Weights((self.observed - self.if_negative) / (contrast * rows), uniform(rows))
+        positive = (self.observed - self.if_negative) / (self.contrast * self.sizes[0])
+        return Weights(positive * self.relative, self.share)
 
     def sampling(self) -> Sampling:
-        rows = len(self.observed)
-        jump = float(1 / np.min(np.abs(self.if_positive - self.if_negative))) / rows
+        rows = self.sizes[0]
+        estimates = np.array([(seen - self.if_negative) / self.contrast for seen in (0, 1)])
+        term_range = float(1 / np.min(np.abs(self.contrast)) + 1) / rows
         rows_per_unit = 1 if self.pair is None else 2
-        squared = rows * rows_per_unit * (jump + 1 / rows) ** 2
-        return Sampling(one_sample(rows), jump, (squared,), self.pair)
+        squared = rows * rows_per_unit * term_range**2
+        return Sampling(self.sample, label_extremes(estimates, rows), (squared,), self.pair)
 
     def likelihood(self) -> Likelihood:
         outcome = both_outcomes(self.observed.astype(float))
-        return Likelihood(outcome, both_outcomes(self.if_positive), both_outcomes(self.if_negative))
-
-
-class EstimatedChannel(BinaryChannel):
-    """Flagged positives, whose label frequency was worked out from these rows and a prior."""
-
-    def sampling(self) -> Sampling:
-        flagged = self.observed.astype(np.int8)
-        known = super().sampling()
-        # The estimate is a mean over the flagged rows less a mean over all: two sums to bound.
-        ranges = (flagged.sum() * known.jump**2, 1 / len(flagged))
-        splits = () if flagged.all() else ((0, 1),)
-        return replace(known, sample=1 - flagged, squared_ranges=ranges, chance_splits=splits)
+        chances = both_outcomes(self.if_positive), both_outcomes(self.if_negative)
+        return Likelihood(outcome, *chances, weight=self.relative)
 
 
 @dataclass(frozen=True)
-class Channel:
+class FlaggedWithPrior(Form):
+    """Flagged positives, whose label frequency is worked out from these rows and a prior."""
+
+    flagged: Bools
+    prior: float
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.flagged))
+
+    @cached_property
+    def channel(self) -> BinaryChannel:
+        frequency = float(np.average(self.flagged, weights=self.sample_weight)) / self.prior
+        if frequency == 0:
+            raise InputError("sample_weight", "is 0 for every labeled positive")
+        return BinaryChannel(self.flagged, 0.0, frequency, sample_weight=self.sample_weight)
+
+    def weights(self) -> Weights:
+        return self.channel.weights()
+
+    def parameters(self) -> Parameters:
+        """Two totals: the flagged rows' divides one weight, and all rows' divides the other."""
+        own, zero = self.weights(), np.zeros(len(self.flagged))
+        among_flagged = own.positive / self.prior
+        return Parameters.together(
+            [
+                Parameters.of_totals(self.sample, among_flagged, Weights(own.positive, zero)),
+                Parameters.of_totals(self.sample, self.share, Weights(zero, own.total)),
+            ]
+        )
+
+    def sampling(self) -> Sampling:
+        # The estimate is a mean over the flagged rows less a mean over all: two sums to bound.
+        ranges = (self.prior**2 / self.flagged.sum(), 1 / len(self.flagged))
+        sample = (~self.flagged).astype(np.int8)
+        return replace(self.channel.sampling(), sample=sample, squared_ranges=ranges)
+
+    def likelihood(self) -> Likelihood:
+        return self.channel.likelihood()
+
+
+@dataclass(frozen=True)
+class Channel(Form):
     """One sample, which shows k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
 
     observed: Ints
     matrix: Floats
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.observed))
 
     def _label_estimates(self) -> Floats:
         """A value for each outcome whose mean is Y. Fixed before the data, so exactly unbiased."""
@@ -82,21 +176,20 @@ class Channel:
         return np.linalg.solve(self.matrix.T @ scaled, scaled.T)[0]
 
     def weights(self) -> Weights:
-        rows = len(self.observed)
-        return Weights(self._label_estimates()[self.observed] / rows, uniform(rows))
+        return Weights(self._label_estimates()[self.observed] * self.share, self.share)
 
     def sampling(self) -> Sampling:
-        rows = len(self.observed)
-        jump = float(np.ptp(self._label_estimates())) / rows
-        return Sampling(one_sample(rows), jump, (rows * (jump + 1 / rows) ** 2,))
+        rows, estimates = self.sizes[0], self._label_estimates()
+        term_range = float(np.ptp(estimates) + 1) / rows
+        return Sampling(self.sample, label_extremes(estimates, rows), (rows * term_range**2,))
 
     def likelihood(self) -> Likelihood:
         outcome = one_hot(self.observed, len(self.matrix))
-        return Likelihood(outcome, self.matrix[:, :1], self.matrix[:, 1:])
+        return Likelihood(outcome, self.matrix[:, :1], self.matrix[:, 1:], weight=self.relative)
 
 
 @dataclass(frozen=True)
-class Mixtures:
+class Mixtures(Form):
     """Several samples, each a mixture of the two classes with a known share of positives."""
 
     component: Ints
@@ -106,56 +199,62 @@ class Mixtures:
     #: False when each pair spans the components, so that they are one sample of pairs.
     independent: bool = True
 
-    def _sizes(self) -> Ints:
-        return np.bincount(self.component, minlength=len(self.shares))
+    @property
+    def sample(self) -> Ints:
+        return self.component
 
-    def _component_weights(self) -> tuple[Floats, Floats]:
+    def _component_weights(self) -> Weights:
         contamination = np.column_stack([self.shares, 1 - self.shares])
-        gram = contamination.T @ (self._sizes()[:, None] * contamination)
+        gram = contamination.T @ (self.sizes[:, None] * contamination)
         positives, negatives = np.linalg.solve(gram, contamination.T)
         positive = self.prior * positives
-        return positive, positive + (1 - self.prior) * negatives
+        return Weights(positive, positive + (1 - self.prior) * negatives)
 
     def weights(self) -> Weights:
-        positive, total = self._component_weights()
-        return Weights(positive[self.component], total[self.component])
+        return self._component_weights()[self.component].times(self.relative)
 
     def sampling(self) -> Sampling:
-        positive, total = self._component_weights()
-        term_range = np.ptp([np.zeros_like(total), positive, positive - total], axis=0)
+        own = self._component_weights()
+        term_range = np.ptp([np.zeros_like(own.total), own.positive, -own.negative], axis=0)
         squared = squared_range(term_range[self.component], self.pair)
         sample = self.component if self.independent else one_sample(len(self.component))
-        return Sampling(sample, float(term_range.max()), (squared,), self.pair)
+        return Sampling(sample, own, (squared,), self.pair)
 
     def likelihood(self) -> Likelihood:
-        sizes = self._sizes()
-        positives, negatives = sizes * self.shares, sizes * (1 - self.shares)
+        positives, negatives = self.sizes * self.shares, self.sizes * (1 - self.shares)
         return Likelihood(
-            one_hot(self.component, len(sizes)),
+            one_hot(self.component, len(self.sizes)),
             positives[:, None] / positives.sum(),
             negatives[:, None] / negatives.sum(),
-            offset=logit(positives.sum() / sizes.sum()) - logit(self.prior),
+            offset=logit(positives.sum() / self.sizes.sum()) - logit(self.prior),
+            weight=self.relative,
         )
 
 
 @dataclass(frozen=True)
-class WeightedPositives:
+class WeightedPositives(Form):
     """One sample of positives, each standing for 1 / confidence rows of the population."""
 
     confidence: Floats
     prior: float
     min_confidence: float | None
 
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.confidence))
+
     def weights(self) -> Weights:
-        positive = self.prior * uniform(len(self.confidence))
+        positive = self.prior * self.share
         return Weights(positive, positive / self.confidence)
 
     def sampling(self) -> Sampling:
-        rows = len(self.confidence)
+        rows = self.sizes[0]
         jump = self.prior / rows
         squared = rows * (jump / self.min_confidence) ** 2 if self.min_confidence else np.inf
-        return Sampling(one_sample(rows), jump, (squared,))
+        # A residual has no lower limit, so the upper one stands for both.
+        extremes = Weights(np.array([-jump, jump]), np.zeros(2))
+        return Sampling(self.sample, extremes, (squared,), countable=False)
 
     def likelihood(self) -> Likelihood:
         soft_labels = BinaryChannel(self.confidence, 0.0, 1.0).likelihood()
-        return replace(soft_labels, weight=self.prior / self.confidence)
+        return replace(soft_labels, weight=self.relative * self.prior / self.confidence)

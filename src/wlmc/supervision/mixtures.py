@@ -9,8 +9,8 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.base import Form, Supervision
-from wlmc.supervision.forms import Channel, Mixtures
+from wlmc.supervision.base import Supervision
+from wlmc.supervision.forms import Channel, Form, Mixtures
 
 
 def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
@@ -105,6 +105,36 @@ class Contaminated(Supervision):
         self.index = inputs.check_aligned({"observed": observed})
         self.observed = positions("observed", observed, list(self.matrix), "matrix")
         self.form()
+
+    def _entries(self) -> dict[str, tuple[Any, int]]:
+        """The row and the column of each entry of the matrix that is free to vary, by name."""
+        if self.design == "multi-sample":
+            return {f"matrix[{key}][positive]": (key, 0) for key in self.matrix}
+        # Each column sums to 1, so with two answers the second says nothing more.
+        keys = list(self.matrix)[:1] if len(self.matrix) == 2 else list(self.matrix)
+        classes = list(enumerate(("positive", "negative")))
+        return {f"matrix[{key}][{name}]": (key, i) for key in keys for i, name in classes}
+
+    @property
+    def assumptions(self) -> dict[str, float]:
+        entries = self._entries().items()
+        return super().assumptions | {name: float(self.matrix[k][i]) for name, (k, i) in entries}
+
+    def _assume(self, name: str, value: float) -> None:
+        """The rest of the entry's row or column makes way, in proportion."""
+        if name == "prior":
+            return super()._assume(name, value)
+        key, column = self._entries()[name]
+        matrix, row = np.array(list(self.matrix.values()), float), list(self.matrix).index(key)
+        line, position = (
+            (matrix[:, column], row) if self.design == "one-sample" else (matrix[row], 0)
+        )
+        line[position] = 0
+        if not line.any():
+            line[np.arange(len(line)) != position] = 1
+        line *= (1 - value) / line.sum()
+        line[position] = value
+        self.matrix = dict(zip(self.matrix, matrix.tolist(), strict=True))
 
     def form(self) -> Form:
         entries = inputs.probabilities("matrix", np.ravel(list(self.matrix.values())))

@@ -5,8 +5,8 @@ import numpy as np
 from wlmc import inputs
 from wlmc.arrays import ColumnLike
 from wlmc.errors import InputError
-from wlmc.supervision.base import Form, Supervision
-from wlmc.supervision.forms import BinaryChannel, WeightedPositives
+from wlmc.supervision.base import Supervision
+from wlmc.supervision.forms import BinaryChannel, Form, WeightedPositives
 
 
 class Clean(Supervision):

@@ -8,8 +8,8 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.base import Form, Supervision
-from wlmc.supervision.forms import BinaryChannel, Mixtures
+from wlmc.supervision.base import Supervision
+from wlmc.supervision.forms import BinaryChannel, Form, Mixtures
 
 
 def pair_codes(pair: ColumnLike) -> Ints:
@@ -66,6 +66,10 @@ class Sconf(Supervision):
         unit = units(self.pair, np.ones(len(self), dtype=bool))
         disagree = differs_within(unit, self.confidence)
         inputs.refuse_rows("confidence", disagree, "must be the same on both rows of a pair")
+        if self.drawn.weight is not None:
+            # A row's label is read from its partner, who must stand for the population too.
+            cause = "must be the same on both rows of a pair: give each the weight of the pair"
+            inputs.refuse_rows("sample_weight", differs_within(unit, self.drawn.weight), cause)
         return BinaryChannel(self.confidence, 1 - prior, prior, unit)
 
 

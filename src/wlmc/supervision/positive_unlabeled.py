@@ -8,9 +8,9 @@ from scipy.special import betaincinv
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats
-from wlmc.errors import InputError
-from wlmc.supervision.base import Form, Supervision
-from wlmc.supervision.forms import BinaryChannel, EstimatedChannel, Mixtures
+from wlmc.errors import BY_CHANCE, InputError
+from wlmc.supervision.base import Supervision
+from wlmc.supervision.forms import BinaryChannel, FlaggedWithPrior, Form, Mixtures
 
 
 @dataclass(frozen=True)
@@ -76,20 +76,35 @@ class PU(Supervision):
             return BinaryChannel(self.labeled, 0.0, frequency)
         prior = inputs.fraction("prior", self.prior)
         if self.design == "one-sample":
-            return EstimatedChannel(self.labeled, 0.0, float(self.labeled.mean()) / prior)
+            return FlaggedWithPrior(self.labeled, prior)
         if self.labeled.all():
             raise InputError("labeled", "the unlabeled sample is empty")
         return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         by_row = isinstance(self.label_frequency, np.ndarray)
-        return () if by_row else (str(self.prior_bound(scores)),)
+        # The bound counts rows, so it needs a simple random sample.
+        return () if by_row or not self.drawn.is_simple else (str(self.prior_bound(scores)),)
+
+    def contradictions(self) -> tuple[str, ...]:
+        if self.design == "two-sample" or self.prior is None:
+            return ()
+        mass = self.weights().total
+        flagged = float(mass @ self.labeled)
+        error = self.drawn.standard_error(mass * (self.labeled - flagged))
+        if flagged - self.prior <= max(BY_CHANCE * error, 1e-9):
+            return ()
+        return (
+            f"{flagged:.1%} of the population are flagged as positives, which is more than the "
+            f"stated prior of {self.prior:.1%}.",
+        )
 
     def prior_bound(self, scores: ColumnLike, *, level: float = 0.95) -> PriorBound:
         """An upper confidence bound on the prior, which ignores the prior that was stated.
 
         The prior is at most P(f ≥ t) / P(f ≥ t | Y=1) for every t. The bound is tight only if the
-        highest scores are all positives, and assumes that all positives are labeled at one rate.
+        highest scores are all positives, and assumes that all positives are labeled at one rate,
+        in a simple random sample.
         """
         inputs.check_aligned({"scores": scores, "labels": self})
         scores = inputs.probabilities("scores", scores)

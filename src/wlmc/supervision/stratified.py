@@ -1,61 +1,99 @@
 """Different assumptions in each part of the population."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.base import Form, Likelihood, Sampling, Supervision, Weights
+from wlmc.supervision.base import Supervision
+from wlmc.supervision.forms import Form
 from wlmc.supervision.mixtures import check_filled, positions
+from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 
 
 @dataclass(frozen=True)
-class Strata:
+class Strata(Form):
     """Each stratum's form, its rows and its share of the population."""
 
-    parts: Sequence[tuple[Form, Ints, float]]
-    size: int
+    forms: Sequence[Form]
+    stratum: Ints
+    masses: Sequence[float]
+
+    @property
+    def parts(self) -> Iterator[tuple[Form, Ints, float]]:
+        for position, (form, mass) in enumerate(zip(self.forms, self.masses, strict=True)):
+            rows = np.flatnonzero(self.stratum == position)
+            weight = None if self.sample_weight is None else self.sample_weight[rows]
+            yield replace(form, sample_weight=weight), rows, mass
+
+    @property
+    def size(self) -> int:
+        return len(self.stratum)
+
+    @property
+    def sample(self) -> Ints:
+        return self.sampling().sample
+
+    @property
+    def relative(self) -> Floats:
+        relative = np.empty(self.size)
+        for form, rows, _ in self.parts:
+            relative[rows] = form.relative
+        return relative
 
     def weights(self) -> Weights:
         positive, total = np.empty((2, self.size))
         for form, rows, mass in self.parts:
-            own = form.weights()
-            positive[rows], total[rows] = mass * own.positive, mass * own.total
+            own = form.weights().times(mass)
+            positive[rows], total[rows] = own.positive, own.total
         return Weights(positive, total)
+
+    def parameters(self) -> Parameters:
+        found = []
+        for form, rows, mass in self.parts:
+            own, shape = form.parameters(), (self.size, len(rows))
+            place = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape)
+            slopes = mass * place @ own.positive, mass * place @ own.total
+            found.append(Parameters(*slopes, place @ own.influence, own.variance))
+        return Parameters.together(found)
 
     def sampling(self) -> Sampling:
         sample, unit = np.empty((2, self.size), dtype=int)
         samples = units = 0
-        jump, squared_ranges = 0.0, np.zeros(2)
-        splits: list[tuple[int, int]] = []
+        extremes, squared_ranges = [], np.zeros(2)
         for form, rows, mass in self.parts:
             own = form.sampling()
             sample[rows] = own.sample.astype(int) + samples
             unit[rows] = (np.arange(len(rows)) if own.pair is None else own.pair) + units
-            splits += [(first + samples, second + samples) for first, second in own.chance_splits]
             samples, units = sample[rows].max() + 1, unit[rows].max() + 1
-            jump = max(jump, mass * own.jump)
+            extremes.append(mass * np.stack([own.extremes.positive, own.extremes.total]))
             squared_ranges[: len(own.squared_ranges)] += mass**2 * np.array(own.squared_ranges)
         pair = unit if units < self.size else None
         ranges = tuple(squared_ranges[squared_ranges > 0])
-        return Sampling(sample, jump, ranges, pair, tuple(splits))
+        # Strata are sampled at different rates, and a calibrated score may be wrong within one.
+        return Sampling(sample, Weights(*np.hstack(extremes)), ranges, pair, countable=False)
 
     def likelihood(self) -> Likelihood:
-        laws = [form.likelihood() for form, _, _ in self.parts]
+        parts = list(self.parts)
+        laws = [form.likelihood() for form, _, _ in parts]
         outcome, if_positive, if_negative = np.zeros(
             (3, max(len(law.outcome) for law in laws), self.size)
         )
         offset, weight = np.empty((2, self.size))
-        for law, (_, rows, mass) in zip(laws, self.parts, strict=True):
+        for law, (form, rows, mass) in zip(laws, parts, strict=True):
             own = slice(len(law.outcome))
             outcome[own, rows] = law.outcome
             if_positive[own, rows], if_negative[own, rows] = law.if_positive, law.if_negative
-            offset[rows], weight[rows] = law.offset, law.weight * mass * self.size / len(rows)
+            offset[rows], weight[rows] = (
+                law.offset,
+                law.weight * mass * self.size / form.sizes.sum(),
+            )
         return Likelihood(outcome, if_positive, if_negative, offset, weight)
 
 
@@ -88,11 +126,20 @@ class Stratified(Supervision):
 
     def form(self) -> Form:
         check_filled("stratum", self.stratum, list(self.labels))
-        parts = [
-            (own.form(), np.flatnonzero(self.stratum == position), self.masses[name])
+        forms = [own.form() for own in self._parts().values()]
+        return Strata(forms, self.stratum, [self.masses[name] for name in self.labels])
+
+    def _parts(self) -> dict[Any, Supervision]:
+        if self.drawn.is_simple:
+            return self.labels
+        return {
+            name: own.drawn_by(self.drawn[self.stratum == position])
             for position, (name, own) in enumerate(self.labels.items())
-        ]
-        return Strata(parts, len(self))
+        }
+
+    def contradictions(self) -> tuple[str, ...]:
+        parts = self._parts().items()
+        return tuple(f"In {name!r}: {text}" for name, own in parts for text in own.contradictions())
 
     @property
     def assumptions(self) -> dict[str, float]:

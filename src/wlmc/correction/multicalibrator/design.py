@@ -1,58 +1,22 @@
 """The terms that are added to a score's logit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.correction.base import logits
+from wlmc.correction.multicalibrator.scale import CORE, Scale
 from wlmc.groups import Membership
 
-#: A logit beyond this is a tail. Overconfident models need their tails pulled in separately.
-CORE = 4.0
 WAVES = 8
-RANGES = 8
 #: Entries in a block of terms × rows, which should fit in the cache.
 BLOCK = 1 << 18
 
 #: The blocks of terms. Those of one block share a prior variance.
-INTERCEPT, SLOPE, TAILS, CURVE, GROUP_OFFSETS, GROUP_SLOPES, PRODUCTS = range(7)
+INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES, PRODUCTS = range(9)
 
 #: An intersection of conditions, each a row of `Design.conditions`.
 Product = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Where the fitting scores lay.
-
-    ``positions`` spread the ``knots`` over [0, 1], half by rank and half by logit, so that the
-    curve can bend both where scores crowd and where they are few.
-    """
-
-    knots: list[float]
-    positions: list[float]
-    centre: float
-    spread: float
-    cuts: list[float]
-
-    @classmethod
-    def of(cls, scores: Floats) -> Self:
-        quantiles = np.quantile(scores, np.linspace(0, 1, 4 * RANGES + 1), method="lower")
-        knots, tie = np.unique(logits(quantiles), return_inverse=True)
-        ranks = np.bincount(tie, np.linspace(0, 1, len(tie))) / np.bincount(tie)
-        core = logits(quantiles).clip(-CORE, CORE)
-        by_logit = (knots.clip(-CORE, CORE) - core[0]) / max(np.ptp(core), 1e-9)
-        cuts = np.unique(quantiles[4:-1:4])
-        return cls(
-            knots.tolist(),
-            ((ranks + by_logit) / 2).tolist(),
-            float(core.mean()),
-            max(float(core.std()), 0.1),
-            cuts[cuts > quantiles[0]].tolist(),
-        )
 
 
 class Design:
@@ -60,26 +24,39 @@ class Design:
 
     def __init__(self, scale: Scale, scores: Floats, membership: Membership) -> None:
         self.scores, self.membership, self.cuts = scores, membership, np.array(scale.cuts)
-        self.logits = logits(scores)
-        core = self.logits.clip(-CORE, CORE)
+        self.logits, self.levels = scale.logits(scores), np.array(scale.levels)
+        core = (self.logits - scale.middle).clip(-CORE, CORE)
+        tails = self.logits - scale.middle - core
         self.standard = ((core - scale.centre) / scale.spread).astype(np.float32)
         angle = (np.pi * np.interp(self.logits, scale.knots, scale.positions)).astype(np.float32)
-        self.curves = np.empty((CURVE + WAVES, len(scores)), dtype=np.float32)
-        self.curves[INTERCEPT], self.curves[SLOPE], self.curves[TAILS] = 1, core, self.logits - core
+        self.curves = np.empty((CURVE + WAVES + len(scale.gaps), len(scores)), dtype=np.float32)
+        self.curves[INTERCEPT], self.curves[SLOPE], self.curves[TAILS] = 1, core, tails
         for wave in range(1, WAVES + 1):
             self.curves[TAILS + wave] = np.cos(wave * angle) / wave
-        self.n_groups = membership.n_groups - 1
+        for ramp, gap in zip(self.curves[CURVE + WAVES :], scale.gaps, strict=True):
+            ramp[:] = np.interp(self.logits, gap, [-0.5, 0.5])
+        self.n_gaps, self.n_groups = len(scale.gaps), membership.n_groups - 1
         self.n_conditions = 2 * (self.n_groups + len(self.cuts))
 
     def blocks_of_terms(self, products: int) -> Ints:
-        sizes = [1, 1, 1, WAVES, self.n_groups, self.n_groups, products]
+        sizes = [
+            1,
+            1,
+            1,
+            WAVES,
+            self.n_gaps,
+            len(self.levels),
+            self.n_groups,
+            self.n_groups,
+            products,
+        ]
         return np.repeat(np.arange(len(sizes)), sizes)
 
     def slices(self) -> Iterator[slice]:
-        step = max(BLOCK // (len(self.curves) + self.n_conditions), 2048)
+        step = max(BLOCK // (len(self.curves) + len(self.levels) + self.n_conditions), 2048)
         return (slice(start, start + step) for start in range(0, len(self.scores), step))
 
-    def conditions(self, rows: slice) -> Bools:
+    def conditions(self, rows: slice | Ints) -> Bools:
         """(conditions, rows): in each group, at or above each cut, and then the opposites."""
         groups = self.membership.indicator(self.membership.pattern[rows])[1:]
         holds = np.concatenate([groups, self.scores[rows] >= self.cuts[:, None]])
@@ -93,11 +70,12 @@ class Design:
             *(f"score < {cut:.3g}" for cut in self.cuts),
         ]
 
-    def terms(self, rows: slice, products: Sequence[Product]) -> Floats:
+    def terms(self, rows: slice | Ints, products: Sequence[Product]) -> Floats:
         """(terms, rows), in the order of `blocks_of_terms`."""
         conditions = self.conditions(rows)
         groups = conditions[: self.n_groups]
-        parts = [self.curves[:, rows], groups, groups * self.standard[rows]]
+        levels = self.scores[rows] == self.levels[:, None]
+        parts = [self.curves[:, rows], levels, groups, groups * self.standard[rows]]
         return np.concatenate([*parts, intersect(conditions, products)], dtype=np.float32)
 
 

@@ -8,17 +8,52 @@ import pandas as pd
 from scipy.special import expit
 
 from wlmc.arrays import Floats
-from wlmc.correction.base import Corrector, Rows
-from wlmc.correction.multicalibrator import search
-from wlmc.correction.multicalibrator.design import Design, Product, Scale, intersect
-from wlmc.correction.multicalibrator.fitting import Objective
+from wlmc.correction.base import Corrector
+from wlmc.correction.logits import from_logits
+from wlmc.correction.multicalibrator import fitting, search
+from wlmc.correction.multicalibrator.changes import changes_table
+from wlmc.correction.multicalibrator.design import Design, Product
+from wlmc.correction.multicalibrator.likelihood import Objective
+from wlmc.correction.multicalibrator.order import Order, outer_slope
+from wlmc.correction.multicalibrator.scale import Scale
 from wlmc.errors import InputError
-from wlmc.groups import Groups, find_groups
+from wlmc.groups import Groups, Membership, find_groups
+from wlmc.rows import Rows
 
 MAX_GROUPS = 1_000
 SEARCH_ROUNDS = 3
 #: The log of the Bayes factor, against "nothing is wrong", that any change needs.
 GATE = 2.5
+#: At this log Bayes factor a fault is as likely as not, and half of the change is made.
+EVEN_ODDS = 4.0
+
+
+def searched(objective: Objective) -> tuple[fitting.Fit, list[Product]]:
+    """Fit, add the products that the data ask for, and fit again."""
+    design = objective.design
+    products: list[Product] = []
+    fit = fitting.maximise(objective, fitting.start(design), products)
+    for _ in range(SEARCH_ROUNDS):
+        candidates, fitted = search.shortlist(design, fit, products), fit.point.coefficients
+        with_all = objective.at(np.pad(fitted, (0, len(candidates))), products + candidates)
+        prices = np.array([search.price(design, product) for product in candidates])
+        found = search.select(with_all.quadratic(fit.dispersion), prices)
+        if not found:
+            break
+        products += [candidates[position] for position in found]
+        fit = fitting.maximise(objective, np.pad(fitted, (0, len(found))), products, fit.dispersion)
+    return fit, products
+
+
+def log_evidence(objective: Objective, fit: fitting.Fit, products: list[Product]) -> float:
+    """The log of the Bayes factor for a fault, by Laplace's approximation."""
+    beta, posterior = fit.point.coefficients, fit.posterior
+    cost = beta @ (beta / posterior.prior_variance) / 2 + posterior.complexity
+    cost += sum(search.price(objective.design, product) for product in products)
+    gains = objective.gains(fit.point.change)
+    # A term can fit one whole cluster, and hide its noise. So clusters must agree beyond the cost.
+    agreed = objective.agreed(gains) - (0 if objective.unit is None else cost)
+    return float(min(gains.sum() / fit.dispersion - cost, agreed))
 
 
 class Multicalibrator(Corrector):
@@ -28,8 +63,14 @@ class Multicalibrator(Corrector):
     intersections of groups and score ranges the data ask for. It needs no ``validation`` rows, and
     does not use them.
 
+    Parameters
+    ----------
+    monotone : whether a higher score must always come out higher, among rows of the same groups.
+        Beyond the range of the fitting scores it does in any case.
+
     Attributes
     ----------
+    converged_ : False if fitting stopped early, of which it also warns.
     changed_ : False if the data showed no fault, in which case `predict` returns its input.
     log_evidence_ : the log of the Bayes factor for a fault.
     changes_ : how the fitting rows moved, the most moved first. One row for each group and each
@@ -45,65 +86,56 @@ class Multicalibrator(Corrector):
     array([1. , 0.5])
     """
 
+    def __init__(self, *, monotone: bool = False) -> None:
+        self.monotone = monotone
+
     def _fit(self, rows: Rows, validation: Rows | None) -> None:
+        if not isinstance(self.monotone, bool | np.bool_):
+            raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
         self.groups_, membership = find_groups(rows.groups)
         if membership.n_groups > MAX_GROUPS:
             cause = f"these columns give {membership.n_groups:,}, and the limit is {MAX_GROUPS:,}"
             raise InputError("groups", cause)
-        self.scale_ = Scale.of(rows.scores)
-        design = Design(self.scale_, rows.scores, membership)
+        weight, cluster = rows.labels.drawn.weight, rows.labels.drawn.cluster
+        counted = slice(None) if weight is None else weight > 0
+        self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
+        design = Design(self.scale_, self.scale_.within_reach(rows.scores), membership)
         objective = Objective(design, rows.labels)
+        fit, self.products_ = searched(objective)
+        self.converged_ = bool(fit.converged)
 
-        products: list[Product] = []
-        point, posterior = objective.maximise(objective.start(), products)
-        for _ in range(SEARCH_ROUNDS):
-            candidates = search.shortlist(design, point, products)
-            padded = np.pad(point.coefficients, (0, len(candidates)))
-            prices = np.array([search.price(design, product) for product in candidates])
-            found = search.select(objective.at(padded, products + candidates).quadratic, prices)
-            if not found:
-                break
-            products += [candidates[position] for position in found]
-            point, posterior = objective.maximise(
-                np.pad(point.coefficients, (0, len(found))), products
-            )
-
-        beta = point.coefficients
-        fit = (point.log_likelihood - objective.unchanged()) / point.dispersion
-        cost = beta @ (beta / posterior.prior_variance) / 2 + posterior.complexity
-        self.log_evidence_ = float(fit - cost - sum(search.price(design, p) for p in products))
-        self.changed_ = self.log_evidence_ > GATE
-        self.products_ = products if self.changed_ else []
-        self.coefficients_: Floats = beta if self.changed_ else np.zeros(0)
-        self.changes_ = self._changes(design)
-
-    def _corrected(self, design: Design) -> Floats:
+        self.log_evidence_ = log_evidence(objective, fit, self.products_)
+        self.coefficients_: Floats = fit.point.coefficients * expit(self.log_evidence_ - EVEN_ODDS)
+        self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
+        self.outer_slope_, self.changed_ = 1.0, self.log_evidence_ > GATE
+        if self.changed_:
+            after = self._logits(design.scores, membership)
+            self.outer_slope_ = outer_slope(design.logits[counted], after[counted])
+            # The change that is really made, monotone or in part, must itself beat none.
+            self.changed_ = bool(objective.gains(after - design.logits).sum() > 0)
         if not self.changed_:
-            return design.scores.copy()
-        change = [
-            self.coefficients_ @ design.terms(rows, self.products_) for rows in design.slices()
-        ]
-        return np.asarray(expit(design.logits + np.concatenate(change)))
+            self.products_, self.coefficients_ = [], np.zeros(0)
+        corrected = from_logits(after) if self.changed_ else design.scores
+        self.changes_ = changes_table(design, corrected, weight, self.groups_.names, self.products_)
 
-    def _changes(self, design: Design) -> pd.DataFrame:
-        before, after = design.scores, self._corrected(design)
-        values = np.stack([np.ones_like(before), before, after, np.abs(after - before)], axis=1)
-        names = self.groups_.names
-        conditions = design.condition_names(names[1:])
-        found = [p for p in self.products_ if len(p) > 1 or p[0] >= design.n_groups]
-        shown = [(group,) for group in range(design.n_groups)] + found
-        sums = sum(intersect(design.conditions(r), shown) @ values[r] for r in design.slices())
-        count, *totals = np.vstack([values.sum(axis=0), sums]).T
-        means = dict(zip(("before", "after", "moved"), totals / count.clip(1), strict=True))
-        names += [" & ".join(conditions[factor] for factor in product) for product in found]
-        table = pd.DataFrame({"group": names, "rows": count.astype(int), **means})
-        table.insert(4, "shift", table["after"] - table["before"])
-        return table[count > 0].sort_values(
-            "moved", ascending=False, kind="stable", ignore_index=True
-        )
+    def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
+        design = Design(self.scale_, scores, membership)
+        change = [self.coefficients_ @ design.terms(r, self.products_) for r in design.slices()]
+        return np.asarray(design.logits + np.concatenate(change))
+
+    def _logits(self, scores: Floats, membership: Membership) -> Floats:
+        """Of the corrected scores, for scores within the fitted range."""
+        if self.order_ is None:
+            return self._free_logits(scores, membership)
+        return self.order_.monotone(self._free_logits, scores, membership)
 
     def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
-        return self._corrected(Design(self.scale_, scores, self.groups_.assign(groups)))
+        membership, scale = self.groups_.assign(groups), self.scale_
+        if not self.changed_:
+            return scores.copy()
+        inside = scale.within_reach(scores)
+        beyond = self.outer_slope_ * (scale.logits(scores) - scale.logits(inside))
+        return from_logits(self._logits(inside, membership) + beyond, clips=scale.reach is None)
 
     def _state(self) -> dict[str, Any]:
         return {
@@ -113,6 +145,9 @@ class Multicalibrator(Corrector):
             "coefficients": self.coefficients_.tolist(),
             "log_evidence": self.log_evidence_,
             "changes": self.changes_.to_dict("list"),
+            "order": None if self.order_ is None else asdict(self.order_),
+            "outer_slope": self.outer_slope_,
+            "converged": self.converged_,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -121,3 +156,5 @@ class Multicalibrator(Corrector):
         self.coefficients_ = np.array(state["coefficients"], dtype=float)
         self.changed_, self.log_evidence_ = bool(state["coefficients"]), state["log_evidence"]
         self.changes_ = pd.DataFrame(state["changes"])
+        self.order_ = None if state["order"] is None else Order(**state["order"])
+        self.outer_slope_, self.converged_ = state["outer_slope"], state["converged"]

@@ -46,6 +46,11 @@ class Posterior:
         evidence = mean @ quadratic.pull / 2 - complexity
         return cls(mean, covariance, prior_variance, float(complexity), float(evidence))
 
+    @property
+    def determined(self) -> float:
+        """The effective number of coefficients: how many the data, not the priors, decide."""
+        return float(np.sum(1 - self.covariance.diagonal() / self.prior_variance))
+
     @classmethod
     def tuned(cls, quadratic: Quadratic) -> Self:
         """With the prior variances that the data favour, by MacKay's fixed-point updates."""

@@ -13,7 +13,7 @@ from wlmc.correction.multicalibrator.design import (
     intersect,
 )
 from wlmc.correction.multicalibrator.evidence import LEAST, PRODUCT_VARIANCE, Posterior, Quadratic
-from wlmc.correction.multicalibrator.fitting import Point
+from wlmc.correction.multicalibrator.fitting import Fit
 
 #: How many products of each order get an exact test.
 SHORTLIST = 24
@@ -28,26 +28,26 @@ def price(design: Design, product: Product) -> float:
     return float(PRICE * ways)
 
 
-def extensions(design: Design, point: Point, parents: Sequence[Product]) -> list[Product]:
+def extensions(design: Design, fit: Fit, parents: Sequence[Product]) -> list[Product]:
     """The most promising products of a parent and one condition. Two matrix products test all."""
     score, variance = np.zeros((2, len(parents), design.n_conditions))
     for rows in design.slices():
         conditions = design.conditions(rows)
         inside, factors = intersect(conditions, parents), conditions.T.astype(np.float32)
-        score += (inside * point.row_score[rows]) @ factors
-        variance += (inside * point.row_information[rows]) @ factors
-    promise = score**2 / (variance + point.dispersion / PRODUCT_VARIANCE)
+        score += (inside * fit.point.row_score[rows]) @ factors
+        variance += (inside * fit.point.row_information[rows]) @ factors
+    promise = score**2 / (variance + fit.dispersion / PRODUCT_VARIANCE)
     best = np.argsort(-promise.round(3), axis=None, kind="stable")[: 4 * SHORTLIST]
     pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
     products = (tuple(sorted({*parents[parent], int(factor)})) for parent, factor in pairs)
     return list(dict.fromkeys(products))
 
 
-def shortlist(design: Design, point: Point, chosen: Sequence[Product]) -> list[Product]:
+def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
     if not design.n_conditions:
         return []
-    pairs = extensions(design, point, [(i,) for i in range(design.n_conditions)])[:SHORTLIST]
-    deeper = [p for p in extensions(design, point, [*pairs, *chosen]) if p not in pairs]
+    pairs = extensions(design, fit, [(i,) for i in range(design.n_conditions)])[:SHORTLIST]
+    deeper = [p for p in extensions(design, fit, [*pairs, *chosen]) if p not in pairs]
     singles = {(condition,) for pair in pairs[:4] for condition in pair}
     found = dict.fromkeys([*sorted(singles), *pairs, *deeper[:SHORTLIST]])
     return [product for product in found if product not in chosen]

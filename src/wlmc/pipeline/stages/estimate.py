@@ -121,6 +121,6 @@ def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any
 def weak_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
     result = judge.audit(scores)
     return shared_values("weak", result) | {
-        "weak_warnings": len(result.warnings),
+        "weak_warnings": len(result.contradictions),
         "weak_resampled": judge.resampled_mc(scores, counts),
     }

@@ -1,0 +1,151 @@
+"""How the rows were drawn: each one's weight, cluster and stratum."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Floats, Ints
+from wlmc.errors import InputError
+
+
+@dataclass(frozen=True)
+class Design:
+    """A sampling design. The default is a simple random sample.
+
+    Attributes
+    ----------
+    weight : (rows,) how many of the population a row stands for, on any scale. None if equal.
+    cluster : (rows,) the independent unit that holds a row, from 0. None if each row is its own.
+    stratum : (rows,) the part of the population, sampled by itself, that holds a row, from 0.
+    """
+
+    weight: Floats | None = None
+    cluster: Ints | None = None
+    stratum: Ints | None = None
+
+    @classmethod
+    def of(
+        cls,
+        sample_weight: ColumnLike | None = None,
+        clusters: ColumnLike | None = None,
+        strata: ColumnLike | None = None,
+    ) -> Self:
+        """From a user's columns, which are known to have one length."""
+        weight = None if sample_weight is None else checked_weights(sample_weight)
+        cluster = None if clusters is None else codes_of("clusters", clusters)
+        stratum = None if strata is None else codes_of("strata", strata)
+        if cluster is not None and stratum is not None:
+            # Surveys number their clusters afresh in each stratum.
+            cluster = renumbered(stratum * (cluster.max() + 1) + cluster)
+        design = cls(weight, cluster, stratum)
+        design.check_units(strata)
+        return design
+
+    @property
+    def is_simple(self) -> bool:
+        return self.weight is None and self.cluster is None and self.stratum is None
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Some of the rows.
+
+        They forget their strata, which they might leave with one cluster each. That can only
+        widen an interval.
+        """
+        weight = None if self.weight is None else self.weight[rows]
+        return type(self)(weight, None if self.cluster is None else renumbered(self.cluster[rows]))
+
+    def with_pairs(self, pair: Ints | None) -> Self:
+        """A pair is a cluster too. Clusters that share a pair become one."""
+        if pair is None:
+            return self
+        if self.stratum is not None:
+            apart = self.stratum != of_units(self.stratum, pair)[pair]
+            inputs.refuse_rows("strata", apart, "the two rows of a pair must be in one stratum")
+        joined = replace(self, cluster=pair if self.cluster is None else linked(self.cluster, pair))
+        if self.cluster is not None or self.stratum is not None:
+            joined.check_units(None, ", once the rows of each pair are kept together")
+        return joined
+
+    def units(self, rows: int) -> tuple[Ints, Ints]:
+        """Each row's independent unit, and each unit's stratum."""
+        unit = np.arange(rows) if self.cluster is None else self.cluster
+        if self.stratum is None:
+            return unit, np.zeros(unit.max() + 1, dtype=int)
+        return unit, of_units(self.stratum, unit)
+
+    def check_units(self, names: ColumnLike | None, case: str = "") -> None:
+        """A variance comes from the differences between units, so it needs two in each stratum."""
+        if self.stratum is not None:
+            alone = (np.bincount(self.units(len(self.stratum))[1]) == 1)[self.stratum]
+            if alone.any():
+                row, unit = int(alone.argmax()), "row" if self.cluster is None else "cluster"
+                which = "a stratum"
+                if names is not None:
+                    which = f"stratum {inputs.plain(inputs.as_series('strata', names).iloc[row])!r}"
+                raise InputError(
+                    "strata",
+                    f"{which} has only one {unit}{case}, so its variance cannot be estimated. "
+                    "Merge it with a similar stratum",
+                    row,
+                )
+        elif self.cluster is not None and self.cluster.max() == 0:
+            cause = f"all rows are in one cluster{case}, so no variance can be estimated"
+            raise InputError("clusters", cause)
+
+    def standard_error(self, terms: Floats) -> float:
+        """Of the sum of one term for each row, over repeated samples of this design."""
+        unit, stratum = self.units(len(terms))
+        totals, sizes = np.bincount(unit, terms), np.bincount(stratum)
+        deviations = totals - (np.bincount(stratum, totals) / sizes)[stratum]
+        return float(np.sqrt(deviations**2 @ small_sample_factor(sizes)[stratum]))
+
+
+def totals_by(part: Ints, values: Floats, parts: int = 0) -> Floats:
+    return np.bincount(part, values, parts).astype(float, copy=False)
+
+
+def small_sample_factor(units: Ints) -> Floats:
+    """n / (n − 1), which makes a sum of squares about its own mean unbiased."""
+    return units / np.maximum(units - 1, 1)
+
+
+def effective_count(weight: Floats) -> float:
+    """How many equal weights would be as precise as these (Kish)."""
+    return float(weight.sum() ** 2 / (weight @ weight))
+
+
+def checked_weights(sample_weight: ColumnLike) -> Floats | None:
+    weight = inputs.numbers("sample_weight", sample_weight)
+    inputs.refuse_rows("sample_weight", ~np.isfinite(weight), "must be finite", weight)
+    inputs.refuse_rows("sample_weight", weight < 0, "must not be negative", weight)
+    if not weight.any():
+        raise InputError("sample_weight", "every weight is 0, so the rows stand for nobody")
+    return None if np.ptp(weight) == 0 else weight / weight.max()
+
+
+def codes_of(name: str, values: ColumnLike) -> Ints:
+    return renumbered(inputs.complete(name, values))
+
+
+def renumbered(values: Any) -> Ints:
+    return np.asarray(pd.factorize(values)[0], dtype=np.int64)
+
+
+def of_units(values: Ints, unit: Ints) -> Ints:
+    """One value for each unit, where all of a unit's rows have the same."""
+    found = np.zeros(unit.max() + 1, dtype=values.dtype)
+    found[unit] = values
+    return found
+
+
+def linked(first: Ints, second: Ints) -> Ints:
+    """The smallest units that divide no unit of either kind."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components  # Slow to import, and seldom needed.
+
+    nodes = first.max() + second.max() + 2
+    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (nodes,) * 2)
+    return renumbered(connected_components(links, directed=False)[1][first])

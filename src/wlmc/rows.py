@@ -1,0 +1,64 @@
+"""A user's scores, labels, groups and sampling design, checked against each other."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Floats, TableLike
+from wlmc.design import Design
+from wlmc.errors import InputError
+from wlmc.supervision import Supervision
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Scores, labels and groups of the same rows. The labels carry the sampling design."""
+
+    scores: Floats
+    labels: Supervision
+    groups: pd.DataFrame
+
+    @classmethod
+    def checked(
+        cls,
+        scores: ColumnLike,
+        labels: Supervision,
+        groups: TableLike | None,
+        sample_weight: ColumnLike | None = None,
+        clusters: ColumnLike | None = None,
+        strata: ColumnLike | None = None,
+    ) -> Self:
+        drawn = {"sample_weight": sample_weight, "clusters": clusters, "strata": strata}
+        array, frame = checked_rows(scores, groups, labels=checked_labels(labels), **drawn)
+        if any(column is not None for column in drawn.values()):
+            labels = labels.drawn_by(Design.of(**drawn))
+            labels.drawn.with_pairs(labels.sampling().pair)
+        return cls(array, labels, frame)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.scores[rows], self.labels[rows], self.groups.iloc[rows])
+
+
+def checked_rows(
+    scores: ColumnLike, groups: TableLike | None, **others: Any
+) -> tuple[Floats, pd.DataFrame]:
+    """Scores and groups as an array and a frame, once all are known to be the same rows."""
+    array = inputs.probabilities("scores", scores)
+    frame = inputs.as_frame("groups", groups) if groups is not None else None
+    for name, column in others.items():
+        if isinstance(column, str):
+            raise InputError(name, f"needs one value per row, but got the text {column!r:.60}")
+    inputs.check_aligned({"scores": scores, **others, "groups": groups})
+    return array, pd.DataFrame(index=range(len(array))) if frame is None else frame
+
+
+def checked_labels(labels: object) -> Supervision:
+    if not isinstance(labels, Supervision):
+        raise InputError(
+            "labels",
+            "must say what kind of labels they are, as in wlmc.Clean(y) or wlmc.PU(flagged, ...), "
+            f"but got a {type(labels).__name__}",
+        )
+    return labels

@@ -1,0 +1,12 @@
+"""The one pass over the rows. It leaves sums that add across batches, and inference sees no more.
+
+Arrays over cells have the shape (groups, columns), where group 0 is everyone. The columns are
+bands of scores, followed by any witnesses that are not constant within a band.
+"""
+
+from wlmc.sums.columns import Columns
+from wlmc.sums.contrasts import Contrast
+from wlmc.sums.tally import Sums
+from wlmc.sums.terms import Support, Terms
+
+__all__ = ["Columns", "Contrast", "Sums", "Support", "Terms"]

@@ -1,0 +1,56 @@
+"""Gaussian draws of the cells' errors and the parameters' errors together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from wlmc.arrays import Floats
+
+#: Added to each variance, in proportion, so that duplicate cells can be factorised although
+#: their covariances are in single precision. It widens an interval by a ten-thousandth.
+JITTER = 2e-4
+#: The variance of an empty cell, in proportion to the largest.
+EMPTY = 1e-12
+#: Below this, single precision loses its digits.
+UNDERFLOW = 1e-34
+
+
+def joint_draws(
+    blocks: Sequence[Floats],
+    cross: Floats,
+    covariance: Floats,
+    draws: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """(cells, draws) and (parameters, draws).
+
+    The cells' covariance S = LLᵀ is block diagonal, so only the blocks are ever factorised. The
+    cells' errors are Lε. With V = L⁻¹ · cross, the parameters' are Vᵀε, plus independent noise
+    with what is left of their covariance.
+
+    Parameters
+    ----------
+    blocks : those of S.
+    cross : (cells, parameters) the covariance of the two.
+    covariance : (parameters, parameters).
+    """
+    cells = np.empty((len(cross), draws), dtype=np.float32)
+    explained, left = np.zeros((len(covariance), draws)), covariance.copy()
+    least = max(EMPTY * float(max(block.max() for block in blocks)), UNDERFLOW)
+    ends = np.cumsum([len(block) for block in blocks])
+    for block, end in zip(blocks, ends, strict=True):
+        rows = slice(end - len(block), end)
+        padding = JITTER * np.abs(block.diagonal(), dtype=float) + least
+        root = np.linalg.cholesky(block + np.diag(padding))
+        normal = rng.standard_normal((len(block), draws), dtype=np.float32)
+        np.matmul(root.astype(np.float32), normal, out=cells[rows])
+        whitened = solve_triangular(root, cross[rows], lower=True, check_finite=False)
+        explained += whitened.T.astype(np.float32) @ normal
+        left -= whitened.T @ whitened
+    return cells, explained + square_root(left) @ rng.standard_normal(explained.shape)
+
+
+def square_root(covariance: Floats) -> Floats:
+    variances, axes = np.linalg.eigh(covariance)
+    return np.asarray((axes * np.sqrt(variances.clip(0))) @ axes.T)

@@ -1,0 +1,180 @@
+"""Sums over the cells, and the variance of anything that is linear in them."""
+
+import operator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, reduce
+from typing import Self
+
+import numpy as np
+
+from wlmc import losses
+from wlmc.arrays import Floats
+from wlmc.groups import Membership
+from wlmc.moments import Cells
+from wlmc.sums.cluster_noise import ClusterNoise
+from wlmc.sums.columns import Columns
+from wlmc.sums.contrasts import Contrast
+from wlmc.sums.row_noise import RowNoise
+from wlmc.sums.terms import Support, Terms
+
+#: Rows in a batch. It bounds the memory that the products of their terms need.
+BATCH = 1 << 21
+#: The share of an ordinary row's say, in where its band lies, that a row with no mass has.
+MASSLESS = 1e-9
+
+
+def typical_weight(total: Floats, squares: Floats, otherwise: float) -> Floats:
+    """The weight of the row that a random member of the population falls to."""
+    return np.divide(squares, total, out=np.full_like(total, otherwise), where=total > 0)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """With a and b a row's two weights, f its score and v its relative sampling weight:
+
+    Attributes
+    ----------
+    residual, mass, predicted : (groups, columns) Σ(a − bf), Σb and Σbf.
+    bulk, bulk_score : (groups, columns) Σ|b| and Σ|b|f, which place a cell among the scores.
+    rows, trials, trials_squared : (groups, columns) how many have any weight, Σv and Σv².
+    successes, expected : (groups, columns) Σv × how far a residual lies from its lowest value
+        towards its highest, and the mean of that for a calibrated score.
+    sides, sides_squared : (2,) Σv and Σv² over the rows whose residual is at most 0, and above it.
+    residual_slope, mass_slope : (parameters, groups, columns) derivatives of the first two.
+    """
+
+    columns: Columns
+    support: Support
+    residual: Floats
+    mass: Floats
+    predicted: Floats
+    bulk: Floats
+    bulk_score: Floats
+    rows: Floats
+    trials: Floats
+    trials_squared: Floats
+    successes: Floats
+    expected: Floats
+    sides: Floats
+    sides_squared: Floats
+    residual_slope: Floats
+    mass_slope: Floats
+    brier: float
+    accuracy: float
+    noise: RowNoise | ClusterNoise
+
+    @classmethod
+    def of(
+        cls, terms: Terms, membership: Membership, columns: Columns, for_draws: bool = True
+    ) -> Self:
+        if len(terms.scores) <= BATCH:
+            return cls.of_batch(terms, membership, columns, for_draws)
+        batches = (slice(start, start + BATCH) for start in range(0, len(terms.scores), BATCH))
+        parts = (cls.of_batch(terms[b], membership.of_rows(b), columns, for_draws) for b in batches)
+        return reduce(operator.add, parts)
+
+    @classmethod
+    def of_batch(
+        cls, terms: Terms, membership: Membership, columns: Columns, for_draws: bool = True
+    ) -> Self:
+        f, b, v, slopes = terms.scores, terms.weights.total, terms.relative, terms.parameters
+        cells, r = Cells(membership, columns.at(f)), terms.weights.residual(f)
+        mass, predicted, trials = cells.sums(b), cells.sums(b * f), cells.sums(v)
+        bulk, bulk_score = mass, predicted
+        if b.min() <= 0:
+            size = np.abs(b) + MASSLESS * v / terms.support.rows
+            bulk, bulk_score = cells.sums(size), cells.sums(size * f)
+        equal = v.min() == v.max() == 1
+        lowest, highest = terms.support.sampling.residual_limits(f)
+        span = np.maximum(highest - lowest, 1e-300)
+        expected = cells.sums(-v * lowest / span)
+        return cls(
+            columns,
+            terms.support,
+            residual=cells.sums(r),
+            mass=mass,
+            predicted=predicted,
+            bulk=bulk,
+            bulk_score=bulk_score,
+            rows=trials if equal else cells.sums((v > 0).astype(float)),
+            trials=trials,
+            trials_squared=trials if equal else cells.sums(v * v),
+            successes=expected + cells.sums(r / span),
+            expected=expected,
+            sides=np.bincount(r > 0, v, 2).astype(float),
+            sides_squared=np.bincount(r > 0, v * v, 2).astype(float),
+            residual_slope=(
+                cells.sums_by_column(slopes.positive) - cells.sums_by_column(slopes.total, f)
+            ),
+            mass_slope=cells.sums_by_column(slopes.total),
+            brier=losses.brier(f, terms.weights),
+            accuracy=losses.accuracy(f, terms.weights),
+            noise=(
+                RowNoise.of(terms, cells, for_draws)
+                if terms.unit is None
+                else ClusterNoise.of(terms, cells)
+            ),
+        )
+
+    def __add__(self, other: Self) -> Self:
+        """The sums of two batches of one sample's rows."""
+        names = (field.name for field in fields(self) if field.name not in ("columns", "support"))
+        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
+
+    @cached_property
+    def mean_score(self) -> Floats:
+        """(groups, columns). An empty cell takes everyone's, or else the middle of its band."""
+        filled = self.bulk > 0
+        own = self.bulk_score / np.where(filled, self.bulk, 1)
+        return np.where(filled, own, np.where(filled[0], own[0], self.columns.middles)).clip(0, 1)
+
+    @cached_property
+    def heaviness(self) -> Floats:
+        """(groups,) how many average rows one more unit of each group would weigh."""
+        weight, squares = self.by_group(self.trials), self.by_group(self.trials_squared)
+        return typical_weight(weight, squares, squares[0] / weight[0]) * self.noise.clumping
+
+    @cached_property
+    def jumps(self) -> Floats:
+        """(groups, columns) how far one more unit could move a cell, seen in these data or not."""
+        lowest, highest = self.support.sampling.residual_limits(self.mean_score)
+        # Where weights follow the outcome, an unseen positive would weigh what the seen ones do.
+        overall = self.sides_squared.sum() / self.sides.sum()
+        down, up = typical_weight(self.sides, self.sides_squared, overall) / overall
+        in_band = typical_weight(self.trials[0], self.trials_squared[0], overall) / overall
+        heaviness = self.heaviness[:, None] * np.maximum(in_band, 1)
+        return np.asarray(heaviness * np.maximum(-lowest * down, highest * up))
+
+    def by_group(self, cell_values: Floats) -> Floats:
+        """Turn (groups, columns) into (groups,), summing over the bands."""
+        return cell_values @ self.columns.whole[:, 0]
+
+    def value(self, contrast: Contrast) -> Floats:
+        """(groups, statistics)."""
+        return contrast.of(self.residual, self.mass)
+
+    def covariance(self, first: Contrast, second: Contrast) -> Floats:
+        """(groups, statistics) of two contrasts over the same columns.
+
+        An error is the sum of the units' own terms, plus J · (the parameters' errors).
+        """
+        noise, pair = self.noise, (first, second)
+        slope, other_slope = (own.of(self.residual_slope, self.mass_slope) for own in pair)
+        shared, other_shared = (own.of(noise.ru, noise.bu) for own in pair)
+        of_parameters = noise.uu + np.diag(self.support.outside_variance)
+        through = other_shared + np.tensordot(of_parameters, other_slope, axes=1)
+        return noise.products(first, second) + (slope * through + other_slope * shared).sum(axis=0)
+
+    def variance(self, contrast: Contrast) -> Floats:
+        return self.covariance(contrast, contrast).clip(0)
+
+    def draw_errors(self, count: int, rng: np.random.Generator) -> Floats:
+        """(groups, columns, draws) Gaussian errors in `residual`, with its covariance."""
+        # Groups are taken in an order that ignores their names, so renaming changes no draw.
+        order = np.lexsort(np.hstack([self.residual, self.mass]).round(11).T)
+        direct, parameters = self.noise.draws(order, count, rng)
+        outside = np.sqrt(self.support.outside_variance)[:, None]
+        parameters = parameters + outside * rng.standard_normal(parameters.shape)
+        slopes = self.residual_slope[:, order].T.reshape(len(direct), -1)
+        direct += np.dot(slopes.astype(np.float32), parameters.astype(np.float32))
+        return direct.reshape(-1, len(order), count).swapaxes(0, 1)[np.argsort(order)]

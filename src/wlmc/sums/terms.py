@@ -1,0 +1,96 @@
+"""What each row adds to the sums, and how much evidence all the rows hold."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wlmc.arrays import Floats, Ints
+from wlmc.design import Design, effective_count, totals_by
+from wlmc.supervision import Parameters, Sampling, Supervision, Weights
+
+
+@dataclass(frozen=True)
+class Support:
+    """The few facts about the whole sample that inference needs beside the sums.
+
+    Attributes
+    ----------
+    sampling : the regime's own. Only its extremes and ranges are read.
+    rows, effective_rows : how many have any weight, and how many equal rows they are worth.
+    clusters, strata : how many there are, or None if there are none. Pairs are clusters.
+    freedom : the degrees of freedom of a variance.
+    heaviest : the sampling weight of the heaviest unit, where that of an average row is 1.
+    outside_variance : (parameters,) the part of each one's variance that is from other data.
+    """
+
+    sampling: Sampling
+    rows: int
+    effective_rows: float
+    clusters: int | None
+    strata: int | None
+    freedom: float
+    heaviest: float
+    outside_variance: Floats
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each row's score, weights, sampling weight, parameters and unit.
+
+    ``unit`` numbers the independent units, and ``stratum`` has an entry for each of them. Both
+    are None if the rows are one stratum of independent rows.
+    """
+
+    scores: Floats
+    weights: Weights
+    relative: Floats
+    parameters: Parameters
+    unit: Ints | None
+    stratum: Ints | None
+    support: Support
+
+    @classmethod
+    def of(cls, scores: Floats, labels: Supervision, by_unit: bool = False) -> Self:
+        """``by_unit`` numbers the units even if each is one row."""
+        form = labels.weighted_form()
+        sampling, parameters, relative = form.sampling(), form.parameters(), form.relative
+        design = labels.drawn.with_pairs(sampling.pair)
+        by_unit = by_unit or design.cluster is not None or design.stratum is not None
+        unit, stratum = design.units(len(scores)) if by_unit else (None, None)
+        support = Support(
+            sampling,
+            rows=int(np.count_nonzero(relative)),
+            effective_rows=effective_count(relative),
+            clusters=None if design.cluster is None else int(design.cluster.max()) + 1,
+            strata=None if design.stratum is None else int(design.stratum.max()) + 1,
+            freedom=degrees_of_freedom(design, sampling.sample, relative),
+            heaviest=float((relative if unit is None else np.bincount(unit, relative)).max()),
+            outside_variance=parameters.variance,
+        )
+        return cls(scores, form.weights(), relative, parameters, unit, stratum, support)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return replace(
+            self,
+            scores=self.scores[rows],
+            weights=self.weights[rows],
+            relative=self.relative[rows],
+            parameters=self.parameters[rows],
+            unit=None if self.unit is None else self.unit[rows],
+        )
+
+
+def degrees_of_freedom(design: Design, sample: Ints, relative: Floats) -> float:
+    """Units less strata, counting unequal units as fewer. The poorest sample decides."""
+    found = []
+    for own in range(sample.max() + 1):
+        rows = np.flatnonzero((sample == own) & (relative > 0))
+        if not len(rows):
+            continue
+        weight = relative[rows]
+        if design.cluster is not None:
+            weight = totals_by(design.cluster[rows], weight)
+        strata = 1 if design.stratum is None else len(np.unique(design.stratum[rows]))
+        found.append(effective_count(weight) * (1 - strata / np.count_nonzero(weight)))
+    return max(min(found), 1.0)

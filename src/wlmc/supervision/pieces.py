@@ -1,0 +1,143 @@
+"""What a regime tells the rest of the package."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from wlmc.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Two signed weights per row.
+
+    For any g, ``positive @ g(x)`` is unbiased for E[g(X) Y] and ``total @ g(x)`` for E[g(X)].
+    """
+
+    positive: Floats
+    total: Floats
+
+    @property
+    def negative(self) -> Floats:
+        return self.total - self.positive
+
+    def residual(self, scores: Floats) -> Floats:
+        """Each row's part in the estimate of E[g(X) (Y − f(X))]."""
+        return self.positive - self.total * scores
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.positive[rows], self.total[rows])
+
+    def times(self, factor: Floats | float) -> Self:
+        return type(self)(self.positive * factor, self.total * factor)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What the regime itself says of how its rows were drawn.
+
+    Attributes
+    ----------
+    sample : (rows,) each row's sample, from 0. A split must leave some of each on both sides.
+    extremes : the most extreme weights that a row of average sampling weight could have had,
+        seen in these data or not.
+    squared_ranges : Σρ² over units, where ρ is the range of a unit's term, for each sum of
+        independent terms in the estimate. Infinite when the terms have no known bound.
+    pair : rows that share a number are one unit. None when every row is its own.
+    countable : whether each row's residual lies between those of the ``extremes``, and has mean 0
+        for a calibrated score. An exact test can then count labels.
+    """
+
+    sample: Ints
+    extremes: Weights
+    squared_ranges: tuple[float, ...]
+    pair: Ints | None = None
+    countable: bool = True
+
+    def residual_limits(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The lowest and the highest residual that a row with each of these scores could have."""
+        lowest, highest = np.zeros((2, *scores.shape))
+        for positive, total in zip(self.extremes.positive, self.extremes.total, strict=True):
+            residual = positive - total * scores
+            np.minimum(lowest, residual, out=lowest)
+            np.maximum(highest, residual, out=highest)
+        return lowest, highest
+
+    @property
+    def has_plain_mass(self) -> bool:
+        """Whether a group's mass is just its share of the rows, each of which has a label."""
+        return self.countable and bool(np.ptp(self.extremes.total) == 0)
+
+    @property
+    def jump(self) -> float:
+        """The most that one row's label could move an estimate, at any score."""
+        return float(np.abs(self.residual_limits(np.array([0.0, 1.0]))).max())
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The numbers inside the weights that are themselves estimates.
+
+    A sample's total weight is one, since each of its means is a ratio. The first three arrays are
+    sparse, of shape (rows, parameters).
+
+    Attributes
+    ----------
+    positive, total : the derivative of each row's weights in each parameter.
+    influence : each row's part in the error of a parameter that was estimated from these rows.
+    variance : (parameters,) of the error that comes from other data.
+    """
+
+    positive: sparse.csr_array
+    total: sparse.csr_array
+    influence: sparse.csr_array
+    variance: Floats
+
+    @classmethod
+    def of_totals(cls, part: Ints, share: Floats, divided: Weights) -> Self:
+        """One for each part of the rows: the log of a total, by which these weights were divided.
+
+        ``share`` is each row's share of its part's total.
+        """
+        shape = len(part), int(part.max()) + 1
+
+        def in_own_column(values: Floats) -> sparse.csr_array:
+            return sparse.csr_array((values, part, np.arange(len(part) + 1)), shape)
+
+        columns = map(in_own_column, (-divided.positive, -divided.total, share))
+        positive, total, influence = columns
+        return cls(positive, total, influence, np.zeros(shape[1]))
+
+    @classmethod
+    def together(cls, parts: Sequence[Self]) -> Self:
+        """Several sets of parameters of the same rows."""
+        return cls(
+            sparse.hstack([part.positive for part in parts], format="csr"),
+            sparse.hstack([part.total for part in parts], format="csr"),
+            sparse.hstack([part.influence for part in parts], format="csr"),
+            np.concatenate([part.variance for part in parts]),
+        )
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(
+            self.positive[rows], self.total[rows], self.influence[rows], self.variance
+        )
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The law of what was observed, given p = P(Y=1 | x).
+
+    With logit q = logit p + offset, outcome k has probability
+    ``if_positive[k] * q + if_negative[k] * (1 − q)``. The first three arrays have one row per
+    outcome, and all broadcast over the data's rows.
+    """
+
+    outcome: Floats
+    if_positive: Floats
+    if_negative: Floats
+    offset: Floats | float = 0.0
+    weight: Floats | float = 1.0
