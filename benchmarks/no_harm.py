@@ -3,15 +3,15 @@
 from itertools import product
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 import wlmc
 from benchmarks.output import publish
+from benchmarks.parallel import in_parallel
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import REGIMES
 from wlmc.simulation.worlds import make_world
 
-SIZES, REPEATS = (500, 4_000), 40
+SIZES, REPEATS = (500, 4_000), 100
 
 
 def harms(seed: int) -> list[dict[str, object]]:
@@ -28,7 +28,7 @@ def harms(seed: int) -> list[dict[str, object]]:
 
 
 def main() -> None:
-    trials = pd.concat(map(pd.DataFrame, Parallel(-1)(delayed(harms)(s) for s in range(REPEATS))))
+    trials = pd.concat(map(pd.DataFrame, in_parallel(harms, zip(range(REPEATS)))))
     rows = []
     for (corrector, size), own in trials.groupby(["corrector", "rows"]):
         by_regime = own.groupby("regime")["added"].mean()

@@ -7,8 +7,8 @@ import pandas as pd
 
 import wlmc
 from wlmc.arrays import Bools, Floats
-from wlmc.correction.base import Rows
 from wlmc.correction.holdout import held_out
+from wlmc.rows import Rows
 
 #: The default, and the witnesses that did best in the ablation study.
 WLMC_GRID = (

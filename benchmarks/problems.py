@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools, Floats
-from wlmc.correction.base import Rows
 from wlmc.pipeline.datasets.prepared import Prepared
 from wlmc.pipeline.planning.config import load_experiment
 from wlmc.pipeline.planning.plan import Plan
 from wlmc.pipeline.runner import run_whole
 from wlmc.pipeline.views import load_views
 from wlmc.randomness import stream
+from wlmc.rows import Rows
 from wlmc.simulation import drawing
 from wlmc.simulation.worlds import FAULTS, make_world
 

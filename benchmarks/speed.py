@@ -10,7 +10,7 @@ import wlmc
 from benchmarks import peers
 from benchmarks.output import publish
 from benchmarks.timing import cost, row, sample
-from wlmc.correction.base import Rows
+from wlmc.rows import Rows
 
 MILLION = 1_000_000
 Work = Callable[[], object]

@@ -6,9 +6,9 @@ from scipy.special import expit, logit
 from support import drawn, world
 
 import wlmc
-from wlmc.correction.base import Rows
 from wlmc.correction.holdout import held_out
 from wlmc.correction.saving import CORRECTORS
+from wlmc.rows import Rows
 from wlmc.simulation.drawing import REGIMES
 
 
@@ -67,3 +67,12 @@ def test_row_order_and_group_names_change_no_correction(kind, regime, seed):
     second = CORRECTORS[kind]().fit(scores[order], labels[order], renamed.iloc[order])
     np.testing.assert_allclose(second.predict(scores, renamed.iloc[:, ::-1]), first, atol=1e-4)
     assert first.min() >= 0 and first.max() <= 1
+
+
+@pytest.mark.parametrize("corrector", [wlmc.PlattScaling, wlmc.TemperatureScaling])
+@pytest.mark.parametrize("stretch", [0.3, 30])
+def test_scaling_keeps_distinct_scores_distinct(corrector, stretch):
+    eta, labels, _ = drawn("clean", 4000, "none")
+    model = corrector().fit(expit(stretch * logit(eta)), labels)
+    scores = [0, 1e-300, 1e-30, 1e-12, 1e-7, 0.5, 1 - 1e-7, 1 - 1e-12, 1]
+    assert (np.diff(model.predict(scores)) > 0).all()

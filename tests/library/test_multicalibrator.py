@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from sklearn.metrics import log_loss
 from support import drawn, world
 
 import wlmc
+from benchmarks import awkward
+from wlmc.correction.multicalibrator import fitting
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
@@ -50,11 +53,11 @@ def test_hard_predictions_become_their_rates(regime):
 def test_duplicate_nested_empty_and_unseen_groups_do_no_harm():
     scores, labels, groups = drawn("clean", 20_000, "none")
     inside = groups["g0"]
-    awkward = pd.DataFrame({"a": inside, "copy": inside, "nested": inside & groups["g1"]})
-    awkward = awkward.assign(empty=False, everybody=True, site=np.where(groups["g2"], "x", "y"))
+    odd = pd.DataFrame({"a": inside, "copy": inside, "nested": inside & groups["g1"]})
+    odd = odd.assign(empty=False, everybody=True, site=np.where(groups["g2"], "x", "y"))
     wrong = expit(logit(scores) + inside.to_numpy())
-    model = wlmc.Multicalibrator().fit(wrong, labels, awkward)
-    for new in (awkward, awkward.assign(site="unseen")):
+    model = wlmc.Multicalibrator().fit(wrong, labels, odd)
+    for new in (odd, odd.assign(site="unseen")):
         assert np.abs(model.predict(wrong, new) - scores).mean() < 0.015
 
 
@@ -74,3 +77,77 @@ def test_rates_by_row_keep_it_from_learning_the_noise():
 )
 def test_degenerate_samples_without_a_fault_are_left_alone(scores, y):
     assert wlmc.Multicalibrator().fit(scores, wlmc.Clean(y)).predict(scores).tolist() == scores
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_it_is_never_much_worse_than_the_simple_choices_on_awkward_scores(seed):
+    found = awkward.fit(seed)
+    assert found["excess"] <= 0.03 and not found["not converged"]
+
+
+@pytest.mark.parametrize("copies", [20, 200, 20_000])
+def test_scores_of_zero_and_one_out_of_order_become_their_rates(copies):
+    scores, y = np.tile([0.92, 1, 1, 0, 0.04, 0.3], copies), np.tile([1, 0, 1, 1, 0, 0], copies)
+    corrected = wlmc.Multicalibrator().fit(scores, wlmc.Clean(y)).predict(scores[:6])
+    assert corrected == pytest.approx([1, 0.5, 0.5, 1, 0, 0], abs=0.06)
+
+
+def test_a_fit_that_stops_early_warns_and_is_no_worse_than_its_input(monkeypatch):
+    scores, labels, groups = drawn("clean", 5000)
+    monkeypatch.setattr(fitting, "MAX_STEPS", 1)
+    with pytest.warns(wlmc.ConvergenceWarning):
+        model = wlmc.Multicalibrator().fit(scores**8, labels, groups)
+    assert log_loss(labels.y, model.predict(scores**8, groups)) <= log_loss(labels.y, scores**8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_beyond_the_fitted_range_a_higher_score_comes_out_higher(seed):
+    rng = np.random.default_rng(seed)
+    scores, site = rng.uniform(0.01, 0.03, 20_000), rng.choice(list("ab"), 20_000)
+    y = rng.random(20_000) < np.where(site == "a", 3 * scores, 0.08 - 2 * scores)
+    model = wlmc.Multicalibrator().fit(scores, wlmc.Clean(y), {"site": site})
+    assert model.changed_
+    for beyond in ([0, 1e-9, 1e-3, scores.min()], [scores.max(), 0.1, 0.9, 1]):
+        for name in "ab":
+            assert (np.diff(model.predict(beyond, {"site": [name] * 4})) > 0).all()
+
+
+def test_a_gap_in_the_scores_leaves_no_spike():
+    rng = np.random.default_rng(5)
+    z = rng.normal(0, 1.5, 3000)
+    y = wlmc.Clean(rng.random(3000) < expit(z))
+    model = wlmc.Multicalibrator().fit(expit(z + 0.8 * np.sign(z)), y)
+    corrected = model.predict(np.linspace(0.02, 0.98, 500))
+    assert (np.maximum.accumulate(corrected) - corrected).max() < 0.02
+
+
+def test_monotone_keeps_the_order_in_every_pattern_at_little_cost(tmp_path):
+    own, rows = world("range"), drawn("clean", 20_000, "range")
+    free, model = (wlmc.Multicalibrator(monotone=m).fit(*rows) for m in (False, True))
+    model.save(tmp_path / "model.json")
+    loaded, grid, falls = wlmc.load(tmp_path / "model.json"), np.linspace(0, 1, 401), []
+    for pattern in own.groups.drop_duplicates().index[:40]:
+        groups = own.groups.loc[[pattern] * len(grid)]
+        assert (np.diff(loaded.predict(grid, groups)) > 0).all()
+        falls.append(np.diff(free.predict(grid, groups)).min())
+    assert min(falls) < -0.01
+    before, after = (
+        own.excess_brier(s) for s in (own.scores, model.predict(own.scores, own.groups))
+    )
+    assert after < before / 2
+
+
+@pytest.mark.parametrize("corrector", [wlmc.Multicalibrator, wlmc.PlattScaling, wlmc.WLMC])
+@pytest.mark.parametrize("stray", ["confidence", "weight"])
+def test_no_single_row_dominates_a_fit(corrector, stray):
+    own, regime = world("none"), "pconf" if stray == "confidence" else "clean"
+    scores, labels, groups = drawn(regime, 10_000, "none")
+    without, weight = corrector().fit(scores**2, labels, groups), None
+    if stray == "confidence":
+        labels = wlmc.Pconf([1e-5, *labels.confidence[1:]], prior=labels.prior)
+    else:
+        weight = np.where(np.arange(10_000) == 0, 1e6, 1)
+    with pytest.warns(wlmc.AssumptionWarning, match="One row stands for"):
+        model = corrector().fit(scores**2, labels, groups, sample_weight=weight)
+    errors = [own.excess_brier(fit.predict(own.eta**2, own.groups)) for fit in (model, without)]
+    assert errors[0] < errors[1] + 0.002

@@ -48,3 +48,11 @@ def test_a_damaged_or_newer_file_is_refused(change, message, tmp_path):
     (tmp_path / "model.json").write_text(change((SAVED / "v1" / "platt.json").read_text()))
     with pytest.raises(wlmc.InputError, match=message):
         wlmc.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("kind", CORRECTORS)
+def test_a_version_1_corrector_that_is_saved_again_still_predicts_as_it_did(kind, tmp_path):
+    rows = pd.read_csv(SAVED / "v1" / "extremes.csv")
+    wlmc.load(SAVED / "v1" / f"{kind}.json").save(tmp_path / "again.json")
+    for path in (SAVED / "v1" / f"{kind}.json", tmp_path / "again.json"):
+        np.testing.assert_allclose(wlmc.load(path).predict(rows["score"], rows), rows[kind], 1e-6)

@@ -34,6 +34,14 @@ class World:
     def population(self, size: int, rng: np.random.Generator) -> Population:
         return Population(self.eta, float(self.eta.mean()), rng, self.eta, size)
 
+    def made_rare(self, rate: float) -> Self:
+        """With the odds of η and of the scores divided alike, so that this share is positive."""
+        from scipy.optimize import brentq  # Slow to import, and few callers come here.
+
+        shift = brentq(lambda shift: expit(logit(self.eta) + shift).mean() - rate, -30, 30)
+        eta, scores = (expit(logit(own) + shift) for own in (self.eta, self.scores))
+        return replace(self, eta=eta, scores=scores)
+
     def with_scores(self, scores: Floats) -> Self:
         return replace(self, scores=scores)
 
