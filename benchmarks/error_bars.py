@@ -76,8 +76,12 @@ def predictor(name: str, base_rate: float | None) -> tuple[Floats, dict[str, Flo
     world = world_at(base_rate)
     shifted = np.clip(world.eta + SHIFT * world.groups[SMALL_GROUP].to_numpy(), 0, 1)
     scores = {"perfect": world.eta, "faulty": world.scores, "shifted": shifted}[name]
+    return scores, true_values(world, scores)
+
+
+def true_values(world: World, scores: Floats) -> dict[str, Floats]:
     own, members = world.truth(scores), [slice(None), *world.groups.to_numpy().T]
-    return scores, {
+    return {
         "moment": own.moment.ravel(),
         "ece": own.by_group(np.abs(own.moment)) / own.by_group(own.mass),
         "gap": own.by_group(own.moment) / own.by_group(own.mass),

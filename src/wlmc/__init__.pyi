@@ -1,13 +1,17 @@
 from . import plots
 from .auditing.auditor import audit
+from .auditing.comparison import Comparison, compare
+from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
 from .auditing.sensitivity import Sensitivity, sensitivity
+from .choosing import choose_rows
 from .correction.base import Corrector
 from .correction.boosting import WLMC
 from .correction.multicalibrator import Multicalibrator
 from .correction.saving import load
 from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .errors import AssumptionWarning, ConvergenceWarning, InputError
+from .estimated import Estimated
 from .scikit import MulticalibratedClassifier, make_scorer
 from .supervision import (
     DU,
@@ -15,8 +19,10 @@ from .supervision import (
     SD,
     SU,
     UU,
+    Annotators,
     Clean,
     Contaminated,
+    Gold,
     Noisy,
     Pcomp,
     Pconf,
@@ -34,14 +40,19 @@ __all__ = [
     "SU",
     "UU",
     "WLMC",
+    "Annotators",
     "AssumptionWarning",
     "Audit",
     "Bins",
     "Clean",
+    "Comparison",
     "Contaminated",
     "ConvergenceWarning",
     "Corrector",
     "Custom",
+    "ErrorCheck",
+    "Estimated",
+    "Gold",
     "HistogramBinning",
     "InputError",
     "MulticalibratedClassifier",
@@ -61,6 +72,9 @@ __all__ = [
     "Thresholds",
     "Witnesses",
     "audit",
+    "check_errors",
+    "choose_rows",
+    "compare",
     "load",
     "make_scorer",
     "plots",

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, Ints
@@ -107,6 +108,17 @@ def totals_by(part: Ints, values: Floats, parts: int = 0) -> Floats:
     return np.bincount(part, values, parts).astype(float, copy=False)
 
 
+def summing(part: Ints, parts: int) -> sparse.csr_array:
+    """(parts, entries) the matrix that adds up the entries of each part."""
+    entries = np.ones(len(part)), part, np.arange(len(part) + 1)
+    return sparse.csc_array(entries, (parts, len(part))).tocsr()
+
+
+def effective_weights(weight: Floats | None, rows: int) -> Floats:
+    """Scaled so that they add up to the number of equal rows that they are worth."""
+    return np.ones(rows) if weight is None else weight * weight.sum() / (weight @ weight)
+
+
 def small_sample_factor(units: Ints) -> Floats:
     """n / (n − 1), which makes a sum of squares about its own mean unbiased."""
     return units / np.maximum(units - 1, 1)
@@ -143,7 +155,6 @@ def of_units(values: Ints, unit: Ints) -> Ints:
 
 def linked(first: Ints, second: Ints) -> Ints:
     """The smallest units that divide no unit of either kind."""
-    from scipy import sparse
     from scipy.sparse.csgraph import connected_components  # Slow to import, and seldom needed.
 
     nodes = first.max() + second.max() + 2

@@ -26,7 +26,7 @@ def as_series(name: str, values: ColumnLike) -> pd.Series:
     return values
 
 
-def as_frame(name: str, table: TableLike) -> pd.DataFrame:
+def as_frame(name: str, table: TableLike, unnamed: str = "group") -> pd.DataFrame:
     """A pandas frame whose column names are distinct strings."""
     if isinstance(table, Mapping):
         check_aligned({f"{name}[{key!r}]": column for key, column in table.items()})
@@ -40,7 +40,7 @@ def as_frame(name: str, table: TableLike) -> pd.DataFrame:
             table = pd.DataFrame(table).infer_objects()
         else:
             column = as_series(name, table)
-            table = column.to_frame(column.name or "group")
+            table = column.to_frame(column.name or unnamed)
     table = table.rename(columns=str)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()][0]
@@ -87,6 +87,19 @@ def binary(name: str, values: ColumnLike) -> Bools:
     array = numbers(name, values)
     refuse_rows(name, (array != 0) & (array != 1), "must be 0 or 1", array)
     return array == 1
+
+
+def binary_with_gaps(name: str, values: ColumnLike) -> tuple[Bools, Bools]:
+    """Whether each value is 1, and whether it is there at all."""
+    series = as_series(name, values)
+    present = series.notna().to_numpy()
+    found, rows = np.zeros(len(series), dtype=bool), np.flatnonzero(present)
+    try:
+        found[rows] = binary(name, series.iloc[rows].infer_objects()) if len(rows) else False
+    except InputError as error:
+        cause = error.cause.replace("must be 0 or 1", "must be 0, 1 or missing")
+        raise InputError(name, cause, int(rows[error.row or 0])) from None
+    return found, present
 
 
 def fraction(name: str, value: Any, *, closed: bool = False) -> float:

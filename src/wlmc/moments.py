@@ -47,8 +47,12 @@ class Cells:
 
     def sums_by_column(self, table: sparse.csr_array, factor: Floats | None = None) -> Floats:
         """(columns, groups, witnesses): `sums` of ``factor`` × each column of a sparse table."""
-        columns, found = table.tocsc(), []
+        columns = table.tocsc()
+        found: list[Floats] = []
         for start, end in pairwise(columns.indptr):
+            if start == end:
+                found.append(np.zeros((self.membership.n_groups, self.basis.size)))
+                continue
             rows = ALL if end - start == table.shape[0] else columns.indices[start:end]
             values = columns.data[start:end] * (1.0 if factor is None else factor[rows])
             found.append(self.membership.sum_patterns(self._atoms(values, rows=rows)).T)

@@ -34,7 +34,7 @@ class Rows:
         array, frame = checked_rows(scores, groups, labels=checked_labels(labels), **drawn)
         if any(column is not None for column in drawn.values()):
             labels = labels.drawn_by(Design.of(**drawn))
-            labels.drawn.with_pairs(labels.sampling().pair)
+            labels.drawn.with_pairs(labels.pair_numbers())
         return cls(array, labels, frame)
 
     def __getitem__(self, rows: Any) -> Self:

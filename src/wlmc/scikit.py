@@ -1,7 +1,7 @@
 """A scikit-learn meta-estimator and scorer, for which ``y`` is the weak observation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -18,13 +18,23 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.correction.base import Corrector
 from wlmc.correction.multicalibrator import Multicalibrator
 from wlmc.errors import InputError, choices
-from wlmc.groups import find_groups
-from wlmc.rows import checked_labels, checked_rows
-from wlmc.supervision import Clean, Supervision
+from wlmc.groups import Membership, find_groups
+from wlmc.rows import Rows, checked_labels
+from wlmc.supervision import Clean, Supervision, Weights
 from wlmc.witnesses import Bins
 
 #: The regimes' arguments that can have a value for each row, and so are passed as metadata.
-PER_ROW = ("false_positive_rate", "false_negative_rate", "label_frequency", "pair")
+PER_ROW = (
+    "false_positive_rate",
+    "false_negative_rate",
+    "label_frequency",
+    "pair",
+    "cheap",
+    "chance",
+    "workers",
+)
+#: The sampling design. Like those, it is requested by default.
+DRAWN = ("sample_weight", "clusters", "strata")
 # scikit-learn keeps the name `groups` for the metadata of its splitters.
 GROUPS = "sensitive_features"
 METRICS = ("brier", "mc", "ece")
@@ -35,6 +45,15 @@ def labels_from(
 ) -> Supervision:
     per_row = {name: given[name] for name in PER_ROW if given.get(name) is not None}
     return checked_labels(supervision(y, **per_row))
+
+
+def drawn_from(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given.get(name) for name in DRAWN}
+
+
+def weighed(rows: Rows) -> tuple[Weights, Membership]:
+    grouped = find_groups(rows.groups)
+    return rows.labels.given(rows.scores, grouped).weights(), grouped.membership
 
 
 def groups_from(X: Any, columns: Sequence[Any] | None, given: TableLike | None) -> TableLike | None:
@@ -61,7 +80,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     supervision : makes labels of ``y``, such as ``partial(wlmc.PU, design=..., prior=...)``.
     groups : the columns of ``X`` that define groups. Or pass them as ``sensitive_features``.
     corrector : a `Multicalibrator` by default.
-    cv, random_state : the number of folds, and their seed. A pair stays in one fold.
+    cv, random_state : the number of folds, and their seed. A pair or cluster stays in one fold.
 
     Examples
     --------
@@ -76,10 +95,10 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     array([[0.5, 0.5]])
     """
 
-    __metadata_request__fit: ClassVar = dict.fromkeys((GROUPS, *PER_ROW), True)
+    __metadata_request__fit: ClassVar = dict.fromkeys((GROUPS, *PER_ROW, *DRAWN), True)
     __metadata_request__predict: ClassVar = {GROUPS: True}
     __metadata_request__predict_proba: ClassVar = {GROUPS: True}
-    __metadata_request__score: ClassVar = dict.fromkeys((GROUPS, *PER_ROW), True)
+    __metadata_request__score: ClassVar = dict.fromkeys((GROUPS, *PER_ROW, *DRAWN), True)
 
     def __init__(
         self,
@@ -101,15 +120,18 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     def fit(
         self, X: Any, y: ColumnLike, sensitive_features: TableLike | None = None, **metadata: Any
     ) -> Self:
-        """``metadata`` are the regime's per-row arguments, and any for the estimator's ``fit``."""
+        """``metadata`` are the regime's per-row arguments, the sampling design, and any others for
+        the estimator's ``fit``. ``sample_weight`` goes to both the estimator and the corrector."""
         labels = labels_from(self.supervision, y, metadata)
         groups = groups_from(X, self.groups, sensitive_features)
-        others = {name: value for name, value in metadata.items() if name not in PER_ROW}
+        ours, drawn = (*PER_ROW, "clusters", "strata"), drawn_from(metadata)
+        others = {name: value for name, value in metadata.items() if name not in ours}
         self.estimator_ = clone(self.estimator)
         if isinstance(self.estimator, FrozenEstimator):
             scores = self.estimator_.predict_proba(X)[:, 1]
         else:
-            weights, pair = labels.weights(), labels.sampling().pair
+            design = Rows.checked(np.zeros(len(labels)), labels, None, **drawn).labels.drawn
+            weights, pair = labels.weights(), design.with_pairs(labels.pair_numbers()).cluster
             suggested = (weights.positive > weights.negative).astype(int)
             splitter = StratifiedKFold if pair is None else StratifiedGroupKFold
             folds = splitter(self.cv, shuffle=True, random_state=self.random_state)
@@ -118,7 +140,9 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             if get_config()["enable_metadata_routing"]:
                 others = metadata_routing.process_routing(self, "fit", **others).estimator.fit
             self.estimator_.fit(X, suggested, **others)
-        self.corrector_ = clone(self.corrector or Multicalibrator()).fit(scores, labels, groups)
+        self.corrector_ = clone(self.corrector or Multicalibrator()).fit(
+            scores, labels, groups, **drawn
+        )
         self.classes_ = np.array([0, 1])
         return self
 
@@ -131,12 +155,14 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     def predict(self, X: Any, sensitive_features: TableLike | None = None) -> np.ndarray:
         return (self.predict_proba(X, sensitive_features)[:, 1] >= 0.5).astype(int)
 
-    def score(self, X: Any, y: ColumnLike, sample_weight: None = None, **metadata: Any) -> float:
+    def score(
+        self, X: Any, y: ColumnLike, sample_weight: ColumnLike | None = None, **metadata: Any
+    ) -> float:
         """The accuracy on the true labels, as estimated from the weak ones."""
-        if sample_weight is not None:
-            raise InputError("sample_weight", "is not supported: the regime sets the weights")
         scores = self.predict_proba(X, metadata.get(GROUPS))[:, 1]
-        return losses.accuracy(scores, labels_from(self.supervision, y, metadata).weights())
+        labels = labels_from(self.supervision, y, metadata)
+        drawn = drawn_from(metadata) | {"sample_weight": sample_weight}
+        return losses.accuracy(scores, weighed(Rows.checked(scores, labels, None, **drawn))[0])
 
     def get_metadata_routing(self) -> metadata_routing.MetadataRouter:
         fits = metadata_routing.MethodMapping().add(caller="fit", callee="fit")
@@ -162,15 +188,16 @@ class Scorer:
         wanted = given is not None and routing.consumes("predict_proba", [GROUPS])
         scores = estimator.predict_proba(X, **({GROUPS: given} if wanted else {}))[:, 1]
         labels = labels_from(self.supervision, y, metadata)
-        scores, frame = checked_rows(scores, groups_from(X, self.groups, given), labels=labels)
+        groups = groups_from(X, self.groups, given)
+        rows = Rows.checked(scores, labels, groups, **drawn_from(metadata))
         if self.metric == "brier":
-            return -losses.brier(scores, labels.weights())
-        estimates = Estimates.of(scores, labels.weights(), find_groups(frame)[1], Bins())
+            return -losses.brier(rows.scores, weighed(replace(rows, groups=rows.groups[[]]))[0])
+        estimates = Estimates.of(rows.scores, *weighed(rows), Bins())
         return -float(getattr(estimates, self.metric))
 
     def get_metadata_routing(self) -> metadata_routing.MetadataRequest:
         request = metadata_routing.MetadataRequest(owner=type(self).__name__)
-        for name in (GROUPS, *PER_ROW):
+        for name in (GROUPS, *PER_ROW, *DRAWN):
             request.score.add_request(param=name, alias=True)
         return request
 

@@ -9,6 +9,12 @@ import wlmc
 
 MODULES = [
     "auditing.auditor",
+    "auditing.comparison",
+    "auditing.error_rates",
+    "choosing",
+    "estimated",
+    "supervision.annotators.labels",
+    "supervision.gold.labels",
     "correction.boosting",
     "correction.multicalibrator.estimator",
     "scikit",

@@ -55,12 +55,15 @@ def test_groups_rates_and_weights_are_routed_through_a_pipeline(data):
         scores = cross_validate(
             model, X, y, cv=2, scoring=scoring, params=metadata, error_score="raise"
         )
-        model.fit(X, y, sample_weight=np.where(y, 5.0, 1.0), **metadata)
+        # Flagged rows that stand for 1.2 rows each: the corrector must weigh them so too.
+        model.fit(X, y, sample_weight=np.where(y, 1.2, 1.0), **metadata)
         corrected = model.predict_proba(X, sensitive_features=groups)[:, 1]
     assert np.all((scores["test_score"] > -0.03) & (scores["test_score"] < 0))
     assert model[-1].corrector_.groups_.names == ["everyone", "g0"]
-    assert model[-1].estimator_.intercept_[0] > -1
-    assert np.abs(corrected - eta).mean() < 0.03
+    unweighted = LogisticRegression().fit(model[0].transform(X), y)
+    assert model[-1].estimator_.intercept_[0] - unweighted.intercept_[0] > 0.15
+    assert np.abs(corrected - 1.2 * eta / (1 + 0.1 * eta)).mean() < 0.03
+    assert corrected.mean() == pytest.approx(2 * np.average(y, weights=1 + 0.2 * y), abs=0.01)
 
 
 def test_a_grid_search_selects_on_weak_labels(data):

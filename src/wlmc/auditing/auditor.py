@@ -10,9 +10,10 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, TableLike
 from wlmc.auditing import tables
-from wlmc.auditing.contradictions import cautions, contradictions
+from wlmc.auditing.contradictions import cautions, contradictions, failed_probes
 from wlmc.auditing.inference import Inference
-from wlmc.auditing.intervals import finite_sample_bound, mc_margin
+from wlmc.auditing.intervals import brier_interval, finite_sample_bound, mc_margin
+from wlmc.auditing.precision import error_shares, gold_worth
 from wlmc.auditing.result import Audit
 from wlmc.auditing.slopes import looks_reversed
 from wlmc.errors import AssumptionWarning, InputError
@@ -20,7 +21,7 @@ from wlmc.groups import find_groups
 from wlmc.randomness import stream
 from wlmc.rows import Rows
 from wlmc.sums import Columns, Sums, Terms
-from wlmc.supervision import Supervision
+from wlmc.supervision import Annotators, Supervision
 from wlmc.witnesses import Witnesses, witnesses_or_default
 
 MAX_CELLS = 20_000
@@ -111,8 +112,8 @@ class Auditor:
         if (1 - self.level) * (self.draws + 1) < 5:
             raise InputError("draws", f"{draws:,} are too few for a level of {level}")
         self.random_state = inputs.whole_number("random_state", random_state, least=0)
-        family, self.membership = find_groups(groups, depth, min_size)
-        self.names = family.names
+        self.grouped = find_groups(groups, depth, min_size)
+        self.names, self.membership = self.grouped.names, self.grouped.membership
         if (cells := len(self.names) * len(self.witnesses.names)) > MAX_CELLS:
             raise InputError(
                 "groups",
@@ -126,32 +127,41 @@ class Auditor:
         other.scores = scores
         return other
 
-    def tally(self, labels: Supervision, for_draws: bool = True) -> tuple[Sums, tuple[str, ...]]:
-        """The pass over the rows: their sums, and any cautions about single rows."""
+    def tally(self, labels: Supervision, for_draws: bool = True) -> tuple[Sums, Terms]:
+        """The pass over the rows."""
         # Witnesses that overlap put a row in several columns, as a cluster's rows are.
         terms = Terms.of(self.scores, labels, by_unit=self.witnesses.steps is None)
         witnesses = self.witnesses.fitted(self.scores, terms.weights.total)
         counted = self.scores if terms.relative.all() else self.scores[terms.relative > 0]
-        sums = Sums.of(terms, self.membership, Columns.of(counted, witnesses), for_draws)
-        return sums, tuple(cautions(terms))
+        return Sums.of(terms, self.membership, Columns.of(counted, witnesses), for_draws), terms
+
+    def _checks(
+        self, labels: Supervision, sums: Sums, terms: Terms
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The contradictions, and the cautions."""
+        contradicted = tuple(contradictions(sums, labels, self.names))
+        contradicted += tuple(failed_probes(terms, labels, self.grouped))
+        return contradicted, (*labels.cautions(), *cautions(terms))
 
     def warnings(self, labels: Supervision) -> tuple[str, ...]:
         """Those that `audit` would give, at a fraction of its cost."""
-        if not labels.assumptions:
+        if not (labels.assumptions or labels.movable):
             return (*labels.contradictions(), *cautions(Terms.of(self.scores, labels)))
-        sums, cautioned = self.tally(labels, for_draws=False)
-        return (*contradictions(sums, labels, self.names), *cautioned)
+        contradicted, cautioned = self._checks(labels, *self.tally(labels, for_draws=False))
+        return contradicted + cautioned
 
     def audit(self, labels: Supervision) -> Audit:
-        sums, cautioned = self.tally(labels)
+        labels = labels.given(self.scores, self.grouped)
+        sums, terms = self.tally(labels)
         inference = Inference(sums, self.level, self.draws, stream(self.random_state, "audit"))
         groups, cells = tables.groups(inference, self.names), tables.cells(inference, self.names)
-        contradicted, support = tuple(contradictions(sums, labels, self.names)), sums.support
+        (contradicted, cautioned), support = self._checks(labels, sums, terms), sums.support
         mc, margin = float(np.abs(inference.cells.value).max()), mc_margin(inference)
         miscalibrated = bool(groups["significant"].any())
         # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
         bounded = labels.drawn.weight is None and labels.drawn.cluster is None
         bound = finite_sample_bound(support.sampling, len(cells), 1 - self.level)
+        labeled = support.sampling.labeled
         return Audit(
             mc=mc,
             # Where the stricter test finds no fault, 0 cannot be ruled out.
@@ -177,5 +187,12 @@ class Auditor:
             effective_rows=support.effective_rows,
             clusters=support.clusters,
             strata=support.strata,
+            brier_interval=brier_interval(sums, self.level),
+            condition=labels.condition,
+            gold_labels=None if labeled is None else int(labeled.sum()),
+            gold_worth=gold_worth(sums),
+            standard_errors={name: own.standard_error for name, own in labels.estimates.items()},
+            error_shares=error_shares(sums, labels),
+            annotators=labels.rates() if isinstance(labels, Annotators) else None,
             bands=tables.bands(inference, self.names),
         )

@@ -1,17 +1,20 @@
 """Signs that the stated assumptions cannot be right, or that the result rests on too little."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.deviations import LEAST_LABELS, as_gaussian
+from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_gaussian
 from wlmc.errors import BY_CHANCE
-from wlmc.sums import Contrast, Sums, Terms
+from wlmc.groups import Grouped
+from wlmc.sums import Columns, Contrast, Sums, Terms
 from wlmc.supervision import Supervision
+from wlmc.witnesses import Bins
 
-#: The chance of a needless warning of negative mass.
+#: The chance of a needless warning of negative mass, or of a failed probe.
 RISK = 0.01
 TOTAL_MASS_TOLERANCE = 0.1
 #: One row dominates if it holds this share of all the mass, and this many times its fair share.
@@ -25,7 +28,7 @@ def with_tails(bins: Floats) -> Floats:
 
 def contradictions(sums: Sums, labels: Supervision, names: list[str]) -> Iterator[str]:
     yield from labels.contradictions()
-    if not labels.assumptions:
+    if not (labels.assumptions or labels.movable):
         return
     whole, score = sums.columns.whole, sums.mean_score
 
@@ -69,6 +72,27 @@ def negative_masses(sums: Sums, names: list[str]) -> Iterator[str]:
                 f"The stated prior, rates or shares imply fewer than zero {kind} among some scores "
                 f"of {names[z.max(axis=1).argmax()]!r}, so they cannot be right for those rows."
             )
+
+
+def failed_probes(terms: Terms, labels: Supervision, grouped: Grouped) -> Iterator[str]:
+    """The first of the form's own checks that fails, for any group and range of scores."""
+    probes = list(labels.weighted_form().probes())
+    if not probes:
+        return
+    columns, cells = Columns.of(terms.scores, Bins(1)), grouped.membership
+    ranges = with_tails(columns.bands)
+    for probe in probes:
+        typical = float(np.sqrt(np.mean(probe.weights.positive**2)))
+        own = replace(terms.of_sum(probe.weights, probe.parameters, typical), scores=terms.scores)
+        sums, each = Sums.of(own, cells, columns, for_draws=False), Contrast(ranges)
+        z = Spread.of(sums, each).z(np.abs(sums.value(each)))
+        if z.max() > -ndtri(RISK / (2 * z.size * len(probes))):
+            where = grouped.names[z.max(axis=1).argmax()]
+            yield (
+                f"{probe.failure}, most plainly among some scores of {where!r}. "
+                "Check some rows, and use Gold, which assumes nothing of the votes."
+            )
+            return
 
 
 def cautions(terms: Terms) -> Iterator[str]:

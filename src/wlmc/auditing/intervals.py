@@ -9,7 +9,7 @@ from wlmc.arrays import Floats
 from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_student
 from wlmc.auditing.inference import BANDS_BAR, Inference, Partition, upper_quantile
 from wlmc.moments import NO_MASS, per_mass
-from wlmc.sums import Contrast
+from wlmc.sums import Contrast, Sums
 from wlmc.supervision import Sampling
 
 #: The share of the risk that is spent on the groups' masses.
@@ -36,17 +36,26 @@ def mc_margin(inference: Inference) -> float:
     return max(widened, 3 * float(sums.jumps[0, sums.rows[0] > 0].max()))
 
 
-def mass_margin(inference: Inference) -> Floats:
-    sums = inference.sums
+def brier_interval(sums: Sums, level: float) -> tuple[float, float]:
+    """A row's term is r(1 − 2f) + bf(1 − f). For the variance, f is its band's mean."""
+    score = sums.mean_score
+    spread = Spread.of(sums, Contrast(sums.columns.whole, 1 - 2 * score, score * (1 - score)))
+    margin = float(spread.margin(ndtri((1 + level) / 2))[0, 0])
+    low, high = np.clip([sums.brier - margin, sums.brier + margin], 0, 1).tolist()
+    return low, high
+
+
+def mass_margin(sums: Sums, level: float) -> Floats:
     variance = sums.variance(Contrast(sums.columns.whole, residual=0.0, mass=1.0))[:, 0]
     floor = LEAST_LABELS * (sums.support.sampling.jump * sums.heaviness) ** 2
-    risk = RISK_IN_MASSES * (1 - inference.level) / (2 * len(variance))
+    risk = RISK_IN_MASSES * (1 - level) / (2 * len(variance))
     return as_student(-ndtri(risk), sums.support.freedom) * np.sqrt(np.maximum(variance, floor))
 
 
 def group_errors(inference: Inference, gap: Interval) -> tuple[Interval, Interval]:
     """Each group's ECE, and its error: the same, unless the bands surely show more."""
-    mass, margin = inference.sums.by_group(inference.sums.mass), mass_margin(inference)
+    sums = inference.sums
+    mass, margin = sums.by_group(sums.mass), mass_margin(sums, inference.level)
     least_total = inference.totals.least_size(inference.critical)[:, 0]
     least_gap = np.maximum(gap.low, -gap.high)
 
@@ -57,7 +66,7 @@ def group_errors(inference: Inference, gap: Interval) -> tuple[Interval, Interva
         low, high = partition.summed_limits(critical)
         low = np.maximum(low, least_total) / np.maximum(mass + margin, NO_MASS)
         high = high / np.maximum(mass - margin, NO_MASS)
-        if inference.sums.support.sampling.has_plain_mass:
+        if sums.support.sampling.has_plain_mass:
             by_trend = partition.trend.counts.least_size(critical, given_trials=True)[:, 0]
             low = np.fmax(low, per_mass(by_trend, mass))
         return Interval(ece, np.fmax(low, least_gap).clip(0, 1), np.minimum(high, 1))

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.auditing.wording import could_be_missed, describe
+from wlmc.auditing.wording import assumed, could_be_missed, describe, learned_rates, what_would_help
 from wlmc.text import decimal, printable
 
 GROUPS_SHOWN = 5
@@ -53,6 +53,13 @@ class Audit:
     looks_reversed : whether positives clearly have the lower scores.
     rows, effective_rows : how many have any weight, and how many equal rows they are worth.
     clusters, strata : how many there were, or None. Pairs are clusters.
+    brier_interval : (low, high), holding the true Brier score with probability ``level``.
+    condition : what the verdict rests on beside the sampling, as a clause, or "".
+    gold_labels, gold_worth : with `Gold`, how many there were, and how many alone would give
+        everyone's gap as precisely as they did with the cheap signals.
+    standard_errors : of the assumptions that are `Estimated`.
+    error_shares : the share of the variance that comes from each of those, and from the "rows".
+    annotators : with `Annotators`, each one's learned rates and their standard errors.
     """
 
     mc: float
@@ -79,6 +86,13 @@ class Audit:
     effective_rows: float = math.nan
     clusters: int | None = None
     strata: int | None = None
+    brier_interval: tuple[float, float] = (0.0, 1.0)
+    condition: str = ""
+    gold_labels: int | None = None
+    gold_worth: float | None = None
+    standard_errors: dict[str, float] = field(default_factory=dict)
+    error_shares: dict[str, float] = field(default_factory=dict)
+    annotators: pd.DataFrame | None = None
 
     @property
     def status(self) -> str:
@@ -98,7 +112,10 @@ class Audit:
         return True if (groups["error_high"] <= limit).all() else None
 
     def rows_needed(self, precision: float) -> int:
-        """About how many rows of the same kind would give MC to within ± ``precision``."""
+        """About how many rows of the same kind would give MC to within ± ``precision``.
+
+        The share of them with a gold label, and the data behind any estimate, must grow alike.
+        """
         precision = inputs.fraction("precision", precision)
         return math.ceil(self.rows * (self.mc_margin / precision) ** 2)
 
@@ -121,18 +138,19 @@ class Audit:
                 "The data contradict the assumptions, so nothing can be said of the scores. "
                 + " ".join(self.contradictions)
             )
+        provided = f", if {self.condition}" if self.condition else ""
         if self.miscalibrated:
             return (
                 f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
-                f"(p = {self.p_value:.2g})."
+                f"(p = {self.p_value:.2g}){provided}."
             )
         everyone, worst = next(self.groups.itertuples()), self.least_certain
         missed = f"the scores could still be off by {could_be_missed(everyone)}"
         if worst.group != everyone.group:
             missed += f", and those of {worst.group} by {could_be_missed(worst)}"
         return (
-            f"No fault found (p = {self.p_value:.2g}). That is not proof that there is none: "
-            f"{missed}."
+            f"No fault found (p = {self.p_value:.2g}){provided}. That is not proof that there is "
+            f"none: {missed}."
         )
 
     def findings(self, most: int = GROUPS_SHOWN) -> list[tuple[str, str]]:
@@ -154,6 +172,23 @@ class Audit:
         if round(self.effective_rows) < self.rows:
             text += f". Their weights make them worth about {self.effective_rows:,.0f} equal rows"
         return text + "."
+
+    @property
+    def footing(self) -> list[str]:
+        """What the result stands on: the rows, the labels and the assumptions."""
+        lines = [self.independence]
+        if self.gold_labels is not None and not self.contradictions:
+            lines.append(
+                f"{self.gold_labels:,} of them have a gold label. With the cheap signals those "
+                f"were worth about {self.gold_worth:,.0f} drawn at random."
+            )
+        if self.assumptions:
+            lines.append(f"All this assumes {assumed(self.assumptions, self.standard_errors)}.")
+        if self.error_shares:
+            lines.append(what_would_help(self.error_shares))
+        if self.annotators is not None and not self.contradictions:
+            lines += learned_rates(self.annotators)
+        return lines
 
     @property
     def notes(self) -> list[str]:
@@ -178,11 +213,7 @@ class Audit:
             if len(self.faults) > GROUPS_SHOWN:
                 lines.append(f"  ... and {len(self.faults) - GROUPS_SHOWN} more")
             lines += self._measures()
-        lines.append(self.independence)
-        if self.assumptions:
-            assumed = ", ".join(f"{name} = {value:.4g}" for name, value in self.assumptions.items())
-            lines.append(f"All this assumes {assumed}.")
-        return "\n".join(map(printable, lines + self.notes))
+        return "\n".join(map(printable, lines + self.footing + self.notes))
 
     def _measures(self) -> list[str]:
         def shown(name: str) -> str:
@@ -190,11 +221,12 @@ class Audit:
             return "too noisy to estimate" if value is None else decimal(value, 4)
 
         low, high = (decimal(min(limit, 1), 4) for limit in self.mc_interval)
+        least, most = (decimal(limit, 4) for limit in self.brier_interval)
         return [
             f"Multicalibration error (MC): {shown('mc')}, {self.level:.0%} interval {low} to "
             f"{high}. Noise alone gives about {decimal(min(self.noise_floor, 1), 4)}.",
             f"Average gap between score and true rate (ECE), noise included: {shown('ece')}. "
-            f"Brier score: {shown('brier')}.",
+            f"Brier score: {shown('brier')} ({least} to {most}).",
         ]
 
 

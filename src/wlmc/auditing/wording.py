@@ -1,12 +1,16 @@
-"""One group's results in plain words. Each function takes a row of `Audit.groups`."""
+"""An audit's results in plain words. A ``group`` is a row of `Audit.groups`."""
 
 import math
 from typing import Any
 
+import pandas as pd
+
+from wlmc.auditing.precision import ROWS
 from wlmc.text import points
 
 #: A mean score this near to 0 or 1 is read as a ratio, since a difference would look like nothing.
 RARE = 0.05
+ANNOTATORS_SHOWN = 6
 
 
 def describe(group: Any) -> str:
@@ -51,3 +55,35 @@ def rare_ratio(group: Any) -> tuple[str, float, float, float] | None:
         ratio, low, high = (max(1 - gap / expected, 0) for gap in gaps)
         return "negatives", ratio, low, high
     return None
+
+
+def assumed(values: dict[str, float], standard_errors: dict[str, float]) -> str:
+    errors = {name: f" ± {error:.2g}" for name, error in standard_errors.items()}
+    return ", ".join(
+        f"{name} = {value:.4g}{errors.get(name, '')}" for name, value in values.items()
+    )
+
+
+def what_would_help(shares: dict[str, float]) -> str:
+    if shares[ROWS] >= 0.5:
+        return f"{shares[ROWS]:.0%} of the variance is from the rows, so more rows would help most."
+    estimates = {name: share for name, share in shares.items() if name != ROWS}
+    worst = max(estimates, key=estimates.__getitem__)
+    return (
+        f"Only {shares[ROWS]:.0%} of the variance is from the rows, so a better estimate of "
+        f"{worst} would help more than more rows."
+    )
+
+
+def learned_rates(annotators: pd.DataFrame) -> list[str]:
+    busiest = annotators.nlargest(ANNOTATORS_SHOWN, "votes").sort_index()
+    which = "" if len(busiest) == len(annotators) else f", for the busiest of {len(annotators):,}"
+    return [
+        f"False positive and false negative rates, as learned{which}:",
+        *(
+            f"  {row.annotator}: {row.false_positive_rate:.3f} ± "
+            f"{row.false_positive_standard_error:.3f} and {row.false_negative_rate:.3f} ± "
+            f"{row.false_negative_standard_error:.3f}"
+            for row in busiest.itertuples()
+        ),
+    ]

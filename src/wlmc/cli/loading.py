@@ -1,6 +1,5 @@
 """From a file and flags to the library's arguments, and its errors back to the user's words."""
 
-import inspect
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,17 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc import inputs, supervision
+from wlmc import inputs
 from wlmc.arrays import Floats
-from wlmc.cli.options import REGIMES
 from wlmc.errors import InputError
 from wlmc.files import values
 from wlmc.files.reading import read_table
 from wlmc.files.table import Dialect, Table, loosely
 
 RATES = ("label_frequency", "false_positive_rate", "false_negative_rate")
-REGIME_FLAGS = ("design", "prior", "shares", "matrix", "pair", "min_confidence", *RATES)
-OTHER_FLAGS = ("groups", "depth", "min_size", "level")
+REGIME_FLAGS = (
+    "design",
+    "prior",
+    "shares",
+    "matrix",
+    "pair",
+    "min_confidence",
+    "cheap",
+    "chance",
+    "workers",
+    *RATES,
+)
+OTHER_FLAGS = ("groups", "depth", "min_size", "level", "budget", "scores")
 #: The flag that names the column of each part of the sampling design.
 DRAWN_FLAGS = {"sample_weight": "weight", "clusters": "cluster", "strata": "stratum"}
 
@@ -47,8 +56,10 @@ def in_users_words(table: Table, flags: dict[str, Any]) -> Iterator[None]:
         name = error.argument
         if name == str(table.path) or name.startswith("--"):
             raise
-        if found := re.fullmatch(r"groups\[(.*)\]", name, re.DOTALL):
+        if found := re.fullmatch(r"(?:groups|cheap|votes|scores)\[(.*)\]", name, re.DOTALL):
             name = f"column {found[1]}"
+        elif name == "chance" and error.row is not None:
+            name = f"column {flags['chance']!r}"
         elif flags.get(DRAWN_FLAGS.get(name, "")):
             name = f"column {flags[DRAWN_FLAGS[name]]!r}"
         elif table.matching(name) and (error.row is not None or name not in flags):
@@ -106,62 +117,3 @@ def drawn_from(table: Table, flags: dict[str, Any]) -> dict[str, Any]:
         for argument, own in DRAWN_FLAGS.items()
         if flags[own] is not None
     }
-
-
-def entries(argument: str, text: str) -> dict[str, Any]:
-    """``a=1,b=2`` by name, or ``1,2`` by position. An entry of the matrix is two numbers."""
-    found: dict[str, Any] = {}
-    for position, entry in enumerate(text.split(",")):
-        name, _, numbers = entry.rpartition("=")
-        try:
-            row = [float(number) for number in numbers.split(":")]
-        except ValueError:
-            example = "north=0.8,south=0.2" if argument == "shares" else "yes=0.9:0.2,no=0.1:0.8"
-            raise InputError(flag(argument), f"cannot read {entry!r}. Write {example}") from None
-        if (name := name.strip() or str(position)) in found:
-            raise InputError(flag(argument), f"names {name!r} twice")
-        found[name] = row[0] if len(row) == 1 else row
-    return found
-
-
-def named_like(table: Table, column: str, keys: Sequence[str]) -> pd.Series:
-    """A column's cells, each spelled as the key that it matches."""
-    codes, cells = values.distinct(table, column)
-    spelled = values.spellings(pd.Series(keys, dtype=cells.dtype), ".")
-    matches = values.spellings(cells, table.dialect.decimal).map(
-        dict(zip(spelled, keys, strict=True))
-    )
-    named = cells.where(cells.isin(keys) | matches.isna(), matches).mask(cells == "")
-    merged, names = pd.factorize(named)
-    return pd.Series(pd.Categorical.from_codes(merged[codes], names))
-
-
-def rate_from(table: Table, text: str) -> float | Floats:
-    try:
-        return float(text)
-    except ValueError:
-        return np.asarray(inputs.probabilities(text, values.numbers(table, text)))
-
-
-def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
-    regime, column = flags["regime"], flags["label"]
-    kind, holds = getattr(supervision, REGIMES[regime][0]), REGIMES[regime][1]
-    given = {name: flags[name] for name in REGIME_FLAGS if flags[name] is not None}
-    _, *parameters = inspect.signature(kind).parameters.values()
-    for name in sorted(given.keys() - {parameter.name for parameter in parameters}):
-        raise InputError(flag(name), f"has no meaning with --regime {regime}")
-    for parameter in parameters:
-        if parameter.default is parameter.empty and parameter.name not in given:
-            raise InputError(flag(parameter.name), f"is needed with --regime {regime}. See --help")
-    if flags["positive"] is not None and holds != "flags":
-        raise InputError("--positive", f"has no meaning with --regime {regime}")
-
-    given |= {name: rate_from(table, given[name]) for name in RATES if name in given}
-    given |= {name: entries(name, given[name]) for name in ("shares", "matrix") if name in given}
-    if "pair" in given:
-        given["pair"] = values.names(table, given["pair"])
-    if holds == "flags":
-        return kind(values.flags(table, column, flags["positive"]), **given)
-    if holds == "numbers":
-        return kind(values.numbers(table, column), **given)
-    return kind(named_like(table, column, list(given.get("shares") or given["matrix"])), **given)

@@ -40,6 +40,8 @@ def main() -> None:
       wlmc audit scores.csv --score p --label flagged --groups sex,race \\
           --regime pu --design one-sample --prior 0.24
       wlmc fit scores.csv (the same options) --output model.json
+      wlmc choose scores.csv --score p --cheap judge --budget 300 --output todo.csv
+      wlmc compare scores.csv --scores old,new (the options of audit)
       wlmc apply model.json new.csv --output corrected.csv
 
     Exit codes: 0 done, 2 bad input, 3 a fault above --fail-above or --pass-below,
@@ -49,26 +51,18 @@ def main() -> None:
 
 @main.command(epilog=options.REGIME_HELP)
 @click.argument("table", type=options.INPUT)
+@options.score
+@options.label
 @options.columns
 @options.regime
 @options.drawn
-@click.option("--depth", default=1, help="Also audit intersections of up to this many columns.")
-@click.option("--min-size", default=30, show_default=True, help="Rows that an intersection needs.")
-@click.option(
-    "--witnesses",
-    type=click.Choice(list(options.WITNESSES), case_sensitive=False),
-    default="bins",
-    help="How scores are divided: into equal bins by default.",
-)
-@click.option(
-    "--bins",
-    type=click.IntRange(1, 1000),
-    default=10,
-    show_default=True,
-    help="How many witnesses.",
-)
-@click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict.")
+@options.inference
 @click.option("--sensitivity", is_flag=True, help="Also say how much each assumption matters.")
+@click.option(
+    "--check-errors",
+    is_flag=True,
+    help="In gold, also test whether the cheap labels' errors depend on the score or group.",
+)
 @click.option(
     "--fail-above",
     type=options.FRACTION,
@@ -82,24 +76,25 @@ def main() -> None:
     help="Exit with code 0 only if every group is surely within this, 3 if one is surely beyond "
     "it, and 4 if the data cannot tell or contradict the assumptions.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object.")
 @click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
 @options.file_format
 def audit(table: Path, fail_above: float | None, pass_below: float | None, **flags: Any) -> None:
     """Say whether the scores are miscalibrated, and for whom."""
-    from wlmc.cli import commands
+    from wlmc.cli.commands import audit as command
 
-    result = commands.audit(table, **flags)
+    result = command.audit(table, **flags)
     if fail_above is not None and (result.faults["ece_low"] >= fail_above).any():
         click.echo(f"Failed: a group's ECE is significantly above {fail_above:g}.", err=True)
         sys.exit(FAULT_FOUND)
     if pass_below is not None:
-        click.echo(printable(commands.gate_message(result, pass_below)), err=True)
+        click.echo(printable(command.gate_message(result, pass_below)), err=True)
         sys.exit({True: 0, False: FAULT_FOUND, None: CANNOT_TELL}[result.within(pass_below)])
 
 
 @main.command(epilog=options.REGIME_HELP)
 @click.argument("table", type=options.INPUT)
+@options.score
+@options.label
 @options.columns
 @options.regime
 @options.drawn
@@ -113,9 +108,9 @@ def audit(table: Path, fail_above: float | None, pass_below: float | None, **fla
 @options.file_format
 def fit(table: Path, **flags: Any) -> None:
     """Learn a correction of the scores, and save it."""
-    from wlmc.cli import commands
+    from wlmc.cli.commands import fit as command
 
-    commands.fit(table, **flags)
+    command.fit(table, **flags)
 
 
 @main.command()
@@ -135,6 +130,54 @@ def fit(table: Path, **flags: Any) -> None:
 @options.file_format
 def apply(model: Path, table: Path, **flags: Any) -> None:
     """Add corrected scores to a table. It needs no labels."""
-    from wlmc.cli import commands
+    from wlmc.cli.commands import apply as command
 
-    commands.apply(model, table, **flags)
+    command.apply(model, table, **flags)
+
+
+@main.command(epilog=options.REGIME_HELP)
+@click.argument("table", type=options.INPUT)
+@click.option(
+    "--scores",
+    required=True,
+    multiple=True,
+    metavar="COLUMN,...",
+    help="Two or more models' scores.",
+)
+@options.label
+@options.columns
+@options.regime
+@options.drawn
+@options.inference
+@options.file_format
+def compare(table: Path, **flags: Any) -> None:
+    """Say which of several scores is better, and for whom."""
+    from wlmc.cli.commands import compare as command
+
+    command.compare(table, **flags)
+
+
+@main.command()
+@click.argument("table", type=options.INPUT)
+@options.score
+@options.cheap
+@options.columns
+@click.option("--budget", required=True, type=click.IntRange(1), help="How many rows to choose.")
+@click.option(
+    "--label",
+    default="checked",
+    show_default=True,
+    metavar="COLUMN",
+    help="For the true labels. Any that it already holds are a first round to learn from.",
+)
+@click.option("--chance", metavar="COLUMN", help="That round's chances, if they were not equal.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the draw.")
+@click.option(
+    "--output", required=True, type=options.OUTPUT, help="The table, with the new columns."
+)
+@options.file_format
+def choose(table: Path, **flags: Any) -> None:
+    """Choose the rows to check by hand, for --regime gold."""
+    from wlmc.cli.commands import choose as command
+
+    command.choose(table, **flags)

@@ -10,6 +10,8 @@ import click
 #: Each regime's class, and how its --label column is read.
 REGIMES = {
     "clean": ("Clean", "flags"),
+    "gold": ("Gold", "flags with gaps"),
+    "annotators": ("Annotators", "votes"),
     "noisy": ("Noisy", "flags"),
     "pu": ("PU", "flags"),
     "uu": ("UU", "names"),
@@ -35,6 +37,12 @@ REGIME_HELP = """\b
 Regimes, by what the --label column holds:
   clean   The true outcome.
             --regime clean
+  gold    The true outcome where a row was checked, and empty elsewhere. Use
+          this for judges, crowds and self-reports, which go in --cheap.
+            --regime gold --cheap judge_a,judge_b --chance chance
+  annotators
+          Several columns of votes, which may have gaps. Rates are learned.
+            --regime annotators --label ann,bob,eve
   noisy   The outcome, sometimes recorded wrongly, at rates that you know.
             --regime noisy --false-positive-rate 0.1 --false-negative-rate 0.3
   pu      1 for a known positive, 0 for unknown. If some positives were
@@ -62,6 +70,10 @@ Regimes, by what the --label column holds:
           An answer whose chances for a positive and a negative you know.
             --regime contaminated --design one-sample
             --matrix yes=0.6:0.1,unsure=0.25:0.3,no=0.15:0.6
+
+\b
+A prior, share or rate that was itself estimated can be a count, as in 72/300,
+or have its standard error, as in 0.24+-0.01. Its error is then counted.
 """
 
 
@@ -88,16 +100,23 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+score = click.option(
+    "--score", required=True, metavar="COLUMN", help="The model's scores, from 0 to 1."
+)
+label = click.option(
+    *("--label", "--sample", "--confidence", "label"),
+    required=True,
+    metavar="COLUMN",
+    help="What was observed of each row. See the regimes below.",
+)
+cheap = click.option(
+    "--cheap",
+    multiple=True,
+    metavar="COLUMN,...",
+    help="Cheap signals of the outcome: labels, ratings, probabilities or categories.",
+)
+
 columns = together(
-    click.option(
-        "--score", required=True, metavar="COLUMN", help="The model's scores, from 0 to 1."
-    ),
-    click.option(
-        *("--label", "--sample", "--confidence", "label"),
-        required=True,
-        metavar="COLUMN",
-        help="What was observed of each row. See the regimes below.",
-    ),
     click.option(
         "--groups",
         multiple=True,
@@ -130,7 +149,7 @@ regime = together(
         help="The kind of label: one of those below.",
     ),
     click.option("--design", metavar="NAME", help="How the rows were sampled."),
-    click.option("--prior", type=float, help="The share of positives in the population."),
+    click.option("--prior", metavar="SHARE", help="The share of positives in the population."),
     click.option(
         "--label-frequency",
         metavar="RATE|COLUMN",
@@ -142,6 +161,36 @@ regime = together(
     click.option("--matrix", metavar="NAME=P:N,...", help="Your own contamination matrix."),
     click.option("--pair", metavar="COLUMN", help="A name that the two rows of a pair share."),
     click.option("--min-confidence", type=float, help="In pconf, a known lower limit on it."),
+    cheap,
+    click.option("--chance", metavar="COLUMN", help="In gold, each row's chance of being checked."),
+    click.option(
+        "--workers",
+        multiple=True,
+        metavar="COLUMN,...",
+        help="In annotators, who cast each vote, in the order of --label.",
+    ),
+)
+
+inference = together(
+    click.option("--depth", default=1, help="Also audit intersections of up to this many columns."),
+    click.option(
+        "--min-size", default=30, show_default=True, help="Rows that an intersection needs."
+    ),
+    click.option(
+        "--witnesses",
+        type=click.Choice(list(WITNESSES), case_sensitive=False),
+        default="bins",
+        help="How scores are divided: into equal bins by default.",
+    ),
+    click.option(
+        "--bins",
+        type=click.IntRange(1, 1000),
+        default=10,
+        show_default=True,
+        help="How many witnesses.",
+    ),
+    click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict."),
+    click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object."),
 )
 
 file_format = together(

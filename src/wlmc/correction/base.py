@@ -5,12 +5,14 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
 
 from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import Auditor
+from wlmc.correction.reconciling import reconciled
 from wlmc.correction.tempering import tempered
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError, choices
 from wlmc.rows import Rows, checked_rows
@@ -40,14 +42,22 @@ def checked_validation(validation: Any, weighted: bool) -> Rows:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
 
 
-def warnings_about(rows: Rows) -> tuple[str, ...]:
-    """A corrector follows wrong assumptions without a murmur, so the audit's checks are run."""
+def auditor_of(rows: Rows) -> Auditor:
     try:
-        auditor = Auditor(rows.scores, rows.groups)
+        return Auditor(rows.scores, rows.groups)
     except InputError:
         # A corrector that ignores groups accepts columns that an audit cannot use.
-        auditor = Auditor(rows.scores, rows.groups[[]])
-    return auditor.warnings(rows.labels)
+        return Auditor(rows.scores, rows.groups[[]])
+
+
+def prepared(rows: Rows) -> tuple[Rows, tuple[str, ...]]:
+    """The rows as a corrector should see them, and what an audit would warn of.
+
+    A corrector follows wrong assumptions without a murmur, so the audit's checks are run for it.
+    """
+    auditor = auditor_of(rows)
+    rows = replace(rows, labels=rows.labels.given(rows.scores, auditor.grouped))
+    return reconciled(tempered(rows)), auditor.warnings(rows.labels)
 
 
 class Corrector(ABC):
@@ -84,9 +94,9 @@ class Corrector(ABC):
         """
         rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
         if validation is not None:
-            held_out = tempered(checked_validation(validation, sample_weight is not None))
-        self._fit(tempered(rows), held_out)
-        self.warnings_ = warnings_about(rows)
+            held_out = prepared(checked_validation(validation, sample_weight is not None))[0]
+        rows, self.warnings_ = prepared(rows)
+        self._fit(rows, held_out)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=2)
         if not self.converged_:

@@ -37,8 +37,9 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
     design = rows.labels.drawn.with_pairs(sampling.pair)
     unit, stratum = design.units(len(ranks))
     # Units with no weight are a sample of their own, so that they stand in for no others.
-    weightless = sampling.sample.max() + 1
-    samples = np.where(rows.labels.weighted_form().relative > 0, sampling.sample, weightless)
+    samples = sampling.sample if sampling.labeled is None else (~sampling.labeled).astype(int)
+    weightless = samples.max() + 1
+    samples = np.where(rows.labels.weighted_form().relative > 0, samples, weightless)
     lowest, sample = np.full((2, len(stratum)), len(ranks) + 1)
     np.minimum.at(lowest, unit, ranks)
     np.minimum.at(sample, unit, samples)
@@ -49,6 +50,8 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
     for own in np.unique(sample[sample < weightless]):
         members = shuffled[sample[shuffled] == own]
         if len(members) < 2:
+            if sampling.labeled is not None and own == 1:
+                continue
             raise InputError("labels", "a sample is too small to hold any of its rows out")
         count = np.clip(round(fraction * len(members)), 1, len(members) - 1)
         chosen[evenly(members, stratum[members], count)] = True

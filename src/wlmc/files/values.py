@@ -75,24 +75,38 @@ def spellings(cells: pd.Series, decimal: str) -> pd.Series:
 
 def flags(table: Table, name: str, positive: str | None = None) -> Bools:
     """A yes or a no in every row. With ``positive``, that value and any one other."""
+    found = flags_with_gaps(table, name, positive)
+    refuse_rows(name, np.isnan(found), "a value is missing")
+    return np.asarray(found == 1)
+
+
+def flags_with_gaps(table: Table, name: str, positive: str | None = None) -> Floats:
+    """As `flags`, but as 1 and 0, with NaN where a cell is empty."""
     codes, cells = distinct(table, name)
     words = spellings(cells, table.dialect.decimal)
     if positive is not None:
         positive = spellings(pd.Series([positive.strip()], dtype=cells.dtype), ".")[0]
     missing = words.isin(MISSING) & ((words != "none") | (positive is None))
-    refuse_rows(name, missing.to_numpy(bool)[codes], "a value is missing")
     if positive is None:
         yes, known = words.isin(YES), words.isin(YES + NO)
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
     else:
         yes = words == positive
-        if not yes.any():
+        if not yes.any() and not missing.all():
             raise InputError(name, f"never holds {positive!r}, the value given as --positive")
-        known = yes | words.isin(words[~yes][:1])
+        known = yes | words.isin(words[~yes & ~missing][:1])
         cause = "is a third value, and a label has only two"
-    if not known.all():
-        refuse_rows(name, ~known.to_numpy(bool)[codes], f"{cells[~known].iloc[0]!r:.60} {cause}")
-    return np.asarray(yes.to_numpy(bool)[codes])
+    if (unknown := ~(known | missing)).any():
+        refuse_rows(name, unknown.to_numpy(bool)[codes], f"{cells[unknown].iloc[0]!r:.60} {cause}")
+    return np.asarray(np.where(missing, np.nan, yes.to_numpy(bool))[codes])
+
+
+def signal(table: Table, name: str) -> pd.Series:
+    """A cheap signal: 1 and 0 if its cells are yes and no, and otherwise numbers or names."""
+    _, cells = distinct(table, name)
+    if spellings(cells, table.dialect.decimal).isin(YES + NO + MISSING).all():
+        return pd.Series(flags_with_gaps(table, name))
+    return numbers_or_names(table, name)
 
 
 def names(table: Table, name: str) -> pd.Series:

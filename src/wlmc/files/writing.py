@@ -1,7 +1,8 @@
-"""Write a table back with one more column, and every other cell as it was."""
+"""Write a table back with more columns, and every other cell as it was."""
 
 import csv
 import io
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,26 +11,37 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from tqdm import tqdm
 
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, Ints
 from wlmc.atomic import whole_file
 from wlmc.files.table import Table, format_of, is_parquet, opened
 
 ROWS_AT_ONCE = 100_000
 
 
-def write_with_column(table: Table, name: str, values: Floats, path: Path) -> None:
-    """The name of ``path`` gives the format. A blank row gets an empty cell."""
-    column = np.full(len(table.cells), np.nan)
-    column[table.filled] = values
-    cells = table.cells.append_column(name, pa.array(column, from_pandas=True))
+def write_with_columns(table: Table, columns: Mapping[str, Floats | Ints], path: Path) -> None:
+    """The name of ``path`` gives the format. A blank row gets empty cells.
+
+    A column takes the place of one that has its name.
+    """
+    cells, blank = table.cells, np.ones(len(table.cells), dtype=bool)
+    blank[table.filled], added = False, []
+    for name, values in columns.items():
+        filled = np.zeros(len(cells), dtype=values.dtype)
+        filled[table.filled] = values
+        column = pa.array(filled, mask=blank | np.isnan(filled))
+        if taken := table.matching(name):
+            cells = cells.set_column(taken[0], cells.column_names[taken[0]], column)
+        else:
+            cells = cells.append_column(name, column)
+        added.append(taken[0] if taken else cells.num_columns - 1)
     with whole_file(path) as draft:
         if is_parquet(path):
             pyarrow.parquet.write_table(cells, draft)
         else:
-            write_text(table, cells, draft)
+            write_text(table, cells, draft, added)
 
 
-def write_text(table: Table, cells: pa.Table, path: Path) -> None:
+def write_text(table: Table, cells: pa.Table, path: Path, added: list[int]) -> None:
     dialect, delimiter = table.dialect, table.dialect.delimiter or ","
     if format_of(path) != format_of(table.path):
         delimiter = {".tsv": "\t", ".csv": ","}.get(format_of(path), delimiter)
@@ -48,9 +60,13 @@ def write_text(table: Table, cells: pa.Table, path: Path) -> None:
         )
         writer.writerow(cells.column_names)
         for batch in cells.to_batches(ROWS_AT_ONCE):
-            *own, added = batch.columns
-            added = pc.replace_substring(added.cast(pa.string()), ".", dialect.decimal)
-            writer.writerows(zip(*(column.to_pylist() for column in (*own, added)), strict=True))
+            columns = [
+                pc.replace_substring(own.cast(pa.string()), ".", dialect.decimal)
+                if i in added
+                else own
+                for i, own in enumerate(batch.columns)
+            ]
+            writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
             progress.update(len(batch))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations, product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -99,15 +99,29 @@ class Groups:
         return cls(tuple(columns), tuple(map(tuple, saved["terms"])))
 
 
-def find_groups(
-    frame: pd.DataFrame, depth: int = 1, min_size: int = 1
-) -> tuple[Groups, Membership]:
+class Grouped(NamedTuple):
+    """Some groups, and which of a table's rows are in them."""
+
+    family: Groups
+    membership: Membership
+
+    @classmethod
+    def of_everyone(cls, rows: int) -> "Grouped":
+        return find_groups(pd.DataFrame(index=range(rows)))
+
+    @property
+    def names(self) -> list[str]:
+        return self.family.names
+
+
+def find_groups(frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> Grouped:
     """A table's groups and their members, without the intersections of under ``min_size`` rows."""
     min_size = inputs.whole_number("min_size", min_size, least=1)
     groups = Groups.of(frame, depth)
     membership = groups.assign(frame)
     if depth == 1:
-        return groups, membership
+        return Grouped(groups, membership)
     sizes = membership.sizes()
     kept = [i for i, term in enumerate(groups.terms) if len(term) == 1 or sizes[i] >= min_size]
-    return replace(groups, terms=tuple(groups.terms[i] for i in kept)), membership.only(kept)
+    terms = tuple(groups.terms[i] for i in kept)
+    return Grouped(replace(groups, terms=terms), membership.only(kept))

@@ -69,6 +69,17 @@ class Membership:
         pattern, example = distinct_rows([own], len(own))
         return replace(self, pattern=pattern, codes=self.codes[:, own[example]])
 
+    def twice(self) -> Self:
+        """For the rows repeated: these groups within the first copy, and then within the second."""
+        copy = np.repeat([0, 1], self.n_patterns).astype(self.codes.dtype)
+        new_column, new_basic = len(self.codes), self.basic.shape[1]
+        return type(self)(
+            np.concatenate([self.pattern, self.pattern + self.n_patterns]),
+            np.vstack([np.tile(self.codes, 2), copy]),
+            np.hstack([self.basic, [[new_column] * 2, [0, 1]]]),
+            np.vstack([np.tile(self.factors, 2), np.repeat([0, 1], self.n_groups) + new_basic]),
+        )
+
     def indicator(self, patterns: Ints | slice) -> Bools:
         """(groups, patterns): whether each of these patterns is in each group."""
         if self.n_groups * self.n_patterns <= BLOCK:
@@ -101,6 +112,10 @@ class Membership:
         for block in self.blocks(self.n_patterns):
             total += values[..., block] @ self.indicator(block).astype(float).T
         return total
+
+    def sum_groups(self, values: Floats) -> Floats:
+        """Turn (groups,) into (patterns,), summing over the groups that each pattern is in."""
+        return np.concatenate([values @ self.indicator(b) for b in self.blocks(self.n_patterns)])
 
     def sizes(self) -> Ints:
         return self.sum_patterns(np.bincount(self.pattern)).astype(int)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from wlmc.arrays import Floats, Ints
-from wlmc.design import small_sample_factor, totals_by
+from wlmc.design import small_sample_factor, summing, totals_by
 from wlmc.moments import Cells
 from wlmc.sums.contrasts import Contrast
 from wlmc.sums.gaussian import joint_draws
@@ -168,11 +168,3 @@ class ClusterNoise:
             normal *= np.sqrt(self._factor)[:, None]
             errors[:, start : start + step] = totals @ normal
         return errors[: r.shape[1]], errors[r.shape[1] :]
-
-
-def summing(part: Ints, parts: int) -> sparse.csr_array:
-    """(parts, entries) the matrix that adds up the entries of each part."""
-    entries = len(part)
-    return sparse.csc_array(
-        (np.ones(entries), part, np.arange(entries + 1)), (parts, entries)
-    ).tocsr()

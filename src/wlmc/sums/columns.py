@@ -59,6 +59,12 @@ class Columns:
 
         return cls(edges, others, witnesses.names, made_of(witnesses), made_of(bins))
 
+    @classmethod
+    def of_bins(cls, bins: Bins) -> Self:
+        """These bins as they are, with no finer bands."""
+        same = np.eye(len(bins.names))
+        return cls(np.array(bins.edges), None, bins.names, same, same)
+
     @property
     def bands(self) -> Floats:
         """(columns, bands)."""

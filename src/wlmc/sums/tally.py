@@ -37,6 +37,7 @@ class Sums:
     residual, mass, predicted : (groups, columns) Σ(a − bf), Σb and Σbf.
     bulk, bulk_score : (groups, columns) Σ|b| and Σ|b|f, which place a cell among the scores.
     rows, trials, trials_squared : (groups, columns) how many have any weight, Σv and Σv².
+    rarity : (groups, columns) Σv / the chance of having a label.
     successes, expected : (groups, columns) Σv × how far a residual lies from its lowest value
         towards its highest, and the mean of that for a calibrated score.
     sides, sides_squared : (2,) Σv and Σv² over the rows whose residual is at most 0, and above it.
@@ -53,6 +54,7 @@ class Sums:
     rows: Floats
     trials: Floats
     trials_squared: Floats
+    rarity: Floats
     successes: Floats
     expected: Floats
     sides: Floats
@@ -85,9 +87,20 @@ class Sums:
             size = np.abs(b) + MASSLESS * v / terms.support.rows
             bulk, bulk_score = cells.sums(size), cells.sums(size * f)
         equal = v.min() == v.max() == 1
-        lowest, highest = terms.support.sampling.residual_limits(f)
-        span = np.maximum(highest - lowest, 1e-300)
-        expected = cells.sums(-v * lowest / span)
+        expected = successes = np.zeros_like(mass)
+        if terms.support.sampling.countable:
+            lowest, highest = terms.support.sampling.residual_limits(f)
+            span = np.maximum(highest - lowest, 1e-300)
+            expected = cells.sums(-v * lowest / span)
+            successes = expected + cells.sums(r / span)
+        mass_slope = cells.sums_by_column(slopes.total)
+        residual_slope = cells.sums_by_column(slopes.positive) - cells.sums_by_column(
+            slopes.total, f
+        )
+        if slopes.mixing is not None:
+            residual_slope, mass_slope = (
+                np.tensordot(slopes.mixing.T, own, axes=1) for own in (residual_slope, mass_slope)
+            )
         return cls(
             columns,
             terms.support,
@@ -99,14 +112,13 @@ class Sums:
             rows=trials if equal else cells.sums((v > 0).astype(float)),
             trials=trials,
             trials_squared=trials if equal else cells.sums(v * v),
-            successes=expected + cells.sums(r / span),
+            rarity=trials if terms.chance is None else cells.sums(v / terms.chance),
+            successes=successes,
             expected=expected,
             sides=np.bincount(r > 0, v, 2).astype(float),
             sides_squared=np.bincount(r > 0, v * v, 2).astype(float),
-            residual_slope=(
-                cells.sums_by_column(slopes.positive) - cells.sums_by_column(slopes.total, f)
-            ),
-            mass_slope=cells.sums_by_column(slopes.total),
+            residual_slope=residual_slope,
+            mass_slope=mass_slope,
             brier=losses.brier(f, terms.weights),
             accuracy=losses.accuracy(f, terms.weights),
             noise=(
@@ -142,7 +154,11 @@ class Sums:
         overall = self.sides_squared.sum() / self.sides.sum()
         down, up = typical_weight(self.sides, self.sides_squared, overall) / overall
         in_band = typical_weight(self.trials[0], self.trials_squared[0], overall) / overall
-        heaviness = self.heaviness[:, None] * np.maximum(in_band, 1)
+        everyone = typical_weight(
+            self.trials[0], self.rarity[0], self.rarity[0].sum() / self.trials[0].sum()
+        )
+        rarity = np.where(self.trials > 0, typical_weight(self.trials, self.rarity, 1), everyone)
+        heaviness = self.heaviness[:, None] * np.maximum(in_band, 1) * rarity
         return np.asarray(heaviness * np.maximum(-lowest * down, highest * up))
 
     def by_group(self, cell_values: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from wlmc.arrays import Floats, Ints
 from wlmc.design import Design, effective_count, totals_by
 from wlmc.supervision import Parameters, Sampling, Supervision, Weights
+from wlmc.supervision.forms import unbounded_extremes
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Support:
 
 @dataclass(frozen=True)
 class Terms:
-    """Each row's score, weights, sampling weight, parameters and unit.
+    """Each row's score, weights, sampling weight, chance of a label, parameters and unit.
 
     ``unit`` numbers the independent units, and ``stratum`` has an entry for each of them. Both
     are None if the rows are one stratum of independent rows.
@@ -45,6 +46,7 @@ class Terms:
     scores: Floats
     weights: Weights
     relative: Floats
+    chance: Floats | None
     parameters: Parameters
     unit: Ints | None
     stratum: Ints | None
@@ -54,7 +56,10 @@ class Terms:
     def of(cls, scores: Floats, labels: Supervision, by_unit: bool = False) -> Self:
         """``by_unit`` numbers the units even if each is one row."""
         form = labels.weighted_form()
-        sampling, parameters, relative = form.sampling(), form.parameters(), form.relative
+        sampling, parameters, relative = form.sampling(), labels.parameters(), form.relative
+        if labels.movable:
+            # A count of labels takes its rates as exact.
+            sampling = replace(sampling, countable=False, squared_ranges=(np.inf,))
         design = labels.drawn.with_pairs(sampling.pair)
         by_unit = by_unit or design.cluster is not None or design.stratum is not None
         unit, stratum = design.units(len(scores)) if by_unit else (None, None)
@@ -64,26 +69,44 @@ class Terms:
             effective_rows=effective_count(relative),
             clusters=None if design.cluster is None else int(design.cluster.max()) + 1,
             strata=None if design.stratum is None else int(design.stratum.max()) + 1,
-            freedom=degrees_of_freedom(design, sampling.sample, relative),
+            freedom=degrees_of_freedom(design, sampling, relative),
             heaviest=float((relative if unit is None else np.bincount(unit, relative)).max()),
             outside_variance=parameters.variance,
         )
-        return cls(scores, form.weights(), relative, parameters, unit, stratum, support)
+        return cls(
+            scores, form.weights(), relative, sampling.chance, parameters, unit, stratum, support
+        )
 
-    def __getitem__(self, rows: slice) -> Self:
+    def of_sum(self, weights: Weights, parameters: Parameters, jump: float) -> Self:
+        """For the sum of ``weights.positive`` in place of the residuals, which one label could
+        move by ``jump``. The rows keep their units, and all get a score of 0."""
+        extremes = unbounded_extremes(jump)
+        sampling = replace(self.support.sampling, extremes=extremes, countable=False)
+        support = replace(self.support, sampling=sampling, outside_variance=parameters.variance)
+        scores = np.zeros_like(self.scores)
+        return replace(self, scores=scores, weights=weights, parameters=parameters, support=support)
+
+    def __getitem__(self, rows: slice | Ints) -> Self:
         return replace(
             self,
             scores=self.scores[rows],
             weights=self.weights[rows],
             relative=self.relative[rows],
+            chance=None if self.chance is None else self.chance[rows],
             parameters=self.parameters[rows],
             unit=None if self.unit is None else self.unit[rows],
         )
 
 
-def degrees_of_freedom(design: Design, sample: Ints, relative: Floats) -> float:
+def degrees_of_freedom(design: Design, sampling: Sampling, relative: Floats) -> float:
     """Units less strata, counting unequal units as fewer. The poorest sample decides."""
-    found = []
+    found, sample = [], sampling.sample
+    if sampling.labeled is not None and sampling.chance is not None:
+        rows = np.flatnonzero(sampling.labeled)
+        weight: Floats = relative[rows] / sampling.chance[rows]
+        if design.cluster is not None:
+            weight = totals_by(design.cluster[rows], weight)
+        found.append(effective_count(weight) - 1)
     for own in range(sample.max() + 1):
         rows = np.flatnonzero((sample == own) & (relative > 0))
         if not len(rows):

@@ -2,17 +2,26 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from wlmc.arrays import Floats
+from wlmc import inputs
+from wlmc.arrays import Floats, Ints
 from wlmc.design import Design
 from wlmc.errors import InputError, choices
+from wlmc.estimated import Estimated, plain_value
+from wlmc.groups import Grouped
 from wlmc.supervision.forms import Form
-from wlmc.supervision.pieces import Likelihood, Sampling, Weights
+from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
+
+#: For derivatives in an estimate, by differences.
+STEP = 1e-6
 
 
 class Supervision(ABC):
@@ -30,10 +39,16 @@ class Supervision(ABC):
     assumed: tuple[str, ...] = ()
     #: How the rows were drawn.
     drawn = Design()
+    #: The assumptions that are estimates, by name.
+    estimates: Mapping[str, Estimated] = MappingProxyType({})
 
     @abstractmethod
     def form(self) -> Form:
         """Reduce the regime to a form. Raises if the assumptions or the rows do not allow it."""
+
+    def given(self, scores: Floats, grouped: Grouped) -> Self:
+        """With whatever the regime learns from the rows' scores and groups."""
+        return self
 
     def drawn_by(self, design: Design) -> Self:
         """The same observations, from rows that were drawn by this design."""
@@ -50,6 +65,27 @@ class Supervision(ABC):
     def sampling(self) -> Sampling:
         return self.weighted_form().sampling()
 
+    def pair_numbers(self) -> Ints | None:
+        return self.sampling().pair
+
+    def parameters(self) -> Parameters:
+        """The form's own, followed by one for each estimate, in the order of `sources`."""
+        own = self.weighted_form().parameters()
+        if not self.sources:
+            return own
+        weights, slopes = self.weights(), []
+        for source, direction in zip(self.sources, np.eye(len(self.sources)), strict=True):
+            # A small step towards a half, which stays inside [0, 1].
+            step = STEP if source.value < 0.5 else -STEP
+            moved = self.moved(step * direction).weights()
+            slopes.append(
+                np.stack([moved.positive - weights.positive, moved.total - weights.total]) / step
+            )
+        positive, total = (sparse.csr_array(table.T) for table in np.stack(slopes, axis=1))
+        variance = np.array([source.spread**2 for source in self.sources])
+        stated = Parameters(positive, total, sparse.csr_array(positive.shape), variance)
+        return Parameters.together([own, stated])
+
     def likelihood(self) -> Likelihood:
         return self.weighted_form().likelihood()
 
@@ -65,6 +101,14 @@ class Supervision(ABC):
                 found[name] = float(np.mean(value))
         return found
 
+    @property
+    def condition(self) -> str:
+        """What a verdict from these labels rests on, as a clause. Empty if it is only sampling."""
+        if not self.assumptions:
+            return ""
+        right = "are right to within their errors" if self.estimates else "are right"
+        return f"the stated numbers {right} and the labels' errors ignore the score and the groups"
+
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         """What these scores say of the assumptions, in the regimes where they say anything."""
         return ()
@@ -72,6 +116,48 @@ class Supervision(ABC):
     def contradictions(self) -> tuple[str, ...]:
         """How the observations, without any score, refute the assumptions."""
         return ()
+
+    def cautions(self) -> tuple[str, ...]:
+        """What contradicts nothing, but that a reader must know."""
+        return ()
+
+    def stated(self, name: str, value: Any) -> Any:
+        """An assumption as a plain number, or a plain column. Any estimates in it are noted."""
+        if isinstance(value, Estimated):
+            self.estimates = {**self.estimates, name: value}
+        elif np.ndim(value) == 1 and (series := inputs.as_series(name, value)).dtype == object:
+            codes, distinct = pd.factorize(series, use_na_sentinel=False)
+            if any(isinstance(own, Estimated) for own in distinct):
+                setattr(self, f"_which_{name}", codes)
+                plain = [self.stated(f"{name} #{i + 1}", own) for i, own in enumerate(distinct)]
+                return np.array(plain, dtype=object)[codes]
+        return plain_value(value)
+
+    @property
+    def sources(self) -> list[Estimated]:
+        """The distinct estimates that have any error."""
+        return list(dict.fromkeys(own.source for own in self.estimates.values() if own.spread))
+
+    @property
+    def movable(self) -> int:
+        """How many of the `parameters`, counted from the last, `moved` can change."""
+        return len(self.sources)
+
+    def moved(self, errors: Floats) -> Self:
+        """The same observations, with this added to each of those parameters."""
+        changed, by_source = copy.copy(self), dict(zip(self.sources, errors, strict=True))
+        for name, own in self.estimates.items():
+            error = by_source.get(own.source, 0.0)
+            changed._move(name, error if own.source is own else -error)
+        return changed
+
+    def _move(self, name: str, error: float) -> None:
+        if name in self.assumptions:
+            self._assume(name, float(np.clip(self.assumptions[name] + error, 0, 1)))
+            return
+        attribute, _, number = name.partition(" #")
+        own = getattr(self, f"_which_{attribute}") == int(number) - 1
+        setattr(self, attribute, (getattr(self, attribute) + error * own).clip(0, 1))
 
     def assuming(self, name: str, value: float) -> Self:
         """The same observations, with one of the `assumptions` changed."""

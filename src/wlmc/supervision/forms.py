@@ -1,6 +1,7 @@
 """The forms to which every regime reduces. docs/statistics.md derives them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from scipy.special import logit
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
+from wlmc.supervision.pieces import Likelihood, Parameters, Probe, Sampling, Weights
 
 
 def one_sample(rows: int) -> Ints:
@@ -33,6 +34,11 @@ def squared_range(row_range: Floats, pair: Ints | None) -> float:
 def label_extremes(estimates: Floats, rows: int) -> Weights:
     """For one sample, in which each row's estimate of its label lies among these."""
     return Weights(np.array([estimates.min(), estimates.max()]) / rows, np.full(2, 1 / rows))
+
+
+def unbounded_extremes(jump: float) -> Weights:
+    """For residuals that the score does not bound: a typical large one, in either direction."""
+    return Weights(np.array([-jump, jump]), np.zeros(2))
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,10 @@ class Form(ABC):
 
     def parameters(self) -> Parameters:
         return Parameters.of_totals(self.sample, self.share, self.weights())
+
+    def probes(self) -> Iterator[Probe]:
+        """Checks of the form's own assumptions, where the data allow any."""
+        return iter(())
 
 
 @dataclass(frozen=True)
@@ -252,8 +262,7 @@ class WeightedPositives(Form):
         jump = self.prior / rows
         squared = rows * (jump / self.min_confidence) ** 2 if self.min_confidence else np.inf
         # A residual has no lower limit, so the upper one stands for both.
-        extremes = Weights(np.array([-jump, jump]), np.zeros(2))
-        return Sampling(self.sample, extremes, (squared,), countable=False)
+        return Sampling(self.sample, unbounded_extremes(jump), (squared,), countable=False)
 
     def likelihood(self) -> Likelihood:
         soft_labels = BinaryChannel(self.confidence, 0.0, 1.0).likelihood()

@@ -9,6 +9,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
 from wlmc.errors import InputError
+from wlmc.estimated import Estimated, Stated, plain_value
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import Channel, Form, Mixtures
 
@@ -58,12 +59,13 @@ class UU(Supervision):
     assumed = ("prior", "shares")
 
     def __init__(
-        self, sample: ColumnLike, *, shares: Sequence[float] | Mapping[Any, float], prior: float
+        self, sample: ColumnLike, *, shares: Sequence[Stated] | Mapping[Any, Stated], prior: Stated
     ) -> None:
-        if np.isscalar(shares):
+        if np.isscalar(plain_value(shares)):
             raise InputError("shares", "needs one share for each sample, such as (0.8, 0.2)")
         self.index = inputs.check_aligned({"sample": sample})
-        self.shares, self.prior = by_key(shares), prior
+        self.prior = self.stated("prior", prior)
+        self.shares = {k: self.stated(f"shares[{k}]", share) for k, share in by_key(shares).items()}
         self.sample = positions("sample", sample, list(self.shares), "shares")
         self.form()
 
@@ -91,20 +93,36 @@ class Contaminated(Supervision):
         self,
         observed: ColumnLike,
         *,
-        matrix: Sequence[Sequence[float]] | Mapping[Any, Sequence[float]],
+        matrix: Sequence[Sequence[Stated]] | Mapping[Any, Sequence[Stated]],
         design: Literal["one-sample", "multi-sample"],
-        prior: float | None = None,
+        prior: Stated | None = None,
     ) -> None:
         if design not in ("one-sample", "multi-sample"):
             raise InputError("design", f"must be 'one-sample' or 'multi-sample', not {design!r}")
         if design == "one-sample" and prior is not None:
             raise InputError("prior", "has no use in the one-sample design")
-        self.matrix, self.design, self.prior = by_key(matrix), design, prior
+        self.matrix, self.design, self.prior = by_key(matrix), design, self.stated("prior", prior)
         if any(np.shape(row) != (2,) for row in self.matrix.values()):
             raise InputError("matrix", "each row needs two entries: (positive, negative)")
+        self._note_estimates()
         self.index = inputs.check_aligned({"observed": observed})
         self.observed = positions("observed", observed, list(self.matrix), "matrix")
         self.form()
+
+    def _note_estimates(self) -> None:
+        """An entry that is not free to vary passes its error on to the one that it complements."""
+        keys, entries = list(self.matrix), self._entries()
+        for name, (key, column) in entries.items():
+            own = self.matrix[key][column]
+            other = None
+            if self.design == "multi-sample":
+                other = self.matrix[key][1]
+            elif len(keys) == 2:
+                other = self.matrix[keys[1]][column]
+            if not isinstance(own, Estimated) and isinstance(other, Estimated):
+                own = 1 - other
+            self.stated(name, own)
+        self.matrix = {key: tuple(map(plain_value, row)) for key, row in self.matrix.items()}
 
     def _entries(self) -> dict[str, tuple[Any, int]]:
         """The row and the column of each entry of the matrix that is free to vary, by name."""

@@ -5,6 +5,7 @@ import numpy as np
 from wlmc import inputs
 from wlmc.arrays import ColumnLike
 from wlmc.errors import InputError
+from wlmc.estimated import Stated
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import BinaryChannel, Form, WeightedPositives
 
@@ -47,13 +48,14 @@ class Noisy(Supervision):
         self,
         y: ColumnLike,
         *,
-        false_positive_rate: float | ColumnLike,
-        false_negative_rate: float | ColumnLike,
+        false_positive_rate: Stated | ColumnLike,
+        false_negative_rate: Stated | ColumnLike,
     ) -> None:
         self.y = inputs.binary("y", y)
-        self.false_positive_rate = inputs.rate("false_positive_rate", false_positive_rate)
-        self.false_negative_rate = inputs.rate("false_negative_rate", false_negative_rate)
         rates = dict(zip(self.assumed, (false_positive_rate, false_negative_rate), strict=True))
+        self.false_positive_rate, self.false_negative_rate = (
+            inputs.rate(name, self.stated(name, rate)) for name, rate in rates.items()
+        )
         self.index = inputs.check_aligned({"y": y, **rates})
         self.form()
 
@@ -84,11 +86,11 @@ class Pconf(Supervision):
     assumed = ("prior",)
 
     def __init__(
-        self, confidence: ColumnLike, *, prior: float, min_confidence: float | None = None
+        self, confidence: ColumnLike, *, prior: Stated, min_confidence: float | None = None
     ) -> None:
         self.index = inputs.check_aligned({"confidence": confidence})
         self.confidence = inputs.probabilities("confidence", confidence)
-        self.prior, self.min_confidence = prior, min_confidence
+        self.prior, self.min_confidence = self.stated("prior", prior), min_confidence
         inputs.refuse_rows(
             "confidence", self.confidence == 0, "is 0, which a positive row's cannot be"
         )
@@ -97,6 +99,10 @@ class Pconf(Supervision):
             cause = f"must be at least min_confidence, {min_confidence}"
             inputs.refuse_rows("confidence", below, cause, self.confidence)
         self.form()
+
+    @property
+    def condition(self) -> str:
+        return "the confidences and the prior are right"
 
     def form(self) -> Form:
         prior = inputs.fraction("prior", self.prior)

@@ -8,6 +8,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints
 from wlmc.errors import InputError
+from wlmc.estimated import Stated
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import BinaryChannel, Form, Mixtures
 
@@ -55,9 +56,9 @@ class Sconf(Supervision):
 
     assumed = ("prior",)
 
-    def __init__(self, confidence: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, confidence: ColumnLike, *, pair: ColumnLike, prior: Stated) -> None:
         self.confidence = inputs.probabilities("confidence", confidence)
-        self.pair, self.prior = pair_codes(pair), prior
+        self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({"confidence": confidence, "pair": pair})
         self.form()
 
@@ -83,9 +84,9 @@ class FlaggedPairs(Supervision):
     #: Whether a pair has one row of each kind, and not two of a kind.
     spans_samples = False
 
-    def __init__(self, flag: ColumnLike, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, flag: ColumnLike, pair: ColumnLike, prior: Stated) -> None:
         self.flag = inputs.binary(self.flag_name, flag)
-        self.pair, self.prior = pair_codes(pair), prior
+        self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({self.flag_name: flag, "pair": pair})
         self.form()
 
@@ -111,7 +112,7 @@ class SU(FlaggedPairs):
 
     flag_name, all_paired = "similar", False
 
-    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: Stated) -> None:
         super().__init__(similar, pair, prior)
 
     def shares(self, prior: float) -> tuple[float, float]:
@@ -123,7 +124,7 @@ class DU(FlaggedPairs):
 
     flag_name, all_paired = "dissimilar", False
 
-    def __init__(self, dissimilar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, dissimilar: ColumnLike, *, pair: ColumnLike, prior: Stated) -> None:
         super().__init__(dissimilar, pair, prior)
 
     def shares(self, prior: float) -> tuple[float, float]:
@@ -135,7 +136,7 @@ class SD(FlaggedPairs):
 
     flag_name, all_paired = "similar", True
 
-    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, similar: ColumnLike, *, pair: ColumnLike, prior: Stated) -> None:
         super().__init__(similar, pair, prior)
 
     def shares(self, prior: float) -> tuple[float, float]:
@@ -151,7 +152,7 @@ class Pcomp(FlaggedPairs):
 
     flag_name, all_paired, spans_samples = "preferred", True, True
 
-    def __init__(self, preferred: ColumnLike, *, pair: ColumnLike, prior: float) -> None:
+    def __init__(self, preferred: ColumnLike, *, pair: ColumnLike, prior: Stated) -> None:
         super().__init__(preferred, pair, prior)
 
     def shares(self, prior: float) -> tuple[float, float]:

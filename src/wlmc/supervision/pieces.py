@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Sampling:
     pair : rows that share a number are one unit. None when every row is its own.
     countable : whether each row's residual lies between those of the ``extremes``, and has mean 0
         for a calibrated score. An exact test can then count labels.
+    labeled, chance : (rows,) where only some rows have a label: which, and each row's chance of
+        that. A label then counts for 1 / chance times the ``extremes``.
     """
 
     sample: Ints
@@ -56,6 +59,8 @@ class Sampling:
     squared_ranges: tuple[float, ...]
     pair: Ints | None = None
     countable: bool = True
+    labeled: Bools | None = None
+    chance: Floats | None = None
 
     def residual_limits(self, scores: Floats) -> tuple[Floats, Floats]:
         """The lowest and the highest residual that a row with each of these scores could have."""
@@ -89,12 +94,15 @@ class Parameters:
     positive, total : the derivative of each row's weights in each parameter.
     influence : each row's part in the error of a parameter that was estimated from these rows.
     variance : (parameters,) of the error that comes from other data.
+    mixing : (parameters, parameters) the matrix that turns the errors which ``influence`` and
+        ``variance`` describe into those of the parameters. It keeps ``influence`` sparse.
     """
 
     positive: sparse.csr_array
     total: sparse.csr_array
     influence: sparse.csr_array
     variance: Floats
+    mixing: Floats | None = None
 
     @classmethod
     def of_totals(cls, part: Ints, share: Floats, divided: Weights) -> Self:
@@ -114,17 +122,30 @@ class Parameters:
     @classmethod
     def together(cls, parts: Sequence[Self]) -> Self:
         """Several sets of parameters of the same rows."""
+        mixing = None
+        if any(part.mixing is not None for part in parts):
+            blocks = [np.eye(len(p.variance)) if p.mixing is None else p.mixing for p in parts]
+            mixing = block_diag(*blocks)
         return cls(
             sparse.hstack([part.positive for part in parts], format="csr"),
             sparse.hstack([part.total for part in parts], format="csr"),
             sparse.hstack([part.influence for part in parts], format="csr"),
             np.concatenate([part.variance for part in parts]),
+            mixing,
         )
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(
-            self.positive[rows], self.total[rows], self.influence[rows], self.variance
-        )
+        tables = self.positive[rows], self.total[rows], self.influence[rows]
+        return type(self)(*tables, self.variance, self.mixing)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Terms whose sum over any cell has mean 0, unless the ``failure`` is so."""
+
+    failure: str
+    weights: Weights
+    parameters: Parameters
 
 
 @dataclass(frozen=True)
@@ -134,6 +155,9 @@ class Likelihood:
     With logit q = logit p + offset, outcome k has probability
     ``if_positive[k] * q + if_negative[k] * (1 − q)``. The first three arrays have one row per
     outcome, and all broadcast over the data's rows.
+
+    Where outcomes are unbiased but very noisy, ``imputed`` are steadier soft labels, which may be
+    biased. They may shape a correction, but are no evidence for it.
     """
 
     outcome: Floats
@@ -141,3 +165,4 @@ class Likelihood:
     if_negative: Floats
     offset: Floats | float = 0.0
     weight: Floats | float = 1.0
+    imputed: Floats | None = None

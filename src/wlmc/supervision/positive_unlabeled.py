@@ -9,6 +9,7 @@ from scipy.special import betaincinv
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats
 from wlmc.errors import BY_CHANCE, InputError
+from wlmc.estimated import Stated
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import BinaryChannel, FlaggedWithPrior, Form, Mixtures
 
@@ -49,8 +50,8 @@ class PU(Supervision):
         labeled: ColumnLike,
         *,
         design: Literal["one-sample", "two-sample"],
-        prior: float | None = None,
-        label_frequency: float | ColumnLike | None = None,
+        prior: Stated | None = None,
+        label_frequency: Stated | ColumnLike | None = None,
     ) -> None:
         if design not in ("one-sample", "two-sample"):
             raise InputError("design", f"must be 'one-sample' or 'two-sample', not {design!r}")
@@ -60,9 +61,10 @@ class PU(Supervision):
             raise InputError("prior", "give either prior or label_frequency, and not both")
         self.labeled = inputs.binary("labeled", labeled)
         self.index = inputs.check_aligned({"labeled": labeled, "label_frequency": label_frequency})
-        self.design, self.prior = design, prior
+        self.design, self.prior = design, self.stated("prior", prior)
+        frequency = self.stated("label_frequency", label_frequency)
         self.label_frequency = (
-            None if label_frequency is None else inputs.rate("label_frequency", label_frequency)
+            None if frequency is None else inputs.rate("label_frequency", frequency)
         )
         self.form()
 
@@ -92,6 +94,7 @@ class PU(Supervision):
         mass = self.weights().total
         flagged = float(mass @ self.labeled)
         error = self.drawn.standard_error(mass * (self.labeled - flagged))
+        error = float(np.hypot.reduce([error, *(own.spread for own in self.sources)]))
         if flagged - self.prior <= max(BY_CHANCE * error, 1e-9):
             return ()
         return (

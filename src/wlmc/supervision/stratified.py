@@ -1,5 +1,6 @@
 """Different assumptions in each part of the population."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,8 +12,11 @@ from scipy import sparse
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, Ints
 from wlmc.errors import InputError
+from wlmc.estimated import Estimated, Stated, plain_value
+from wlmc.supervision.annotators import Annotators
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import Form
+from wlmc.supervision.gold import Gold
 from wlmc.supervision.mixtures import check_filled, positions
 from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 
@@ -60,7 +64,7 @@ class Strata(Form):
             own, shape = form.parameters(), (self.size, len(rows))
             place = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape)
             slopes = mass * place @ own.positive, mass * place @ own.total
-            found.append(Parameters(*slopes, place @ own.influence, own.variance))
+            found.append(Parameters(*slopes, place @ own.influence, own.variance, own.mixing))
         return Parameters.together(found)
 
     def sampling(self) -> Sampling:
@@ -108,10 +112,30 @@ class Stratified(Supervision):
     """
 
     def __init__(
-        self, stratum: ColumnLike, labels: Mapping[Any, Supervision], *, masses: Mapping[Any, float]
+        self,
+        stratum: ColumnLike,
+        labels: Mapping[Any, Supervision],
+        *,
+        masses: Mapping[Any, Stated],
     ) -> None:
         self.index = inputs.check_aligned({"stratum": stratum})
-        self.labels, self.masses = dict(labels), dict(masses)
+        self.labels, self.masses = dict(labels), {}
+        for name, mass in masses.items():
+            # The others make way for a mass that moves, so its complement must not move again.
+            repeats = isinstance(mass, Estimated) and mass.source in self.sources
+            self.masses[name] = (
+                plain_value(mass) if repeats else self.stated(f"masses[{name}]", mass)
+            )
+        for name, own in self.labels.items():
+            if isinstance(own, Gold | Annotators):
+                cause = (
+                    f"cannot be {type(own).__name__}. Give that all the rows, with sample_weight"
+                )
+                raise InputError(f"labels[{name!r}]", cause)
+            self.estimates = {
+                **self.estimates,
+                **{f"{name}.{k}": e for k, e in own.estimates.items()},
+            }
         self.stratum = positions("stratum", stratum, list(self.labels), "labels")
         if set(self.masses) != set(self.labels):
             raise InputError("masses", f"needs exactly the strata {list(self.labels)}")
@@ -154,6 +178,18 @@ class Stratified(Supervision):
         for stratum, own in self.labels.items():
             if (inner := name.removeprefix(f"{stratum}.")) in own.assumptions:
                 self.labels[stratum] = own.assuming(inner, value)
+
+    def _move(self, name: str, error: float) -> None:
+        self.labels = dict(self.labels)
+        for stratum, own in self.labels.items():
+            if name == f"masses[{stratum}]":
+                # The other strata make way, in proportion.
+                mass = float(np.clip(self.masses[stratum] + error, 1e-9, 1 - 1e-9))
+                rest = (1 - mass) / (1 - self.masses[stratum])
+                self.masses = {k: rest * old for k, old in self.masses.items()} | {stratum: mass}
+            elif name.startswith(f"{stratum}.") and name[len(f"{stratum}.") :] in own.estimates:
+                self.labels[stratum] = copy.copy(own)
+                self.labels[stratum]._move(name.removeprefix(f"{stratum}."), error)
 
     def __getitem__(self, rows: Any) -> Self:
         part = super().__getitem__(rows)

@@ -7,13 +7,14 @@ import numpy as np
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.correction.multicalibrator.scale import CORE, Scale
 from wlmc.groups import Membership
+from wlmc.shrinkage import PICKED
 
 WAVES = 8
 #: Entries in a block of terms × rows, which should fit in the cache.
 BLOCK = 1 << 18
 
 #: The blocks of terms. Those of one block share a prior variance.
-INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES, PRODUCTS = range(9)
+INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES = range(8)
 
 #: An intersection of conditions, each a row of `Design.conditions`.
 Product = tuple[int, ...]
@@ -50,7 +51,7 @@ class Design:
             self.n_groups,
             products,
         ]
-        return np.repeat(np.arange(len(sizes)), sizes)
+        return np.repeat([*range(GROUP_SLOPES + 1), PICKED], sizes)
 
     def slices(self) -> Iterator[slice]:
         step = max(BLOCK // (len(self.curves) + len(self.levels) + self.n_conditions), 2048)

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from wlmc.arrays import Floats
 from wlmc.correction.base import Corrector
 from wlmc.correction.logits import from_logits
-from wlmc.correction.multicalibrator import fitting, search
 from wlmc.correction.multicalibrator.changes import changes_table
-from wlmc.correction.multicalibrator.design import Design, Product
-from wlmc.correction.multicalibrator.likelihood import Objective
+from wlmc.correction.multicalibrator.design import Design
+from wlmc.correction.multicalibrator.gating import correction
 from wlmc.correction.multicalibrator.order import Order, outer_slope
 from wlmc.correction.multicalibrator.scale import Scale
 from wlmc.errors import InputError
@@ -21,39 +19,6 @@ from wlmc.groups import Groups, Membership, find_groups
 from wlmc.rows import Rows
 
 MAX_GROUPS = 1_000
-SEARCH_ROUNDS = 3
-#: The log of the Bayes factor, against "nothing is wrong", that any change needs.
-GATE = 2.5
-#: At this log Bayes factor a fault is as likely as not, and half of the change is made.
-EVEN_ODDS = 4.0
-
-
-def searched(objective: Objective) -> tuple[fitting.Fit, list[Product]]:
-    """Fit, add the products that the data ask for, and fit again."""
-    design = objective.design
-    products: list[Product] = []
-    fit = fitting.maximise(objective, fitting.start(design), products)
-    for _ in range(SEARCH_ROUNDS):
-        candidates, fitted = search.shortlist(design, fit, products), fit.point.coefficients
-        with_all = objective.at(np.pad(fitted, (0, len(candidates))), products + candidates)
-        prices = np.array([search.price(design, product) for product in candidates])
-        found = search.select(with_all.quadratic(fit.dispersion), prices)
-        if not found:
-            break
-        products += [candidates[position] for position in found]
-        fit = fitting.maximise(objective, np.pad(fitted, (0, len(found))), products, fit.dispersion)
-    return fit, products
-
-
-def log_evidence(objective: Objective, fit: fitting.Fit, products: list[Product]) -> float:
-    """The log of the Bayes factor for a fault, by Laplace's approximation."""
-    beta, posterior = fit.point.coefficients, fit.posterior
-    cost = beta @ (beta / posterior.prior_variance) / 2 + posterior.complexity
-    cost += sum(search.price(objective.design, product) for product in products)
-    gains = objective.gains(fit.point.change)
-    # A term can fit one whole cluster, and hide its noise. So clusters must agree beyond the cost.
-    agreed = objective.agreed(gains) - (0 if objective.unit is None else cost)
-    return float(min(gains.sum() / fit.dispersion - cost, agreed))
 
 
 class Multicalibrator(Corrector):
@@ -100,19 +65,17 @@ class Multicalibrator(Corrector):
         counted = slice(None) if weight is None else weight > 0
         self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
         design = Design(self.scale_, self.scale_.within_reach(rows.scores), membership)
-        objective = Objective(design, rows.labels)
-        fit, self.products_ = searched(objective)
-        self.converged_ = bool(fit.converged)
-
-        self.log_evidence_ = log_evidence(objective, fit, self.products_)
-        self.coefficients_: Floats = fit.point.coefficients * expit(self.log_evidence_ - EVEN_ODDS)
+        unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
+        found = correction(design, rows.labels.likelihood(), unit)
+        self.coefficients_, self.products_ = found.coefficients, found.products
+        self.log_evidence_, self.converged_ = found.log_evidence, found.converged
         self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
-        self.outer_slope_, self.changed_ = 1.0, self.log_evidence_ > GATE
+        self.outer_slope_, self.changed_ = 1.0, bool(self.coefficients_.any())
         if self.changed_:
             after = self._logits(design.scores, membership)
             self.outer_slope_ = outer_slope(design.logits[counted], after[counted])
             # The change that is really made, monotone or in part, must itself beat none.
-            self.changed_ = bool(objective.gains(after - design.logits).sum() > 0)
+            self.changed_ = bool(found.objective.gains(after - design.logits).sum() > 0)
         if not self.changed_:
             self.products_, self.coefficients_ = [], np.zeros(0)
         corrected = from_logits(after) if self.changed_ else design.scores

@@ -7,8 +7,8 @@ import numpy as np
 
 from wlmc.arrays import Floats
 from wlmc.correction.multicalibrator.design import SLOPE, TAILS, Design, Product
-from wlmc.correction.multicalibrator.evidence import Posterior
 from wlmc.correction.multicalibrator.likelihood import Objective, Point
+from wlmc.shrinkage import Posterior
 
 MAX_STEPS, MAX_HALVINGS = 80, 30
 #: After this many steps the priors and the dispersion stay fixed, so that they cannot cycle.

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from wlmc.arrays import Floats, Ints
 from wlmc.correction.multicalibrator.design import Design, Product
-from wlmc.correction.multicalibrator.evidence import Posterior, Quadratic
 from wlmc.design import totals_by
-from wlmc.supervision import Supervision
+from wlmc.shrinkage import Posterior, Quadratic
+from wlmc.supervision import Likelihood
 
 #: Rows' worth of belief in the usual variance, so that a few soft labels are not taken as exact.
 PRIOR_ROWS = 1
@@ -47,16 +47,15 @@ class Point:
 
 
 class Objective:
-    def __init__(self, design: Design, labels: Supervision) -> None:
-        form, rows = labels.weighted_form(), len(design.scores)
-        law, self.design = form.likelihood(), design
+    def __init__(self, design: Design, law: Likelihood, unit: Ints | None) -> None:
+        rows, self.design, self.unit = len(design.scores), design, unit
         self.outcome, self.base, self.contrast = np.broadcast_arrays(
             law.outcome, law.if_negative, law.if_positive - law.if_negative
         )
         self.offset, self.weight = design.logits + law.offset, np.broadcast_to(law.weight, rows)
         self.hard_labels = bool(np.all((law.outcome == 0) | (law.outcome == 1)))
-        self.unit = labels.drawn.with_pairs(form.sampling().pair).cluster
-        self.is_simple = self.unit is None and np.ptp(self.weight) == 0
+        # Whether every row's noise is alike. Where few rows have labels, it is far from that.
+        self.is_simple = self.unit is None and np.ptp(self.weight) == 0 and law.imputed is None
         self.by_unit = None if self.unit is None else np.argsort(self.unit, kind="stable")
         self.unit_weight = self.of_units(self.weight)
 

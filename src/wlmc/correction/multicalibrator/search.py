@@ -12,8 +12,8 @@ from wlmc.correction.multicalibrator.design import (
     Product,
     intersect,
 )
-from wlmc.correction.multicalibrator.evidence import LEAST, PRODUCT_VARIANCE, Posterior, Quadratic
 from wlmc.correction.multicalibrator.fitting import Fit
+from wlmc.shrinkage import LEAST, PICKED_VARIANCE, Posterior, Quadratic
 
 #: How many products of each order get an exact test.
 SHORTLIST = 24
@@ -36,7 +36,7 @@ def extensions(design: Design, fit: Fit, parents: Sequence[Product]) -> list[Pro
         inside, factors = intersect(conditions, parents), conditions.T.astype(np.float32)
         score += (inside * fit.point.row_score[rows]) @ factors
         variance += (inside * fit.point.row_information[rows]) @ factors
-    promise = score**2 / (variance + fit.dispersion / PRODUCT_VARIANCE)
+    promise = score**2 / (variance + fit.dispersion / PICKED_VARIANCE)
     best = np.argsort(-promise.round(3), axis=None, kind="stable")[: 4 * SHORTLIST]
     pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
     products = (tuple(sorted({*parents[parent], int(factor)})) for parent, factor in pairs)
@@ -58,8 +58,8 @@ def gains(quadratic: Quadratic, kept: list[int], posterior: Posterior) -> Floats
     shared = quadratic.information[:, kept]
     score = quadratic.pull - shared @ posterior.mean
     left = quadratic.information.diagonal() - ((shared @ posterior.covariance) * shared).sum(axis=1)
-    left = left.clip(0) * PRODUCT_VARIANCE
-    return np.asarray(PRODUCT_VARIANCE * score**2 / (1 + left) - np.log1p(left)) / 2
+    left = left.clip(0) * PICKED_VARIANCE
+    return np.asarray(PICKED_VARIANCE * score**2 / (1 + left) - np.log1p(left)) / 2
 
 
 def select(quadratic: Quadratic, prices: Floats) -> list[int]:

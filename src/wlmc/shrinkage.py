@@ -6,11 +6,14 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Floats, Ints
-from wlmc.correction.multicalibrator.design import PRODUCTS
 
-#: Prior variances, on the scale of logits. A product's is fixed: it joins only for a real fault.
-LEAST, FIRST, MOST, PRODUCT_VARIANCE = 1e-8, 0.1, 4.0, 0.7
-UPDATES = 12
+#: Prior variances, on the scale of logits.
+LEAST, FIRST, MOST = 1e-8, 0.1, 4.0
+#: How often they are updated: from `FIRST`, and from values that are near.
+UPDATES, UPDATES_IF_NEAR = 12, 3
+#: The block whose prior variance is not tuned, and that variance. A term that was picked for its
+#: effect would otherwise vouch for itself.
+PICKED, PICKED_VARIANCE = 8, 0.7
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,16 @@ class Posterior:
         return float(np.sum(1 - self.covariance.diagonal() / self.prior_variance))
 
     @classmethod
-    def tuned(cls, quadratic: Quadratic) -> Self:
+    def tuned(cls, quadratic: Quadratic, most: float = MOST, near: Self | None = None) -> Self:
         """With the prior variances that the data favour, by MacKay's fixed-point updates."""
         block = quadratic.block
-        variance = np.where(block == PRODUCTS, PRODUCT_VARIANCE, FIRST)
-        for _ in range(UPDATES):
+        variance = np.where(block == PICKED, PICKED_VARIANCE, FIRST)
+        if near is not None:
+            # From next to nothing, a variance could not grow back in time.
+            variance = np.maximum(near.prior_variance, FIRST / 100)
+        for _ in range(UPDATES if near is None else UPDATES_IF_NEAR):
             posterior = cls.of(quadratic, variance)
             determined = np.bincount(block, 1 - posterior.covariance.diagonal() / variance)
             wanted = np.bincount(block, posterior.mean**2) / np.maximum(determined, 1e-12)
-            variance = np.where(block == PRODUCTS, variance, wanted.clip(LEAST, MOST)[block])
+            variance = np.where(block == PICKED, variance, wanted.clip(LEAST, most)[block])
         return cls.of(quadratic, variance)

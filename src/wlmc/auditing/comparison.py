@@ -1,0 +1,171 @@
+"""Which of several scores is better? Paired differences, from any kind of label."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, TableLike
+from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.differences import brier_difference, ece_difference
+from wlmc.auditing.result import CONTRADICTED, Audit, plain_fields
+from wlmc.auditing.tables import with_limits
+from wlmc.errors import AssumptionWarning, InputError
+from wlmc.randomness import stream
+from wlmc.rows import Rows
+from wlmc.sums import Terms
+from wlmc.supervision import Supervision
+from wlmc.text import decimal, points, printable
+
+MAX_SCORES = 10
+GROUPS_SHOWN = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """The result of `wlmc.compare`. Printing it gives a summary in plain words.
+
+    A difference is the ``second`` score's value less the ``first``'s, so below 0 the second is
+    better. ``better`` names the better one if the interval excludes 0, and is otherwise None.
+
+    Attributes
+    ----------
+    brier : one row per pair of scores: ``first``, ``second``, ``difference``, ``low``, ``high``,
+        ``better``. The intervals hold for all pairs at once.
+    groups : one row per pair and group: ``first``, ``second``, ``group``, ``rows``, and the
+        differences in its own Brier score and in its ECE, as ``brier``, ``brier_low``,
+        ``brier_high``, ``ece``, ``ece_low``, ``ece_high``. Each kind holds for all rows at once.
+    audits : each score's own `Audit`.
+    contradictions : how the data contradict the assumptions, if they do.
+    """
+
+    brier: pd.DataFrame
+    groups: pd.DataFrame
+    audits: dict[str, Audit]
+    contradictions: tuple[str, ...]
+    level: float
+
+    @property
+    def status(self) -> str:
+        """ "different", "no difference found" or "assumptions contradicted"."""
+        if self.contradictions:
+            return CONTRADICTED
+        return "different" if self.brier["better"].notna().any() else "no difference found"
+
+    @property
+    def best(self) -> str | None:
+        """The score whose Brier score is surely below every other's, if there is one."""
+        wins = self.brier["better"].value_counts()
+        sure = wins.index[wins == len(self.audits) - 1]
+        return str(sure[0]) if len(sure) and not self.contradictions else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, as in `Audit.to_dict`."""
+        audits = {name: own.to_dict() for name, own in self.audits.items()}
+        fields = plain_fields(replace(self, audits={})) | {"audits": audits}
+        return {"status": self.status, "best": self.best} | fields
+
+    def __repr__(self) -> str:
+        first = next(iter(self.audits.values()))
+        if self.contradictions:
+            lines = ["The data contradict the assumptions, so the scores cannot be compared."]
+            lines += self.contradictions
+        else:
+            lines = [line for pair in self.brier.itertuples() for line in self._about(pair)]
+        return "\n".join(map(printable, lines + first.footing))
+
+    def _about(self, pair: Any) -> list[str]:
+        size, low, high = (decimal(own, 4) for own in (pair.difference, pair.low, pair.high))
+        verdict = f"No difference found between {pair.first} and {pair.second}"
+        if isinstance(pair.better, str):
+            other = pair.first if pair.better == pair.second else pair.second
+            verdict = f"{pair.better} is better than {other}"
+        lines = [
+            f"{verdict}. The Brier score of {pair.second} less that of {pair.first} is {size} "
+            f"({self.level:.0%} interval {low} to {high})."
+        ]
+        own = self.groups[
+            (self.groups["first"] == pair.first) & (self.groups["second"] == pair.second)
+        ]
+        sure = np.maximum(own["ece_low"], -own["ece_high"])
+        clear = own.loc[sure[sure > 0].sort_values(ascending=False, kind="stable").index]
+        for group in clear.head(GROUPS_SHOWN).itertuples():
+            least, most = sorted(map(abs, (group.ece_low, group.ece_high)))
+            nearer = pair.second if group.ece_high < 0 else pair.first
+            lines.append(
+                f"  {group.group}: {nearer} is nearer the true rates, by {points(least)} to "
+                f"{points(most)} percentage points"
+            )
+        if len(clear) > GROUPS_SHOWN:
+            lines.append(f"  ... and {len(clear) - GROUPS_SHOWN} more")
+        return lines
+
+
+def compare(
+    scores: Mapping[str, ColumnLike] | TableLike,
+    labels: Supervision,
+    groups: TableLike | None = None,
+    *,
+    sample_weight: ColumnLike | None = None,
+    clusters: ColumnLike | None = None,
+    strata: ColumnLike | None = None,
+    **audit_options: Any,
+) -> Comparison:
+    """Compare scores of the same rows, in Brier score and in each group's error.
+
+    The noise that the scores share cancels, so this can separate them where two audits cannot.
+
+    Parameters
+    ----------
+    scores : from 2 to 10 columns, by name.
+    labels, groups, sample_weight, clusters, strata, audit_options : as for `wlmc.audit`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.compare({"old": [0.9] * 200, "new": [0.6] * 200}, wlmc.Clean([0, 1] * 100)).best
+    'new'
+    """
+    frame = inputs.as_frame("scores", scores)
+    if not 2 <= frame.shape[1] <= MAX_SCORES:
+        raise InputError("scores", f"needs 2 to {MAX_SCORES} columns, but has {frame.shape[1]}")
+    drawn = {"sample_weight": sample_weight, "clusters": clusters, "strata": strata}
+    inputs.check_aligned({"scores": scores, "labels": labels, "groups": groups, **drawn})
+    named = {name: inputs.probabilities(f"scores[{name!r}]", frame[name]) for name in frame}
+    # What the labels learn from the scores must favour none of them.
+    rows = Rows.checked(np.mean(list(named.values()), axis=0), labels, groups, **drawn)
+    auditor = Auditor(rows.scores, rows.groups, **audit_options)
+    labels = rows.labels.given(rows.scores, auditor.grouped)
+    audits = {name: auditor.with_scores(own).audit(labels) for name, own in named.items()}
+
+    pairs, terms = list(combinations(named, 2)), Terms.of(rows.scores, labels)
+    level, overall, by_group = 1 - (1 - auditor.level) / len(pairs), [], []
+    draws, rng = auditor.draws * min(len(pairs), 10), stream(auditor.random_state, "compare")
+    for first, second in pairs:
+        pair = terms, auditor.membership, named[first], named[second]
+        (difference, low, high), brier = brier_difference(*pair, level, draws, rng)
+        better = second if high < 0 else first if low > 0 else None
+        overall.append((first, second, difference, low, high, better))
+        ece = ece_difference(*pair, auditor.witnesses, level, draws, rng)
+        columns = with_limits("brier", brier) | with_limits("ece", ece)
+        table = audits[first].groups[["group", "rows"]].assign(**columns)
+        by_group.append(pd.DataFrame({"first": first, "second": second, **table}))
+
+    for message in dict.fromkeys(text for own in audits.values() for text in own.warnings):
+        warnings.warn(message, AssumptionWarning, stacklevel=2)
+    contradicted = dict.fromkeys(text for own in audits.values() for text in own.contradictions)
+    brier_table = pd.DataFrame(
+        overall, columns=["first", "second", "difference", "low", "high", "better"]
+    )
+    brier_table["better"] = pd.Series([row[-1] for row in overall], dtype=object)
+    tables = brier_table, pd.concat(by_group, ignore_index=True)
+    return Comparison(*tables, audits, tuple(contradicted), auditor.level)

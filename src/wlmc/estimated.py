@@ -1,0 +1,80 @@
+"""A prior, share or rate that is itself an estimate."""
+
+import math
+from typing import Any, Self, TypeAlias
+
+from wlmc import inputs
+from wlmc.errors import InputError
+
+#: About the audit's critical value when one or two rates make most of the error.
+CRITICAL = 2.5
+
+
+class Estimated:
+    """Use it wherever a prior, share or rate goes, and its error is counted.
+
+    It must come from other rows than those audited. One object that is used in two places is one
+    estimate, with one error, and so is ``1 - estimate``.
+
+    Parameters
+    ----------
+    value : in [0, 1].
+    standard_error : of that value.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Estimated.from_counts(72, 300)
+    Estimated(0.24, standard_error=0.0246)
+    """
+
+    value: float
+    standard_error: float
+    #: The standard error that intervals use.
+    spread: float
+    #: The estimate that this is 1 minus, if any.
+    complement_of: "Estimated | None"
+
+    def __init__(self, value: float, standard_error: float) -> None:
+        error = inputs.fraction("standard_error", standard_error, closed=True)
+        value = inputs.fraction("value", value, closed=True)
+        vars(self).update(value=value, standard_error=error, spread=error, complement_of=None)
+
+    @classmethod
+    def from_counts(cls, count: int, total: int) -> Self:
+        """``count`` of ``total`` rows, drawn at random. A count of 0 has an error too."""
+        total = inputs.whole_number("total", total, least=1)
+        if (count := inputs.whole_number("count", count, least=0)) > total:
+            raise InputError("count", f"cannot be more than the total, but is {count} of {total}")
+        # Agresti and Coull's standard error adds two of each outcome.
+        share, padded = count / total, (count + 2) / (total + 4)
+        found = cls(share, math.sqrt(padded * (1 - padded) / (total + 4)))
+        # A count is skewed, so intervals allow for the longer side of Wilson's, and half a count.
+        shift = CRITICAL**2 * abs(0.5 - share)
+        half = CRITICAL * math.sqrt(count * (1 - share) + CRITICAL**2 / 4)
+        vars(found).update(spread=(shift + half + 0.5) / (total + CRITICAL**2) / CRITICAL)
+        return found
+
+    @property
+    def source(self) -> "Estimated":
+        return self.complement_of or self
+
+    def __rsub__(self, one: Any) -> "Estimated":
+        if one != 1:
+            return NotImplemented
+        if self.complement_of is not None:
+            return self.complement_of
+        other = Estimated(1 - self.value, self.standard_error)
+        vars(other).update(spread=self.spread, complement_of=self)
+        return other
+
+    def __repr__(self) -> str:
+        return f"Estimated({self.value:.4g}, standard_error={self.standard_error:.3g})"
+
+
+#: A prior, share or rate.
+Stated: TypeAlias = float | Estimated
+
+
+def plain_value(stated: Any) -> Any:
+    return stated.value if isinstance(stated, Estimated) else stated
