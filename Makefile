@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DATA ?= data/local
 BIN := .venv/bin
 
 .PHONY: reproduce test lint benchmarks clean
@@ -17,9 +18,16 @@ lint: .venv/dev
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-# OVERRIDES can name local copies of the data, as in docs/data.md.
+# OVERRIDES can name local copies of the data, as in docs/data.md. DATA is as in docs/benchmarks.md.
 benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.error_bars
+	$(BIN)/python -m benchmarks.survey
+	$(BIN)/python -m benchmarks.rare
+	$(BIN)/python -m benchmarks.gold --data $(DATA)
+	$(BIN)/python -m benchmarks.gold_worth --data $(DATA)
+	$(BIN)/python -m benchmarks.gold_correcting --data $(DATA)
+	$(BIN)/python -m benchmarks.unknown_rates --data $(DATA)
+	$(BIN)/python -m benchmarks.awkward
 	$(BIN)/python -m benchmarks.no_harm
 	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)
 	$(BIN)/python -m benchmarks.speed
