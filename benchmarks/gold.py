@@ -78,8 +78,11 @@ def peers_gaps(
     from ppi_py import ppi_mean_pointestimate
 
     gold, rest = checked & inside, ~checked & inside
-    if gold.sum() < 2 or not rest.any():
+    if not gold.any():
         return [np.nan, np.nan]
+    if gold.sum() == 1 or not rest.any():
+        # PPI++ has nothing to tune its weight on, and with a weight of 0 it is gold alone.
+        return [np.average(residual[gold], weights=1 / chance[gold])] * 2
     weights = {"w": 1 / chance[gold], "w_unlabeled": 1 / (1 - chance[rest])}
     powered = ppi_mean_pointestimate(residual[gold], cheap[gold], cheap[rest], **weights)
     return [np.average(residual[gold], weights=weights["w"]), float(np.ravel(powered)[0])]
@@ -129,7 +132,7 @@ def simulate(
         k: round(100 * v, 1) for k, v in shares.items()
     }
     if with_peers:
-        # Only where a peer has an answer, which favours it.
+        # Only where the group has a gold label, without which the peers have no answer.
         squared = np.where(np.isnan(errors).any(axis=2, keepdims=True), np.nan, np.square(errors))
         ours, *others = np.sqrt(np.nanmean(squared, axis=0)).T
         ratios = (f"{np.nanmean(ours / own):.2f}" for own in others)

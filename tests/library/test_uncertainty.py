@@ -32,6 +32,11 @@ def test_error_bars_hold_in_each_design(regime, setting):
     assert min(found[name] for name in COVERAGES) >= 80
 
 
+def test_a_few_heavy_rows_in_a_sparse_bin_raise_no_false_trend():
+    found = shares(pd.DataFrame(trials("du", SETTINGS["base rate 0.5%"], 60, [""], 300)))
+    assert found["accused"] <= 10
+
+
 @pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 @pytest.mark.parametrize("sample", [designs.weighted, designs.repeated, designs.few_clusters])
 def test_those_designs_do_fool_an_audit_that_ignores_them(sample):

@@ -27,11 +27,16 @@ def as_student(z: float, freedom: Floats | float) -> Floats:
 
 
 def least_variance(sums: Sums, contrast: Contrast) -> Floats:
-    """(groups, statistics) that of `LEAST_LABELS` labels, spread as the group's rows are."""
+    """(groups, statistics) that of `LEAST_LABELS` labels, of the size that makes most of the noise.
+
+    A few rows whose labels count for much can outweigh all the others, and show none of them.
+    """
     # A trace of everyone's rows, and a fainter one of every band, stand in where a group has none.
-    spread = sums.rows + 1e-6 * sums.rows[0] / sums.support.rows + 1e-12
-    squared = (spread * (contrast.residual * sums.jumps) ** 2) @ contrast.columns
-    return np.asarray(LEAST_LABELS * squared / np.maximum(spread @ contrast.columns, 1e-300))
+    rows = sums.rows + 1e-6 * sums.rows[0] / sums.support.rows + 1e-18
+    squared = (contrast.residual * sums.jumps) ** 2
+    noise = rows * squared
+    typical = (noise * squared) @ contrast.columns / np.maximum(noise @ contrast.columns, 1e-300)
+    return np.asarray(LEAST_LABELS * typical)
 
 
 def skew_of(sums: Sums, contrast: Contrast) -> Floats:

@@ -28,9 +28,10 @@ def mc_margin(inference: Inference) -> float:
     """The largest error of any cell, which bounds that of MC."""
     sums, spread = inference.sums, inference.cells.spread
     quantile = upper_quantile(inference.largest_error, inference.level)
-    # The noisiest cell says how much its skew, and a variance from few units, add to the Gaussian.
-    noisiest = np.unravel_index(spread.variance.argmax(), spread.variance.shape)
-    own = Spread(spread.variance[noisiest], spread.skew[noisiest] / 2, spread.freedom)
+    # The noisiest cells say how much skew, and a variance from few units, add to the Gaussian.
+    largest = spread.variance.max()
+    skew = np.average(spread.skew, weights=(spread.variance / largest) ** 4)
+    own = Spread(largest, skew / 2, spread.freedom)
     widened = float(own.margin(quantile / float(np.sqrt(own.variance))))
     # The rule of three, for when no positive was seen at all.
     return max(widened, 3 * float(sums.jumps[0, sums.rows[0] > 0].max()))

@@ -35,7 +35,7 @@ def calibration_slopes(inference: Inference) -> Interval:
 
     # The slope's error is Σ leverage · (a − b · rate), and a − b · rate = r + b (f − rate).
     centred, spread = centred_logits(logits, mass * rate * (1 - rate))
-    leverage = np.where(usable, centred / spread, 0)
+    leverage = np.where(usable & settled[:, None], centred / spread, 0)
     error = Contrast(sums.columns.whole, leverage, leverage * (score - rate))
     variance = np.maximum(sums.variance(error), least_variance(sums, error))[:, 0]
     margin = as_student(inference.critical, group_freedom(sums)) * np.sqrt(variance)
@@ -76,7 +76,7 @@ def regression(
         fitted, slope = fitted + taken[:, None] * step, slope + taken * turn
         if length.max() < CONVERGED:
             break
-    return slope, expit(fitted), (length < CONVERGED) & (spread[:, 0] > 1e-100)
+    return slope, expit(fitted), (length < CONVERGED) & (spread[:, 0] > 1e-30)
 
 
 def group_freedom(sums: Sums) -> Floats:
@@ -94,5 +94,7 @@ def looks_reversed(sums: Sums) -> bool:
         return False
     mean, rate = sums.by_group(np.stack([mass * score, sums.residual[0] + mass * score])) / total
     covariance = Contrast(sums.columns.whole, score - mean, (score - mean) * (score - rate))
-    variance = np.maximum(sums.variance(covariance), least_variance(sums, covariance))[0, 0]
+    # It is only a hint, so one label's variance is floor enough.
+    floor = least_variance(sums, covariance) / LEAST_LABELS
+    variance = np.maximum(sums.variance(covariance), floor)[0, 0]
     return bool(sums.value(covariance)[0, 0] < -REVERSED * np.sqrt(variance) - NO_MASS)

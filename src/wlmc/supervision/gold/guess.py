@@ -16,14 +16,14 @@ from wlmc.randomness import stream
 from wlmc.shrinkage import Posterior, Quadratic
 from wlmc.supervision.gold.signals import Signal
 
-FOLDS = 5
+FOLDS = 10
 #: Logits this far from that of the mean score are all alike to the guess.
 REACH = 4.0
 #: Only the largest groups get a term, since a few gold labels cannot tell of more.
 MOST_GROUPS = 100
 MAX_STEPS, LONGEST_STEP, SETTLED = 12, 3.0, 0.1
 #: The blocks of terms. Those of one block share a prior variance.
-INTERCEPT, SLOPE, GROUPS, MAIN, DETAIL, WITH_SCORE = range(6)
+INTERCEPT, SLOPE, CONSENSUS, GROUPS, MAIN, DETAIL, WITH_SCORE = range(7)
 #: A signal can be all but proof, so its terms may be large.
 MOST_VARIANCE = 9.0
 
@@ -57,11 +57,29 @@ class Predictors:
         largest = np.argsort(-share, kind="stable")[1 : MOST_GROUPS + 1]
         return self.membership.only(np.append(0, largest)), share[largest]
 
+    @cached_property
+    def votes(self) -> list[Floats]:
+        """By level, each signal's part in their consensus, turned to rise with the score.
+
+        Several judges mostly say one thing, and one term for it is learned from fewer labels.
+        """
+        numeric = sum(signal.values is not None for signal in self.signals)
+        found = [np.zeros(len(signal.names)) for signal in self.signals]
+        for vote, signal, level in zip(found, self.signals, self.levels.T, strict=True):
+            if signal.values is not None and numeric > 1:
+                covariance = signal.main[:, 0] @ np.bincount(level, self.centred, len(vote))
+                vote[:] = signal.main[:, 0] * (-1 if covariance < 0 else 1) / numeric
+        return found
+
     def terms(self, rows: Ints) -> tuple[Floats, Ints]:
         """(rows, terms), and each term's block."""
         (members, share), z = self.groups, self.centred[rows, None].astype(float)
         inside = members.indicator(members.pattern[rows])[1:].T
-        parts = [(INTERCEPT, np.ones_like(z)), (SLOPE, z), (GROUPS, inside - share)]
+        said = (
+            vote[level, None] for vote, level in zip(self.votes, self.levels[rows].T, strict=True)
+        )
+        parts = [(INTERCEPT, np.ones_like(z)), (SLOPE, z), (CONSENSUS, sum(said, 0 * z))]
+        parts.append((GROUPS, inside - share))
         for signal, level in zip(self.signals, self.levels[rows].T, strict=True):
             main = signal.main[level]
             parts += [(MAIN, main), (DETAIL, signal.detail[level]), (WITH_SCORE, main * z)]
@@ -71,17 +89,21 @@ class Predictors:
     def guesses(self, coefficients: Floats) -> Floats:
         """For all rows. It is `terms` times the coefficients, by looking up each row's levels."""
         members, share = self.groups
-        sizes = [2, len(share)]
+        sizes = [3, len(share)]
         for signal in self.signals:
             sizes += [signal.main.shape[1], signal.detail.shape[1], signal.main.shape[1]]
-        (intercept, slope), of_groups, *rest = np.split(coefficients, np.cumsum(sizes)[:-1])
+        first, of_groups, *rest = np.split(coefficients, np.cumsum(sizes)[:-1])
+        intercept, slope, consensus = first
         by_pattern = members.sum_groups(np.append(intercept - share @ of_groups, of_groups))
         shift = (self.middle + by_pattern).astype(np.float32)[members.pattern]
         stretch = np.full(len(shift), 1 + slope, dtype=np.float32)
         for position, signal in enumerate(self.signals):
             main, detail, with_score = rest[3 * position : 3 * position + 3]
             level = self.levels[:, position]
-            shift += (signal.main @ main + signal.detail @ detail).astype(np.float32)[level]
+            by_level = (
+                signal.main @ main + signal.detail @ detail + consensus * self.votes[position]
+            )
+            shift += by_level.astype(np.float32)[level]
             stretch += (signal.main @ with_score).astype(np.float32)[level]
         return np.asarray(expit(shift + stretch * self.centred), dtype=float)
 
