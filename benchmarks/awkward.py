@@ -21,6 +21,8 @@ from wlmc.simulation.worlds import World, make_world
 CLEAN_ROWS, POPULATION = 2_000, 20_000
 #: How many rows of each regime say about as much as one clean row, at 30% positives.
 ROWS_FOR_ONE = {"clean": 1, "pu_one_sample": 3, "noisy": 3, "pu": 3, "uu": 3, "pconf": 1}
+#: Pconf sees only the positives, and the handful of a rare outcome are not worth 2,000 rows.
+LEAST_PCONF_ROWS = 30
 Rng = np.random.Generator
 
 
@@ -76,7 +78,10 @@ def fit(seed: int) -> dict[str, object]:
     rng, kind = stream(seed, "awkward"), KINDS[seed % len(KINDS)]
     regime = list(ROWS_FOR_ONE)[seed // len(KINDS) % len(ROWS_FOR_ONE)]
     world = kind(make_world("mixed", seed=seed, rows=POPULATION), rng)
-    population = world.population(CLEAN_ROWS * ROWS_FOR_ONE[regime], rng)
+    size = CLEAN_ROWS * ROWS_FOR_ONE[regime]
+    if regime == "pconf":
+        size = max(size, round(LEAST_PCONF_ROWS / world.eta.mean()))
+    population = world.population(size, rng)
     options = {"floor": 0} if regime == "pconf" else {}
     view, weight = drawing.REGIMES[regime](population, **options), None
     if kind is extreme_weights:

@@ -79,7 +79,8 @@ def test_degenerate_samples_without_a_fault_are_left_alone(scores, y):
     assert wlmc.Multicalibrator().fit(scores, wlmc.Clean(y)).predict(scores).tolist() == scores
 
 
-@pytest.mark.parametrize("seed", range(36))
+# Seed 88 has a rare outcome and noisy labels, where the tuning of priors can drop a needed term.
+@pytest.mark.parametrize("seed", [*range(36), 88])
 def test_it_is_never_much_worse_than_the_simple_choices_on_awkward_scores(seed):
     found = awkward.fit(seed)
     assert found["excess"] <= 0.03 and not found["not converged"]

@@ -44,6 +44,17 @@ def tuned(objective: Objective, point: Point, dispersion: float | None) -> tuple
     return Posterior.tuned(point.quadratic(dispersion)), dispersion
 
 
+def allowing(point: Point, variance: Floats, dispersion: float) -> Posterior:
+    """With priors that are at least as wide as the coefficients that were found.
+
+    Where a rate is near 0 the likelihood is flat on one side. Tuning then takes a term that is
+    badly needed for one that does nothing, and shrinks its prior to a point.
+    """
+    squares = np.bincount(point.block, point.coefficients**2)[point.block]
+    needed = squares / np.bincount(point.block)[point.block]
+    return Posterior.of(point.quadratic(dispersion), np.maximum(variance, needed))
+
+
 def maximise(
     objective: Objective, first: Floats, products: Sequence[Product], known: float | None = None
 ) -> Fit:
@@ -60,14 +71,17 @@ def maximise(
         if share == 0:
             break
         point = trial if share == 1 else objective.at(point.coefficients + share * step, products)
+        if gain < TOLERANCE / 10 and not held_back:
+            return Fit(point, allowing(point, variance, dispersion), dispersion, converged=True)
         if steps < TUNED_STEPS:
             posterior, dispersion = tuned(objective, point, dispersion)
+        elif steps == TUNED_STEPS:
+            posterior = allowing(point, variance, dispersion)
         else:
             posterior = Posterior.of(point.quadratic(dispersion), variance)
-        if gain < TOLERANCE / 10 and not held_back:
-            return Fit(point, posterior, dispersion, converged=True)
     # With very many rows, rounding can hide a gain that is too small to matter.
-    return Fit(point, posterior, dispersion, np.abs(trial.change - point.change).max() < 1e-3)
+    settled = np.abs(trial.change - point.change).max() < 1e-3
+    return Fit(point, allowing(point, variance, dispersion), dispersion, settled)
 
 
 def line_search(
