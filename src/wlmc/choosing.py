@@ -14,7 +14,7 @@ from wlmc.supervision import Gold
 from wlmc.supervision.gold.signals import Signal, read_signals
 
 #: The share of the budget that is spread evenly, so that a wrong guess cannot cost much.
-EVEN_SHARE = 0.3
+EVEN_SHARE = 0.5
 #: Each group is due this many labels, or fewer if all groups' dues would pass this share of them.
 GROUP_LABELS, GROUPS_SHARE = 20, 0.5
 #: Without labels, a signal's errors are read off this share of the lowest and highest scores.
@@ -82,33 +82,42 @@ def choose_rows(
 
 
 def unlabeled_guess(scores: Floats, signals: list[Signal], levels: Ints) -> Floats:
-    """By Bayes's rule, with each numeric signal read as a vote.
+    """By Bayes's rule, with each numeric signal read as a vote."""
+    columns = zip(signals, levels.T, strict=True)
+    found = [
+        own for signal, level in columns if (own := evidence(scores, signal, level)) is not None
+    ]
+    logits = logit(scores.clip(1e-6, 1 - 1e-6))
+    if len(found) > 1:
+        # Signals err together. k of them with a mean correlation ρ count as k / (1 + (k − 1)ρ).
+        redundancy = max(np.corrcoef(found).sum() / len(found), 1)
+        return np.asarray(expit(logits + np.sum(found, axis=0) / redundancy))
+    return np.asarray(expit(logits + sum(found)))
+
+
+def evidence(scores: Floats, signal: Signal, level: Ints) -> Floats | None:
+    """Each row's log likelihood ratio, or None for a signal that hardly follows the score.
 
     A vote's false positives are at most its 1s among the lowest scores, and likewise its misses.
     """
+    if signal.values is None or len(signal.values) < 2:
+        return None
+    present, value = level < len(signal.values), np.append(signal.values, 0)[level]
     lowest, highest = np.quantile(scores, [ENDS, 1 - ENDS])
-    evidence, voters = np.zeros(len(scores)), 0
-    for signal, level in zip(signals, levels.T, strict=True):
-        if signal.values is None or len(signal.values) < 2:
-            continue
-        present, value = level < len(signal.values), np.append(signal.values, 0)[level]
-        ends = [present & (scores <= lowest), present & (scores >= highest)]
-        if not all(end.any() for end in ends):
-            continue
-        vote = value > (signal.values[0] + signal.values[-1]) / 2
-        at_low, at_high = (vote[end].mean() for end in ends)
-        if at_high < at_low:
-            vote, at_low, at_high = ~vote, 1 - at_low, 1 - at_high
-        false, missed = max(at_low, LEAST_ERROR), np.clip(1 - at_high, LEAST_ERROR, MOST_MISSED)
-        # A signal that hardly follows the score is given no say.
-        if at_high > 2 * at_low or 1 - at_low > 2 * (1 - at_high):
-            false = min(false, 0.5)
-            evidence += present * np.log(np.where(vote, (1 - missed) / false, missed / (1 - false)))
-            voters += 1
-    # Signals tend to err together, so several count for less than their sum.
-    return np.asarray(
-        expit(logit(scores.clip(1e-6, 1 - 1e-6)) + evidence / np.sqrt(max(voters, 1)))
+    ends = [present & (scores <= lowest), present & (scores >= highest)]
+    if not all(end.any() for end in ends):
+        return None
+    vote = value > (signal.values[0] + signal.values[-1]) / 2
+    at_low, at_high = (vote[end].mean() for end in ends)
+    if at_high < at_low:
+        vote, at_low, at_high = ~vote, 1 - at_low, 1 - at_high
+    if at_high <= 2 * at_low and 1 - at_low <= 2 * (1 - at_high):
+        return None
+    false, missed = (
+        np.clip(at_low, LEAST_ERROR, 0.5),
+        np.clip(1 - at_high, LEAST_ERROR, MOST_MISSED),
     )
+    return np.asarray(present * np.log(np.where(vote, (1 - missed) / false, missed / (1 - false))))
 
 
 def ideal_chances(guess: Floats, members: Membership, labels: int) -> Floats:

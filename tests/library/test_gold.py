@@ -204,7 +204,7 @@ def test_each_row_is_chosen_by_its_stated_chance():
     chance, share = plans[0]["chance"], np.mean([plan["chosen"] for plan in plans], axis=0)
     assert {int(plan["chosen"].sum()) for plan in plans} == {12}
     assert np.abs((share - chance) / np.sqrt(chance * (1 - chance) / 600)).max() < 4
-    assert chance.iloc[-1] > 2 * chance.iloc[0] > 0
+    assert chance.iloc[-1] > 1.5 * chance.iloc[0] > 0
 
 
 def test_a_small_group_gets_its_due_and_a_whole_table_can_be_chosen():
@@ -249,3 +249,11 @@ def test_even_errors_are_seldom_called_uneven():
         labels = wlmc.Gold(y, truth ^ (rng.random(3000) < 0.08))
         uneven.append(wlmc.check_errors(scores, labels, groups).uneven)
     assert np.mean(uneven) <= 0.065
+
+
+def test_copies_of_a_signal_say_no_more_than_one():
+    scores, _, cheap, _, _ = judged()
+    copies = pd.concat([cheap["judge"]] * 5, axis=1, keys=list("abcde"))
+    once, often = (wlmc.choose_rows(scores, own, budget=300)["chance"] for own in (cheap, copies))
+    np.testing.assert_allclose(often, once)
+    assert not np.allclose(once, wlmc.choose_rows(scores, budget=300)["chance"], rtol=0.1)
