@@ -25,7 +25,7 @@ SIZES = {20_000: 400, 1_000_000: 100}
 CHECKED = (50, 200, 1_000)
 #: Each annotator's false-positive and false-negative rate.
 ANNOTATORS = np.array([(0.05, 0.25), (0.25, 0.05), (0.1, 0.2), (0.3, 0.3), (0.02, 0.08)])
-ANNOTATOR_SIZES = {2_000: 400, 20_000: 400, 1_000_000: 20}
+ANNOTATOR_SIZES = {2_000: 300, 20_000: 300, 1_000_000: 10}
 #: A crowd: its workers, the votes on a row, and the range of each worker's two rates.
 CROWD, CROWD_VOTES, CROWD_RATES = 100, 3, (0.03, 0.35)
 #: crowd-kit is slow, so it gets the first repeats only.

@@ -1,5 +1,7 @@
 """Sums over cells. A cell is one group and one witness."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +19,22 @@ ALL = slice(None)
 def per_mass(amount: Floats, mass: Floats) -> Floats:
     """NaN where signed weights leave no positive mass."""
     return np.divide(amount, mass, out=np.full_like(amount, np.nan), where=mass > NO_MASS)
+
+
+def is_constant(values: Floats) -> bool:
+    # Most arrays that vary show it at once.
+    return bool(values[0] == values[-1] and values.min() == values.max())
+
+
+def columns_of(table: sparse.csr_array) -> Iterator[tuple[Ints | slice, Floats]]:
+    """Each column's rows and values."""
+    if table.shape[1] == 1 and table.nnz == table.shape[0]:
+        yield ALL, table.data
+        return
+    columns = table.tocsc()
+    for start, end in pairwise(columns.indptr):
+        rows = ALL if end - start == table.shape[0] else columns.indices[start:end]
+        yield rows, columns.data[start:end]
 
 
 class Cells:
@@ -45,18 +63,31 @@ class Cells:
         """(groups, witnesses): Σ c · w^power · values. With no values, it counts rows."""
         return self.membership.sum_patterns(self._atoms(values, power)).T
 
-    def sums_by_column(self, table: sparse.csr_array, factor: Floats | None = None) -> Floats:
-        """(columns, groups, witnesses): `sums` of ``factor`` × each column of a sparse table."""
-        columns = table.tocsc()
-        found: list[Floats] = []
-        for start, end in pairwise(columns.indptr):
-            if start == end:
-                found.append(np.zeros((self.membership.n_groups, self.basis.size)))
-                continue
-            rows = ALL if end - start == table.shape[0] else columns.indices[start:end]
-            values = columns.data[start:end] * (1.0 if factor is None else factor[rows])
-            found.append(self.membership.sum_patterns(self._atoms(values, rows=rows)).T)
-        return np.stack(found)
+    @cached_property
+    def counts(self) -> Floats:
+        return self.sums()
+
+    def sums_of_product(
+        self, first: Floats, second: Floats | float, sums_of_second: Floats
+    ) -> Floats:
+        """`sums` of first × second, which needs no pass if the first is the same for all rows."""
+        return first[0] * sums_of_second if is_constant(first) else self.sums(first * second)
+
+    def sums_by_column(
+        self, table: sparse.csr_array, factor: Floats | None = None, known: Floats | None = None
+    ) -> Floats:
+        """(columns, groups, witnesses): `sums` of ``factor`` × each column of a sparse table.
+
+        ``known`` are the `sums` of the factor itself, if the caller has them.
+        """
+        found = np.zeros((table.shape[1], self.membership.n_groups, self.basis.size))
+        for own, (rows, values) in zip(found, columns_of(table), strict=True):
+            if rows is ALL and is_constant(values) and (factor is None or known is not None):
+                own[:] = values[0] * (self.counts if known is None else known)
+            elif len(values):
+                values = values if factor is None else values * factor[rows]
+                own[:] = self.membership.sum_patterns(self._atoms(values, rows=rows)).T
+        return found
 
     def overlaps(self, values: Floats) -> Floats:
         """(witnesses, groups, groups): Σ w · values over the rows in both groups. Values ≥ 0."""

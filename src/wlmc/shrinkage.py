@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from wlmc.arrays import Floats, Ints
 
@@ -11,9 +12,20 @@ from wlmc.arrays import Floats, Ints
 LEAST, FIRST, MOST = 1e-8, 0.1, 4.0
 #: How often they are updated: from `FIRST`, and from values that are near.
 UPDATES, UPDATES_IF_NEAR = 12, 3
+#: An update costs the cube of the terms. With many, they stop once the log evidence has settled.
+MANY_TERMS, SETTLED = 200, 0.05
 #: The block whose prior variance is not tuned, and that variance. A term that was picked for its
 #: effect would otherwise vouch for itself.
 PICKED, PICKED_VARIANCE = 8, 0.7
+
+
+def inverted(precision: Floats) -> tuple[Floats, float]:
+    """The inverse and the log determinant, by Cholesky's method unless rounding prevents it."""
+    root, failed = lapack.dpotrf(precision, lower=True)
+    if failed:
+        return np.linalg.inv(precision), float(np.linalg.slogdet(precision)[1])
+    lower = lapack.dpotri(root, lower=True)[0]
+    return lower + np.tril(lower, -1).T, float(2 * np.log(root.diagonal()).sum())
 
 
 @dataclass(frozen=True)
@@ -44,8 +56,9 @@ class Posterior:
     def of(cls, quadratic: Quadratic, prior_variance: Floats) -> Self:
         scale = np.sqrt(np.outer(prior_variance, prior_variance))
         precision = np.eye(len(scale)) + quadratic.information * scale
-        covariance = np.linalg.inv(precision) * scale
-        mean, complexity = covariance @ quadratic.pull, np.linalg.slogdet(precision)[1] / 2
+        inverse, log_determinant = inverted(precision)
+        covariance = inverse * scale
+        mean, complexity = covariance @ quadratic.pull, log_determinant / 2
         evidence = mean @ quadratic.pull / 2 - complexity
         return cls(mean, covariance, prior_variance, float(complexity), float(evidence))
 
@@ -62,9 +75,15 @@ class Posterior:
         if near is not None:
             # From next to nothing, a variance could not grow back in time.
             variance = np.maximum(near.prior_variance, FIRST / 100)
+        posterior = cls.of(quadratic, variance)
         for _ in range(UPDATES if near is None else UPDATES_IF_NEAR):
-            posterior = cls.of(quadratic, variance)
             determined = np.bincount(block, 1 - posterior.covariance.diagonal() / variance)
             wanted = np.bincount(block, posterior.mean**2) / np.maximum(determined, 1e-12)
             variance = np.where(block == PICKED, variance, wanted.clip(LEAST, most)[block])
-        return cls.of(quadratic, variance)
+            before, posterior = posterior, cls.of(quadratic, variance)
+            if (
+                len(block) > MANY_TERMS
+                and abs(posterior.log_evidence - before.log_evidence) < SETTLED
+            ):
+                break
+        return posterior

@@ -7,7 +7,7 @@ from support import drawn, world
 
 import wlmc
 from benchmarks import awkward
-from wlmc.correction.multicalibrator import fitting
+from wlmc.correction.multicalibrator import design, fitting
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
@@ -152,3 +152,18 @@ def test_no_single_row_dominates_a_fit(corrector, stray):
         model = corrector().fit(scores**2, labels, groups, sample_weight=weight)
     errors = [own.excess_brier(fit.predict(own.eta**2, own.groups)) for fit in (model, without)]
     assert errors[0] < errors[1] + 0.002
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_sparse_groups_and_small_blocks_give_the_same_fit(clustered, monkeypatch):
+    scores, labels, groups = drawn("clean", 12_000, "two_way")
+    rng = np.random.default_rng(0)
+    groups = groups[["g0", "g1"]].assign(site=rng.integers(60, size=12_000).astype(str))
+    clusters, outputs = rng.integers(25, size=12_000) if clustered else None, []
+    for density, rows in ((0, 1 << 16), (1, 1 << 16), (1, 300)):
+        monkeypatch.setattr(design, "SPARSE", density)
+        monkeypatch.setattr(design, "SPARSE_ROWS", rows)
+        model = wlmc.Multicalibrator().fit(scores, labels, groups, clusters=clusters)
+        outputs.append(model.predict(scores, groups))
+    assert model.changed_
+    np.testing.assert_allclose(outputs[1:], [outputs[0]] * 2, atol=1e-4)

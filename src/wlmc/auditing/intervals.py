@@ -31,7 +31,7 @@ def mc_margin(inference: Inference) -> float:
     # The noisiest cells say how much skew, and a variance from few units, add to the Gaussian.
     largest = spread.variance.max()
     skew = np.average(spread.skew, weights=(spread.variance / largest) ** 4)
-    own = Spread(largest, skew / 2, spread.freedom)
+    own = Spread(np.asarray(largest), np.asarray(skew / 2), spread.freedom)
     widened = float(own.margin(quantile / float(np.sqrt(own.variance))))
     # The rule of three, for when no positive was seen at all.
     return max(widened, 3 * float(sums.jumps[0, sums.rows[0] > 0].max()))

@@ -35,17 +35,18 @@ class RowNoise:
     overlaps: Floats
 
     @classmethod
-    def of(cls, terms: Terms, cells: Cells, for_draws: bool) -> Self:
-        r, b = terms.weights.residual(terms.scores), terms.weights.total
-        u, squared = terms.parameters.influence, r * r
+    def of(
+        cls, terms: Terms, cells: Cells, r: Floats, sum_r: Floats, sum_b: Floats, for_draws: bool
+    ) -> Self:
+        b, u, squared = terms.weights.total, terms.parameters.influence, r * r
         return cls(
             rr=cells.sums(squared),
-            rb=cells.sums(r * b),
-            bb=cells.sums(b * b),
+            rb=cells.sums_of_product(b, r, sum_r),
+            bb=cells.sums_of_product(b, b, sum_b),
             rrr=cells.sums(squared * r),
-            ru=cells.sums_by_column(u, r),
-            bu=cells.sums_by_column(u, b),
-            uu=(u.T @ u).toarray(),
+            ru=cells.sums_by_column(u, r, sum_r),
+            bu=cells.sums_by_column(u, b, sum_b),
+            uu=np.array([[u.data @ u.data]]) if u.shape[1] == 1 else (u.T @ u).toarray(),
             overlaps=cells.overlaps(squared) if for_draws else np.zeros(0),
         )
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from wlmc import losses
 from wlmc.arrays import Floats
+from wlmc.design import totals_by
 from wlmc.groups import Membership
-from wlmc.moments import Cells
+from wlmc.moments import Cells, is_constant
 from wlmc.sums.cluster_noise import ClusterNoise
 from wlmc.sums.columns import Columns
 from wlmc.sums.contrasts import Contrast
@@ -26,6 +27,24 @@ MASSLESS = 1e-9
 def typical_weight(total: Floats, squares: Floats, otherwise: float) -> Floats:
     """The weight of the row that a random member of the population falls to."""
     return np.divide(squares, total, out=np.full_like(total, otherwise), where=total > 0)
+
+
+def counted(
+    terms: Terms, cells: Cells, r: Floats, residual: Floats, predicted: Floats, trials: Floats
+) -> tuple[Floats, Floats]:
+    """`Sums.expected` and `Sums.successes`, from each row's residual r and three other sums."""
+    sampling = terms.support.sampling
+    if not sampling.countable:
+        return np.zeros_like(trials), np.zeros_like(trials)
+    if sampling.has_plain_mass:
+        # With one sample, a residual's span is the same at every score.
+        ends = sampling.extremes.positive
+        expected = (predicted - ends.min() * trials) / np.ptp(ends)
+        return expected, expected + residual / np.ptp(ends)
+    lowest, highest = sampling.residual_limits(terms.scores)
+    span = np.maximum(highest - lowest, 1e-300)
+    expected = cells.sums(-terms.relative * lowest / span)
+    return expected, expected + cells.sums(r / span)
 
 
 @dataclass(frozen=True)
@@ -81,18 +100,14 @@ class Sums:
     ) -> Self:
         f, b, v, slopes = terms.scores, terms.weights.total, terms.relative, terms.parameters
         cells, r = Cells(membership, columns.at(f)), terms.weights.residual(f)
-        mass, predicted, trials = cells.sums(b), cells.sums(b * f), cells.sums(v)
+        mass, trials = (cells.sums_of_product(own, 1.0, cells.counts) for own in (b, v))
+        residual, predicted = cells.sums(r), cells.sums(b * f)
         bulk, bulk_score = mass, predicted
         if b.min() <= 0:
             size = np.abs(b) + MASSLESS * v / terms.support.rows
             bulk, bulk_score = cells.sums(size), cells.sums(size * f)
-        equal = v.min() == v.max() == 1
-        expected = successes = np.zeros_like(mass)
-        if terms.support.sampling.countable:
-            lowest, highest = terms.support.sampling.residual_limits(f)
-            span = np.maximum(highest - lowest, 1e-300)
-            expected = cells.sums(-v * lowest / span)
-            successes = expected + cells.sums(r / span)
+        equal = is_constant(v) and v[0] == 1
+        expected, successes = counted(terms, cells, r, residual, predicted, trials)
         mass_slope = cells.sums_by_column(slopes.total)
         residual_slope = cells.sums_by_column(slopes.positive) - cells.sums_by_column(
             slopes.total, f
@@ -101,10 +116,16 @@ class Sums:
             residual_slope, mass_slope = (
                 np.tensordot(slopes.mixing.T, own, axes=1) for own in (residual_slope, mass_slope)
             )
+        above = (r > 0).view(np.uint8)
+        sides = (
+            np.array([len(r) - above.sum(), above.sum()], float)
+            if equal
+            else totals_by(above, v, 2)
+        )
         return cls(
             columns,
             terms.support,
-            residual=cells.sums(r),
+            residual=residual,
             mass=mass,
             predicted=predicted,
             bulk=bulk,
@@ -115,14 +136,14 @@ class Sums:
             rarity=trials if terms.chance is None else cells.sums(v / terms.chance),
             successes=successes,
             expected=expected,
-            sides=np.bincount(r > 0, v, 2).astype(float),
-            sides_squared=np.bincount(r > 0, v * v, 2).astype(float),
+            sides=sides,
+            sides_squared=sides if equal else totals_by(above, v * v, 2),
             residual_slope=residual_slope,
             mass_slope=mass_slope,
             brier=losses.brier(f, terms.weights),
             accuracy=losses.accuracy(f, terms.weights),
             noise=(
-                RowNoise.of(terms, cells, for_draws)
+                RowNoise.of(terms, cells, r, residual, mass, for_draws)
                 if terms.unit is None
                 else ClusterNoise.of(terms, cells)
             ),

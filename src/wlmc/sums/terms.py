@@ -56,7 +56,8 @@ class Terms:
     def of(cls, scores: Floats, labels: Supervision, by_unit: bool = False) -> Self:
         """``by_unit`` numbers the units even if each is one row."""
         form = labels.weighted_form()
-        sampling, parameters, relative = form.sampling(), labels.parameters(), form.relative
+        sampling, weights, relative = form.sampling(), form.weights(), form.relative
+        parameters = labels.parameters(form, weights)
         if labels.movable:
             # A count of labels takes its rates as exact.
             sampling = replace(sampling, countable=False, squared_ranges=(np.inf,))
@@ -73,9 +74,7 @@ class Terms:
             heaviest=float((relative if unit is None else np.bincount(unit, relative)).max()),
             outside_variance=parameters.variance,
         )
-        return cls(
-            scores, form.weights(), relative, sampling.chance, parameters, unit, stratum, support
-        )
+        return cls(scores, weights, relative, sampling.chance, parameters, unit, stratum, support)
 
     def of_sum(self, weights: Weights, parameters: Parameters, jump: float) -> Self:
         """For the sum of ``weights.positive`` in place of the residuals, which one label could
@@ -107,6 +106,9 @@ def degrees_of_freedom(design: Design, sampling: Sampling, relative: Floats) -> 
         if design.cluster is not None:
             weight = totals_by(design.cluster[rows], weight)
         found.append(effective_count(weight) - 1)
+    if design.is_simple and relative.min() == 1:
+        sizes = np.bincount(sample) if sample.any() else np.array([len(sample)])
+        return max(min([*found, sizes[sizes > 0].min() - 1.0]), 1.0)
     for own in range(sample.max() + 1):
         rows = np.flatnonzero((sample == own) & (relative > 0))
         if not len(rows):

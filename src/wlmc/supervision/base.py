@@ -68,12 +68,11 @@ class Supervision(ABC):
     def pair_numbers(self) -> Ints | None:
         return self.sampling().pair
 
-    def parameters(self) -> Parameters:
-        """The form's own, followed by one for each estimate, in the order of `sources`."""
-        own = self.weighted_form().parameters()
+    def parameters(self, form: Form, weights: Weights) -> Parameters:
+        """Those of its `weighted_form`, and then one for each of the `sources`."""
+        own, slopes = form.parameters(weights), []
         if not self.sources:
             return own
-        weights, slopes = self.weights(), []
         for source, direction in zip(self.sources, np.eye(len(self.sources)), strict=True):
             # A small step towards a half, which stays inside [0, 1].
             step = STEP if source.value < 0.5 else -STEP

@@ -65,6 +65,8 @@ class Form(ABC):
     @cached_property
     def sizes(self) -> Ints:
         """(samples,) how many rows of each have any weight."""
+        if self.sample_weight is None and not self.sample.any():
+            return np.array([len(self.sample)])
         counted = None if self.sample_weight is None else self.sample_weight > 0
         sizes = np.bincount(self.sample, counted).astype(int)
         if not sizes.all():
@@ -82,10 +84,11 @@ class Form(ABC):
     @cached_property
     def share(self) -> Floats:
         """(rows,) each row's share of its sample: 1/n, if the weights are equal."""
-        return self.relative / self.sizes[self.sample]
+        return self.relative / (self.sizes if len(self.sizes) == 1 else self.sizes[self.sample])
 
-    def parameters(self) -> Parameters:
-        return Parameters.of_totals(self.sample, self.share, self.weights())
+    def parameters(self, weights: Weights) -> Parameters:
+        """Those inside the form's own `weights`."""
+        return Parameters.of_totals(self.sample, self.share, weights)
 
     def probes(self) -> Iterator[Probe]:
         """Checks of the form's own assumptions, where the data allow any."""
@@ -148,9 +151,9 @@ class FlaggedWithPrior(Form):
     def weights(self) -> Weights:
         return self.channel.weights()
 
-    def parameters(self) -> Parameters:
+    def parameters(self, weights: Weights) -> Parameters:
         """Two totals: the flagged rows' divides one weight, and all rows' divides the other."""
-        own, zero = self.weights(), np.zeros(len(self.flagged))
+        own, zero = weights, np.zeros(len(self.flagged))
         among_flagged = own.positive / self.prior
         return Parameters.together(
             [

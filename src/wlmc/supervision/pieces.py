@@ -112,8 +112,11 @@ class Parameters:
         """
         shape = len(part), int(part.max()) + 1
 
+        index = np.int32 if len(part) < 2**31 - 1 else np.int64
+        layout = part.astype(index), np.arange(len(part) + 1, dtype=index)
+
         def in_own_column(values: Floats) -> sparse.csr_array:
-            return sparse.csr_array((values, part, np.arange(len(part) + 1)), shape)
+            return sparse.csr_array((values, *layout), shape)
 
         columns = map(in_own_column, (-divided.positive, -divided.total, share))
         positive, total, influence = columns

@@ -58,10 +58,10 @@ class Strata(Form):
             positive[rows], total[rows] = own.positive, own.total
         return Weights(positive, total)
 
-    def parameters(self) -> Parameters:
+    def parameters(self, weights: Weights) -> Parameters:
         found = []
         for form, rows, mass in self.parts:
-            own, shape = form.parameters(), (self.size, len(rows))
+            own, shape = form.parameters(form.weights()), (self.size, len(rows))
             place = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape)
             slopes = mass * place @ own.positive, mass * place @ own.total
             found.append(Parameters(*slopes, place @ own.influence, own.variance, own.mixing))

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Floats
-from wlmc.correction.multicalibrator.design import Design, Product, intersect
+from wlmc.correction.multicalibrator.design import Design, Product
+from wlmc.correction.multicalibrator.terms import Terms
 
 
 def changes_table(
@@ -20,11 +21,13 @@ def changes_table(
     before = design.scores
     weight = np.ones_like(before) if weight is None else weight
     averaged = [weight * own for own in (before, after, np.abs(after - before))]
-    values = np.column_stack([weight > 0, weight, *averaged])
+    values = np.column_stack([np.sign(weight), weight, *averaged])
 
     found = [product for product in products if len(product) > 1 or product[0] >= design.n_groups]
-    shown = [(group,) for group in range(design.n_groups)] + found
-    sums = sum(intersect(design.conditions(r), shown) @ values[r] for r in design.slices())
+    sums = np.zeros((design.n_groups + len(found), values.shape[1]))
+    for rows in design.slices():
+        inside = design.groups(rows)
+        sums += Terms([inside, design.intersections(rows, inside, found)]).totals(values[rows])
     count, mass, *totals = np.vstack([values.sum(axis=0), sums]).T
     means = dict(zip(("before", "after", "moved"), totals / mass.clip(1e-300), strict=True))
 

@@ -1,22 +1,30 @@
 """The terms that are added to a score's logit."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.correction.multicalibrator.scale import CORE, Scale
+from wlmc.correction.multicalibrator.terms import Table, Terms, dense, times_rows
 from wlmc.groups import Membership
 from wlmc.shrinkage import PICKED
 
 WAVES = 8
 #: Entries in a block of terms × rows, which should fit in the cache.
 BLOCK = 1 << 18
+#: Groups are kept sparse if a row is in under this share of them, and then a block has more rows.
+SPARSE, SPARSE_ROWS = 0.05, 1 << 16
+#: The most entries of dense groups × patterns that are kept between passes.
+LARGEST_KEPT = 1 << 26
 
 #: The blocks of terms. Those of one block share a prior variance.
 INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES = range(8)
 
-#: An intersection of conditions, each a row of `Design.conditions`.
+#: An intersection of conditions. They are numbered: in each group, at or above each cut, and then
+#: the opposites of those.
 Product = tuple[int, ...]
 
 
@@ -38,30 +46,57 @@ class Design:
             ramp[:] = np.interp(self.logits, gap, [-0.5, 0.5])
         self.n_gaps, self.n_groups = len(scale.gaps), membership.n_groups - 1
         self.n_conditions = 2 * (self.n_groups + len(self.cuts))
+        self.is_sparse = membership.sizes()[1:].sum() < SPARSE * self.n_groups * len(scores)
+
+    @cached_property
+    def _by_pattern(self) -> sparse.csr_array | Bools | None:
+        """(patterns, groups), without everyone. None if it is too large to keep."""
+        if self.is_sparse:
+            return self.membership.sparse_indicator()[:, 1:].astype(np.float32)
+        if self.n_groups * self.membership.n_patterns > LARGEST_KEPT:
+            return None
+        return np.ascontiguousarray(self.membership.indicator(slice(None))[1:].T)
 
     def blocks_of_terms(self, products: int) -> Ints:
-        sizes = [
-            1,
-            1,
-            1,
-            WAVES,
-            self.n_gaps,
-            len(self.levels),
-            self.n_groups,
-            self.n_groups,
-            products,
-        ]
+        of_the_score = [1, 1, 1, WAVES, self.n_gaps, len(self.levels)]
+        sizes = [*of_the_score, self.n_groups, self.n_groups, products]
         return np.repeat([*range(GROUP_SLOPES + 1), PICKED], sizes)
 
     def slices(self) -> Iterator[slice]:
         step = max(BLOCK // (len(self.curves) + len(self.levels) + self.n_conditions), 2048)
+        step = SPARSE_ROWS if self.is_sparse else step
         return (slice(start, start + step) for start in range(0, len(self.scores), step))
 
-    def conditions(self, rows: slice | Ints) -> Bools:
-        """(conditions, rows): in each group, at or above each cut, and then the opposites."""
-        groups = self.membership.indicator(self.membership.pattern[rows])[1:]
-        holds = np.concatenate([groups, self.scores[rows] >= self.cuts[:, None]])
-        return np.concatenate([holds, ~holds])
+    def groups(self, rows: slice | Ints) -> Table:
+        """(groups, rows)."""
+        pattern = self.membership.pattern[rows]
+        if self._by_pattern is None:
+            return self.membership.indicator(pattern)[1:].astype(np.float32)
+        inside = self._by_pattern[pattern].T
+        return (
+            inside.astype(np.float32, order="C")
+            if isinstance(inside, np.ndarray)
+            else inside.tocsr()
+        )
+
+    def ranges(self, rows: slice | Ints) -> Floats:
+        """(cuts, rows) at or above each cut."""
+        return (self.scores[rows] >= self.cuts[:, None]).astype(np.float32)
+
+    def intersections(
+        self, rows: slice | Ints, groups: Table, products: Sequence[Product]
+    ) -> Floats:
+        """(products, rows), given the `groups` of these rows."""
+        ranges, held = self.ranges(rows), self.n_conditions // 2
+        found = np.ones((len(products), groups.shape[1]), dtype=np.float32)
+        holds = {
+            own: dense(groups[[own]])[0] if own < self.n_groups else ranges[own - self.n_groups]
+            for own in {condition % held for product in products for condition in product}
+        }
+        for inside, product in zip(found, products, strict=True):
+            for condition in product:
+                inside *= holds[condition] if condition < held else 1 - holds[condition - held]
+        return found
 
     def condition_names(self, groups: Sequence[str]) -> list[str]:
         return [
@@ -71,16 +106,14 @@ class Design:
             *(f"score < {cut:.3g}" for cut in self.cuts),
         ]
 
-    def terms(self, rows: slice | Ints, products: Sequence[Product]) -> Floats:
-        """(terms, rows), in the order of `blocks_of_terms`."""
-        conditions = self.conditions(rows)
-        groups = conditions[: self.n_groups]
-        levels = self.scores[rows] == self.levels[:, None]
-        parts = [self.curves[:, rows], levels, groups, groups * self.standard[rows]]
-        return np.concatenate([*parts, intersect(conditions, products)], dtype=np.float32)
-
-
-def intersect(conditions: Bools, products: Sequence[Product]) -> Bools:
-    depth = max(map(len, products), default=1)
-    padded = np.array([(product * depth)[:depth] for product in products], dtype=int)
-    return np.asarray(conditions[padded.reshape(-1, depth).T].all(axis=0))
+    def terms(self, rows: slice | Ints, products: Sequence[Product]) -> Terms:
+        """In the order of `blocks_of_terms`."""
+        groups, levels = self.groups(rows), self.scores[rows] == self.levels[:, None]
+        parts = [
+            np.concatenate([self.curves[:, rows], levels], dtype=np.float32),
+            groups,
+            times_rows(groups, self.standard[rows]),
+            self.intersections(rows, groups, products),
+        ]
+        # Dense parts are joined, since one large product is faster than several small ones.
+        return Terms(parts if self.is_sparse else [np.concatenate(parts)])

@@ -83,7 +83,9 @@ class Multicalibrator(Corrector):
 
     def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
         design = Design(self.scale_, scores, membership)
-        change = [self.coefficients_ @ design.terms(r, self.products_) for r in design.slices()]
+        change = [
+            design.terms(r, self.products_).combined(self.coefficients_) for r in design.slices()
+        ]
         return np.asarray(design.logits + np.concatenate(change))
 
     def _logits(self, scores: Floats, membership: Membership) -> Floats:

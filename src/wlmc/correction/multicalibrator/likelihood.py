@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from wlmc.arrays import Floats, Ints
 from wlmc.correction.multicalibrator.design import Design, Product
-from wlmc.design import totals_by
+from wlmc.correction.multicalibrator.terms import Terms
+from wlmc.design import summing, totals_by
 from wlmc.shrinkage import Posterior, Quadratic
 from wlmc.supervision import Likelihood
 
@@ -89,14 +90,15 @@ class Objective:
         change, score, weight = np.empty((3, len(self.offset)), dtype=np.float32)
         for rows in self.blocks():
             terms = self.design.terms(rows, products)
-            change[rows] = np.float32(coefficients) @ terms
+            change[rows] = terms.combined(coefficients.astype(np.float32))
             part, score[rows], weight[rows] = self.at_rows(rows, change[rows])
             total += part.sum()
-            gradient += terms @ score[rows]
+            gradient += terms.totals(score[rows])
             if not self.is_simple:
-                scatter.add(terms * score[rows], None if self.unit is None else self.unit[rows])
-            terms *= np.sqrt(weight[rows])
-            information += terms @ terms.T
+                scatter.add(
+                    terms.times(score[rows]), None if self.unit is None else self.unit[rows]
+                )
+            information += terms.times(np.sqrt(weight[rows])).gram()
         # Single precision can leave duplicate terms a slightly negative direction.
         information[np.diag_indices(size)] *= 1 + 1e-5
         derivatives = score, weight, gradient, information
@@ -152,20 +154,23 @@ class Scatter:
 
     def __init__(self, size: int) -> None:
         self.finished: Floats = np.zeros((size, size))
-        self.open_total, self.open_unit = np.zeros(size), -1
+        self.open_total: Floats = np.zeros(size)
+        self.open_unit = -1
 
-    def add(self, gradients: Floats, unit: Ints | None) -> None:
-        if unit is not None:
-            # The last unit of a block may go on in the next.
-            starts = np.flatnonzero(np.diff(unit, prepend=-1))
-            gradients = np.add.reduceat(gradients, starts, axis=1)
-            if unit[0] == self.open_unit:
-                gradients[:, 0] += self.open_total
-            else:
-                self.finished = self.total()
-            self.open_total, self.open_unit = gradients[:, -1].astype(float), int(unit[-1])
-            gradients = gradients[:, :-1]
-        self.finished += gradients @ gradients.T
+    def add(self, gradients: Terms, unit: Ints | None) -> None:
+        if unit is None:
+            self.finished += gradients.gram()
+            return
+        # The first unit of a block may have begun in the one before, and the last may go on.
+        own = np.cumsum(np.diff(unit, prepend=unit[0]) > 0, dtype=int)
+        first, last = (gradients.totals((own == end).astype(np.float32)) for end in own[[0, -1]])
+        if unit[0] != self.open_unit:
+            self.finished, self.open_total = self.total(), 0 * self.open_total
+        self.open_total, self.open_unit = self.open_total + first, int(unit[-1])
+        if own[-1] > 0:
+            between = summing(own, own[-1] + 1)[1:-1].T.astype(np.float32).tocsr()
+            self.finished = self.total() + gradients.summed(between).gram()
+            self.open_total = last.astype(float)
 
     def total(self) -> Floats:
         return self.finished + np.outer(self.open_total, self.open_total)

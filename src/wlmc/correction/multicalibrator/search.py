@@ -10,9 +10,9 @@ from wlmc.correction.multicalibrator.design import (
     GROUP_SLOPES,
     Design,
     Product,
-    intersect,
 )
 from wlmc.correction.multicalibrator.fitting import Fit
+from wlmc.correction.multicalibrator.terms import products_of, times_rows
 from wlmc.shrinkage import LEAST, PICKED_VARIANCE, Posterior, Quadratic
 
 #: How many products of each order get an exact test.
@@ -28,16 +28,39 @@ def price(design: Design, product: Product) -> float:
     return float(PRICE * ways)
 
 
-def extensions(design: Design, fit: Fit, parents: Sequence[Product]) -> list[Product]:
-    """The most promising products of a parent and one condition. Two matrix products test all."""
-    score, variance = np.zeros((2, len(parents), design.n_conditions))
+def with_opposites(sums: Floats, total: Floats) -> Floats:
+    """From sums over the rows where each condition holds, along the last axis."""
+    return np.concatenate([sums, total[..., None] - sums], axis=-1)
+
+
+def extensions(design: Design, fit: Fit, parents: Sequence[Product] | None) -> list[Product]:
+    """The most promising products of a parent, or of any one condition, and one more condition."""
+    sums: Floats | float = 0.0
     for rows in design.slices():
-        conditions = design.conditions(rows)
-        inside, factors = intersect(conditions, parents), conditions.T.astype(np.float32)
-        score += (inside * fit.point.row_score[rows]) @ factors
-        variance += (inside * fit.point.row_information[rows]) @ factors
-    promise = score**2 / (variance + fit.dispersion / PICKED_VARIANCE)
-    best = np.argsort(-promise.round(3), axis=None, kind="stable")[: 4 * SHORTLIST]
+        groups, everyone = design.groups(rows), np.ones((1, len(design.scores[rows])), np.float32)
+        factors = [groups, np.concatenate([design.ranges(rows), everyone])]
+        insides = factors if parents is None else [design.intersections(rows, groups, parents)]
+        sums = sums + np.array(
+            [
+                np.block(
+                    [[products_of(times_rows(own, values), f) for f in factors] for own in insides]
+                )
+                for values in (fit.point.row_score[rows], fit.point.row_information[rows])
+            ],
+            dtype=float,
+        )
+    # The sums over the opposites follow from those over everyone, which come last.
+    table = np.asarray(sums)
+    table = with_opposites(table[..., :-1], table[..., -1])
+    if parents is None:
+        parents = [(condition,) for condition in range(design.n_conditions)]
+        table = with_opposites(table[:, :-1].mT, table[:, -1]).mT
+    score, variance = table
+    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(3)
+
+    flat, wanted = promise.ravel(), min(4 * SHORTLIST, promise.size)
+    near_top = np.flatnonzero(flat >= np.partition(flat, -wanted)[-wanted])
+    best = near_top[np.argsort(-flat[near_top], kind="stable")[:wanted]]
     pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
     products = (tuple(sorted({*parents[parent], int(factor)})) for parent, factor in pairs)
     return list(dict.fromkeys(products))
@@ -46,7 +69,7 @@ def extensions(design: Design, fit: Fit, parents: Sequence[Product]) -> list[Pro
 def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
     if not design.n_conditions:
         return []
-    pairs = extensions(design, fit, [(i,) for i in range(design.n_conditions)])[:SHORTLIST]
+    pairs = extensions(design, fit, None)[:SHORTLIST]
     deeper = [p for p in extensions(design, fit, [*pairs, *chosen]) if p not in pairs]
     singles = {(condition,) for pair in pairs[:4] for condition in pair}
     found = dict.fromkeys([*sorted(singles), *pairs, *deeper[:SHORTLIST]])

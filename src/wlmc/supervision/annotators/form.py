@@ -150,9 +150,9 @@ class Voted(Form):
         where = np.arange(2 * count), np.repeat([0, 1], count)
         return sparse.csr_array((sizes.ravel(), where), (len(self.learned.parameters), 2))
 
-    def parameters(self) -> Parameters:
+    def parameters(self, weights: Weights) -> Parameters:
         rates = self._of_rates(self._estimate_slopes())
-        return Parameters.together([self._weighted.parameters(), rates])
+        return Parameters.together([self._weighted.parameters(weights), rates])
 
     def probes(self) -> Iterator[Probe]:
         """Terms whose mean is 0 in every cell if the model holds, whatever the true labels are."""

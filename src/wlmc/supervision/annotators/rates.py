@@ -118,7 +118,7 @@ class Learned:
         votes, bins = Votes.of(voter[example], vote[example], annotators), int(bin.max()) + 1
         model, weight = Model(votes, bin[example], bins), totals_by(same, weight)
 
-        parameters = np.zeros(2 * annotators + 2 + bins)
+        parameters: Floats = np.zeros(2 * annotators + 2 + bins)
         parameters[2 * annotators : -bins] = logit([1 - START, START])
         variance: Floats = np.full(len(parameters), VAGUE)
         is_crowd = annotators >= CROWD

@@ -64,7 +64,7 @@ class Predictors:
         Several judges mostly say one thing, and one term for it is learned from fewer labels.
         """
         numeric = sum(signal.values is not None for signal in self.signals)
-        found = [np.zeros(len(signal.names)) for signal in self.signals]
+        found: list[Floats] = [np.zeros(len(signal.names)) for signal in self.signals]
         for vote, signal, level in zip(found, self.signals, self.levels.T, strict=True):
             if signal.values is not None and numeric > 1:
                 covariance = signal.main[:, 0] @ np.bincount(level, self.centred, len(vote))
