@@ -118,3 +118,23 @@ def test_compare_agrees_with_the_library(crowd, wlmc_command):
 )
 def test_a_mistake_gets_a_message(line, message, crowd, wlmc_command):
     assert re.search(message, wlmc_command(line.format("crowd.csv --score p"), exits=2).stderr)
+
+
+def test_a_worker_is_the_same_with_a_decimal_point(crowd, wlmc_command):
+    turn = np.arange(4000)
+    ids = {"x": turn % 4, "y": (turn + 1) % 4, "z": (turn + 2) % 4 * 1.0}
+    crowd[0].assign(**ids).to_csv("crowd.csv", index=False)
+    line = "audit crowd.csv --score p --label ann,bob,eve --regime annotators --workers x,y,z"
+    found = json.loads(wlmc_command(f"{line} --json").stdout)["annotators"]
+    assert [row["annotator"] for row in found] == list("0123")
+
+
+def test_words_for_labels_and_few_gold_rows_still_give_a_check_and_a_report(crowd, wlmc_command):
+    table, truth, votes = crowd
+    words = {
+        name: np.where(own, "spam", "ham") for name, own in (("y", truth), ("j", votes["ann"]))
+    }
+    table.assign(**words).assign(y=lambda t: t["y"][:40]).to_csv("few.csv", index=False)
+    gold = "few.csv --score p --label y --regime gold --cheap j --positive spam"
+    assert "errors were not found" in wlmc_command(f"audit {gold} --check-errors").stdout
+    assert "Fitted" in wlmc_command(f"fit {gold} --output m.json --report r.html").stdout

@@ -257,3 +257,33 @@ def test_copies_of_a_signal_say_no_more_than_one():
     once, often = (wlmc.choose_rows(scores, own, budget=300)["chance"] for own in (cheap, copies))
     np.testing.assert_allclose(often, once)
     assert not np.allclose(once, wlmc.choose_rows(scores, budget=300)["chance"], rtol=0.1)
+
+
+@pytest.mark.parametrize("design", ["strata", "sample_weight", "clusters"])
+def test_a_wrong_draw_is_seen_through_the_design(design):
+    scores, _, cheap, _, truth = judged(20_000)
+    rng, odd = np.random.default_rng(0), np.arange(20_000) % 2
+    given = rng.integers(15, size=20_000) if design == "clusters" else 1 + odd
+    likelier = cheap["judge"] if design == "clusters" else odd
+    y = np.where(rng.random(20_000) < np.where(likelier, 0.03, 0.005), truth, np.nan)
+    result = wlmc.audit(scores, wlmc.Gold(y, cheap), **{design: given})
+    assert result.status == "assumptions contradicted"
+
+
+def test_rows_of_no_weight_might_as_well_be_absent():
+    scores, y, cheap, _, _ = judged(20_000, 3000)
+    kept = np.arange(20_000) % 10 == 0
+    y = np.where(kept, y, np.nan)
+    found = wlmc.audit(scores, wlmc.Gold(y, cheap), sample_weight=kept)
+    expected = wlmc.audit(scores[kept], wlmc.Gold(y[kept], cheap[kept]))
+    assert found.status == expected.status
+    assert found.gold_worth == pytest.approx(expected.gold_worth, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", ["platt", "histogram"])
+def test_one_tiny_chance_does_not_dominate_a_fit(kind):
+    own, (scores, y, cheap, _, _) = world("none"), judged(fault="none")
+    chance = np.full(len(y), 0.04)
+    chance[np.flatnonzero(y == 1)[0]] = 1e-5
+    model = CORRECTORS[kind]().fit(scores, wlmc.Gold(y, cheap, chance))
+    assert own.excess_brier(model.predict(own.eta)) < 0.003

@@ -241,3 +241,12 @@ VOTES = np.ones((40, 2))
 def test_bad_input_is_refused_by_its_cause(call, message):
     with pytest.raises(wlmc.InputError, match=message):
         call()
+
+
+def test_a_group_without_votes_is_named_and_passes_no_gate():
+    scores, votes, _, groups, _, _ = voted(3)
+    groups = groups[["g4"]].assign(nobody=False)
+    assert wlmc.audit(scores, wlmc.Annotators(votes), groups).within(0.2)
+    votes[groups["g4"]] = np.nan
+    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
+    assert result.within(0.2) is None and "those of g4 by any amount" in result.verdict

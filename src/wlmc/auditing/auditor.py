@@ -143,6 +143,13 @@ class Auditor:
         contradicted += tuple(failed_probes(terms, labels, self.grouped))
         return contradicted, (*labels.cautions(), *cautions(terms))
 
+    def _unmeasured(self, labels: Supervision, groups: pd.DataFrame) -> tuple[str, ...]:
+        if groups["rows"].all():
+            return ()
+        members = self.membership
+        weight = members.sum_patterns(np.bincount(members.pattern, labels.drawn.weight))
+        return tuple(groups["group"][(groups["rows"] == 0) & (weight > 0)])
+
     def warnings(self, labels: Supervision) -> tuple[str, ...]:
         """Those that `audit` would give, at a fraction of its cost."""
         if not (labels.assumptions or labels.movable):
@@ -189,10 +196,11 @@ class Auditor:
             strata=support.strata,
             brier_interval=brier_interval(sums, self.level),
             condition=labels.condition,
-            gold_labels=None if labeled is None else int(labeled.sum()),
+            gold_labels=None if labeled is None else int(np.count_nonzero(terms.relative[labeled])),
             gold_worth=gold_worth(sums),
             standard_errors={name: own.standard_error for name, own in labels.estimates.items()},
             error_shares=error_shares(sums, labels),
             annotators=labels.rates() if isinstance(labels, Annotators) else None,
+            unmeasured=self._unmeasured(labels, groups),
             bands=tables.bands(inference, self.names),
         )

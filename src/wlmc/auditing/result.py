@@ -60,6 +60,7 @@ class Audit:
     standard_errors : of the assumptions that are `Estimated`.
     error_shares : the share of the variance that comes from each of those, and from the "rows".
     annotators : with `Annotators`, each one's learned rates and their standard errors.
+    unmeasured : the groups that have rows, all of which were left out for want of a vote.
     """
 
     mc: float
@@ -93,6 +94,7 @@ class Audit:
     standard_errors: dict[str, float] = field(default_factory=dict)
     error_shares: dict[str, float] = field(default_factory=dict)
     annotators: pd.DataFrame | None = None
+    unmeasured: tuple[str, ...] = ()
 
     @property
     def status(self) -> str:
@@ -100,11 +102,16 @@ class Audit:
             return CONTRADICTED
         return MISCALIBRATED if self.miscalibrated else NO_FAULT
 
+    @property
+    def _in_population(self) -> pd.DataFrame:
+        """The groups that have any member, whether or not one could be measured."""
+        return self.groups[(self.groups["rows"] > 0) | self.groups["group"].isin(self.unmeasured)]
+
     def within(self, limit: float) -> bool | None:
         """True if every group's ``error`` is surely within the limit, False if one's is surely
         beyond it, and None if the data cannot tell or contradict the assumptions."""
         limit = inputs.fraction("limit", limit, closed=True)
-        groups = self.groups[self.groups["rows"] > 0]
+        groups = self._in_population
         if self.contradictions:
             return None
         if (groups["error_low"] > limit).any():
@@ -128,7 +135,7 @@ class Audit:
     @property
     def least_certain(self) -> Any:
         """The row of `groups` whose error could be the largest."""
-        groups = self.groups[self.groups["rows"] > 0]
+        groups = self._in_population
         return next(groups.nlargest(1, "error_high").itertuples())
 
     @property
@@ -179,10 +186,10 @@ class Audit:
         lines = [self.independence]
         if self.gold_labels is not None and not self.contradictions:
             lines.append(
-                f"{self.gold_labels:,} of them have a gold label. With the cheap signals those "
-                f"were worth about {self.gold_worth:,.0f} drawn at random."
+                f"{self.gold_labels:,} of them have a gold label. With all that is known of the "
+                f"others, those were worth about {self.gold_worth:,.0f} drawn at random."
             )
-        if self.assumptions:
+        if self.assumptions or self.standard_errors:
             lines.append(f"All this assumes {assumed(self.assumptions, self.standard_errors)}.")
         if self.error_shares:
             lines.append(what_would_help(self.error_shares))

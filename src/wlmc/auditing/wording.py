@@ -10,7 +10,8 @@ from wlmc.text import points
 
 #: A mean score this near to 0 or 1 is read as a ratio, since a difference would look like nothing.
 RARE = 0.05
-ANNOTATORS_SHOWN = 6
+#: How many annotators or estimates a summary lists.
+SHOWN = 6
 
 
 def describe(group: Any) -> str:
@@ -59,9 +60,10 @@ def rare_ratio(group: Any) -> tuple[str, float, float, float] | None:
 
 def assumed(values: dict[str, float], standard_errors: dict[str, float]) -> str:
     errors = {name: f" ± {error:.2g}" for name, error in standard_errors.items()}
-    return ", ".join(
-        f"{name} = {value:.4g}{errors.get(name, '')}" for name, value in values.items()
-    )
+    stated = [f"{name} = {value:.4g}{errors.get(name, '')}" for name, value in values.items()]
+    # Estimates within a column of rates, and masses, have no single value to show.
+    others = [f"{name} to within{error}" for name, error in errors.items() if name not in values]
+    return ", ".join(stated + others[:SHOWN] + ["..."] * (len(others) > SHOWN))
 
 
 def what_would_help(shares: dict[str, float]) -> str:
@@ -76,7 +78,7 @@ def what_would_help(shares: dict[str, float]) -> str:
 
 
 def learned_rates(annotators: pd.DataFrame) -> list[str]:
-    busiest = annotators.nlargest(ANNOTATORS_SHOWN, "votes").sort_index()
+    busiest = annotators.nlargest(SHOWN, "votes").sort_index()
     which = "" if len(busiest) == len(annotators) else f", for the busiest of {len(annotators):,}"
     return [
         f"False positive and false negative rates, as learned{which}:",

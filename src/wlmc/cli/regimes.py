@@ -86,7 +86,11 @@ def signals_from(table: Table, flags: dict[str, Any]) -> pd.DataFrame | None:
             raise InputError(
                 "--cheap", f"{name!r} holds the gold labels, so it cannot be cheap too"
             )
-    return pd.DataFrame({name: values.signal(table, name) for name in names}) if names else None
+    return (
+        pd.DataFrame({name: values.signal(table, name, flags["positive"]) for name in names})
+        if names
+        else None
+    )
 
 
 def chances_from(table: Table, flags: dict[str, Any], y: Floats) -> Floats | None:
@@ -124,7 +128,9 @@ def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
         return supervision.Gold(y, signals_from(table, flags), chances_from(table, flags, y))
     if holds == "votes":
         votes = {n: values.flags_with_gaps(table, n, positive) for n in listed(table, [column])}
-        workers = {name: values.names(table, name) for name in listed(table, flags["workers"])}
+        workers = {
+            name: values.identifiers(table, name) for name in listed(table, flags["workers"])
+        }
         return supervision.Annotators(votes, workers or None)
 
     given |= {name: rate_from(table, name, given[name]) for name in RATES if name in given}

@@ -18,6 +18,9 @@ def tempered(rows: Rows) -> Rows:
     if drawn.weight is not None:
         # A row may have no mass of its own, as a labeled positive has none beside unlabeled rows.
         counts_for = np.where(counts_for > 1e-9 * form.share, counts_for, form.share)
+    sampling = form.sampling()
+    if sampling.labeled is not None and sampling.chance is not None:
+        counts_for = np.where(sampling.labeled, counts_for / sampling.chance, counts_for)
     for sample in range(len(form.sizes)):
         own = np.flatnonzero((form.sample == sample) & (counts_for > 0))
         if len(own) > RANK:

@@ -73,6 +73,10 @@ def spellings(cells: pd.Series, decimal: str) -> pd.Series:
     )
 
 
+def spelling(typed: str) -> str:
+    return str(spellings(pd.Series([typed.strip()], dtype="string[pyarrow]"), ".")[0])
+
+
 def flags(table: Table, name: str, positive: str | None = None) -> Bools:
     """A yes or a no in every row. With ``positive``, that value and any one other."""
     found = flags_with_gaps(table, name, positive)
@@ -85,7 +89,7 @@ def flags_with_gaps(table: Table, name: str, positive: str | None = None) -> Flo
     codes, cells = distinct(table, name)
     words = spellings(cells, table.dialect.decimal)
     if positive is not None:
-        positive = spellings(pd.Series([positive.strip()], dtype=cells.dtype), ".")[0]
+        positive = spelling(positive)
     missing = words.isin(MISSING) & ((words != "none") | (positive is None))
     if positive is None:
         yes, known = words.isin(YES), words.isin(YES + NO)
@@ -101,12 +105,21 @@ def flags_with_gaps(table: Table, name: str, positive: str | None = None) -> Flo
     return np.asarray(np.where(missing, np.nan, yes.to_numpy(bool))[codes])
 
 
-def signal(table: Table, name: str) -> pd.Series:
-    """A cheap signal: 1 and 0 if its cells are yes and no, and otherwise numbers or names."""
+def signal(table: Table, name: str, positive: str | None = None) -> pd.Series:
+    """A cheap signal: 1 and 0 if it is written as a label is, and otherwise numbers or names."""
     _, cells = distinct(table, name)
-    if spellings(cells, table.dialect.decimal).isin(YES + NO + MISSING).all():
+    words = set(spellings(cells, table.dialect.decimal)) - set(MISSING)
+    if positive is not None and len(words) <= 2 and spelling(positive) in words:
+        return pd.Series(flags_with_gaps(table, name, positive))
+    if words <= {*YES, *NO}:
         return pd.Series(flags_with_gaps(table, name))
     return numbers_or_names(table, name)
+
+
+def identifiers(table: Table, name: str) -> pd.Series:
+    """As `names`, but 38.0 is 38, since a column with gaps is often written that way."""
+    codes, cells = distinct(table, name)
+    return categories(codes, cells.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True))
 
 
 def names(table: Table, name: str) -> pd.Series:

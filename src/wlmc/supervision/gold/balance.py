@@ -6,13 +6,15 @@ import numpy as np
 from scipy.special import betainc
 
 from wlmc.arrays import Floats, Ints
-from wlmc.design import totals_by
+from wlmc.design import Design, totals_by
 from wlmc.supervision.gold.guess import Predictors
 
 #: The chance of a needless accusation.
 RISK = 0.002
 #: Scores are told apart by whole logits about the middle, up to this many.
 SCORE_STEPS = 3
+#: And sampling weights at these quantiles.
+WEIGHT_CUTS = (0.25, 0.5, 0.75, 0.9)
 
 #: Names, and for each how many rows there are, how many should be checked, and how many are.
 Counts = tuple[list[str], Floats]
@@ -53,15 +55,37 @@ def kinds_of_row(
         yield [f"rows with {name}" for name in names], counts
 
 
+def kinds_in_design(drawn: Design, chance: Floats, checked: Ints) -> Iterator[Counts]:
+    if drawn.stratum is not None:
+        counts = by_level(drawn.stratum, int(drawn.stratum.max()) + 1, chance, checked)
+        yield ["rows of one stratum"] * counts.shape[1], counts
+    if drawn.weight is not None:
+        level = np.searchsorted(np.quantile(drawn.weight, WEIGHT_CUTS), drawn.weight)
+        counts = by_level(level, len(WEIGHT_CUTS) + 1, chance, checked)
+        names, counts = above_and_below(counts, "weight")
+        yield [f"rows with {name}" for name in names], counts
+
+
+def drawn_together(cluster: Ints | None, chance: Floats, checked: Ints) -> float:
+    """About how many rows were checked at a time: 1, unless whole clusters were drawn."""
+    if cluster is None:
+        return 1.0
+    expected = totals_by(cluster, chance) * len(checked) / chance.sum()
+    seen = np.bincount(cluster[checked], minlength=len(expected))
+    return max(float(np.sum((seen - expected) ** 2) / max(chance @ (1 - chance), 1)), 1.0)
+
+
 def imbalance(
-    predictors: Predictors, groups: list[str], chance: Floats, checked: Ints, cluster: Ints | None
+    predictors: Predictors, groups: list[str], chance: Floats, checked: Ints, drawn: Design
 ) -> str | None:
     """The plainest departure from the stated chances, if luck cannot explain it."""
-    kinds = list(kinds_of_row(predictors, groups, chance, checked))
+    if drawn.weight is not None:
+        chance = np.where(drawn.weight > 0, chance, 0)
+    kinds = [*kinds_of_row(predictors, groups, chance, checked)]
+    kinds += kinds_in_design(drawn, chance, checked)
     names = [name for own, _ in kinds for name in own]
     counts = np.hstack([own for _, own in kinds])
-    # Whole clusters may have been drawn, and then count as one draw each.
-    together = 1.0 if cluster is None else float(np.mean(np.bincount(cluster)[cluster]))
+    together = drawn_together(drawn.cluster, chance, checked)
     rows, expected, seen = counts / together
     share = (expected / np.maximum(rows, 1e-300)).clip(0, 1)
     too_many = np.where(seen > 0, betainc(seen.clip(1e-9), rows - seen + 1, share), 1)

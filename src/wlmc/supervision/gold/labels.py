@@ -95,7 +95,7 @@ class Gold(Supervision):
             cause = f"has {count} gold labels, and at least {LEAST_GOLD} are needed"
             raise InputError("y", cause)
         stated = count / len(self.y) if chance is None else inputs.rate("chance", chance)
-        self.chance = np.broadcast_to(stated, len(self.y))
+        self.chance, self._equal_chances = np.broadcast_to(stated, len(self.y)), chance is None
         inputs.refuse_rows(
             "chance",
             self.chance == 0,
@@ -111,16 +111,21 @@ class Gold(Supervision):
         if self.guess is not None:
             return self
         predictors = Predictors(scores, grouped.membership, self.signals, self.levels)
-        rows, drawn = np.flatnonzero(self.checked), self.drawn
-        weight = np.ones(len(rows)) if drawn.weight is None else drawn.weight[rows]
-        if np.count_nonzero(weight) < LEAST_GOLD:
-            raise InputError("sample_weight", f"is above 0 for under {LEAST_GOLD} gold labels")
+        known, drawn, rows = copy.copy(self), self.drawn, np.flatnonzero(self.checked)
+        if drawn.weight is not None:
+            rows = rows[drawn.weight[rows] > 0]
+            if len(rows) < min(LEAST_GOLD, self.checked.sum()):
+                raise InputError("sample_weight", f"is above 0 for under {LEAST_GOLD} gold labels")
+            if self._equal_chances:
+                # Rows of no weight are no part of the population, and may have had no chance.
+                share = len(rows) / np.count_nonzero(drawn.weight)
+                known.chance = np.broadcast_to(share, len(self))
         cluster = None if drawn.cluster is None else drawn.cluster[rows]
         if cluster is not None and np.ptp(cluster) == 0:
             raise InputError("clusters", "all the gold labels are in one cluster")
-        known, weight = copy.copy(self), effective_weights(weight, len(rows))
+        weight = effective_weights(drawn[rows].weight, len(rows))
         known.guess = cross_fitted(predictors, rows, self.y[rows], weight, cluster)
-        known._imbalance = imbalance(predictors, grouped.names, self.chance, rows, cluster)
+        known._imbalance = imbalance(predictors, grouped.names, known.chance, rows, drawn)
         return known
 
     def cheap_labels(self) -> Iterator[tuple[str, Bools, Bools]]:
@@ -134,11 +139,9 @@ class Gold(Supervision):
                 )
 
     def form(self) -> TwoPhase:
-        guess = self.guess
-        if guess is None:
-            guess = self.given(np.full(len(self), 0.5), Grouped.of_everyone(len(self))).guess
-        assert guess is not None
-        return TwoPhase(self.y, self.checked, self.chance, guess)
+        if self.guess is None:
+            return self.given(np.full(len(self), 0.5), Grouped.of_everyone(len(self))).form()
+        return TwoPhase(self.y, self.checked, self.chance, self.guess)
 
     def contradictions(self) -> tuple[str, ...]:
         return () if self._imbalance is None else (self._imbalance,)
