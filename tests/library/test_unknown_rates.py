@@ -227,6 +227,14 @@ VOTES = np.ones((40, 2))
         (lambda: Estimated(0.2, -0.1), "standard_error: must lie"),
         (lambda: Estimated.from_counts(5, 4), "cannot be more than the total"),
         (lambda: wlmc.Pconf([0.5], prior=Estimated.from_counts(0, 9)), "prior: must lie strictly"),
+        (
+            lambda: wlmc.PU(
+                [1] * 60,
+                design="one-sample",
+                label_frequency=[Estimated(0.5, 0.1) for _ in range(60)],
+            ),
+            "must share one object",
+        ),
         (lambda: wlmc.Annotators(VOTES[:, :1]), "at least two columns"),
         (lambda: wlmc.Annotators(2 * VOTES), r"votes\['0'\]: must be 0, 1 or missing"),
         (lambda: wlmc.Annotators(VOTES * [1, np.nan]), "0 rows have two or more votes"),

@@ -22,6 +22,8 @@ from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 
 #: For derivatives in an estimate, by differences.
 STEP = 1e-6
+#: In one column of rates.
+MAX_ESTIMATES = 50
 
 
 class Supervision(ABC):
@@ -127,6 +129,12 @@ class Supervision(ABC):
         elif np.ndim(value) == 1 and (series := inputs.as_series(name, value)).dtype == object:
             codes, distinct = pd.factorize(series, use_na_sentinel=False)
             if any(isinstance(own, Estimated) for own in distinct):
+                if len(distinct) > MAX_ESTIMATES:
+                    raise InputError(
+                        name,
+                        f"has {len(distinct):,} different estimates, and the limit is "
+                        f"{MAX_ESTIMATES}. Rows that share an estimate must share one object",
+                    )
                 setattr(self, f"_which_{name}", codes)
                 plain = [self.stated(f"{name} #{i + 1}", own) for i, own in enumerate(distinct)]
                 return np.array(plain, dtype=object)[codes]
