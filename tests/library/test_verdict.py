@@ -85,3 +85,13 @@ def test_a_matrix_is_stated_as_an_assumption_and_can_be_varied():
     np.testing.assert_allclose(list(varied.matrix.values()), [[0.2, 0.1], [0.5, 0.3], [0.3, 0.6]])
     assert labels.matrix[0] == (0.6, 0.1)
     assert wlmc.sensitivity(scores, labels, draws=200).tipping_error < 0.2
+
+
+def test_a_rate_below_zero_gives_no_size_of_a_fault():
+    """12% are recorded as 1, and the false positives alone were counted at about 30%."""
+    said, rate = np.arange(20_000) % 100 < 12, wlmc.Estimated.from_counts(30, 100)
+    labels = wlmc.Noisy(said, false_positive_rate=rate, false_negative_rate=0.2)
+    result = wlmc.audit(np.full(20_000, 0.12), labels)
+    assert result.miscalibrated and result.ece > 0.4 and result.brier_interval[1] > 0.1
+    assert "off by at least" in repr(result) and f"{result.ece:.2f}" not in repr(result)
+    assert "share of positives is outside 0 to 1" in result.warnings[0]

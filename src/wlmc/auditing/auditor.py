@@ -16,6 +16,7 @@ from wlmc.auditing.intervals import brier_interval, finite_sample_bound, mc_marg
 from wlmc.auditing.precision import error_shares, gold_worth
 from wlmc.auditing.result import Audit
 from wlmc.auditing.slopes import looks_reversed
+from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.groups import find_groups
 from wlmc.randomness import stream
@@ -163,6 +164,8 @@ class Auditor:
         inference = Inference(sums, self.level, self.draws, stream(self.random_state, "audit"))
         groups, cells = tables.groups(inference, self.names), tables.cells(inference, self.names)
         (contradicted, cautioned), support = self._checks(labels, sums, terms), sums.support
+        if not contradicted and is_impossible(next(groups.itertuples())):
+            cautioned += (IMPOSSIBLE_RATE,)
         mc, margin = float(np.abs(inference.cells.value).max()), mc_margin(inference)
         miscalibrated = bool(groups["significant"].any())
         # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.

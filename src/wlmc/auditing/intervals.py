@@ -42,7 +42,8 @@ def brier_interval(sums: Sums, level: float) -> tuple[float, float]:
     score = sums.mean_score
     spread = Spread.of(sums, Contrast(sums.columns.whole, 1 - 2 * score, score * (1 - score)))
     margin = float(spread.margin(ndtri((1 + level) / 2))[0, 0])
-    low, high = np.clip([sums.brier - margin, sums.brier + margin], 0, 1).tolist()
+    # An impossible estimate would otherwise leave an interval of no width.
+    low, high = np.clip(np.clip(sums.brier, 0, 1) + np.array([-margin, margin]), 0, 1).tolist()
     return low, high
 
 

@@ -8,7 +8,14 @@ from typing import Any
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.auditing.wording import assumed, could_be_missed, describe, learned_rates, what_would_help
+from wlmc.auditing.wording import (
+    assumed,
+    could_be_missed,
+    describe,
+    is_impossible,
+    learned_rates,
+    what_would_help,
+)
 from wlmc.text import decimal, printable
 
 GROUPS_SHOWN = 5
@@ -208,6 +215,10 @@ class Audit:
         value = float(getattr(self, name))
         return min(max(value, 0), 1) if -1e-9 <= value <= 1 + 1e-9 else None
 
+    def showable(self, name: str) -> float | None:
+        """As `possible`, and also None if everyone's true rate was estimated outside [0, 1]."""
+        return None if is_impossible(next(self.groups.itertuples())) else self.possible(name)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. Tables are lists of records, and an undefined value is None."""
         bounded = {name: self.possible(name) for name in BOUNDED}
@@ -224,7 +235,7 @@ class Audit:
 
     def _measures(self) -> list[str]:
         def shown(name: str) -> str:
-            value = self.possible(name)
+            value = self.showable(name)
             return "too noisy to estimate" if value is None else decimal(value, 4)
 
         low, high = (decimal(min(limit, 1), 4) for limit in self.mc_interval)

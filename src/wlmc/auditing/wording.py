@@ -12,9 +12,23 @@ from wlmc.text import points
 RARE = 0.05
 #: How many annotators or estimates a summary lists.
 SHOWN = 6
+IMPOSSIBLE_RATE = (
+    "The estimated share of positives is outside 0 to 1. Noise can explain that, but so can a "
+    "wrong prior or rate, so check them."
+)
+
+
+def is_impossible(group: Any) -> bool:
+    """Whether the estimate of the group's true rate lies outside [0, 1]."""
+    return bool(abs(group.mean_score + group.gap - 0.5) > 0.5 + 1e-9)
 
 
 def describe(group: Any) -> str:
+    if is_impossible(group):
+        direction = "too low" if group.gap > 0 else "too high"
+        return (
+            f"scores are off by at least {points(group.error_low)} percentage points, {direction}"
+        )
     limits = f"{points(group.error_low)} to {points(group.error_high)}"
     if math.isnan(group.error):
         return f"scores are off by {limits} percentage points"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 from matplotlib import rc_context
@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from wlmc.atomic import whole_file
 from wlmc.auditing.result import Audit
 from wlmc.auditing.sensitivity import Sensitivity
+from wlmc.auditing.wording import is_impossible
 from wlmc.correction.base import Corrector
 from wlmc.plots import audits as plots
 from wlmc.text import decimal, points
@@ -47,6 +48,7 @@ def write_report(
     """For a fit, ``before`` and ``result`` audit the held-out rows, and ``whole`` all of them."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
     worst = plots.worst_first(before or result)
+    scale: Literal["logit", "linear"] = "logit" if plots.is_crowded(before or result) else "linear"
     limit = max(plots.largest_mapped(own) for own in stages.values())
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("wlmc.cli"), autoescape=True, undefined=jinja2.StrictUndefined
@@ -64,11 +66,13 @@ def write_report(
         before=before,
         model=model,
         whole=whole or result,
-        crowded=plots.is_crowded(before or result),
+        crowded=scale == "logit",
+        is_impossible=is_impossible,
         stages=stages,
         diagrams={
             group: {
-                s: picture(partial(plots.reliability, r, group), 3, 3) for s, r in stages.items()
+                s: picture(partial(plots.reliability, r, group, scale=scale), 3, 3)
+                for s, r in stages.items()
             }
             for group in worst[: DIAGRAMS // len(stages)]
         },
