@@ -21,7 +21,7 @@ from wlmc.simulation import designs, drawing
 from wlmc.simulation.worlds import World, make_world
 
 SIZES = (2_000, 20_000)
-REPEATS, DESIGN_REPEATS = 1_000, 400
+REPEATS, DESIGN_REPEATS = 1_000, 300
 #: The last group, which holds 3% of the rows.
 SMALL_GROUP, SHIFT = "g7", 0.15
 #: The columns of `Audit.groups` that have limits.

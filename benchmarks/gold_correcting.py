@@ -63,7 +63,7 @@ def briers(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="holds judged_comments and product_pairs")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 40), help="from and to")
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 30), help="from and to")
     parser.add_argument("--without-mcgrad", action="store_true")
     options = parser.parse_args()
     seeds, slow = range(*options.seeds), [not options.without_mcgrad]

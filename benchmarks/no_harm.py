@@ -11,7 +11,7 @@ from wlmc.randomness import stream
 from wlmc.simulation.drawing import REGIMES
 from wlmc.simulation.worlds import make_world
 
-SIZES, REPEATS = (500, 4_000), 100
+SIZES, REPEATS = (500, 4_000), 60
 
 
 def harms(seed: int) -> list[dict[str, object]]:

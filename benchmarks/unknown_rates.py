@@ -21,11 +21,11 @@ from wlmc.randomness import stream
 #: Each regime's true false-positive and false-negative rate. The second often counts no error.
 REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior": (0, 0.5)}
 #: Rows, and the repeats at that size.
-SIZES = {20_000: 400, 1_000_000: 100}
+SIZES = {20_000: 400, 1_000_000: 60}
 CHECKED = (50, 200, 1_000)
 #: Each annotator's false-positive and false-negative rate.
 ANNOTATORS = np.array([(0.05, 0.25), (0.25, 0.05), (0.1, 0.2), (0.3, 0.3), (0.02, 0.08)])
-ANNOTATOR_SIZES = {2_000: 300, 20_000: 300, 1_000_000: 10}
+ANNOTATOR_SIZES = {2_000: 300, 20_000: 200, 1_000_000: 10}
 #: A crowd: its workers, the votes on a row, and the range of each worker's two rates.
 CROWD, CROWD_VOTES, CROWD_RATES = 100, 3, (0.03, 0.35)
 #: crowd-kit is slow, so it gets the first repeats only.
@@ -147,7 +147,7 @@ def main() -> None:
         publish("estimated", pd.DataFrame(in_parallel(estimated, cases)))
     if "annotators" in options.tables:
         cases = [(n, *size) for n in (2, 3, 4, 5) for size in ANNOTATOR_SIZES.items()]
-        cases += [(CROWD, size, 100) for size in (2_000, 20_000)]
+        cases += [(CROWD, size, 50) for size in (2_000, 20_000)]
         publish("annotators", pd.DataFrame(in_parallel(annotators, cases)))
         publish("real_crowd", real_crowd(options.data))
 
