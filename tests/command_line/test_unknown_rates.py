@@ -22,7 +22,7 @@ def crowd(wlmc_command):
 
 
 def fill_in(path, truth):
-    table = pd.read_csv(path, float_precision="round_trip")
+    table = pd.read_csv(path)
     table["checked"] = table["checked"].mask(table["chosen"] == 1, truth * 1.0)
     table.to_csv(path, index=False)
     return table
