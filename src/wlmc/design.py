@@ -21,11 +21,16 @@ class Design:
     weight : (rows,) how many of the population a row stands for, on any scale. None if equal.
     cluster : (rows,) the independent unit that holds a row, from 0. None if each row is its own.
     stratum : (rows,) the part of the population, sampled by itself, that holds a row, from 0.
+    repeats, unevenness : (entries,) where one entry stands for many independent rows that are
+        alike but for their weights: how many, and their mean squared weight over the square of
+        ``weight``, which is then their mean.
     """
 
     weight: Floats | None = None
     cluster: Ints | None = None
     stratum: Ints | None = None
+    repeats: Floats | None = None
+    unevenness: Floats | float = 1.0
 
     @classmethod
     def of(
@@ -96,8 +101,16 @@ class Design:
             cause = f"all rows are in one cluster{case}, so no variance can be estimated"
             raise InputError("clusters", cause)
 
+    def total(self, terms: Floats) -> float:
+        """The sum of one term for each row."""
+        return float(terms.sum() if self.repeats is None else terms @ self.repeats)
+
     def standard_error(self, terms: Floats) -> float:
         """Of the sum of one term for each row, over repeated samples of this design."""
+        if self.repeats is not None:
+            rows = self.repeats.sum()
+            squares = self.repeats @ (self.unevenness * terms**2) - self.total(terms) ** 2 / rows
+            return float(np.sqrt(max(squares, 0) * small_sample_factor(rows)))
         unit, stratum = self.units(len(terms))
         totals, sizes = np.bincount(unit, terms), np.bincount(stratum)
         deviations = totals - (np.bincount(stratum, totals) / sizes)[stratum]

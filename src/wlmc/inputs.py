@@ -7,15 +7,50 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
 from wlmc.errors import InputError
 
 
+class Logits:
+    """Scores that are logits, log(p / (1 − p)), to give wherever scores go.
+
+    Corrected scores come back as probabilities.
+
+    Parameters
+    ----------
+    values : (rows,) any numbers.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.audit(wlmc.Logits([0.0, 0.0]), wlmc.Clean([0, 1]))
+    >>> result.groups["mean_score"].tolist()
+    [0.5]
+    """
+
+    def __init__(self, values: ColumnLike) -> None:
+        self.index = check_aligned({"logits": values})
+        self.probabilities = pd.Series(expit(numbers("logits", values)), self.index)
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+
 def as_series(name: str, values: ColumnLike) -> pd.Series:
-    if not isinstance(values, pd.Series) and nw.dependencies.is_into_series(values):
-        values = nw.from_native(values, series_only=True).to_pandas()
+    if isinstance(values, Logits):
+        return values.probabilities
+    if nw.dependencies.is_into_dataframe(values) and np.shape(values)[1] == 1:
+        values = as_frame(name, values).iloc[:, 0]
+    if not isinstance(values, pd.Series) and hasattr(values, "to_pandas"):
+        # Each library's own conversion keeps the gaps in its categories and its dates.
+        values = values.to_pandas()
     if not isinstance(values, pd.Series):
+        if isinstance(values, list | tuple) and len(values) and np.shape(values[0]) == (1,):
+            values = np.asarray(values)
+        if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+            values = np.ravel(values)
         if np.ndim(values) != 1:
             raise InputError(name, f"needs one value per row, but has shape {np.shape(values)}")
         if np.ma.isMaskedArray(values):
@@ -77,14 +112,20 @@ def numbers(name: str, values: ColumnLike) -> Floats:
 
 
 def probabilities(name: str, values: ColumnLike) -> Floats:
-    array = numbers(name, values)
+    series = as_series(name, values)
+    if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
+        return array  # A NaN fails both tests, so there is no row to look for.
+    array = numbers(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     refuse_rows(name, ~((array >= 0) & (array <= 1)), "must lie in [0, 1]", array)
     return array
 
 
 def binary(name: str, values: ColumnLike) -> Bools:
-    array = numbers(name, values)
+    series = as_series(name, values)
+    if series.dtype == bool:
+        return np.array(series)
+    array = numbers(name, series)
     refuse_rows(name, (array != 0) & (array != 1), "must be 0 or 1", array)
     return array == 1
 

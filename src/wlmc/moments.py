@@ -21,6 +21,11 @@ def per_mass(amount: Floats, mass: Floats) -> Floats:
     return np.divide(amount, mass, out=np.full_like(amount, np.nan), where=mass > NO_MASS)
 
 
+def indicators(index: Ints, size: int) -> Basis:
+    """Witnesses of which each row has one."""
+    return Basis(index[None], np.ones((1, 1)), size)
+
+
 def is_constant(values: Floats) -> bool:
     # Most arrays that vary show it at once.
     return bool(values[0] == values[-1] and values.min() == values.max())
@@ -91,16 +96,11 @@ class Cells:
 
     def overlaps(self, values: Floats) -> Floats:
         """(witnesses, groups, groups): Σ w · values over the rows in both groups. Values ≥ 0."""
-        groups = self.membership.n_groups
-        blocks = np.empty((self.basis.size, groups, groups), dtype=np.float32)
-        for block, atoms in zip(blocks, self._atoms(values), strict=True):
-            patterns = np.flatnonzero(atoms)
-            block[:] = self.membership.gram(patterns, atoms[patterns])
-        return blocks
+        return self.membership.overlaps(self._atoms(values))
 
     def by_row(self) -> sparse.csr_array:
         """(rows, witnesses × groups): c · w at each row, kept sparse."""
-        inside = self.membership.sparse_indicator()[self.membership.pattern]
+        inside = self.membership.sparse_indicator[self.membership.pattern]
         counts, groups = np.diff(inside.indptr), self.membership.n_groups
         shape, total = (len(counts), self.basis.size * groups), None
         for witness, value in zip(

@@ -49,7 +49,8 @@ def test_those_designs_do_fool_an_audit_that_ignores_them(sample):
 
 
 def sums_of(scores, labels, groups):
-    return Auditor(scores, groups).tally(labels)[0]
+    evidence = Auditor(scores, groups).evidence(labels)
+    return evidence.sums(evidence.labels)
 
 
 @pytest.mark.parametrize("sample", [designs.simple, designs.weighted, designs.repeated])

@@ -2,30 +2,27 @@
 
 import copy
 import warnings
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from wlmc import inputs
-from wlmc.arrays import ColumnLike, TableLike
-from wlmc.auditing import tables
-from wlmc.auditing.contradictions import cautions, contradictions, failed_probes
-from wlmc.auditing.inference import Inference
-from wlmc.auditing.intervals import brier_interval, finite_sample_bound, mc_margin
-from wlmc.auditing.precision import error_shares, gold_worth
+from wlmc.arrays import ColumnLike, Floats, TableLike
+from wlmc.auditing.contradictions import cautions, failed_probes
+from wlmc.auditing.evidence import Digested, Evidence
 from wlmc.auditing.result import Audit
-from wlmc.auditing.slopes import looks_reversed
-from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
-from wlmc.errors import AssumptionWarning, InputError
-from wlmc.groups import find_groups
-from wlmc.randomness import stream
+from wlmc.auditing.settings import Settings
+from wlmc.errors import AssumptionWarning
+from wlmc.groups import Grouped, find_groups
 from wlmc.rows import Rows
-from wlmc.sums import Columns, Sums, Terms
-from wlmc.supervision import Annotators, Supervision
-from wlmc.witnesses import Witnesses, witnesses_or_default
+from wlmc.sums import Columns, Digest, Sums, Terms, pooled
+from wlmc.sums.columns import has_fixed_steps
+from wlmc.supervision import Supervision
+from wlmc.witnesses import Witnesses
 
-MAX_CELLS = 20_000
+#: With more kinds of label than this, a digest saves nothing over the rows in memory.
+FEW_KINDS = 8
 
 
 def audit(
@@ -86,124 +83,80 @@ def audit(
         draws=draws,
         random_state=random_state,
     )
-    result = auditor.audit(rows.labels)
+    return warned(auditor.audit(rows.labels))
+
+
+def warned(result: Audit) -> Audit:
+    """Pass its warnings on to whoever called the caller."""
     for message in result.warnings:
-        warnings.warn(message, AssumptionWarning, stacklevel=2)
+        warnings.warn(message, AssumptionWarning, stacklevel=3)
     return result
 
 
 class Auditor:
-    """Checked scores and groups, ready to be audited under one set of assumptions or several."""
+    """Checked scores and groups, ready to be audited with one set of labels or several."""
 
-    def __init__(
-        self,
-        scores: np.ndarray,
-        groups: pd.DataFrame,
-        *,
-        witnesses: Witnesses | None = None,
-        depth: int = 1,
-        min_size: int = 30,
-        level: float = 0.95,
-        draws: int = 2_000,
-        random_state: int = 0,
-    ) -> None:
-        self.scores, self.witnesses = scores, witnesses_or_default(witnesses)
-        self.level = inputs.fraction("level", level)
-        self.draws = inputs.whole_number("draws", draws, least=1)
-        if (1 - self.level) * (self.draws + 1) < 5:
-            raise InputError("draws", f"{draws:,} are too few for a level of {level}")
-        self.random_state = inputs.whole_number("random_state", random_state, least=0)
-        self.grouped = find_groups(groups, depth, min_size)
-        self.names, self.membership = self.grouped.names, self.grouped.membership
-        if (cells := len(self.names) * len(self.witnesses.names)) > MAX_CELLS:
-            raise InputError(
-                "groups",
-                f"the groups and witnesses give {cells:,} cells, and the limit is {MAX_CELLS:,}. "
-                "Use fewer groups, fewer bins or a lower depth",
-            )
+    def __init__(self, scores: Floats, groups: pd.DataFrame, **options: Any) -> None:
+        """``options`` are those of `audit`."""
+        self.scores, self.settings = scores, Settings.checked(**options)
+        self.witnesses, self.level = self.settings.witnesses, self.settings.level
+        self.draws, self.random_state = self.settings.draws, self.settings.random_state
+        self.grouped = find_groups(groups, self.settings.depth, self.settings.min_size)
+        self.membership = self.grouped.membership
+        self.settings.check_cells(self.membership.n_groups)
 
-    def with_scores(self, scores: np.ndarray) -> Self:
+    def with_scores(self, scores: Floats) -> Self:
         """For other scores of the same rows, without finding the groups again."""
         other = copy.copy(self)
         other.scores = scores
         return other
 
-    def tally(self, labels: Supervision, for_draws: bool = True) -> tuple[Sums, Terms]:
-        """The pass over the rows."""
-        # Witnesses that overlap put a row in several columns, as a cluster's rows are.
-        terms = Terms.of(self.scores, labels, by_unit=self.witnesses.steps is None)
-        witnesses = self.witnesses.fitted(self.scores, terms.weights.total)
-        counted = self.scores if terms.relative.all() else self.scores[terms.relative > 0]
-        return Sums.of(terms, self.membership, Columns.of(counted, witnesses), for_draws), terms
+    def evidence(self, labels: Supervision) -> Evidence:
+        """The pass over the rows, if one will do for all assumptions."""
+        labels, family = labels.given(self.scores, self.grouped), self.grouped.family
+        drawn, form = labels.drawn, labels.form()
+        independent = drawn.cluster is None and drawn.stratum is None
+        kinds = form.kinds() if independent and has_fixed_steps(self.witnesses) else None
+        if kinds is None or kinds.kind.max() >= FEW_KINDS:
+            return Kept(self.settings, family, labels, self.scores, self.grouped)
+        counted = self.scores if drawn.weight is None else self.scores[drawn.weight > 0]
+        columns = Columns.of(counted, self.witnesses)
+        digest, examples = Digest.of(self.scores, kinds, drawn.weight, self.membership, columns)
+        return Digested(self.settings, family, pooled(labels[examples], digest), digest)
 
-    def _checks(
-        self, labels: Supervision, sums: Sums, terms: Terms
-    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The contradictions, and the cautions."""
-        contradicted = tuple(contradictions(sums, labels, self.names))
-        contradicted += tuple(failed_probes(terms, labels, self.grouped))
-        return contradicted, (*labels.cautions(), *cautions(terms))
-
-    def _unmeasured(self, labels: Supervision, groups: pd.DataFrame) -> tuple[str, ...]:
-        if groups["rows"].all():
-            return ()
-        members = self.membership
-        weight = members.sum_patterns(np.bincount(members.pattern, labels.drawn.weight))
-        return tuple(groups["group"][(groups["rows"] == 0) & (weight > 0)])
+    def audit(self, labels: Supervision) -> Audit:
+        return self.evidence(labels).audit()
 
     def warnings(self, labels: Supervision) -> tuple[str, ...]:
         """Those that `audit` would give, at a fraction of its cost."""
         if not (labels.assumptions or labels.movable):
-            return (*labels.contradictions(), *cautions(Terms.of(self.scores, labels)))
-        contradicted, cautioned = self._checks(labels, *self.tally(labels, for_draws=False))
-        return contradicted + cautioned
+            support = Terms.of(self.scores, labels).support
+            return (*labels.contradictions(), *cautions(support), *self.grouped.family.doubts())
+        evidence = self.evidence(labels)
+        found = evidence.labels, evidence.sums(evidence.labels, for_draws=False)
+        return evidence.contradictions(*found) + evidence.cautions(*found)
 
-    def audit(self, labels: Supervision) -> Audit:
-        labels = labels.given(self.scores, self.grouped)
-        sums, terms = self.tally(labels)
-        inference = Inference(sums, self.level, self.draws, stream(self.random_state, "audit"))
-        groups, cells = tables.groups(inference, self.names), tables.cells(inference, self.names)
-        (contradicted, cautioned), support = self._checks(labels, sums, terms), sums.support
-        if not contradicted and is_impossible(next(groups.itertuples())):
-            cautioned += (IMPOSSIBLE_RATE,)
-        mc, margin = float(np.abs(inference.cells.value).max()), mc_margin(inference)
-        miscalibrated = bool(groups["significant"].any())
-        # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
-        bounded = labels.drawn.weight is None and labels.drawn.cluster is None
-        bound = finite_sample_bound(support.sampling, len(cells), 1 - self.level)
-        labeled = support.sampling.labeled
-        return Audit(
-            mc=mc,
-            # Where the stricter test finds no fault, 0 cannot be ruled out.
-            mc_interval=(max(0.0, mc - margin) if miscalibrated else 0.0, mc + margin),
-            ece=float(inference.bins.summed[0, 0]),
-            worst_group_ece=float(groups["ece"].max()),
-            brier=sums.brier,
-            accuracy=sums.accuracy,
-            p_value=float(groups["p_value"].min()),
-            miscalibrated=miscalibrated,
-            evidence=float(inference.group_z.max() / inference.critical),
-            noise_floor=float(inference.largest_error.mean()),
-            mc_margin=margin,
-            finite_sample_bound=bound if bounded else None,
-            level=self.level,
-            rows=support.rows,
-            assumptions=labels.assumptions,
-            warnings=(*contradicted, *cautioned),
-            groups=groups,
-            cells=cells,
-            contradictions=contradicted,
-            looks_reversed=looks_reversed(sums),
-            effective_rows=support.effective_rows,
-            clusters=support.clusters,
-            strata=support.strata,
-            brier_interval=brier_interval(sums, self.level),
-            condition=labels.condition,
-            gold_labels=None if labeled is None else int(np.count_nonzero(terms.relative[labeled])),
-            gold_worth=gold_worth(sums),
-            standard_errors={name: own.standard_error for name, own in labels.estimates.items()},
-            error_shares=error_shares(sums, labels),
-            annotators=labels.rates() if isinstance(labels, Annotators) else None,
-            unmeasured=self._unmeasured(labels, groups),
-            bands=tables.bands(inference, self.names),
-        )
+
+@dataclass(frozen=True)
+class Kept(Evidence):
+    """Rows that no digest can stand for. They are gone over for each set of assumptions."""
+
+    scores: Floats
+    grouped: Grouped
+
+    def sums(self, labels: Supervision, for_draws: bool = True) -> Sums:
+        # Witnesses that overlap put a row in several columns, as a cluster's rows are.
+        terms = Terms.of(self.scores, labels, by_unit=self.settings.witnesses.steps is None)
+        witnesses = self.settings.witnesses.fitted(self.scores, terms.weights.total)
+        counted = self.scores if terms.relative.all() else self.scores[terms.relative > 0]
+        return Sums.of(terms, self.grouped.membership, Columns.of(counted, witnesses), for_draws)
+
+    def failed_probes(self, labels: Supervision) -> tuple[str, ...]:
+        return tuple(failed_probes(self.scores, labels, self.grouped))
+
+    def unmeasured(self, groups: pd.DataFrame) -> tuple[str, ...]:
+        if groups["rows"].all():
+            return ()
+        members = self.grouped.membership
+        weight = members.sum_patterns(np.bincount(members.pattern, self.labels.drawn.weight))
+        return tuple(groups["group"][(groups["rows"] == 0) & (weight > 0)])

@@ -10,15 +10,13 @@ from wlmc.arrays import Floats
 from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_gaussian
 from wlmc.errors import BY_CHANCE
 from wlmc.groups import Grouped
-from wlmc.sums import Columns, Contrast, Sums, Terms
+from wlmc.sums import Columns, Contrast, Sums, Support, Terms
 from wlmc.supervision import Supervision
 from wlmc.witnesses import Bins
 
 #: The chance of a needless warning of negative mass, or of a failed probe.
 RISK = 0.01
 TOTAL_MASS_TOLERANCE = 0.1
-#: One row dominates if it holds this share of all the mass, and this many times its fair share.
-DOMINANT_SHARE, DOMINANT_TIMES = 0.05, 50
 
 
 def with_tails(bins: Floats) -> Floats:
@@ -74,12 +72,13 @@ def negative_masses(sums: Sums, names: list[str]) -> Iterator[str]:
             )
 
 
-def failed_probes(terms: Terms, labels: Supervision, grouped: Grouped) -> Iterator[str]:
+def failed_probes(scores: Floats, labels: Supervision, grouped: Grouped) -> Iterator[str]:
     """The first of the form's own checks that fails, for any group and range of scores."""
     probes = list(labels.weighted_form().probes())
     if not probes:
         return
-    columns, cells = Columns.of(terms.scores, Bins(1)), grouped.membership
+    terms = Terms.of(scores, labels)
+    columns, cells = Columns.of(scores, Bins(1)), grouped.membership
     ranges = with_tails(columns.bands)
     for probe in probes:
         typical = float(np.sqrt(np.mean(probe.weights.positive**2)))
@@ -95,16 +94,10 @@ def failed_probes(terms: Terms, labels: Supervision, grouped: Grouped) -> Iterat
             return
 
 
-def cautions(terms: Terms) -> Iterator[str]:
+def cautions(support: Support) -> Iterator[str]:
     """What contradicts nothing, but that a reader must know."""
-    size = np.abs(terms.weights.total)
-    heaviest, sample = int(size.argmax()), terms.support.sampling.sample
-    share = size[heaviest] / size.sum()
-    if share < DOMINANT_SHARE:
-        return
-    others = size[(sample == sample[heaviest]) & (size > 0)]
-    if size[heaviest] > DOMINANT_TIMES * np.median(others):
+    if support.dominant is not None:
         yield (
-            f"One row stands for {share:.0%} of the population, so the results lean on it. "
-            "Look for a weight that is far too large, or a confidence that is far too small."
+            f"One row stands for {support.dominant:.0%} of the population, so the results lean on "
+            "it. Look for a weight that is far too large, or a confidence that is far too small."
         )

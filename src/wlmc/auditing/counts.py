@@ -47,11 +47,12 @@ class Counts:
             by_cell = rising * successes + falling * (sums.trials - successes)
             return np.asarray(by_cell @ contrast.columns) / heaviest * sampling.countable
 
+        successes, expected = sums.counted
         trials = counted(sums.trials) + counted(np.zeros_like(sums.trials))
-        chance = (counted(sums.expected) / np.maximum(trials, CERTAIN)).clip(CERTAIN, 1 - CERTAIN)
+        chance = (counted(expected) / np.maximum(trials, CERTAIN)).clip(CERTAIN, 1 - CERTAIN)
         lowest, highest = sampling.residual_limits(np.linspace(0, 1, 101))
         size = heaviest * float((highest - lowest).min())
-        return cls(trials, counted(sums.successes).clip(0, trials), chance, size, forgiven)
+        return cls(trials, counted(successes).clip(0, trials), chance, size, forgiven)
 
     @cached_property
     def z(self) -> Floats:

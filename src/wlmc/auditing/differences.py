@@ -8,8 +8,9 @@ from scipy.special import ndtri
 
 from wlmc.arrays import Floats
 from wlmc.auditing.deviations import Spread, least_variance
-from wlmc.auditing.inference import Inference, largest_standardised, upper_quantile
+from wlmc.auditing.inference import Inference
 from wlmc.auditing.intervals import Interval, mass_margin
+from wlmc.auditing.null import Null, largest_standardised, upper_quantile
 from wlmc.auditing.ratios import ratio
 from wlmc.groups import Membership
 from wlmc.moments import NO_MASS, per_mass
@@ -47,7 +48,7 @@ def brier_difference(
     )
 
     sums = Sums.of(terms, members, Columns.of_bins(Bins(1)))
-    inference = Inference(sums, level, draws, rng)
+    inference = Inference(sums, level, Null.drawn(sums, draws, rng))
     value = float(inference.totals.value[0, 0])
     margin = float(inference.totals.spread.margin(ndtri((1 + level) / 2))[0, 0])
     overall = np.clip([value, value - margin, value + margin], -1, 1).tolist()

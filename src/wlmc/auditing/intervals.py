@@ -7,7 +7,8 @@ from scipy.special import ndtri
 
 from wlmc.arrays import Floats
 from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_student
-from wlmc.auditing.inference import BANDS_BAR, Inference, Partition, upper_quantile
+from wlmc.auditing.inference import Inference, Partition
+from wlmc.auditing.null import BANDS_BAR, upper_quantile
 from wlmc.moments import NO_MASS, per_mass
 from wlmc.sums import Contrast, Sums
 from wlmc.supervision import Sampling

@@ -1,9 +1,7 @@
 """Would the verdict change if an assumed prior, rate or share were a little off?"""
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,17 +9,19 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, TableLike
+from wlmc.auditing import ratios
 from wlmc.auditing.auditor import Auditor
-from wlmc.auditing.result import Audit, plain_fields
+from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.inference import Inference
+from wlmc.auditing.intervals import group_errors, mc_margin
+from wlmc.auditing.result import plain_fields
+from wlmc.auditing.varying import Varied
 from wlmc.errors import InputError, choices
 from wlmc.rows import Rows, checked_labels
 from wlmc.supervision import Supervision
 from wlmc.text import decimal, printable
 
-DEFAULT_DOUBT = 0.05
-#: The errors tried in each direction, before the search closes in on the nearest change of verdict.
-ERRORS = (0.005, 0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)
-PRECISION = 2e-4
+DEFAULT_DOUBT, DEFAULT_POINTS = 0.05, 9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,8 +91,8 @@ def sensitivity(
     groups: TableLike | None = None,
     *,
     parameter: str | None = None,
-    between: tuple[float, float] | None = None,
-    points: int = 9,
+    between: Sequence[float] | None = None,
+    points: int = DEFAULT_POINTS,
     sample_weight: ColumnLike | None = None,
     clusters: ColumnLike | None = None,
     strata: ColumnLike | None = None,
@@ -114,96 +114,64 @@ def sensitivity(
     name = next(iter(assumptions)) if parameter is None else parameter
     if name not in assumptions:
         raise InputError("parameter", f"{name!r} is not assumed here. {choices(name, assumptions)}")
-    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
-    auditor, labels = Auditor(rows.scores, rows.groups, **audit_options), rows.labels
-    stated, as_stated = assumptions[name], auditor.audit(labels)
-
-    @cache
-    def audit_at(value: float) -> Audit | None:
-        try:
-            return as_stated if value == stated else auditor.audit(labels.assuming(name, value))
-        except InputError:
-            return None
-
+    points = inputs.whole_number("points", points, least=2)
     if between is not None:
         if np.shape(between) != (2,):
             raise InputError("between", "must be (lowest, highest)")
+        between = [inputs.fraction("between", end, closed=True) for end in between]
         for end in between:
-            labels.assuming(name, inputs.fraction("between", end, closed=True))
-    low, high = between or (stated - DEFAULT_DOUBT, stated + DEFAULT_DOUBT)
-    values = np.linspace(low, high, inputs.whole_number("points", points, least=2)).round(10)
-    audits = {v: result for v in sorted(values.tolist()) if (result := audit_at(v)) is not None}
-    audits = audits or {stated: as_stated}
-
-    def support(value: float) -> float:
-        """How firmly the stated verdict stands at a value. Below 0 it is overturned."""
-        result = audit_at(round(value, 10))
-        if result is None:
-            return math.inf
-        return result.evidence - 1 if as_stated.miscalibrated else 1 - result.evidence
-
-    tipping = nearest_overturn(support, stated, list(audits))
-    notes = (*as_stated.warnings, *labels.remarks(auditor.scores))
-    tables = curve_of(audits), groups_of(audits)
-    return Sensitivity(name, stated, as_stated.miscalibrated, tipping, *tables, notes)
+            labels.assuming(name, end)
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
+    evidence = Auditor(rows.scores, rows.groups, **audit_options).evidence(rows.labels)
+    as_stated, remarks = evidence.inference(evidence.labels), rows.labels.remarks(rows.scores)
+    notes = (*evidence.audit(as_stated).warnings, *remarks)
+    return sensitivity_to(name, evidence, as_stated, notes, between, points)
 
 
-def nearest_overturn(
-    support: Callable[[float], float], stated: float, also: list[float]
-) -> float | None:
-    tried = sorted({stated, *also, *(stated + sign * e for e in ERRORS for sign in (-1, 1))})
-    by_distance = sorted(tried, key=lambda value: abs(value - stated))
-    found = [
-        next((v for v in by_distance if sign * (v - stated) > 0 and support(v) < 0), None)
-        for sign in (-1, 1)
-    ]
-    overturning = [value for value in found if value is not None]
-    if not overturning:
-        # With many rows, the values that clear a model can all lie between two that were tried.
-        weakest = int(np.argmin([support(value) for value in tried]))
-        low, high = tried[max(weakest - 1, 0)], tried[min(weakest + 1, len(tried) - 1)]
-        middle = tried[weakest]
-        while high - low > PRECISION and support(middle) >= 0:
-            probe = (middle + (low if middle - low > high - middle else high)) / 2
-            if support(probe) < support(middle):
-                middle, probe = probe, middle
-            low, high = (probe, high) if probe < middle else (low, probe)
-        overturning = [middle] if support(middle) < 0 else []
-    edges = [edge_between(support, stated, value) for value in overturning]
-    return min(edges, key=lambda value: abs(value - stated), default=None)
+def sensitivity_to(
+    name: str,
+    evidence: Evidence,
+    as_stated: Inference,
+    notes: tuple[str, ...],
+    between: Sequence[float] | None = None,
+    points: int = DEFAULT_POINTS,
+) -> Sensitivity:
+    varied = Varied(evidence, name, as_stated)
+    low, high = between or (varied.stated - DEFAULT_DOUBT, varied.stated + DEFAULT_DOUBT)
+    values = sorted(np.linspace(low, high, points).round(10).tolist())
+    found = {value: own for value in values if (own := varied.at(value)) is not None}
+    found = found or {varied.stated: as_stated}
+    curve = pd.DataFrame(point_of(varied, value, own) for value, own in found.items())
+    groups = groups_of(evidence.family.names, list(found.values()))
+    tipping = varied.tipping_value(list(found))
+    return Sensitivity(name, varied.stated, as_stated.evidence > 1, tipping, curve, groups, notes)
 
 
-def edge_between(support: Callable[[float], float], stands: float, falls: float) -> float:
-    while abs(stands - falls) > PRECISION:
-        middle = (stands + falls) / 2
-        stands, falls = (stands, middle) if support(middle) < 0 else (middle, falls)
-    return falls
+def point_of(varied: Varied, value: float, inference: Inference) -> dict[str, Any]:
+    low, high = inference.mc_interval(mc_margin(inference))
+    return {
+        "value": value,
+        "mc": inference.mc,
+        "mc_low": low,
+        "mc_high": high,
+        "p_value": inference.group_p_values.min(),
+        "miscalibrated": inference.evidence > 1,
+        "contradicted": bool(varied.evidence.contradictions(varied.labels(value), inference.sums)),
+    }
 
 
-def curve_of(audits: dict[float, Audit]) -> pd.DataFrame:
+def groups_of(names: list[str], inferences: list[Inference]) -> pd.DataFrame:
+    eces = np.array([group_errors(own, ratios.gaps(own)[0])[0] for own in inferences])
+    estimate, low, high = eces.swapaxes(0, 1)
+    share = np.mean([own.group_z > own.critical for own in inferences], axis=0)
     return pd.DataFrame(
         {
-            "value": value,
-            "mc": result.mc,
-            "mc_low": result.mc_interval[0],
-            "mc_high": result.mc_interval[1],
-            "p_value": result.p_value,
-            "miscalibrated": result.miscalibrated,
-            "contradicted": bool(result.contradictions),
+            "group": names,
+            # These two pass over the values at which a group's ECE is undefined.
+            "ece_min": np.fmin.reduce(estimate),
+            "ece_max": np.fmax.reduce(estimate),
+            "ece_low": np.fmin.reduce(low),
+            "ece_high": np.fmax.reduce(high),
+            "significant": np.select([share == 1, share > 0], ["always", "sometimes"], "never"),
         }
-        for value, result in audits.items()
     )
-
-
-def groups_of(audits: dict[float, Audit]) -> pd.DataFrame:
-    by_group = pd.concat([result.groups for result in audits.values()]).groupby(level=0)
-    table = by_group.agg(
-        group=("group", "first"),
-        ece_min=("ece", "min"),
-        ece_max=("ece", "max"),
-        ece_low=("ece_low", "min"),
-        ece_high=("ece_high", "max"),
-    )
-    share = by_group["significant"].mean()
-    words = np.select([share == 1, share > 0], ["always", "sometimes"], "never")
-    return table.assign(significant=words)

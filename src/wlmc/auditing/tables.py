@@ -7,8 +7,9 @@ import pandas as pd
 
 from wlmc.arrays import Floats
 from wlmc.auditing import ratios
-from wlmc.auditing.inference import BANDS_BAR, Inference, Moments
+from wlmc.auditing.inference import Inference, Moments
 from wlmc.auditing.intervals import Interval, group_errors
+from wlmc.auditing.null import BANDS_BAR
 from wlmc.auditing.slopes import calibration_slopes
 from wlmc.moments import per_mass
 from wlmc.text import probability

@@ -25,8 +25,8 @@ RISK = 0.003
 def reconciled(rows: Rows) -> Rows:
     if not (count := rows.labels.movable):
         return rows
-    auditor, labels = Auditor(rows.scores, rows.groups[[]]), rows.labels
-    sums = auditor.tally(labels, for_draws=False)[0]
+    evidence = Auditor(rows.scores, rows.groups[[]]).evidence(rows.labels)
+    sums = evidence.sums(evidence.labels, for_draws=False)
     of_parameters = sums.noise.uu + np.diag(sums.support.outside_variance)
     root = square_root(of_parameters[-count:, -count:])
     # In standard errors. The weights are not linear in the rates, so the step is repeated.
@@ -36,12 +36,12 @@ def reconciled(rows: Rows) -> Rows:
         # A fault that would take far larger errors is the scores' own, and moves the rates less.
         allowed = chdtri(directions, RISK) / max(wanted @ wanted, 1e-300)
         try:
-            moved = rows.labels.moved(root @ wanted * min(allowed, 1))
-            sums = auditor.tally(moved, for_draws=False)[0]
+            moved = evidence.labels.moved(root @ wanted * min(allowed, 1))
+            sums = evidence.sums(moved, for_draws=False)
         except InputError:
             break
-        labels, errors = moved, wanted * min(allowed, 1)
-    return replace(rows, labels=labels)
+        errors = wanted * min(allowed, 1)
+    return replace(rows, labels=rows.labels.moved(root @ errors))
 
 
 def likeliest_errors(sums: Sums, root: Floats, errors: Floats) -> tuple[Floats, int]:

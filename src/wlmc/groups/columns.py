@@ -1,6 +1,6 @@
 """How one column's values become groups."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, Self
@@ -9,36 +9,49 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Floats, Ints, distinct_codes, lower_quantiles
 from wlmc.errors import InputError
+from wlmc.groups import values
+from wlmc.groups.values import as_text, natural_order
 
 EVERYONE = "everyone"
 MAX_WHOLE_NUMBERS = 20
 MAX_VALUES = 1_000
 QUANTILES = (0.25, 0.5, 0.75)
+NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
+#: How many of a column's groups a warning lists.
+SHOWN = 8
 
 
-def as_text(value: Any) -> str:
-    """A category's name. 1, 1.0 and "1" share one, since libraries turn one into another."""
-    value = inputs.plain(value)
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def natural_order(text: str) -> list[Any]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
-
-
-def quantile_edges(values: Floats) -> tuple[float, ...]:
-    edges = np.quantile(values, QUANTILES, method="lower")
+def quantile_edges(numbers: Floats, counts: Ints | None) -> tuple[float, ...]:
+    edges = lower_quantiles(numbers, QUANTILES, counts)
     # A cut at the largest value would leave nothing above it, so it moves down to the next one.
-    edges = np.minimum(edges, values[values < values.max()].max(initial=values.min()))
+    edges = np.minimum(edges, numbers[numbers < numbers.max()].max(initial=numbers.min()))
     return tuple(np.unique(edges[np.isfinite(edges)]).tolist())
 
 
 def as_numbers(name: str, series: pd.Series) -> Floats:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
     numbers = pd.to_numeric(series, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     inputs.refuse_rows(name, np.isnan(numbers) & series.notna().to_numpy(), "needs numbers", series)
     return numbers
+
+
+def factorised(series: pd.Series) -> tuple[Ints, Any]:
+    """Each row's position among some distinct values, or −1 where it is missing."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return series.array.codes, series.cat.categories.to_numpy()
+    codes, seen = pd.factorize(series)
+    return codes, seen.to_numpy()
+
+
+def too_many_values(name: str, found: str) -> InputError:
+    return InputError(
+        f"groups[{name!r}]",
+        f"has {found}, like an identifier. "
+        f"A group column needs values that repeat, and at most {MAX_VALUES:,} of them",
+    )
 
 
 @dataclass(frozen=True)
@@ -52,28 +65,33 @@ class Column:
     has_missing: bool = False
 
     @classmethod
-    def of(cls, name: str, series: pd.Series) -> Self:
+    def of(cls, name: str, series: pd.Series, counts: Ints | None = None) -> Self:
+        """``counts`` says how many rows each entry of the series stands for."""
         if series.dtype == bool:
             return cls(name, "boolean")
+        rows = len(series) if counts is None else int(counts.sum())
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            codes, categories = factorised(series)
+            used = distinct_codes(codes, len(categories))
+            return cls.of_values(name, categories[used[used >= 0]], bool(used[0] < 0), rows)
         has_missing = bool(series.hasnans)
         present = series.dropna() if has_missing else series
         kind = pd.api.types.infer_dtype(present)
         if kind == "boolean":
             return cls(name, "boolean", has_missing=has_missing)
-        if kind in ("integer", "floating", "mixed-integer-float", "decimal") and len(present):
+        if kind in NUMERIC and len(present):
             numbers = present.to_numpy(dtype=float)
-            distinct = pd.unique(numbers)
-            if len(distinct) > MAX_WHOLE_NUMBERS or np.any(distinct != np.round(distinct)):
-                return cls(name, "quantiles", (), quantile_edges(numbers), has_missing)
-        seen = present.unique()
-        if len(seen) > MAX_VALUES or len(seen) > max(0.9 * len(series), 50):
-            raise InputError(
-                f"groups[{name!r}]",
-                f"has {len(seen):,} different values in {len(series):,} rows, like an identifier. "
-                f"A group column needs values that repeat, and at most {MAX_VALUES:,} of them",
-            )
-        values = sorted({as_text(value) for value in seen}, key=lambda v: (natural_order(v), v))
-        return cls(name, "values", tuple(values), has_missing=has_missing)
+            if not are_few_and_whole(numbers):
+                counts = None if counts is None else counts[series.notna().to_numpy()]
+                return cls(name, "quantiles", (), quantile_edges(numbers, counts), has_missing)
+        return cls.of_values(name, present.unique(), has_missing, rows)
+
+    @classmethod
+    def of_values(cls, name: str, seen: Any, has_missing: bool, rows: int) -> Self:
+        if len(seen) > MAX_VALUES or len(seen) > max(0.9 * rows, 50):
+            raise too_many_values(name, f"{len(seen):,} different values in {rows:,} rows")
+        names = sorted({as_text(value) for value in seen}, key=lambda v: (natural_order(v), v))
+        return cls(name, "values", tuple(names), has_missing=has_missing)
 
     @property
     def group_names(self) -> list[str]:
@@ -102,14 +120,57 @@ class Column:
             return (~series.to_numpy()).view(np.uint8) * np.uint8(nowhere)
         if self.kind == "quantiles":
             numbers = as_numbers(name, series)
-            codes = np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers))
-            return codes.astype(np.uint8)
-        found, seen = pd.factorize(series)
+            codes = np.isnan(numbers) * np.uint8(missing)
+            for edge in self.edges:
+                codes += numbers > edge
+            return np.asarray(codes)
+        found, seen = factorised(series)
         if self.kind == "boolean":
-            known = {"True": 0, "1": 0, "False": nowhere, "0": nowhere}
-            other = np.array([as_text(value) not in known for value in seen] + [False])
+            known = values.positions(seen, (values.TRUE, values.FALSE))
+            other = np.array([position is None for position in known] + [False])
             inputs.refuse_rows(name, other[found], "must be True or False, as in fitting", series)
+            known = [0 if position == 0 else None for position in known]
         else:
-            known = {value: position for position, value in enumerate(self.values)}
-        lookup = [known.get(as_text(value), nowhere) for value in seen] + [missing]
-        return np.array(lookup, dtype=np.min_scalar_type(nowhere))[found]
+            known = values.positions(seen, self.values)
+        lookup = [nowhere if position is None else position for position in known]
+        dtype = np.min_scalar_type(nowhere)
+        if lookup == list(range(len(lookup))) and found.min() >= 0:
+            return found.astype(dtype)
+        return np.array([*lookup, missing], dtype)[found]
+
+    def doubts(self) -> Iterator[str]:
+        """A warning, if some of its values look like one value that was typed in several ways."""
+        if alike := values.lookalikes(self.values):
+            shown = "; ".join(" and ".join(map(repr, own)) for own in alike[:SHOWN])
+            yield (
+                f"{self.name!r} has values that differ only in case, spacing or spelling: {shown}. "
+                "They were kept as separate groups. If they are one, write them alike."
+            )
+
+    def unseen(self, series: pd.Series) -> tuple[int, Any]:
+        """How many rows are in none of these groups for want of a known value, and one value."""
+        if self.kind == "boolean":
+            unseen = series.isna().to_numpy() & (not self.has_missing)
+        else:
+            unseen = self.codes(series) == len(self.group_names)
+        count = int(np.count_nonzero(unseen))
+        return count, series.iloc[int(unseen.argmax())] if count else None
+
+    def unseen_warning(self, count: int, example: Any) -> str:
+        shown = "a missing one" if pd.isna(example) else repr(as_text(example))
+        alike = [v for v in self.values if values.likeness(v) == values.likeness(as_text(example))]
+        hint = f"Its groups were: {', '.join(self.group_names[:SHOWN])}"
+        return (
+            f"{count:,} rows have a {self.name!r} that fitting never saw, such as {shown}. "
+            "They get no correction for that column. "
+            + (f"Did you mean {alike[0]!r}?" if alike else hint)
+        )
+
+
+def are_few_and_whole(numbers: Floats) -> bool:
+    # The first rows mostly settle it, and save hashing all the others.
+    for part in (numbers[:1_000], numbers):
+        distinct = pd.unique(part)
+        if len(distinct) > MAX_WHOLE_NUMBERS or np.any(distinct != np.round(distinct)):
+            return False
+    return True

@@ -1,5 +1,6 @@
 """The groups that a table defines: everyone, each column's groups, their intersections."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations, product
 from typing import Any, NamedTuple, Self
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
+from wlmc.arrays import Ints
 from wlmc.errors import InputError, choices
 from wlmc.groups.columns import EVERYONE, Column
-from wlmc.groups.membership import Membership, distinct_rows
+from wlmc.groups.membership import Membership, patterns_of
 
 MAX_GROUPS = 2_000
 
@@ -36,8 +38,11 @@ class Groups:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, depth: int = 1) -> Self:
+        return cls.of_columns([Column.of(name, frame[name]) for name in frame.columns], depth)
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column], depth: int = 1) -> Self:
         """Everyone, and every intersection of groups from up to ``depth`` different columns."""
-        columns = tuple(Column.of(name, frame[name]) for name in frame.columns)
         depth = min(inputs.whole_number("depth", depth, least=1), len(columns))
         sizes = [len(column.group_names) for column in columns]
         if (count := count_groups(sizes, depth)) > MAX_GROUPS:
@@ -54,7 +59,7 @@ class Groups:
             for chosen in combinations(ranges, level)
             for term in product(*chosen)
         ]
-        return cls(columns, ((0,), *terms))
+        return cls(tuple(columns), ((0,), *terms))
 
     @property
     def basic_names(self) -> list[str]:
@@ -72,8 +77,11 @@ class Groups:
                 hint = choices(column.name, frame.columns)
                 raise InputError("groups", f"lacks the column {column.name!r}. {hint}")
         codes = [column.codes(frame[column.name]) for column in self.columns]
-        pattern, example = distinct_rows(codes, len(frame))
-        everyone = np.zeros(len(example), dtype=np.uint8)
+        return self.of_codes(codes, len(frame))
+
+    def of_codes(self, codes: list[Ints], rows: int) -> Membership:
+        """From each column's `Column.codes`."""
+        pattern, by_pattern = patterns_of(codes, rows)
         basic = [(0, 0)] + [
             (position, code)
             for position, column in enumerate(self.columns, start=1)
@@ -82,10 +90,13 @@ class Groups:
         depth = max(map(len, self.terms))
         return Membership(
             pattern,
-            np.stack([everyone, *(column[example] for column in codes)]),
+            np.pad(by_pattern, [(1, 0), (0, 0)]),  # Everyone has the code 0 in a column of its own.
             np.array(basic).T,
             np.array([term + (0,) * (depth - len(term)) for term in self.terms]).T,
         )
+
+    def doubts(self) -> tuple[str, ...]:
+        return tuple(text for column in self.columns for text in column.doubts())
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -113,15 +124,18 @@ class Grouped(NamedTuple):
     def names(self) -> list[str]:
         return self.family.names
 
+    def of_at_least(self, min_size: int, counts: Ints | None = None) -> "Grouped":
+        """Without the intersections of fewer rows. ``counts`` are the rows behind each entry."""
+        min_size, terms = inputs.whole_number("min_size", min_size, least=1), self.family.terms
+        if max(map(len, terms)) == 1:
+            return self
+        sizes = self.membership.sizes(counts)
+        kept = [i for i, term in enumerate(terms) if len(term) == 1 or sizes[i] >= min_size]
+        family = replace(self.family, terms=tuple(terms[i] for i in kept))
+        return Grouped(family, self.membership.only(kept))
+
 
 def find_groups(frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> Grouped:
     """A table's groups and their members, without the intersections of under ``min_size`` rows."""
-    min_size = inputs.whole_number("min_size", min_size, least=1)
     groups = Groups.of(frame, depth)
-    membership = groups.assign(frame)
-    if depth == 1:
-        return Grouped(groups, membership)
-    sizes = membership.sizes()
-    kept = [i for i, term in enumerate(groups.terms) if len(term) == 1 or sizes[i] >= min_size]
-    terms = tuple(groups.terms[i] for i in kept)
-    return Grouped(replace(groups, terms=terms), membership.only(kept))
+    return Grouped(groups, groups.assign(frame)).of_at_least(min_size)

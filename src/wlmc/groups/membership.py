@@ -1,5 +1,6 @@
 """Which rows are in which groups, without an array of rows × groups."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wlmc.arrays import Bools, Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints, chunks, distinct_codes
+from wlmc.groups.cube import Cube
 
 #: Entries in a block of groups × patterns: small enough for the cache, large enough for BLAS.
 BLOCK = 1 << 20
+#: Groups are kept sparse if a row can be in at most this share of them.
+SPARSE = 0.05
+#: The most places of a `Cube`, and how many entries of a matrix product cost as much as one does.
+LARGEST_CUBE, CUBE_COST = 1 << 18, 4
 
 
 def distinct_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
@@ -33,6 +39,30 @@ def distinct_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
     example = np.empty(pattern.max() + 1, dtype=np.int64)
     example[pattern] = np.arange(rows)
     return pattern, example
+
+
+def patterns_of(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
+    """Each row's number as in `distinct_rows`, and each number's codes as (columns, patterns)."""
+    if not codes:
+        return np.zeros(rows, dtype=np.uint8), np.zeros((0, 1), dtype=np.uint8)
+    radices = [int(column.max()) + 1 for column in codes]
+    size = math.prod(radices)
+    if size > 4 * rows:
+        pattern, example = distinct_rows(codes, rows)
+        return pattern, np.stack([column[example] for column in codes])
+    # With few combinations, narrow numbers and a table of them do it all.
+    key = np.zeros(rows, dtype=np.min_scalar_type(size))
+    for column, radix in zip(codes, radices, strict=True):
+        key *= radix
+        key += column
+    used = distinct_codes(key, size)
+    if len(used) < size:
+        number = np.zeros(size, dtype=key.dtype)
+        number[used] = np.arange(len(used))
+        key = number.take(key)
+    steps = size // np.cumprod(radices)
+    by_pattern = used // steps[:, None] % np.array(radices)[:, None]
+    return key, by_pattern.astype(np.result_type(*{column.dtype for column in codes}))
 
 
 @dataclass(frozen=True)
@@ -69,12 +99,16 @@ class Membership:
         pattern, example = distinct_rows([own], len(own))
         return replace(self, pattern=pattern, codes=self.codes[:, own[example]])
 
+    def for_entries(self, pattern: Ints) -> Self:
+        """For other entries, which have these of its patterns."""
+        return replace(self, pattern=pattern)
+
     def twice(self) -> Self:
         """For the rows repeated: these groups within the first copy, and then within the second."""
         copy = np.repeat([0, 1], self.n_patterns).astype(self.codes.dtype)
         new_column, new_basic = len(self.codes), self.basic.shape[1]
         return type(self)(
-            np.concatenate([self.pattern, self.pattern + self.n_patterns]),
+            np.concatenate([self.pattern, self.pattern.astype(int) + self.n_patterns]),
             np.vstack([np.tile(self.codes, 2), copy]),
             np.hstack([self.basic, [[new_column] * 2, [0, 1]]]),
             np.vstack([np.tile(self.factors, 2), np.repeat([0, 1], self.n_groups) + new_basic]),
@@ -100,15 +134,61 @@ class Membership:
         return inside
 
     def blocks(self, length: int) -> Iterator[slice]:
-        step = max(BLOCK // self.n_groups, 1024)
-        return (slice(start, start + step) for start in range(0, length, step))
+        return chunks(length, max(BLOCK // self.n_groups, 1024))
+
+    @cached_property
+    def _by_columns(self) -> list[tuple[Ints, Ints]]:
+        """Each choice of columns, with the groups that it defines. Those never overlap."""
+        choices, which = np.unique(self.basic[0, self.factors], axis=1, return_inverse=True)
+        return [(own, np.flatnonzero(which == i)) for i, own in enumerate(choices.T)]
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        return len(self._by_columns) <= SPARSE * self.n_groups
+
+    @cached_property
+    def sparse_indicator(self) -> sparse.csr_array:
+        """(patterns, groups)."""
+        if not self.is_sparse:
+            blocks = [sparse.csr_array(self.indicator(b).T) for b in self.blocks(self.n_patterns)]
+            return sparse.vstack(blocks, format="csr")
+        found = np.empty((self.n_patterns, len(self._by_columns)), dtype=np.int32)
+        for group_of_pattern, (columns, groups) in zip(found.T, self._by_columns, strict=True):
+            # Number the codes of the groups and of the patterns alike, and match the numbers.
+            codes = np.hstack([self.basic[1, self.factors[:, groups]], self.codes[columns]])
+            number, _ = distinct_rows(list(codes), codes.shape[1])
+            group_of_number = np.full(number.max() + 1, -1)
+            group_of_number[number[: len(groups)]] = groups
+            group_of_pattern[:] = group_of_number[number[len(groups) :]]
+        pattern, choice = np.nonzero(found >= 0)
+        entries = np.ones(len(pattern), dtype=bool), (pattern, found[pattern, choice])
+        return sparse.csr_array(entries, (self.n_patterns, self.n_groups))
+
+    @cached_property
+    def _cube(self) -> Cube | None:
+        """None unless it is the faster way to the groups' sums."""
+        column, code = self.basic
+        last = np.zeros(len(self.codes), dtype=int)
+        np.maximum.at(last, column, code + 1)
+        size = math.prod((last[1:] + 1).tolist())
+        if size > LARGEST_CUBE or CUBE_COST * size * len(last) > self.n_groups * self.n_patterns:
+            return None
+        groups = np.repeat(last[:, None], self.n_groups, axis=1)
+        groups[column[self.factors], np.arange(self.n_groups)] = code[self.factors]
+        # Everyone's column needs no axis.
+        return Cube(tuple(last[1:] + 1), self.codes[1:], groups[1:])
 
     def rows_of(self, group: int) -> Bools:
         return self.only([group]).indicator(slice(None))[0].take(self.pattern)
 
     def sum_patterns(self, values: Floats | Ints) -> Floats:
         """Turn (..., patterns) into (..., groups), summing over each group's patterns."""
-        total = np.zeros((*values.shape[:-1], self.n_groups))
+        flat, shape = values.reshape(-1, self.n_patterns), (*values.shape[:-1], self.n_groups)
+        if self.is_sparse:
+            return np.asarray(flat.astype(float, copy=False) @ self.sparse_indicator).reshape(shape)
+        if self._cube is not None:
+            return self._cube.sums(flat).reshape(shape)
+        total = np.zeros(shape)
         for block in self.blocks(self.n_patterns):
             total += values[..., block] @ self.indicator(block).astype(float).T
         return total
@@ -117,16 +197,25 @@ class Membership:
         """Turn (groups,) into (patterns,), summing over the groups that each pattern is in."""
         return np.concatenate([values @ self.indicator(b) for b in self.blocks(self.n_patterns)])
 
-    def sizes(self) -> Ints:
-        return self.sum_patterns(np.bincount(self.pattern)).astype(int)
+    def sizes(self, counts: Ints | None = None) -> Ints:
+        """(groups,) their rows. ``counts`` says how many rows each entry of `pattern` stands for."""
+        return self.sum_patterns(np.bincount(self.pattern, counts, self.n_patterns)).astype(int)
 
-    def sparse_indicator(self) -> sparse.csr_array:
-        """(patterns, groups)."""
-        blocks = [sparse.csr_array(self.indicator(b).T) for b in self.blocks(self.n_patterns)]
-        return sparse.vstack(blocks, format="csr")
+    def overlaps(self, values: Floats) -> Floats:
+        """Turn (sums, patterns) ≥ 0 into (sums, groups, groups), over what each two groups share."""
+        if not self.is_sparse and self._cube is not None:
+            return self._cube.overlaps(values)
+        blocks = np.empty((len(values), self.n_groups, self.n_groups), dtype=np.float32)
+        for block, own in zip(blocks, values, strict=True):
+            patterns = np.flatnonzero(own > 0)
+            block[:] = self._gram(patterns, own[patterns])
+        return blocks
 
-    def gram(self, patterns: Ints, weight: Floats) -> Floats:
-        """(groups, groups): Σ weight · c(pattern) c(pattern)ᵀ, for weight ≥ 0."""
+    def _gram(self, patterns: Ints, weight: Floats) -> Floats:
+        """(groups, groups): Σ weight · c(pattern) c(pattern)ᵀ."""
+        if self.is_sparse:
+            inside = self.sparse_indicator[patterns]
+            return np.asarray((inside.T @ (inside * weight[:, None])).toarray())
         total = np.zeros((self.n_groups, self.n_groups))
         for block in self.blocks(len(patterns)):
             # One array times its own transpose, in single precision, is a quarter of the work.

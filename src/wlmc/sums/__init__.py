@@ -2,11 +2,16 @@
 
 Arrays over cells have the shape (groups, columns), where group 0 is everyone. The columns are
 bands of scores, followed by any witnesses that are not constant within a band.
+
+Independent rows of a few kinds go through a `Digest`, which serves for any assumptions. Other rows
+go through their `Terms`.
 """
 
 from wlmc.sums.columns import Columns
 from wlmc.sums.contrasts import Contrast
+from wlmc.sums.digest import Digest
 from wlmc.sums.tally import Sums
 from wlmc.sums.terms import Support, Terms
+from wlmc.sums.weighing import pooled, sums_of
 
-__all__ = ["Columns", "Contrast", "Sums", "Support", "Terms"]
+__all__ = ["Columns", "Contrast", "Digest", "Sums", "Support", "Terms", "pooled", "sums_of"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas, cholesky, solve_triangular
 
 from wlmc.arrays import Floats
 
@@ -41,13 +41,16 @@ def joint_draws(
     ends = np.cumsum([len(block) for block in blocks])
     for block, end in zip(blocks, ends, strict=True):
         rows = slice(end - len(block), end)
-        padding = JITTER * np.abs(block.diagonal(), dtype=float) + least
-        root = np.linalg.cholesky(block + np.diag(padding))
-        normal = rng.standard_normal((len(block), draws), dtype=np.float32)
-        np.matmul(root.astype(np.float32), normal, out=cells[rows])
+        padded = block.astype(float)
+        padded[np.diag_indices_from(padded)] += JITTER * np.abs(padded.diagonal()) + least
+        root = cholesky(padded.T, lower=True, overwrite_a=True, check_finite=False)
+        normal = rng.standard_normal(dtype=np.float32, out=cells[rows])
         whitened = solve_triangular(root, cross[rows], lower=True, check_finite=False)
         explained += whitened.T.astype(np.float32) @ normal
         left -= whitened.T @ whitened
+        # Lε in place, as its transpose εᵀLᵀ. A triangular product is half the work of a full one.
+        transposed = {"side": 1, "lower": True, "trans_a": True, "overwrite_b": True}
+        cells[rows] = blas.strmm(1, root, normal.T, **transposed).T
     return cells, explained + square_root(left) @ rng.standard_normal(explained.shape)
 
 

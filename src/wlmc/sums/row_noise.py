@@ -70,6 +70,6 @@ class RowNoise:
 
     def draws(self, order: Ints, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """(columns × groups, draws) with the groups in this order, and (parameters, draws)."""
-        blocks = [block[np.ix_(order, order)] for block in self.overlaps]
+        blocks = [block.take(order, axis=0).take(order, axis=1) for block in self.overlaps]
         cross = self.ru[:, order].T.reshape(-1, len(self.uu))
         return joint_draws(blocks, cross, self.uu, count, rng)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from wlmc import losses
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, chunks
 from wlmc.design import totals_by
 from wlmc.groups import Membership
 from wlmc.moments import Cells, is_constant
@@ -29,24 +29,6 @@ def typical_weight(total: Floats, squares: Floats, otherwise: float) -> Floats:
     return np.divide(squares, total, out=np.full_like(total, otherwise), where=total > 0)
 
 
-def counted(
-    terms: Terms, cells: Cells, r: Floats, residual: Floats, predicted: Floats, trials: Floats
-) -> tuple[Floats, Floats]:
-    """`Sums.expected` and `Sums.successes`, from each row's residual r and three other sums."""
-    sampling = terms.support.sampling
-    if not sampling.countable:
-        return np.zeros_like(trials), np.zeros_like(trials)
-    if sampling.has_plain_mass:
-        # With one sample, a residual's span is the same at every score.
-        ends = sampling.extremes.positive
-        expected = (predicted - ends.min() * trials) / np.ptp(ends)
-        return expected, expected + residual / np.ptp(ends)
-    lowest, highest = sampling.residual_limits(terms.scores)
-    span = np.maximum(highest - lowest, 1e-300)
-    expected = cells.sums(-terms.relative * lowest / span)
-    return expected, expected + cells.sums(r / span)
-
-
 @dataclass(frozen=True)
 class Sums:
     """With a and b a row's two weights, f its score and v its relative sampling weight:
@@ -57,8 +39,6 @@ class Sums:
     bulk, bulk_score : (groups, columns) Σ|b| and Σ|b|f, which place a cell among the scores.
     rows, trials, trials_squared : (groups, columns) how many have any weight, Σv and Σv².
     rarity : (groups, columns) Σv / the chance of having a label.
-    successes, expected : (groups, columns) Σv × how far a residual lies from its lowest value
-        towards its highest, and the mean of that for a calibrated score.
     sides, sides_squared : (2,) Σv and Σv² over the rows whose residual is at most 0, and above it.
     residual_slope, mass_slope : (parameters, groups, columns) derivatives of the first two.
     """
@@ -74,8 +54,6 @@ class Sums:
     trials: Floats
     trials_squared: Floats
     rarity: Floats
-    successes: Floats
-    expected: Floats
     sides: Floats
     sides_squared: Floats
     residual_slope: Floats
@@ -90,7 +68,7 @@ class Sums:
     ) -> Self:
         if len(terms.scores) <= BATCH:
             return cls.of_batch(terms, membership, columns, for_draws)
-        batches = (slice(start, start + BATCH) for start in range(0, len(terms.scores), BATCH))
+        batches = chunks(len(terms.scores), BATCH)
         parts = (cls.of_batch(terms[b], membership.of_rows(b), columns, for_draws) for b in batches)
         return reduce(operator.add, parts)
 
@@ -107,7 +85,6 @@ class Sums:
             size = np.abs(b) + MASSLESS * v / terms.support.rows
             bulk, bulk_score = cells.sums(size), cells.sums(size * f)
         equal = is_constant(v) and v[0] == 1
-        expected, successes = counted(terms, cells, r, residual, predicted, trials)
         mass_slope = cells.sums_by_column(slopes.total)
         residual_slope = cells.sums_by_column(slopes.positive) - cells.sums_by_column(
             slopes.total, f
@@ -134,8 +111,6 @@ class Sums:
             trials=trials,
             trials_squared=trials if equal else cells.sums(v * v),
             rarity=trials if terms.chance is None else cells.sums(v / terms.chance),
-            successes=successes,
-            expected=expected,
             sides=sides,
             sides_squared=sides if equal else totals_by(above, v * v, 2),
             residual_slope=residual_slope,
@@ -160,6 +135,16 @@ class Sums:
         filled = self.bulk > 0
         own = self.bulk_score / np.where(filled, self.bulk, 1)
         return np.where(filled, own, np.where(filled[0], own[0], self.columns.middles)).clip(0, 1)
+
+    @cached_property
+    def counted(self) -> tuple[Floats, Floats]:
+        """(groups, columns) Σv × how far a residual lies from its lowest value towards its highest,
+        and the mean of that for a calibrated score. Both limits are those of a cell's mean score.
+        """
+        lowest, highest = self.support.sampling.residual_limits(self.mean_score)
+        span = np.maximum(highest - lowest, 1e-300)
+        expected = self.trials * (-lowest / span)
+        return expected + self.residual / span, expected
 
     @cached_property
     def heaviness(self) -> Floats:
@@ -213,5 +198,6 @@ class Sums:
         outside = np.sqrt(self.support.outside_variance)[:, None]
         parameters = parameters + outside * rng.standard_normal(parameters.shape)
         slopes = self.residual_slope[:, order].T.reshape(len(direct), -1)
-        direct += np.dot(slopes.astype(np.float32), parameters.astype(np.float32))
+        for own in chunks(len(direct), 64):  # Few enough cells to stay in the cache.
+            direct[own] += np.dot(slopes[own].astype(np.float32), parameters.astype(np.float32))
         return direct.reshape(-1, len(order), count).swapaxes(0, 1)[np.argsort(order)]

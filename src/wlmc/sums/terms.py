@@ -5,10 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints
 from wlmc.design import Design, effective_count, totals_by
 from wlmc.supervision import Parameters, Sampling, Supervision, Weights
 from wlmc.supervision.forms import unbounded_extremes
+
+#: One row dominates if it holds this share of all the mass, and this many times the mean of the
+#: others in its sample.
+DOMINANT_SHARE, DOMINANT_TIMES = 0.05, 50
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Support:
     freedom : the degrees of freedom of a variance.
     heaviest : the sampling weight of the heaviest unit, where that of an average row is 1.
     outside_variance : (parameters,) the part of each one's variance that is from other data.
+    gold_labels : how many rows have a label, where only some do.
+    dominant : the share of the population that one row stands for, if that is far too much.
     """
 
     sampling: Sampling
@@ -33,6 +39,8 @@ class Support:
     freedom: float
     heaviest: float
     outside_variance: Floats
+    gold_labels: int | None
+    dominant: float | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class Terms:
         design = labels.drawn.with_pairs(sampling.pair)
         by_unit = by_unit or design.cluster is not None or design.stratum is not None
         unit, stratum = design.units(len(scores)) if by_unit else (None, None)
+        labeled, size = sampling.labeled, np.abs(weights.total)
         support = Support(
             sampling,
             rows=int(np.count_nonzero(relative)),
@@ -73,6 +82,8 @@ class Terms:
             freedom=degrees_of_freedom(design, sampling, relative),
             heaviest=float((relative if unit is None else np.bincount(unit, relative)).max()),
             outside_variance=parameters.variance,
+            gold_labels=None if labeled is None else int(np.count_nonzero(relative[labeled])),
+            dominant=dominant_share(size, size, size > 0, sampling.sample),
         )
         return cls(scores, weights, relative, sampling.chance, parameters, unit, stratum, support)
 
@@ -95,6 +106,17 @@ class Terms:
             parameters=self.parameters[rows],
             unit=None if self.unit is None else self.unit[rows],
         )
+
+
+def dominant_share(mass: Floats, largest: Floats, rows: Floats | Bools, sample: Ints) -> float | None:
+    """`Support.dominant`, from each entry's absolute mass, that of its largest row, and its rows."""
+    heaviest = int(largest.argmax())
+    share = float(largest[heaviest] / mass.sum())
+    if share < DOMINANT_SHARE:
+        return None
+    alike = (sample == sample[heaviest]) & (mass > 0)
+    others = (mass[alike].sum() - largest[heaviest]) / max(rows[alike].sum() - 1, 1)
+    return share if rows[alike].sum() > 1 and largest[heaviest] > DOMINANT_TIMES * others else None
 
 
 def degrees_of_freedom(design: Design, sampling: Sampling, relative: Floats) -> float:

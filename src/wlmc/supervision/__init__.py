@@ -6,7 +6,7 @@ from wlmc.supervision.gold import Gold
 from wlmc.supervision.mixtures import UU, Contaminated
 from wlmc.supervision.one_sample import Clean, Noisy, Pconf, Soft
 from wlmc.supervision.pairwise import DU, SD, SU, Pcomp, Sconf
-from wlmc.supervision.pieces import Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.supervision.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
 from wlmc.supervision.positive_unlabeled import PU
 from wlmc.supervision.stratified import Stratified
 
@@ -20,6 +20,7 @@ __all__ = [
     "Clean",
     "Contaminated",
     "Gold",
+    "Kinds",
     "Likelihood",
     "Noisy",
     "Parameters",

@@ -59,7 +59,7 @@ class Supervision(ABC):
         return changed
 
     def weighted_form(self) -> Form:
-        return replace(self.form(), sample_weight=self.drawn.weight)
+        return replace(self.form(), sample_weight=self.drawn.weight, repeats=self.drawn.repeats)
 
     def weights(self) -> Weights:
         return self.weighted_form().weights()

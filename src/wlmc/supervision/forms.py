@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.pieces import Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.supervision.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
 
 
 def one_sample(rows: int) -> Ints:
@@ -24,11 +25,6 @@ def one_hot(codes: Ints, size: int) -> Floats:
 def both_outcomes(probability: Floats | float) -> Floats:
     first = np.atleast_1d(probability)
     return np.stack([first, 1 - first])
-
-
-def squared_range(row_range: Floats, pair: Ints | None) -> float:
-    unit_range = row_range if pair is None else np.bincount(pair, row_range)
-    return float(unit_range @ unit_range)
 
 
 def label_extremes(estimates: Floats, rows: int) -> Weights:
@@ -47,6 +43,8 @@ class Form(ABC):
 
     #: (rows,) sampling weights, on any scale. None if they are equal.
     sample_weight: Floats | None = field(default=None, kw_only=True)
+    #: (rows,) how many rows each entry stands for, in a form that has `kinds`. None if one.
+    repeats: Floats | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -65,9 +63,11 @@ class Form(ABC):
     @cached_property
     def sizes(self) -> Ints:
         """(samples,) how many rows of each have any weight."""
-        if self.sample_weight is None and not self.sample.any():
+        counted: Floats | Bools | None = self.repeats
+        if counted is None and self.sample_weight is not None:
+            counted = self.sample_weight > 0
+        if counted is None and not self.sample.any():
             return np.array([len(self.sample)])
-        counted = None if self.sample_weight is None else self.sample_weight > 0
         sizes = np.bincount(self.sample, counted).astype(int)
         if not sizes.all():
             raise InputError("sample_weight", "is 0 for every row of one of the samples")
@@ -78,8 +78,16 @@ class Form(ABC):
         """(rows,) each row's sampling weight over the mean of its sample's."""
         if self.sample_weight is None:
             return np.broadcast_to(1.0, len(self.sample))
-        means = np.bincount(self.sample, self.sample_weight) / self.sizes
+        means = np.bincount(self.sample, self.for_all_rows(self.sample_weight)) / self.sizes
         return self.sample_weight / means[self.sample]
+
+    def for_all_rows(self, values: Any) -> Any:
+        """Each entry's value times the rows that it stands for."""
+        return values if self.repeats is None else values * self.repeats
+
+    def kinds(self) -> Kinds | None:
+        """None if the rows cannot be told apart so simply."""
+        return None
 
     @cached_property
     def share(self) -> Floats:
@@ -112,6 +120,14 @@ class BinaryChannel(Form):
     def contrast(self) -> Floats | float:
         return self.if_positive - self.if_negative
 
+    def kinds(self) -> Kinds | None:
+        if self.pair is not None or np.ndim(self.contrast):
+            return None
+        if self.observed.dtype == bool:
+            return Kinds(self.observed.view(np.uint8))
+        is_soft = self.if_negative == 0 and self.if_positive == 1
+        return Kinds(self.sample, estimate=self.observed.astype(float)) if is_soft else None
+
     def weights(self) -> Weights:
         positive = (self.observed - self.if_negative) / (self.contrast * self.sizes[0])
         return Weights(positive * self.relative, self.share)
@@ -143,10 +159,14 @@ class FlaggedWithPrior(Form):
 
     @cached_property
     def channel(self) -> BinaryChannel:
-        frequency = float(np.average(self.flagged, weights=self.sample_weight)) / self.prior
+        frequency = float(self.for_all_rows(self.share) @ self.flagged) / self.prior
         if frequency == 0:
             raise InputError("sample_weight", "is 0 for every labeled positive")
-        return BinaryChannel(self.flagged, 0.0, frequency, sample_weight=self.sample_weight)
+        drawn: dict[str, Any] = {"sample_weight": self.sample_weight, "repeats": self.repeats}
+        return BinaryChannel(self.flagged, 0.0, frequency, **drawn)
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.flagged.view(np.uint8))
 
     def weights(self) -> Weights:
         return self.channel.weights()
@@ -164,7 +184,7 @@ class FlaggedWithPrior(Form):
 
     def sampling(self) -> Sampling:
         # The estimate is a mean over the flagged rows less a mean over all: two sums to bound.
-        ranges = (self.prior**2 / self.flagged.sum(), 1 / len(self.flagged))
+        ranges = (self.prior**2 / self.for_all_rows(self.flagged).sum(), 1 / self.sizes[0])
         sample = (~self.flagged).astype(np.int8)
         return replace(self.channel.sampling(), sample=sample, squared_ranges=ranges)
 
@@ -182,6 +202,9 @@ class Channel(Form):
     @property
     def sample(self) -> Ints:
         return one_sample(len(self.observed))
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.observed)
 
     def _label_estimates(self) -> Floats:
         """A value for each outcome whose mean is Y. Fixed before the data, so exactly unbiased."""
@@ -216,6 +239,9 @@ class Mixtures(Form):
     def sample(self) -> Ints:
         return self.component
 
+    def kinds(self) -> Kinds | None:
+        return Kinds(self.component) if self.pair is None else None
+
     def _component_weights(self) -> Weights:
         contamination = np.column_stack([self.shares, 1 - self.shares])
         gram = contamination.T @ (self.sizes[:, None] * contamination)
@@ -229,7 +255,9 @@ class Mixtures(Form):
     def sampling(self) -> Sampling:
         own = self._component_weights()
         term_range = np.ptp([np.zeros_like(own.total), own.positive, -own.negative], axis=0)
-        squared = squared_range(term_range[self.component], self.pair)
+        squared = float(self.sizes @ term_range**2)
+        if self.pair is not None:
+            squared = float(np.square(np.bincount(self.pair, term_range[self.component])).sum())
         sample = self.component if self.independent else one_sample(len(self.component))
         return Sampling(sample, own, (squared,), self.pair)
 
@@ -255,6 +283,9 @@ class WeightedPositives(Form):
     @property
     def sample(self) -> Ints:
         return one_sample(len(self.confidence))
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.sample, mass=1 / self.confidence)
 
     def weights(self) -> Weights:
         positive = self.prior * self.share

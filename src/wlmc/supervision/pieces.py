@@ -37,6 +37,27 @@ class Weights:
 
 
 @dataclass(frozen=True)
+class Kinds:
+    """Independent rows that fall into a few kinds, within which their weights differ simply.
+
+    A row with the sampling weight w has the weights a = α w x and b = β w z, where only α and β
+    depend on the assumptions, and they are the same for all rows of a kind. Where x or z is given,
+    α and β are equal.
+
+    Attributes
+    ----------
+    kind : (rows,) numbered from 0.
+    estimate, mass : (rows,) x and z, or None for 1.
+    chance : (rows,) as in `Sampling`.
+    """
+
+    kind: Ints
+    estimate: Floats | None = None
+    mass: Floats | None = None
+    chance: Floats | None = None
+
+
+@dataclass(frozen=True)
 class Sampling:
     """What the regime itself says of how its rows were drawn.
 

@@ -92,7 +92,7 @@ class PU(Supervision):
         if self.design == "two-sample" or self.prior is None:
             return ()
         mass = self.weights().total
-        flagged = float(mass @ self.labeled)
+        flagged = self.drawn.total(mass * self.labeled)
         error = self.drawn.standard_error(mass * (self.labeled - flagged))
         error = float(np.hypot.reduce([error, *(own.spread for own in self.sources)]))
         if flagged - self.prior <= max(BY_CHANCE * error, 1e-9):

@@ -52,7 +52,7 @@ class Design:
     def _by_pattern(self) -> sparse.csr_array | Bools | None:
         """(patterns, groups), without everyone. None if it is too large to keep."""
         if self.is_sparse:
-            return self.membership.sparse_indicator()[:, 1:].astype(np.float32)
+            return self.membership.sparse_indicator[:, 1:].astype(np.float32)
         if self.n_groups * self.membership.n_patterns > LARGEST_KEPT:
             return None
         return np.ascontiguousarray(self.membership.indicator(slice(None))[1:].T)

@@ -12,7 +12,7 @@ from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.design import effective_weights
 from wlmc.errors import InputError
 from wlmc.groups import Grouped
-from wlmc.groups.columns import as_text, natural_order
+from wlmc.groups.values import as_text, natural_order
 from wlmc.supervision.annotators.form import Voted
 from wlmc.supervision.annotators.rates import Learned, Model, Votes, logit_variances
 from wlmc.supervision.base import Supervision

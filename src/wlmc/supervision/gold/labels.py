@@ -17,7 +17,7 @@ from wlmc.supervision.forms import BinaryChannel, Form, one_sample, unbounded_ex
 from wlmc.supervision.gold.balance import imbalance
 from wlmc.supervision.gold.guess import Predictors, cross_fitted
 from wlmc.supervision.gold.signals import read_signals
-from wlmc.supervision.pieces import Likelihood, Sampling, Weights
+from wlmc.supervision.pieces import Kinds, Likelihood, Sampling, Weights
 
 #: Fewer gold labels than this give no estimate whose error can be trusted.
 LEAST_GOLD = 20
@@ -41,6 +41,9 @@ class TwoPhase(Form):
         rows, estimates = np.flatnonzero(self.checked), self.guess.copy()
         estimates[rows] += (self.y[rows] - self.guess[rows]) / self.chance[rows]
         return estimates
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.checked.view(np.uint8), self.label_estimates(), chance=self.chance)
 
     def weights(self) -> Weights:
         return Weights(self.label_estimates() * self.share, self.share)

@@ -1,0 +1,61 @@
+"""What the user chose for an audit, checked before any row is read."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from wlmc import inputs
+from wlmc.auditing.null import Null
+from wlmc.errors import InputError
+from wlmc.randomness import stream
+from wlmc.sums import Sums
+from wlmc.witnesses import Witnesses, witnesses_or_default
+
+MAX_CELLS = 20_000
+#: The fewest draws that must lie beyond the critical value.
+TAIL_DRAWS = 5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The keywords of `wlmc.audit`."""
+
+    witnesses: Witnesses
+    depth: int
+    min_size: int
+    level: float
+    draws: int
+    random_state: int
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        witnesses: Witnesses | None = None,
+        depth: int = 1,
+        min_size: int = 30,
+        level: float = 0.95,
+        draws: int = 2_000,
+        random_state: int = 0,
+    ) -> Self:
+        found = cls(
+            witnesses_or_default(witnesses),
+            inputs.whole_number("depth", depth, least=1),
+            inputs.whole_number("min_size", min_size, least=1),
+            inputs.fraction("level", level),
+            inputs.whole_number("draws", draws, least=1),
+            inputs.whole_number("random_state", random_state, least=0),
+        )
+        if (1 - found.level) * (found.draws + 1) < TAIL_DRAWS:
+            raise InputError("draws", f"{draws:,} are too few for a level of {level}")
+        return found
+
+    def check_cells(self, groups: int) -> None:
+        if (cells := groups * len(self.witnesses.names)) > MAX_CELLS:
+            raise InputError(
+                "groups",
+                f"the groups and witnesses give {cells:,} cells, and the limit is {MAX_CELLS:,}. "
+                "Use fewer groups, fewer bins or a lower depth",
+            )
+
+    def null(self, sums: Sums) -> Null:
+        return Null.drawn(sums, self.draws, stream(self.random_state, "audit"))

@@ -1,0 +1,68 @@
+"""When two values of a group column are the same one, whatever container or file held them."""
+
+import datetime
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+
+TRUE, FALSE = "1", "0"
+WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
+
+
+class GroupWarning(UserWarning):
+    """A group column holds a value that fitting never saw."""
+
+
+def as_text(value: Any) -> str:
+    """A value's name. 1 and 1.0 share one, as do a date and its midnight."""
+    if isinstance(value, datetime.datetime | np.datetime64):
+        return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    # The text of a numpy float is the shortest for its own precision.
+    return str(value if isinstance(value, np.floating) else inputs.plain(value))
+
+
+def identity(name: str) -> str:
+    """What is left of a name without the marks of the library or the file that wrote it."""
+    text = unicodedata.normalize("NFC", name.strip())
+    if whole := WHOLE_NUMBER.fullmatch(text):
+        return whole[1]
+    if MOMENT.fullmatch(text):
+        moment = pd.to_datetime(text, utc=True, errors="coerce")
+        return text if pd.isna(moment) else as_text(moment.tz_localize(None))
+    return {"true": TRUE, "false": FALSE}.get(text.lower(), text)
+
+
+def positions(values: Iterable[Any], known: Sequence[str]) -> list[int | None]:
+    """Where each value stands among the known names: by its own name, or else by its identity."""
+    by_name = {name: position for position, name in enumerate(known)}
+    found = [(name, by_name.get(name)) for name in map(as_text, values)]
+    if all(position is not None for _, position in found):
+        return [position for _, position in found]
+    by_identity = {identity(name): by_name[name] for name in reversed(known)}
+    return [by_identity.get(identity(name)) if own is None else own for name, own in found]
+
+
+def likeness(name: str) -> str:
+    """Equal for names that a reader would take for one value."""
+    return "".join(identity(name).casefold().split())
+
+
+def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    alike = defaultdict(list)
+    for name in names:
+        alike[likeness(name)].append(name)
+    return [own for own in alike.values() if len(own) > 1]
+
+
+def natural_order(text: str) -> list[Any]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
