@@ -21,7 +21,7 @@ from wlmc.randomness import stream
 #: Each regime's true false-positive and false-negative rate. The second often counts no error.
 REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior": (0, 0.5)}
 #: Rows, and the repeats at that size.
-SIZES = {20_000: 400, 1_000_000: 60}
+SIZES = {20_000: 600, 1_000_000: 150}
 CHECKED = (50, 200, 1_000)
 #: Each annotator's false-positive and false-negative rate.
 ANNOTATORS = np.array([(0.05, 0.25), (0.25, 0.05), (0.1, 0.2), (0.3, 0.3), (0.02, 0.08)])

@@ -12,6 +12,8 @@ from .correction.saving import load
 from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .errors import AssumptionWarning, ConvergenceWarning, InputError
 from .estimated import Estimated
+from .groups import GroupWarning
+from .inputs import Logits
 from .scikit import MulticalibratedClassifier, make_scorer
 from .supervision import (
     DU,
@@ -31,6 +33,7 @@ from .supervision import (
     Stratified,
     Supervision,
 )
+from .tables.auditing import audit_table
 from .witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 
 __all__ = [
@@ -53,8 +56,10 @@ __all__ = [
     "ErrorCheck",
     "Estimated",
     "Gold",
+    "GroupWarning",
     "HistogramBinning",
     "InputError",
+    "Logits",
     "MulticalibratedClassifier",
     "Multicalibrator",
     "Noisy",
@@ -72,6 +77,7 @@ __all__ = [
     "Thresholds",
     "Witnesses",
     "audit",
+    "audit_table",
     "check_errors",
     "choose_rows",
     "compare",

@@ -142,10 +142,14 @@ def effective_count(weight: Floats) -> float:
     return float(weight.sum() ** 2 / (weight @ weight))
 
 
+def check_each_weight(name: str, weight: Floats) -> Floats:
+    inputs.refuse_rows(name, ~np.isfinite(weight), "must be finite", weight)
+    inputs.refuse_rows(name, weight < 0, "must not be negative", weight)
+    return weight
+
+
 def checked_weights(sample_weight: ColumnLike) -> Floats | None:
-    weight = inputs.numbers("sample_weight", sample_weight)
-    inputs.refuse_rows("sample_weight", ~np.isfinite(weight), "must be finite", weight)
-    inputs.refuse_rows("sample_weight", weight < 0, "must not be negative", weight)
+    weight = check_each_weight("sample_weight", inputs.numbers("sample_weight", sample_weight))
     if not weight.any():
         raise InputError("sample_weight", "every weight is 0, so the rows stand for nobody")
     return None if np.ptp(weight) == 0 else weight / weight.max()

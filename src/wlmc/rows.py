@@ -45,7 +45,11 @@ def checked_rows(
     scores: ColumnLike, groups: TableLike | None, **others: Any
 ) -> tuple[Floats, pd.DataFrame]:
     """Scores and groups as an array and a frame, once all are known to be the same rows."""
-    array = inputs.probabilities("scores", scores)
+    try:
+        array = inputs.probabilities("scores", scores)
+    except InputError as error:
+        hint = ". If they are logits, give wlmc.Logits(scores)" * ("[0, 1]" in error.cause)
+        raise InputError(error.argument, error.cause + hint, error.row) from None
     frame = inputs.as_frame("groups", groups) if groups is not None else None
     for name, column in others.items():
         if isinstance(column, str):

@@ -1,14 +1,24 @@
 """Users' text and our numbers, made fit to show."""
 
 import math
+import unicodedata
 
 #: A smaller number than this many decimals can show is rounding error.
 MOST_DECIMALS = 9
+#: Control characters, halves of a pair, and breaks of lines and paragraphs, by Unicode's classes.
+UNSAFE_CLASSES = ("Cc", "Cs", "Zl", "Zp")
+#: These turn the text after them around, and the last is a stray byte-order mark.
+UNSAFE = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, which a terminal would obey and a font cannot draw."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    """Spell out what a terminal would obey. Any script keeps its joiners and spaces."""
+    return "".join(
+        c.encode("unicode_escape").decode()
+        if c in UNSAFE or unicodedata.category(c) in UNSAFE_CLASSES
+        else c
+        for c in text
+    )
 
 
 def decimal(number: float, decimals: int) -> str:

@@ -142,9 +142,8 @@ def test_output_that_fails_halfway_leaves_the_old_file(wlmc_command, flags, monk
 
     wlmc_command(f"fit scores.csv {flags} --output model.json")
     Path("out.csv").write_text("old")
-    monkeypatch.setattr("wlmc.files.writing.LineEnds.write", full_disk)
-    assert (
-        "No space" in wlmc_command("apply model.json scores.csv --output out.csv", exits=2).stderr
-    )
+    monkeypatch.setattr("wlmc.files.writing.Delimited.write", full_disk)
+    failed = wlmc_command("apply model.json scores.csv --output out.csv", exits=2)
+    assert "No space left on device: 'out.csv'" in failed.stderr
     assert Path("out.csv").read_text() == "old"
     assert len(list(Path().iterdir())) == 3

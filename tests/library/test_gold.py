@@ -66,11 +66,13 @@ def test_no_guess_has_seen_its_own_label():
 def test_looking_up_the_guesses_is_the_regression():
     scores, y, cheap, groups, _ = judged(500)
     labels = wlmc.Gold(y, cheap.assign(rating=scores.round(1), word=["a", None, "b", "c"] * 125))
-    predictors = Predictors(scores, find_groups(groups).membership, labels.signals, labels.levels)
+    predictors = Predictors.of(
+        scores, find_groups(groups).membership, labels.signals, labels.levels
+    )
     terms, _ = predictors.terms(np.arange(500))
     coefficients = np.random.default_rng(0).normal(0, 0.3, terms.shape[1])
     expected = 1 / (1 + np.exp(-predictors.middle - predictors.centred - terms @ coefficients))
-    np.testing.assert_allclose(predictors.guesses(coefficients), expected, atol=1e-5)
+    np.testing.assert_allclose(predictors.guesses(predictors.as_guess(coefficients)), expected)
 
 
 @pytest.mark.parametrize("case", [*gold.SIMULATED, "diabetes"])

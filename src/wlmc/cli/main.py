@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from wlmc.cli import options
+from wlmc.cli import options, terminal
 from wlmc.errors import InputError
 from wlmc.text import printable
 
@@ -17,8 +17,10 @@ METHODS = ("multicalibrator", "wlmc", "platt", "temperature", "histogram")
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        terminal.print_anything()
         try:
-            return super().invoke(ctx)
+            with terminal.cleaning_up_when_stopped():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
@@ -34,7 +36,9 @@ class Commands(click.Group):
 @click.version_option(package_name="wlmc")
 def main() -> None:
     """Check whether scores are true probabilities within every group, and correct them, without
-    clean labels. Tables can be CSV, TSV, their .gz, .bz2, .xz and .zip forms, or Parquet.
+    clean labels. A table can be CSV, TSV or JSON Lines, which may be compressed; Parquet, a folder
+    of Parquet files or Feather; a workbook; or a file of Stata, SAS or SPSS. In place of a table's
+    name, - is standard input or output.
 
     \b
       wlmc audit scores.csv --score p --label flagged --groups sex,race \\
@@ -50,7 +54,7 @@ def main() -> None:
 
 
 @main.command(epilog=options.REGIME_HELP)
-@click.argument("table", type=options.INPUT)
+@click.argument("table", type=options.TABLE)
 @options.score
 @options.label
 @options.columns
@@ -78,6 +82,7 @@ def main() -> None:
 )
 @click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
 @options.file_format
+@options.held_rows
 def audit(table: Path, fail_above: float | None, pass_below: float | None, **flags: Any) -> None:
     """Say whether the scores are miscalibrated, and for whom."""
     from wlmc.cli.commands import audit as command
@@ -92,7 +97,7 @@ def audit(table: Path, fail_above: float | None, pass_below: float | None, **fla
 
 
 @main.command(epilog=options.REGIME_HELP)
-@click.argument("table", type=options.INPUT)
+@click.argument("table", type=options.TABLE)
 @options.score
 @options.label
 @options.columns
@@ -106,6 +111,7 @@ def audit(table: Path, fail_above: float | None, pass_below: float | None, **fla
 @click.option("--json", "as_json", is_flag=True, help="Print what was done as one object.")
 @click.option("--report", type=options.OUTPUT, help="Write a before and after, as one HTML file.")
 @options.file_format
+@options.sampled_rows
 def fit(table: Path, **flags: Any) -> None:
     """Learn a correction of the scores, and save it."""
     from wlmc.cli.commands import fit as command
@@ -114,8 +120,8 @@ def fit(table: Path, **flags: Any) -> None:
 
 
 @main.command()
-@click.argument("model", type=options.INPUT)
-@click.argument("table", type=options.INPUT)
+@click.argument("model", type=options.MODEL)
+@click.argument("table", type=options.TABLE)
 @click.option(
     "--output", required=True, type=options.OUTPUT, help="The table, with one more column."
 )
@@ -136,7 +142,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
 
 
 @main.command(epilog=options.REGIME_HELP)
-@click.argument("table", type=options.INPUT)
+@click.argument("table", type=options.TABLE)
 @click.option(
     "--scores",
     required=True,
@@ -150,6 +156,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
 @options.drawn
 @options.inference
 @options.file_format
+@options.held_rows
 def compare(table: Path, **flags: Any) -> None:
     """Say which of several scores is better, and for whom."""
     from wlmc.cli.commands import compare as command
@@ -158,7 +165,7 @@ def compare(table: Path, **flags: Any) -> None:
 
 
 @main.command()
-@click.argument("table", type=options.INPUT)
+@click.argument("table", type=options.TABLE)
 @options.score
 @options.cheap
 @options.columns
@@ -176,6 +183,7 @@ def compare(table: Path, **flags: Any) -> None:
     "--output", required=True, type=options.OUTPUT, help="The table, with the new columns."
 )
 @options.file_format
+@options.held_rows
 def choose(table: Path, **flags: Any) -> None:
     """Choose the rows to check by hand, for --regime gold."""
     from wlmc.cli.commands import choose as command

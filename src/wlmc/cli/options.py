@@ -86,8 +86,9 @@ class Fraction(click.FloatRange):
 
 
 FRACTION = Fraction(0, 1)
-INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT = click.Path(dir_okay=False, path_type=Path)
+MODEL = click.Path(exists=True, dir_okay=False, path_type=Path)
+TABLE = click.Path(exists=True, allow_dash=True, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -115,6 +116,15 @@ cheap = click.option(
     metavar="COLUMN,...",
     help="Cheap signals of the outcome: labels, ratings, probabilities or categories.",
 )
+
+
+def max_rows(default: int, help: str) -> Decorator:
+    shown = {"default": default, "show_default": f"{default:,}", "metavar": "N", "help": help}
+    return click.option("--max-rows", type=click.IntRange(1), **shown)
+
+
+held_rows = max_rows(20_000_000, "The most rows to hold in memory, where all are needed at once.")
+sampled_rows = max_rows(5_000_000, "From a longer table, fit a random sample of this many rows.")
 
 columns = together(
     click.option(
@@ -195,6 +205,8 @@ inference = together(
 
 file_format = together(
     click.option("--percent", is_flag=True, help="The scores run from 0 to 100."),
+    click.option("--logits", is_flag=True, help="The scores are logits."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook that has several."),
     click.option("--delimiter", metavar="CHAR", help="If not a comma, semicolon, tab or bar."),
     click.option("--decimal", type=click.Choice([".", ","]), default=".", help="The decimal mark."),
     click.option("--encoding", default="utf-8", metavar="NAME", help="If not UTF-8."),

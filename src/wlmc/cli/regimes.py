@@ -10,12 +10,13 @@ import pandas as pd
 
 from wlmc import inputs, supervision
 from wlmc.arrays import Floats
-from wlmc.cli.loading import RATES, REGIME_FLAGS, flag, listed
+from wlmc.cli.loading import DRAWN_FLAGS, RATES, REGIME_FLAGS, flag, listed
 from wlmc.cli.options import REGIMES
 from wlmc.errors import InputError
 from wlmc.estimated import Estimated, Stated
 from wlmc.files import values
 from wlmc.files.table import Table
+from wlmc.supervision.gold.labels import check_chances
 
 #: The columns that `wlmc choose` adds.
 CHOSEN, CHANCE = "chosen", "chance"
@@ -79,29 +80,60 @@ def named_like(table: Table, column: str, keys: Sequence[str]) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(merged[codes], names))
 
 
-def signals_from(table: Table, flags: dict[str, Any]) -> pd.DataFrame | None:
+def signal_names(table: Table, flags: dict[str, Any]) -> list[str]:
     names = listed(table, flags["cheap"])
     for name in names:
         if table.matching(name) and table.matching(name) == table.matching(flags["label"]):
-            raise InputError(
-                "--cheap", f"{name!r} holds the gold labels, so it cannot be cheap too"
-            )
-    return (
-        pd.DataFrame({name: values.signal(table, name, flags["positive"]) for name in names})
-        if names
-        else None
-    )
+            cause = f"{name!r} holds the gold labels, so it cannot be cheap too"
+            raise InputError("--cheap", cause)
+    return names
 
 
-def chances_from(table: Table, flags: dict[str, Any], y: Floats) -> Floats | None:
-    """The chances. A table from `wlmc choose` must use its own, and have all of its labels."""
+def signals_from(table: Table, flags: dict[str, Any]) -> pd.DataFrame | None:
+    names = signal_names(table, flags)
+    signals = {name: values.signal(table, name, flags["positive"]) for name in names}
+    return pd.DataFrame(signals) if signals else None
+
+
+def check_chosen(table: Table, flags: dict[str, Any], y: Floats) -> None:
+    """A table from `wlmc choose` must use its own chances, and have all of its labels."""
     if table.matching(CHOSEN) and table.matching(CHANCE):
         if flags["chance"] is None:
             cause = f"is needed, as these rows were not chosen evenly. Add --chance {CHANCE}"
             raise InputError("--chance", cause)
         cause = "was chosen, but has no label. Leaving chosen rows out would bias the result"
         inputs.refuse_rows(flags["label"], values.flags(table, CHOSEN) & np.isnan(y), cause)
-    return None if flags["chance"] is None else values.numbers(table, flags["chance"])
+
+
+def chances_in(table: Table, name: str) -> Floats:
+    chance = inputs.probabilities(name, values.numbers(table, name))
+    check_chances(chance, name)
+    return chance
+
+
+def chances_from(table: Table, flags: dict[str, Any], y: Floats) -> Floats | None:
+    check_chosen(table, flags, y)
+    return None if flags["chance"] is None else chances_in(table, flags["chance"])
+
+
+def rate_columns(flags: dict[str, Any]) -> dict[str, str]:
+    """The rates that name a column."""
+    given = {name: flags[name] for name in RATES if flags[name] is not None}
+    return {name: text for name, text in given.items() if stated_from(name, text) is None}
+
+
+def columns_used(table: Table, flags: dict[str, Any]) -> list[str]:
+    """All that the flags of `wlmc audit`, `fit` or `compare` name."""
+    checked_flags(flags)
+    single = (flags.get(name) for name in ("score", "pair", "chance", *DRAWN_FLAGS.values()))
+    names = [*filter(None, single), *rate_columns(flags).values()]
+    names += (
+        listed(table, [flags["label"]]) if flags["regime"] == "annotators" else [flags["label"]]
+    )
+    for name in ("scores", "groups", "cheap", "workers"):
+        names += listed(table, flags.get(name, ()))
+    from_choosing = flags["regime"] == "gold" and table.matching(CHOSEN) and table.matching(CHANCE)
+    return [*names, CHOSEN, CHANCE] if from_choosing else names
 
 
 def checked_flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -120,27 +152,39 @@ def checked_flags(flags: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
-    column, positive, given = flags["label"], flags["positive"], checked_flags(flags)
-    kind, holds = getattr(supervision, REGIMES[flags["regime"]][0]), REGIMES[flags["regime"]][1]
-    if holds == "flags with gaps":
-        y = values.flags_with_gaps(table, column, positive)
-        return supervision.Gold(y, signals_from(table, flags), chances_from(table, flags, y))
-    if holds == "votes":
-        votes = {n: values.flags_with_gaps(table, n, positive) for n in listed(table, [column])}
-        workers = {
-            name: values.identifiers(table, name) for name in listed(table, flags["workers"])
-        }
-        return supervision.Annotators(votes, workers or None)
-
+def regime_from(table: Table, flags: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The class of a regime that has one column of labels, and its other arguments."""
+    given = checked_flags(flags)
     given |= {name: rate_from(table, name, given[name]) for name in RATES if name in given}
     given |= {name: entries(name, given[name]) for name in ("shares", "matrix") if name in given}
     if "prior" in given:
         given["prior"] = prior_from(given["prior"])
     if "pair" in given:
         given["pair"] = values.names(table, given["pair"])
+    return getattr(supervision, REGIMES[flags["regime"]][0]), given
+
+
+def observed_from(
+    table: Table, flags: dict[str, Any], given: dict[str, Any], seen: set[str] | None = None
+) -> Any:
+    """That one column. ``seen`` is as in `values.flags`."""
+    column, holds = flags["label"], REGIMES[flags["regime"]][1]
     if holds == "flags":
-        return kind(values.flags(table, column, positive), **given)
+        return values.flags(table, column, flags["positive"], seen)
     if holds == "numbers":
-        return kind(values.numbers(table, column), **given)
-    return kind(named_like(table, column, list(given.get("shares") or given["matrix"])), **given)
+        return inputs.probabilities(column, values.numbers(table, column))
+    return named_like(table, column, list(given.get("shares") or given["matrix"]))
+
+
+def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
+    column, positive = flags["label"], flags["positive"]
+    if flags["regime"] == "gold":
+        y = values.flags_with_gaps(table, column, positive)
+        return supervision.Gold(y, signals_from(table, flags), chances_from(table, flags, y))
+    if flags["regime"] == "annotators":
+        votes = {n: values.flags_with_gaps(table, n, positive) for n in listed(table, [column])}
+        workers = {n: values.identifiers(table, n) for n in listed(table, flags["workers"])}
+        return supervision.Annotators(votes, workers or None)
+    kind, given = regime_from(table, flags)
+    labels: supervision.Supervision = kind(observed_from(table, flags, given), **given)
+    return labels

@@ -1,134 +1,160 @@
-"""Read CSV, TSV, their compressed forms and Parquet."""
+"""A table in a file, a folder or a pipe, which can be read in batches or whole."""
 
 import codecs
 import csv
-import io
 import lzma
+import shutil
+import sys
+import tempfile
+import warnings
 import zipfile
 import zlib
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
-from itertools import chain
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
+from tqdm import tqdm
 
-from wlmc.arrays import Ints
 from wlmc.errors import InputError
-from wlmc.files.table import WORKBOOKS, Dialect, Table, format_of, is_parquet, opened
+from wlmc.files import formats, typed
+from wlmc.files.delimited import text_batches
+from wlmc.files.table import Dialect, Table
 
-DELIMITERS = ",;\t|"
-BYTE_ORDER_MARK = "\ufeff"
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
+#: Of a table that must be held whole: the most rows, and the most bytes for each of those rows.
+MAX_ROWS, BYTES_A_ROW = 20_000_000, 200
+DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
+COLUMNAR = (*formats.PARQUET, *formats.FEATHER)
+TYPED = (*COLUMNAR, *formats.JSON_LINES, *formats.WORKBOOKS, *formats.STATISTICAL)
 
 
-def read_table(path: Path, dialect: Dialect) -> Table:
-    if format_of(path) in WORKBOOKS:
-        raise InputError(str(path), "is a workbook. Save it as CSV first")
+class TooLong(InputError):
+    """A table is over the limit for holding it whole."""
+
+
+@contextmanager
+def table_file(
+    path: Path, dialect: Dialect, warn: Callable[[str], None] = warnings.warn
+) -> Iterator["TableFile"]:
+    """A pipe can be read only once, so it is first copied to a private folder. ``-`` is one."""
     try:
         codecs.lookup(dialect.encoding)
     except LookupError:
         raise InputError("--encoding", f"{dialect.encoding!r} is not an encoding") from None
-    try:
-        table = read_parquet(path) if is_parquet(path) else read_text(path, dialect)
-    except (UnicodeError, pa.ArrowException, *DAMAGE) as error:
-        cause = f"cannot be read: {error}"
-        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
-            cause = (
-                f"is not {dialect.encoding} text. Name its encoding, as in --encoding cp1252 "
-                "(Excel's CSV) or --encoding utf-16 (its Unicode text)"
-            )
-        raise InputError(str(path), cause) from None
-    if not len(table.filled):
-        raise InputError(str(path), "has no rows under its header")
-    return table
+    is_standard = path == formats.STANDARD
+    if not is_standard and (path.is_file() or path.is_dir()):
+        yield TableFile(path, path, dialect, warn)
+        return
+    with tempfile.TemporaryDirectory(prefix="wlmc-") as folder:
+        copy = Path(folder, "table" + "".join(path.suffixes))
+        with nullcontext(sys.stdin.buffer) if is_standard else path.open("rb") as pipe:
+            try:
+                with copy.open("wb") as kept:
+                    shutil.copyfileobj(pipe, kept)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(copy)) from None
+        yield TableFile(copy, Path("standard input") if is_standard else path, dialect, warn)
 
 
-def read_parquet(path: Path) -> Table:
-    import pyarrow.parquet  # Slow to import.
-
-    cells = pyarrow.parquet.ParquetFile(path).read()
-    return Table(path, cells, np.arange(len(cells)), np.arange(len(cells)) + 1)
+def read_table(path: Path, dialect: Dialect) -> Table:
+    with table_file(path, dialect) as file:
+        return file.whole()
 
 
-def read_text(path: Path, dialect: Dialect) -> Table:
-    with opened(path) as stream:
-        lines = iter(io.TextIOWrapper(stream, dialect.encoding, newline=""))
-        above: list[str] = []
-        for line in lines:
-            if len(above) >= dialect.skip_rows and line.strip(
-                f' \r\n"{DELIMITERS}{BYTE_ORDER_MARK}'
-            ):
-                break
-            above.append(line)
-        else:
-            raise InputError(str(path), "is empty")
-        if "\0" in line:
-            raise UnicodeError
-        first = line.removeprefix(BYTE_ORDER_MARK)
-        delimiter = dialect.delimiter or max(DELIMITERS, key=lambda d: count_cells(first, d))
-        reader = csv.reader(chain([first], lines), delimiter=delimiter)
-        header = next(reader)
-    dialect = replace(dialect, delimiter=delimiter)
-    cells, numbers = read_rows(path, dialect, len(header), len(above) + reader.line_num)
-    filled = filled_rows(cells)
-    preamble = "".join(above) + line.removesuffix(first)
-    line_end = line[len(line.rstrip("\r\n")) :] or "\n"
-    cells = cells.rename_columns(header)
-    return Table(path, cells, filled, numbers[filled], dialect, preamble, line_end)
+class TableFile:
+    """``name`` is what messages call it, and ``warn`` is told each doubt once."""
 
+    def __init__(
+        self, path: Path, name: Path, dialect: Dialect, warn: Callable[[str], None]
+    ) -> None:
+        self.path, self.name, self.dialect, self.warn = path, name, dialect, warn
+        self._has_warned = False
 
-def count_cells(line: str, delimiter: str) -> int:
-    return len(next(csv.reader([line], delimiter=delimiter)))
+    @cached_property
+    def head(self) -> Table:
+        """The first batch that has any rows, with all the columns."""
+        with closing(self._batches(None)) as batches:
+            for table, _ in batches:
+                if len(table.filled):
+                    return table
+        raise InputError(str(self.name), "has no rows under its header")
 
+    def batches(self, names: Iterable[str] | None = None) -> Iterator[Table]:
+        """With only these columns, as a user would name them. A terminal shows the progress."""
+        positions = None if names is None else sorted({self.head.position(n) for n in names})
+        headers = self.head.cells.column_names
+        wanted = None if positions is None else [headers[position] for position in positions]
+        shown = {"bar_format": "{l_bar}{bar}| {elapsed}<{remaining}", "delay": 1, "leave": False}
+        with tqdm(desc="Reading", total=1, disable=None, **shown) as bar:
+            for table, share in self._batches(wanted):
+                if table.doubts and not self._has_warned:
+                    self._has_warned = True
+                    self.warn(f"{self.name}: {table.doubts[0]}")
+                if positions is not None and table.cells.num_columns > len(positions):
+                    table = replace(table, cells=table.cells.select(positions))
+                yield table
+                bar.update(min(share, 1) - bar.n)
 
-def read_rows(path: Path, dialect: Dialect, width: int, skipped: int) -> tuple[pa.Table, Ints]:
-    """The rows under the header, as text, and their numbers."""
-    ragged = []
+    def whole(
+        self, names: Iterable[str] | None = None, most_rows: int = MAX_ROWS, reason: str = "this"
+    ) -> Table:
+        """Raises `TooLong` as soon as it is clear that the table is."""
+        parts, rows, size, most_bytes = [], 0, 0, BYTES_A_ROW * max(most_rows, MAX_ROWS)
+        for table in self.batches(names):
+            parts.append(table)
+            rows, size = rows + len(table.cells), size + table.cells.nbytes
+            if rows > most_rows or size > most_bytes:
+                raise TooLong(
+                    str(self.name),
+                    f"must be held in memory for {reason}, and is over the limit of {most_rows:,} "
+                    f"rows or {most_bytes / 1e9:.0f} GB. Use a random sample, or raise --max-rows",
+                )
+        return joined(parts)
 
-    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "error" if row.text.strip(f" \t\x1a{dialect.delimiter}") else "skip"
+    def _batches(self, columns: Sequence[str] | None) -> Generator[tuple[Table, float], None, None]:
+        with self._naming_damage():
+            suffix = formats.format_within(self.path)
+            if suffix in formats.FOREIGN:
+                cause = f"is a {suffix} file, which cannot be read. Save it as CSV or Parquet"
+                if suffix == ".json":
+                    cause += ", or if it has a record on each line, end its name in .jsonl"
+                raise InputError(str(self.name), cause)
+            if suffix not in TYPED:
+                yield from text_batches(self.path, self.name, self.dialect)
+            elif suffix in COLUMNAR and not formats.is_packed(self.path):
+                yield from typed.columnar_batches(self.path, self.name, columns)
+            else:
+                yield self._read_whole, 1.0
 
-    names = [str(position) for position in range(width)]
-    # On one thread Arrow can number a ragged row.
-    options = {"use_threads": False, "column_names": names, "encoding": dialect.encoding}
-    try:
-        with opened(path) as stream:
-            cells = pyarrow.csv.read_csv(
-                stream,
-                pyarrow.csv.ReadOptions(skip_rows=skipped, block_size=1 << 22, **options),
-                pyarrow.csv.ParseOptions(
-                    delimiter=dialect.delimiter,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=skip_if_blank,
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            )
-    except pa.ArrowInvalid as error:
-        if not ragged or "columns" not in str(error):
+    @cached_property
+    def _read_whole(self) -> Table:
+        return typed.whole_table(self.path, self.name, self.dialect)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
             raise
-        raise InputError(
-            str(path),
-            f"row {ragged[-1].number} has {ragged[-1].actual_columns} cells, and the header has "
-            f"{width}. Correct that row, or give --skip-rows for a title above the header, or "
-            "--delimiter if it was guessed wrongly",
-        ) from None
-    numbers = np.arange(len(cells) + len(ragged)) + skipped + 1
-    numbers = np.delete(numbers, [row.number - skipped - 1 for row in ragged])
-    last = cells.column(width - 1)[-1].as_py() if len(cells) else ""
-    if last.count(str(dialect.delimiter)) >= width - 1 > 0 and ("\n" in last or "\r" in last):
-        # Arrow takes all that follows an unclosed quote as one cell, without complaint.
-        raise InputError(str(path), f"row {numbers[-1]} seems to open a quote that is never closed")
-    return cells, numbers
+        except (pa.ArrowException, *DAMAGE) as error:
+            cause = f"cannot be read: {error}"
+            if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+                cause = (
+                    f"is not {self.dialect.encoding} text. Name its encoding, as in --encoding "
+                    "cp1252 (Excel's CSV) or --encoding utf-16 (its Unicode text). If it is not "
+                    "text at all, give it a name that ends as its format's do"
+                )
+            raise InputError(str(self.name), cause) from None
 
 
-def filled_rows(cells: pa.Table) -> Ints:
-    blank = np.arange(len(cells))
-    for column in cells.columns:
-        column = column if len(blank) == len(column) else column.take(blank)
-        blank = blank[pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy().astype(bool)]
-    return np.delete(np.arange(len(cells)), blank)
+def joined(parts: list[Table]) -> Table:
+    starts = np.cumsum([0, *(len(part.cells) for part in parts)])
+    return replace(
+        parts[0],
+        cells=pa.concat_tables(part.cells for part in parts),
+        filled=np.concatenate([p.filled + start for p, start in zip(parts, starts, strict=False)]),
+        row_numbers=np.concatenate([part.row_numbers for part in parts]),
+    )

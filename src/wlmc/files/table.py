@@ -1,52 +1,20 @@
 """A table as it stands in its file."""
 
-import bz2
-import gzip
-import lzma
 import unicodedata
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Self
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from wlmc.arrays import Ints
+from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError, choices
 
-COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-WORKBOOKS = (".xls", ".xlsx", ".ods")
 TITLE_ROWS_SEARCHED = 20
-
-
-def format_of(path: Path) -> str:
-    """The suffix under any compression."""
-    packed = path.suffix.lower() in (*COMPRESSED, ".zip")
-    return (Path(path.stem) if packed else path).suffix.lower()
-
-
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
-
-
-@contextmanager
-def opened(path: Path, writing: bool = False) -> Iterator[IO[bytes]]:
-    """The file's bytes, through the compression that its name gives."""
-    if path.suffix.lower() != ".zip":
-        with COMPRESSED.get(path.suffix.lower(), open)(path, "wb" if writing else "rb") as stream:
-            yield stream
-        return
-    with zipfile.ZipFile(path, "w" if writing else "r", zipfile.ZIP_DEFLATED) as archive:
-        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if not writing and len(names) != 1:
-            raise InputError(str(path), f"must hold one table, but holds {len(names)} files")
-        member = (
-            archive.open(path.stem, "w", force_zip64=True) if writing else archive.open(names[0])
-        )
-        with member:
-            yield member
 
 
 @dataclass(frozen=True)
@@ -57,17 +25,19 @@ class Dialect:
     decimal: str = "."
     encoding: str = "utf-8"
     skip_rows: int = 0
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file's cells. Those of a text file are all text.
+    """A file's cells, or a batch of them. Those of a text file are all text.
 
     Attributes
     ----------
     filled : the positions of the rows that are not blank. Columns are given for these alone.
     row_numbers : of those rows, as a spreadsheet would number them.
     preamble : the lines above the header, a byte-order mark included.
+    doubts : what may have been misread.
     """
 
     path: Path
@@ -77,21 +47,47 @@ class Table:
     dialect: Dialect = field(default_factory=Dialect)
     preamble: str = ""
     line_end: str = "\n"
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def is_text(self) -> bool:
+        return all(map(pa.types.is_string, self.cells.schema.types))
+
+    @contextmanager
+    def naming_rows(self) -> Iterator[None]:
+        """Give the file's own row number, where an error gives a column and a position in it."""
+        try:
+            yield
+        except InputError as error:
+            if error.row is None:
+                raise
+            name = error.argument.removeprefix("groups[").removesuffix("]")
+            name = name if error.argument.startswith("groups[") else repr(error.argument)
+            place = f"column {name}, row {self.row_numbers[error.row]}"
+            raise InputError(place, error.cause) from None
 
     def matching(self, name: str) -> list[int]:
         headers = self.cells.column_names
         exact = [i for i, header in enumerate(headers) if header.strip() == name.strip()]
         return exact or [i for i, header in enumerate(headers) if loosely(header) == loosely(name)]
 
-    def column(self, name: str) -> pa.ChunkedArray:
+    def position(self, name: str) -> int:
         """Found whatever the spaces and the letter case of its header."""
         found = self.matching(name)
         if len(found) > 1:
             raise InputError(str(self.path), f"has {len(found)} columns named {name!r}: rename one")
         if not found:
             raise InputError(str(self.path), f"has no column {name!r}. {self._advice(name)}")
-        column = self.cells.column(found[0])
+        return found[0]
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        column = self.cells.column(self.position(name))
         return column if len(self.filled) == len(column) else column.take(self.filled)
+
+    def only(self, kept: Bools) -> Self:
+        """Some of the rows that are not blank."""
+        cells, numbers = self.cells.take(self.filled[kept]), self.row_numbers[kept]
+        return replace(self, cells=cells, filled=np.arange(len(cells)), row_numbers=numbers)
 
     def _advice(self, name: str) -> str:
         top = self.cells.take(self.filled[:TITLE_ROWS_SEARCHED])
@@ -106,3 +102,13 @@ class Table:
 
 def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
+
+
+def filled_rows(cells: pa.Table) -> Ints:
+    """The positions of the rows of text that are not blank."""
+    blank = np.arange(len(cells))
+    for column in cells.columns:
+        column = column if len(blank) == len(column) else column.take(blank)
+        is_blank = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
+        blank = blank[is_blank.to_numpy().astype(bool)]
+    return np.delete(np.arange(len(cells)), blank)

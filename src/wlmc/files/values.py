@@ -1,5 +1,7 @@
 """What a column's cells mean. An error's ``argument`` is the column's name."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,7 +10,8 @@ import pyarrow.compute as pc
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.files.table import Table
-from wlmc.groups.columns import MAX_WHOLE_NUMBERS
+from wlmc.groups.columns import MAX_WHOLE_NUMBERS, Column
+from wlmc.groups.values import as_text, identity
 from wlmc.inputs import refuse_rows
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -18,17 +21,38 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?", "-")
 YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 
 
-def trimmed(table: Table, name: str) -> pa.ChunkedArray:
+def as_strings(name: str, column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    """Without the spaces around them. A gap is empty."""
+    if pa.types.is_timestamp(column.type):
+        column = pa.array(
+            ["" if own is None else as_text(own) for own in column.to_pylist()], pa.string()
+        )
     try:
-        return pc.utf8_trim_whitespace(pc.fill_null(table.column(name).cast(pa.string()), ""))
+        if pa.types.is_floating(column.type):
+            column = pc.if_else(pc.is_nan(column), None, column)
+        return pc.utf8_trim_whitespace(pc.fill_null(column.cast(pa.string()), ""))
     except pa.ArrowException:
         raise InputError(name, "holds neither numbers nor text") from None
 
 
+def trimmed(table: Table, name: str) -> pa.ChunkedArray:
+    return as_strings(name, table.column(name))
+
+
 def distinct(table: Table, name: str) -> tuple[Ints, pd.Series]:
-    """Each row's position among the distinct cells, and those cells."""
-    encoded = pc.dictionary_encode(trimmed(table, name)).combine_chunks()
-    return encoded.indices.to_numpy(), pd.Series(encoded.dictionary, dtype="string[pyarrow]")
+    """Each row's position among the distinct cells, and those cells, which trimming can repeat."""
+    column = table.column(name)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        column = as_strings(name, column)
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    cells = as_strings(name, encoded.dictionary)
+    return encoded.indices.to_numpy(), pd.Series(cells, dtype="string[pyarrow]")
+
+
+def is_all_missing(table: Table, name: str) -> bool:
+    return bool(distinct(table, name)[1].str.lower().isin(MISSING).all())
 
 
 def parsed(cells: pd.Series, decimal: str) -> Floats:
@@ -77,14 +101,26 @@ def spelling(typed: str) -> str:
     return str(spellings(pd.Series([typed.strip()], dtype="string[pyarrow]"), ".")[0])
 
 
-def flags(table: Table, name: str, positive: str | None = None) -> Bools:
-    """A yes or a no in every row. With ``positive``, that value and any one other."""
-    found = flags_with_gaps(table, name, positive)
+def flags(
+    table: Table, name: str, positive: str | None = None, seen: set[str] | None = None
+) -> Bools:
+    """A yes or a no in every row. With ``positive``, that value and any one other.
+
+    For a batch, ``seen`` gathers the values of all batches, and `check_seen` follows the last.
+    """
+    found = flags_with_gaps(table, name, positive, seen)
     refuse_rows(name, np.isnan(found), "a value is missing")
     return np.asarray(found == 1)
 
 
-def flags_with_gaps(table: Table, name: str, positive: str | None = None) -> Floats:
+def check_seen(name: str, positive: str | None, seen: set[str]) -> None:
+    if positive is not None and seen and (wanted := spelling(positive)) not in seen:
+        raise InputError(name, f"never holds {wanted!r}, the value given as --positive")
+
+
+def flags_with_gaps(
+    table: Table, name: str, positive: str | None = None, seen: set[str] | None = None
+) -> Floats:
     """As `flags`, but as 1 and 0, with NaN where a cell is empty."""
     codes, cells = distinct(table, name)
     words = spellings(cells, table.dialect.decimal)
@@ -96,24 +132,54 @@ def flags_with_gaps(table: Table, name: str, positive: str | None = None) -> Flo
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
     else:
         yes = words == positive
-        if not yes.any() and not missing.all():
-            raise InputError(name, f"never holds {positive!r}, the value given as --positive")
-        known = yes | words.isin(words[~yes & ~missing][:1])
+        if seen is None:
+            check_seen(name, positive, set(words[~missing]))
+        others = [*((seen or set()) - {positive}), *words[~yes & ~missing]]
+        known = yes | words.isin(others[:1])
         cause = "is a third value, and a label has only two"
     if (unknown := ~(known | missing)).any():
         refuse_rows(name, unknown.to_numpy(bool)[codes], f"{cells[unknown].iloc[0]!r:.60} {cause}")
+    if seen is not None:
+        seen.update(words[~missing])
     return np.asarray(np.where(missing, np.nan, yes.to_numpy(bool))[codes])
+
+
+def written_as_flag(table: Table, name: str, positive: str | None) -> tuple[bool, str | None]:
+    """Whether a column is written as a label is, and if so, the ``positive`` to read it with."""
+    words = set(spellings(distinct(table, name)[1], table.dialect.decimal)) - set(MISSING)
+    if positive is not None and len(words) <= 2 and spelling(positive) in words:
+        return True, positive
+    return words <= {*YES, *NO}, None
 
 
 def signal(table: Table, name: str, positive: str | None = None) -> pd.Series:
     """A cheap signal: 1 and 0 if it is written as a label is, and otherwise numbers or names."""
-    _, cells = distinct(table, name)
-    words = set(spellings(cells, table.dialect.decimal)) - set(MISSING)
-    if positive is not None and len(words) <= 2 and spelling(positive) in words:
+    is_flag, positive = written_as_flag(table, name, positive)
+    if is_flag:
         return pd.Series(flags_with_gaps(table, name, positive))
-    if words <= {*YES, *NO}:
-        return pd.Series(flags_with_gaps(table, name))
     return numbers_or_names(table, name)
+
+
+def as_fitted(table: Table, name: str, column: Column) -> pd.Series:
+    """A group column, read as a fitted corrector needs it, whatever this batch happens to hold."""
+    if column.kind == "quantiles":
+        if pa.types.is_floating(table.column(name).type):
+            return numbers_or_names(table, name)
+        codes, cells = distinct(table, name)
+        found = parsed(cells, table.dialect.decimal)
+        if (unread := np.isnan(found) & ~cells.str.lower().isin(MISSING).to_numpy(bool)).any():
+            cause = f"{cells[unread].iloc[0]!r:.60} is not a number, as it was in fitting"
+            refuse_rows(name, unread[codes], cause)
+        return pd.Series(found[codes])
+    codes, cells = distinct(table, name)
+    if all(re.match(NUMBER, identity(value)) for value in column.values):
+        # Among numbers, a word for a gap is one, and a decimal comma is a point.
+        others = cells.mask(cells.str.lower().isin(MISSING), "")
+        cells = cells.where(
+            cells.isin(column.values), others.str.replace(table.dialect.decimal, ".")
+        )
+    merged, seen = pd.factorize(cells.mask(cells == ""))
+    return pd.Series(pd.Categorical.from_codes(merged[codes], seen, validate=False))
 
 
 def identifiers(table: Table, name: str) -> pd.Series:
@@ -129,9 +195,7 @@ def names(table: Table, name: str) -> pd.Series:
 
 def categories(codes: Ints, cells: pd.Series) -> pd.Series:
     cells = cells.str.normalize("NFC")  # macOS writes an accent as a character of its own.
-    lowered = cells.str.lower()
-    if lowered.isin(("true", "false", "")).all():
-        cells = lowered.str.capitalize()
+    cells = cells.mask(cells.str.lower().isin(("true", "false")), cells.str.capitalize())
     merged, values = pd.factorize(cells.mask(cells == ""))
     return pd.Series(pd.Categorical.from_codes(merged[codes], values, validate=False))
 
@@ -140,6 +204,8 @@ def numbers_or_names(table: Table, name: str) -> pd.Series:
     """Numbers if all the cells are, and text if not. A code such as 007 is text."""
     if pa.types.is_dictionary(table.column(name).type):
         return names(table, name)
+    if pa.types.is_float64(table.column(name).type):
+        return pd.Series(table.column(name).to_numpy())
     codes, cells = distinct(table, name)
     found, missing = parsed(cells, table.dialect.decimal), cells.str.lower().isin(MISSING)
     present, unread = cells[~missing], np.isnan(found) & ~missing.to_numpy(bool)

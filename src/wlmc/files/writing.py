@@ -1,28 +1,41 @@
-"""Write a table back with more columns, and every other cell as it was."""
+"""Write a table back with more columns, a batch at a time, and every other cell as it was."""
 
+import codecs
 import csv
 import io
-from collections.abc import Mapping
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
-from tqdm import tqdm
+import pyarrow.csv
 
 from wlmc.arrays import Floats, Ints
 from wlmc.atomic import whole_file
-from wlmc.files.table import Table, format_of, is_parquet, opened
+from wlmc.errors import InputError
+from wlmc.files import formats
+from wlmc.files.table import Table
 
-ROWS_AT_ONCE = 100_000
+#: Rows that pass through Python objects at once.
+ROWS_AT_ONCE = 20_000
 
 
-def write_with_columns(table: Table, columns: Mapping[str, Floats | Ints], path: Path) -> None:
-    """The name of ``path`` gives the format. A blank row gets empty cells.
+class Extended(NamedTuple):
+    """A batch, its cells with the new columns, and where those stand."""
 
-    A column takes the place of one that has its name.
-    """
+    table: Table
+    cells: pa.Table
+    added: list[int]
+
+
+def extended(table: Table, columns: Mapping[str, Floats | Ints]) -> Extended:
+    """A column takes the place of one that has its name. A blank row gets empty cells."""
     cells, blank = table.cells, np.ones(len(table.cells), dtype=bool)
     blank[table.filled], added = False, []
     for name, values in columns.items():
@@ -34,47 +47,119 @@ def write_with_columns(table: Table, columns: Mapping[str, Floats | Ints], path:
         else:
             cells = cells.append_column(name, column)
         added.append(taken[0] if taken else cells.num_columns - 1)
-    with whole_file(path) as draft:
-        if is_parquet(path):
-            pyarrow.parquet.write_table(cells, draft)
+    return Extended(table, cells, added)
+
+
+def write_table(batches: Iterable[Extended], path: Path) -> None:
+    """The name of ``path`` gives the format. The file appears whole or not at all."""
+    batches, suffix = iter(batches), formats.format_of(path)
+    first = next(batches)
+    with ExitStack() as stack:
+        draft = None if path == formats.STANDARD else stack.enter_context(whole_file(path))
+        write: Callable[[Extended], None]
+        if draft is not None and suffix in (*formats.PARQUET, *formats.FEATHER):
+            write = columnar_writer(stack, draft, first)
         else:
-            write_text(table, cells, draft, added)
+            stream = stack.enter_context(formats.packing(draft)) if draft else sys.stdout.buffer
+            kind = JsonLines if suffix in formats.JSON_LINES else Delimited
+            write = kind(stream, first, suffix).write
+        for batch in chain([first], batches):
+            write(batch)
 
 
-def write_text(table: Table, cells: pa.Table, path: Path, added: list[int]) -> None:
-    dialect, delimiter = table.dialect, table.dialect.delimiter or ","
-    if format_of(path) != format_of(table.path):
-        delimiter = {".tsv": "\t", ".csv": ","}.get(format_of(path), delimiter)
-    progress = tqdm(
-        desc="Writing", total=len(cells), unit=" rows", disable=None, delay=1, leave=False
-    )
-    with (
-        progress,
-        opened(path, writing=True) as stream,
-        io.TextIOWrapper(stream, dialect.encoding, newline="") as text,
-    ):
-        text.write(table.preamble)
-        # The csv module quotes only the line breaks in its terminator, so it is given both.
-        writer = csv.writer(
-            LineEnds(text, table.line_end), delimiter=delimiter, lineterminator="\r\n"
+def columnar_writer(stack: ExitStack, path: Path, first: Extended) -> Callable[[Extended], None]:
+    from pyarrow import parquet  # Slow to import.
+
+    schema = first.cells.schema
+    if formats.format_of(path) in formats.PARQUET:
+        writer = parquet.ParquetWriter(path, schema)
+    else:
+        # A Feather file has one dictionary for a column, and each batch brings its own.
+        plain = [own.with_type(getattr(own.type, "value_type", own.type)) for own in schema]
+        fields = zip(schema, plain, strict=True)
+        schema = pa.schema(new if pa.types.is_dictionary(old.type) else old for old, new in fields)
+        writer = pa.ipc.new_file(path, schema, options=pa.ipc.IpcWriteOptions(compression="lz4"))
+    stack.enter_context(writer)
+    return lambda batch: writer.write_table(batch.cells.cast(schema))
+
+
+def python_rows(cells: pa.Table) -> Iterator[Iterable[tuple[Any, ...]]]:
+    for part in cells.to_batches(ROWS_AT_ONCE):
+        yield zip(*(column.to_pylist() for column in part.columns), strict=True)
+
+
+class JsonLines:
+    def __init__(self, stream: IO[bytes], first: Extended, suffix: str) -> None:
+        self.stream, self.names = stream, first.cells.column_names
+        if len(set(self.names)) < len(self.names):
+            raise InputError(str(first.table.path), "repeats a column's name, which JSON cannot")
+
+    def write(self, batch: Extended) -> None:
+        for rows in python_rows(batch.cells.take(batch.table.filled)):
+            # JSON has no NaN, which alone differs from itself.
+            records = (
+                {n: v if v == v else None for n, v in zip(self.names, row, strict=True)}
+                for row in rows
+            )
+            lines = (json.dumps(own, ensure_ascii=False, default=str) + "\n" for own in records)
+            self.stream.write("".join(lines).encode())
+
+
+class Delimited:
+    """With the input's encoding, line ends and, unless the name says otherwise, delimiter."""
+
+    def __init__(self, stream: IO[bytes], first: Extended, suffix: str) -> None:
+        table, self.stream = first.table, stream
+        self.dialect, self.line_end = table.dialect, table.line_end
+        self.delimiter = table.dialect.delimiter or ","
+        if suffix != formats.format_of(table.path):
+            # A decimal comma goes with semicolons.
+            of_csv = "," if self.dialect.decimal == "." else ";"
+            self.delimiter = {".tsv": "\t", ".csv": of_csv}.get(suffix, self.delimiter)
+        self.encoder = codecs.getincrementalencoder(table.dialect.encoding)()
+        self.emit(table.preamble + self.quoted([first.cells.column_names]))
+
+    def emit(self, text: str) -> None:
+        self.stream.write(self.encoder.encode(text))
+
+    def write(self, batch: Extended) -> None:
+        cells = batch.cells
+        for position in batch.added:
+            text = cells.column(position).cast(pa.string())
+            if self.dialect.decimal != ".":
+                text = pc.replace_substring(text, ".", self.dialect.decimal)
+            cells = cells.set_column(position, cells.column_names[position], text)
+        if (text := self.unquoted(cells)) is not None:
+            return self.emit(text)
+        for rows in python_rows(cells):
+            self.emit(self.quoted(rows))
+
+    def unquoted(self, cells: pa.Table) -> str | None:
+        """By Arrow, which is far faster, but quotes all text or none. None if that will not do."""
+        if not all(map(pa.types.is_string, cells.schema.types)):
+            return None
+        written = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(
+            include_header=False, delimiter=self.delimiter, quoting_style="none"
         )
-        writer.writerow(cells.column_names)
-        for batch in cells.to_batches(ROWS_AT_ONCE):
-            columns = [
-                pc.replace_substring(own.cast(pa.string()), ".", dialect.decimal)
-                if i in added
-                else own
-                for i, own in enumerate(batch.columns)
-            ]
-            writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
-            progress.update(len(batch))
+        try:
+            pyarrow.csv.write_csv(cells, written, options)
+        except pa.ArrowInvalid:
+            return None
+        return str(written.getvalue(), "utf-8").replace("\n", self.line_end)
+
+    def quoted(self, rows: Iterable[Iterable[Any]]) -> str:
+        # The csv module quotes only the line breaks in its terminator, so it is given both.
+        lines = LineEnds(self.line_end)
+        csv.writer(lines, delimiter=self.delimiter, lineterminator="\r\n").writerows(rows)
+        return lines.text.getvalue()
 
 
 class LineEnds:
     """Ends each row as the input's rows ended."""
 
-    def __init__(self, text: io.TextIOBase, line_end: str) -> None:
-        self.text, self.line_end = text, line_end
+    def __init__(self, line_end: str) -> None:
+        self.text, self.line_end = io.StringIO(newline=""), line_end
 
     def write(self, row: str) -> None:
         self.text.write(row[:-2] + self.line_end)

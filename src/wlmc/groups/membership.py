@@ -198,11 +198,11 @@ class Membership:
         return np.concatenate([values @ self.indicator(b) for b in self.blocks(self.n_patterns)])
 
     def sizes(self, counts: Ints | None = None) -> Ints:
-        """(groups,) their rows. ``counts`` says how many rows each entry of `pattern` stands for."""
+        """(groups,) their rows. ``counts`` are the rows behind each entry of `pattern`."""
         return self.sum_patterns(np.bincount(self.pattern, counts, self.n_patterns)).astype(int)
 
     def overlaps(self, values: Floats) -> Floats:
-        """Turn (sums, patterns) ≥ 0 into (sums, groups, groups), over what each two groups share."""
+        """Turn (sums, patterns) ≥ 0 into (sums, groups, groups), over what two groups share."""
         if not self.is_sparse and self._cube is not None:
             return self._cube.overlaps(values)
         blocks = np.empty((len(values), self.n_groups, self.n_groups), dtype=np.float32)

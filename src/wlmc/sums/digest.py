@@ -183,9 +183,13 @@ class Digest:
     @cached_property
     def _by_group(self) -> dict[str, Floats]:
         slots = len(self.rounded)
-        cells = Cells(self.membership, indicators(self.kind * slots + self.slot, self.n_kinds * slots))
+        cells = Cells(
+            self.membership, indicators(self.kind * slots + self.slot, self.n_kinds * slots)
+        )
         found = {name: cells.sums(own) for name, own in self.moments.items()}
-        return {name: own.reshape(len(own), -1, slots).swapaxes(0, 1) for name, own in found.items()}
+        return {
+            name: own.reshape(len(own), -1, slots).swapaxes(0, 1) for name, own in found.items()
+        }
 
 
 def excess(scores: Floats, kinds: Kinds, rows: slice) -> Floats:

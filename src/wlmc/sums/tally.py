@@ -165,6 +165,7 @@ class Sums:
         )
         rarity = np.where(self.trials > 0, typical_weight(self.trials, self.rarity, 1), everyone)
         heaviness = self.heaviness[:, None] * np.maximum(in_band, 1) * rarity
+        heaviness *= self.support.widening
         return np.asarray(heaviness * np.maximum(-lowest * down, highest * up))
 
     def by_group(self, cell_values: Floats) -> Floats:
@@ -183,9 +184,12 @@ class Sums:
         noise, pair = self.noise, (first, second)
         slope, other_slope = (own.of(self.residual_slope, self.mass_slope) for own in pair)
         shared, other_shared = (own.of(noise.ru, noise.bu) for own in pair)
-        of_parameters = noise.uu + np.diag(self.support.outside_variance)
-        through = other_shared + np.tensordot(of_parameters, other_slope, axes=1)
-        return noise.products(first, second) + (slope * through + other_slope * shared).sum(axis=0)
+        through = other_shared + np.tensordot(noise.uu, other_slope, axes=1)
+        of_rows = noise.products(first, second) + (slope * through + other_slope * shared).sum(
+            axis=0
+        )
+        outside = np.tensordot(self.support.outside_variance, slope * other_slope, axes=1)
+        return self.support.widening**2 * of_rows + outside
 
     def variance(self, contrast: Contrast) -> Floats:
         return self.covariance(contrast, contrast).clip(0)
@@ -195,6 +199,8 @@ class Sums:
         # Groups are taken in an order that ignores their names, so renaming changes no draw.
         order = np.lexsort(np.hstack([self.residual, self.mass]).round(11).T)
         direct, parameters = self.noise.draws(order, count, rng)
+        if (widening := self.support.widening) > 1:
+            direct, parameters = widening * direct, widening * parameters
         outside = np.sqrt(self.support.outside_variance)[:, None]
         parameters = parameters + outside * rng.standard_normal(parameters.shape)
         slopes = self.residual_slope[:, order].T.reshape(len(direct), -1)

@@ -29,6 +29,8 @@ class Support:
     outside_variance : (parameters,) the part of each one's variance that is from other data.
     gold_labels : how many rows have a label, where only some do.
     dominant : the share of the population that one row stands for, if that is far too much.
+    widening : what the rows' own noise is multiplied by. Estimated rates set the scale of that
+        noise, and where they happen to make it small, a sparse cell would look significant.
     """
 
     sampling: Sampling
@@ -41,6 +43,7 @@ class Support:
     outside_variance: Floats
     gold_labels: int | None
     dominant: float | None
+    widening: float
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class Terms:
             outside_variance=parameters.variance,
             gold_labels=None if labeled is None else int(np.count_nonzero(relative[labeled])),
             dominant=dominant_share(size, size, size > 0, sampling.sample),
+            widening=1 + labels.doubt_of_scale(),
         )
         return cls(scores, weights, relative, sampling.chance, parameters, unit, stratum, support)
 
@@ -108,8 +112,10 @@ class Terms:
         )
 
 
-def dominant_share(mass: Floats, largest: Floats, rows: Floats | Bools, sample: Ints) -> float | None:
-    """`Support.dominant`, from each entry's absolute mass, that of its largest row, and its rows."""
+def dominant_share(
+    mass: Floats, largest: Floats, rows: Floats | Bools, sample: Ints
+) -> float | None:
+    """`Support.dominant`, from each entry's absolute mass, its largest row's, and its rows."""
     heaviest = int(largest.argmax())
     share = float(largest[heaviest] / mass.sum())
     if share < DOMINANT_SHARE:

@@ -2,7 +2,8 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, Self
@@ -24,6 +25,13 @@ from wlmc.supervision.pieces import Likelihood, Parameters, Sampling, Weights
 STEP = 1e-6
 #: In one column of rates.
 MAX_ESTIMATES = 50
+#: While it is set, building any regime raises `Requested`. That tells which regime a function
+#: makes, and from what, before a row has been read.
+ONLY_ASKING = ContextVar("only_asking", default=False)
+
+
+class Requested(BaseException):
+    """Its arguments are the regime's class, and the positional and named arguments given to it."""
 
 
 class Supervision(ABC):
@@ -43,6 +51,11 @@ class Supervision(ABC):
     drawn = Design()
     #: The assumptions that are estimates, by name.
     estimates: Mapping[str, Estimated] = MappingProxyType({})
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Self:
+        if ONLY_ASKING.get():
+            raise Requested(cls, arguments, named)
+        return super().__new__(cls)
 
     @abstractmethod
     def form(self) -> Form:
@@ -75,10 +88,8 @@ class Supervision(ABC):
         own, slopes = form.parameters(weights), []
         if not self.sources:
             return own
-        for source, direction in zip(self.sources, np.eye(len(self.sources)), strict=True):
-            # A small step towards a half, which stays inside [0, 1].
-            step = STEP if source.value < 0.5 else -STEP
-            moved = self.moved(step * direction).weights()
+        for step, nudged in self._nudged():
+            moved = nudged.weights()
             slopes.append(
                 np.stack([moved.positive - weights.positive, moved.total - weights.total]) / step
             )
@@ -86,6 +97,20 @@ class Supervision(ABC):
         variance = np.array([source.spread**2 for source in self.sources])
         stated = Parameters(positive, total, sparse.csr_array(positive.shape), variance)
         return Parameters.together([own, stated])
+
+    def _nudged(self) -> Iterator[tuple[float, Self]]:
+        """For each of the `sources`: a small step in it, and these labels after that step."""
+        for source, direction in zip(self.sources, np.eye(len(self.sources)), strict=True):
+            step = STEP if source.value < 0.5 else -STEP  # Towards a half, to stay inside [0, 1].
+            yield step, self.moved(step * direction)
+
+    def doubt_of_scale(self) -> float:
+        """The standard error of what one label counts for, as a share of that."""
+        if not self.sources:
+            return 0.0
+        jump = self.sampling().jump
+        slopes = [(nudged.sampling().jump / jump - 1) / step for step, nudged in self._nudged()]
+        return float(np.linalg.norm(np.multiply(slopes, [own.spread for own in self.sources])))
 
     def likelihood(self) -> Likelihood:
         return self.weighted_form().likelihood()

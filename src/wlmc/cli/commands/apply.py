@@ -1,69 +1,93 @@
 """wlmc apply."""
 
+import warnings
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 from wlmc.cli import loading
-from wlmc.cli.commands.common import SHOWN, check_outputs, progress
+from wlmc.cli.commands.common import check_outputs, report_on
 from wlmc.correction.base import Corrector
-from wlmc.correction.saving import load
+from wlmc.correction.saving import FittedOn, load
 from wlmc.errors import InputError
+from wlmc.files import values
+from wlmc.files.reading import TableFile
 from wlmc.files.table import Table
-from wlmc.files.values import has_percent_signs
-from wlmc.groups import Groups
+from wlmc.files.writing import Extended, extended, write_table
+from wlmc.groups import GroupWarning
+from wlmc.groups.columns import Column
 from wlmc.text import printable
 
 
 def apply(model_path: Path, path: Path, *, output: Path, column: str, **flags: Any) -> None:
-    from wlmc.files.writing import write_with_columns  # Parquet is slow to import.
-
-    check_outputs([model_path, path], output=output)
-    if path.suffix == ".json":
+    check_outputs([model_path, path], table=output)
+    if path.suffix == ".json" and model_path.suffix != ".json":
         raise InputError(str(path), "is not a table. Give the model first: wlmc apply MODEL TABLE")
     model = load(model_path)
-    score = flags["score"] or model.metadata_.get("score")
-    if score is None:
-        raise InputError("--score", "is needed, as this corrector was saved without column names")
-    with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
-        if table.matching(column):
+    with loading.opened(path, flags) as file, loading.in_users_words(file.head, flags):
+        if file.head.matching(column):
             raise InputError("--column", f"the table already has {column!r}. Choose another name")
-        # The model's own column is on the model's own scale, however low a batch's scores are.
-        own = table.matching(score) == table.matching(model.metadata_.get("score", score))
-        as_in_fitting = own and model.metadata_.get("percent", False)
-        percent = flags["percent"] or (as_in_fitting and not has_percent_signs(table, score))
-        scores = loading.scores_from(table, score, percent, as_in_fitting)
-        groups = groups_for(model, table, loading.listed(table, flags["groups"]))
-        bar.set_description_str("Correcting")
-        corrected = model.predict(scores, groups)
-    write_with_columns(table, {column: corrected}, output)
-    click.echo(
-        f"Wrote {len(scores):,} rows to {output}, with the new column {printable(column)!r}."
-    )
+        applying = Applying(model, file.head, flags)
+        write_table(applying.to(file, column), output)
+    for own, count in applying.unseen.items():
+        loading.warn(own.unseen_warning(count, applying.examples[own]))
+    done = f"Wrote {applying.rows:,} rows to {output}, with the new column {column!r}."
+    click.echo(printable(done), err=report_on(output))
 
 
-def groups_for(model: Corrector, table: Table, renamed: list[str]) -> pd.DataFrame | None:
-    """The group columns under the names that the model knows."""
-    family: Groups | None = getattr(model, "groups_", None)
-    if family is None:
-        return None
-    known = [column.name for column in family.columns]
+class Applying:
+    """Corrects each batch, and counts the group values that fitting never saw."""
+
+    def __init__(self, model: Corrector, head: Table, flags: dict[str, Any]) -> None:
+        self.model, self.scores = model, scores_for(model.fitted_on_, head, flags)
+        self.groups = groups_for(model, loading.listed(head, flags["groups"]))
+        self.rows, self.unseen, self.examples = 0, Counter[Column](), dict[Column, Any]()
+
+    def to(self, file: TableFile, column: str) -> Iterator[Extended]:
+        for table in file.batches():
+            with table.naming_rows():
+                corrected = self.corrected(table) if len(table.filled) else np.zeros(0)
+            self.rows += len(corrected)
+            yield extended(table, {column: corrected})
+        self.scores.check()
+
+    def corrected(self, table: Table) -> np.ndarray:
+        scores = self.scores.of_batch(table)
+        groups = {own.name: values.as_fitted(table, name, own) for own, name in self.groups.items()}
+        for own in self.groups:
+            count, example = own.unseen(groups[own.name])
+            if count:
+                self.unseen[own] += count
+                self.examples.setdefault(own, example)
+        with warnings.catch_warnings(action="ignore", category=GroupWarning):
+            return self.model.predict(scores, pd.DataFrame(groups) if groups else None)
+
+
+def scores_for(fitted: FittedOn | None, head: Table, flags: dict[str, Any]) -> loading.Scores:
+    name = flags["score"] or (fitted.score if fitted else None)
+    if name is None:
+        raise InputError("--score", "is needed, as this corrector was saved without column names")
+    is_own = fitted is not None and head.matching(name) == head.matching(fitted.score)
+    if fitted is None or not is_own or fitted.scale == "probability":
+        return loading.Scores.of(flags, name)
+    if flags["logits"] if fitted.scale == "percent" else flags["percent"]:
+        return loading.Scores.of(flags, name)
+    # The model's own column is on the model's own scale, however low a batch's scores are.
+    return loading.Scores(name, fitted.scale, as_in_fitting=True)
+
+
+def groups_for(model: Corrector, renamed: list[str]) -> dict[Column, str]:
+    """Each of the model's group columns, with its name in the table."""
+    columns = model.groups_.columns if hasattr(model, "groups_") else None
+    if columns is None:
+        return {}
+    known = [column.name for column in columns]
     if renamed and len(renamed) != len(known):
         raise InputError("--groups", f"needs one column for each of {known}, in that order")
     names = known if set(renamed) in (set(), set(known)) else renamed
-    texts = model.metadata_.get("categorical", [])
-    as_text = [name for name, own in zip(names, known, strict=True) if own in texts]
-    groups = loading.groups_from(table, names, as_text).set_axis(known, axis=1)
-    for column in family.columns:
-        unseen = column.codes(groups[column.name]) == len(column.group_names)
-        if column.kind != "boolean" and unseen.any():
-            example = groups[column.name][unseen].head(1).tolist()[0]
-            warning = (
-                f"Warning: {unseen.sum():,} rows have a {column.name!r} that fitting never saw, "
-                f"such as {example!r}. They get no correction for that column. "
-                f"Its groups were: {', '.join(column.group_names[:SHOWN])}"
-            )
-            click.echo(printable(warning), err=True)
-    return groups
+    return dict(zip(columns, names, strict=True))

@@ -9,35 +9,37 @@ import numpy as np
 
 from wlmc.choosing import choose_rows
 from wlmc.cli import loading, regimes
-from wlmc.cli.commands.common import check_outputs, groups_of, progress
+from wlmc.cli.commands.common import check_outputs, progress, report_on
 from wlmc.cli.regimes import CHANCE, CHOSEN
 from wlmc.errors import InputError
 from wlmc.files import values
 from wlmc.files.table import Table
-from wlmc.files.writing import write_with_columns
+from wlmc.files.writing import extended, write_table
 from wlmc.text import printable
 
 
 def choose(path: Path, *, budget: int, seed: int, output: Path, **flags: Any) -> None:
-    check_outputs([path], output=output)
+    check_outputs([path], table=output)
     label = flags["label"]
-    with progress() as bar, loading.in_users_words(table := loading.table_from(path, flags), flags):
-        scores = loading.scores_from(table, flags["score"], flags["percent"])
+    with loading.opened(path, flags) as file:
+        table = file.whole(None, flags["max_rows"], "choosing")
+    with progress() as bar, loading.in_users_words(table, flags):
+        scores = loading.scores_from(table, flags["score"], flags)
         first = first_round(table, flags)
         if not first:
             for name in filter(table.matching, (CHOSEN, CHANCE)):
                 cause = f"already has a column {name!r}, and no label in {label!r} to learn from"
-                raise InputError(str(path), f"{cause}. Rename it, or name the labels with --label")
-        signals, groups = (
-            regimes.signals_from(table, flags),
-            groups_of(table, flags, [flags["score"]]),
-        )
+                raise InputError(
+                    str(table.path), f"{cause}. Rename it, or name the labels with --label"
+                )
+        signals = regimes.signals_from(table, flags)
+        groups = loading.groups_from(table, flags, [flags["score"]])
         bar.set_description_str("Choosing")
         plan = choose_rows(scores, signals, groups, budget=budget, random_state=seed, **first)
     added = {CHOSEN: plan["chosen"].to_numpy(np.int8), CHANCE: plan["chance"].to_numpy()}
     if not table.matching(label):
         added[label] = np.full(len(plan), np.nan)
-    write_with_columns(table, added, output)
+    write_table([extended(table, added)], output)
 
     audit = ["wlmc", "audit", str(output), "--score", flags["score"], "--label", label]
     audit += ["--regime", "gold", "--chance", CHANCE]
@@ -46,11 +48,13 @@ def choose(path: Path, *, budget: int, seed: int, output: Path, **flags: Any) ->
     for name in ("positive", "encoding", "decimal", "skip_rows"):
         if flags[name] not in (None, "utf-8", ".", 0):
             audit += [loading.flag(name), str(flags[name])]
+    audit += [f"--{name}" for name in ("percent", "logits") if flags[name]]
     click.echo(
         f"Chose {budget:,} of {len(plan):,} rows, and wrote them all to {output}.\n"
         f"Where {CHOSEN!r} is 1, put the true label in {printable(label)!r}. "
         "Keep the other rows. Then run:\n"
-        f"  {printable(shlex.join(audit + ['--percent'] * flags['percent']))}"
+        f"  {printable(shlex.join(audit))}",
+        err=report_on(output),
     )
 
 

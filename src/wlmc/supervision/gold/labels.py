@@ -9,18 +9,36 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
-from wlmc.design import effective_weights
 from wlmc.errors import InputError
 from wlmc.groups import Grouped
 from wlmc.supervision.base import Supervision
 from wlmc.supervision.forms import BinaryChannel, Form, one_sample, unbounded_extremes
-from wlmc.supervision.gold.balance import imbalance
+from wlmc.supervision.gold.balance import Tallies
 from wlmc.supervision.gold.guess import Predictors, cross_fitted
 from wlmc.supervision.gold.signals import read_signals
 from wlmc.supervision.pieces import Kinds, Likelihood, Sampling, Weights
 
 #: Fewer gold labels than this give no estimate whose error can be trusted.
 LEAST_GOLD = 20
+
+
+def check_enough(labels: int) -> None:
+    if labels < LEAST_GOLD:
+        raise InputError("y", f"has {labels} gold labels, and at least {LEAST_GOLD} are needed")
+
+
+def check_weighted(with_weight: int, labels: int) -> None:
+    if with_weight < min(LEAST_GOLD, labels):
+        raise InputError("sample_weight", f"is above 0 for under {LEAST_GOLD} gold labels")
+
+
+def check_chances(chance: Floats, name: str = "chance") -> None:
+    inputs.refuse_rows(
+        name,
+        chance == 0,
+        "is 0, so nothing can be known of this row. Leave such rows out, which narrows the "
+        "population that the results are about",
+    )
 
 
 @dataclass(frozen=True)
@@ -94,17 +112,10 @@ class Gold(Supervision):
     ) -> None:
         self.y, self.checked = inputs.binary_with_gaps("y", y)
         self.index = inputs.check_aligned({"y": y, "cheap": cheap, "chance": chance})
-        if (count := int(self.checked.sum())) < LEAST_GOLD:
-            cause = f"has {count} gold labels, and at least {LEAST_GOLD} are needed"
-            raise InputError("y", cause)
+        check_enough(count := int(self.checked.sum()))
         stated = count / len(self.y) if chance is None else inputs.rate("chance", chance)
         self.chance, self._equal_chances = np.broadcast_to(stated, len(self.y)), chance is None
-        inputs.refuse_rows(
-            "chance",
-            self.chance == 0,
-            "is 0, so nothing can be known of this row. Leave such rows out, which narrows the "
-            "population that the results are about",
-        )
+        check_chances(self.chance)
         self.signals, self.levels = read_signals("cheap", cheap, len(self.y))
         #: P(Y=1) for each row, once the scores and groups are known.
         self.guess: Floats | None = None
@@ -113,12 +124,11 @@ class Gold(Supervision):
     def given(self, scores: Floats, grouped: Grouped) -> Self:
         if self.guess is not None:
             return self
-        predictors = Predictors(scores, grouped.membership, self.signals, self.levels)
+        predictors = Predictors.of(scores, grouped.membership, self.signals, self.levels)
         known, drawn, rows = copy.copy(self), self.drawn, np.flatnonzero(self.checked)
         if drawn.weight is not None:
             rows = rows[drawn.weight[rows] > 0]
-            if len(rows) < min(LEAST_GOLD, self.checked.sum()):
-                raise InputError("sample_weight", f"is above 0 for under {LEAST_GOLD} gold labels")
+            check_weighted(len(rows), int(self.checked.sum()))
             if self._equal_chances:
                 # Rows of no weight are no part of the population, and may have had no chance.
                 share = len(rows) / np.count_nonzero(drawn.weight)
@@ -126,10 +136,22 @@ class Gold(Supervision):
         cluster = None if drawn.cluster is None else drawn.cluster[rows]
         if cluster is not None and np.ptp(cluster) == 0:
             raise InputError("clusters", "all the gold labels are in one cluster")
-        weight = effective_weights(drawn[rows].weight, len(rows))
-        known.guess = cross_fitted(predictors, rows, self.y[rows], weight, cluster)
-        known._imbalance = imbalance(predictors, grouped.names, known.chance, rows, drawn)
+        weight = drawn[rows].weight
+        ties = [scores[rows], known.chance[rows], *([] if weight is None else [weight])]
+        guess, unseen = cross_fitted(predictors, rows, self.y[rows], weight, cluster, ties)
+        known.guess = predictors.guesses(guess)
+        known.guess[rows] = unseen
+        tallies = Tallies.of(predictors, known.chance, rows, drawn)
+        known._imbalance = tallies.imbalance(grouped.names, self.signals)
         return known
+
+    @classmethod
+    def of_kinds(cls, checked: Bools, imbalance: str | None) -> Self:
+        """One entry for each kind of row of a digest, which holds their labels and guesses."""
+        kinds = cls.__new__(cls)
+        kinds.checked, kinds._imbalance, kinds.signals = checked, imbalance, []
+        kinds.y, kinds.chance, kinds.guess = checked, np.ones(len(checked)), checked.astype(float)
+        return kinds
 
     def cheap_labels(self) -> Iterator[tuple[str, Bools, Bools]]:
         """Each signal that holds only 0 and 1: its name, where it is 1, and where it is present."""

@@ -10,6 +10,8 @@ from scipy.special import logit
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.errors import InputError
+from wlmc.groups.columns import NUMERIC
+from wlmc.groups.values import as_text
 
 MAX_SIGNALS = 100
 #: Text keeps its commonest values, and numbers this many distinct ones, before they are pooled.
@@ -42,15 +44,23 @@ class Signal:
     detail: Floats
 
     @classmethod
-    def of(cls, name: str, series: pd.Series) -> tuple[Self, Ints]:
-        """The signal, and each row's level."""
+    def of(cls, name: str, series: pd.Series, counts: Ints | None = None) -> tuple[Self, Ints]:
+        """The signal, and each row's level. ``counts`` says how many rows each entry stands for."""
         kind = pd.api.types.infer_dtype(series)
-        if kind in ("boolean", "integer", "floating", "mixed-integer-float", "decimal"):
-            codes, values = levels_of_numbers(name, series.to_numpy(float, na_value=np.nan))
+        if series.dtype == bool and series.any() and not series.all():
+            codes, values, names = (
+                series.to_numpy().view(np.uint8),
+                np.array([0.0, 1.0]),
+                ["0", "1"],
+            )
+        elif kind == "boolean" or kind in NUMERIC:
+            numbers = series.to_numpy(float, na_value=np.nan)
+            codes, values = levels_of_numbers(name, numbers, counts)
             names = [f"{value:.3g}" for value in values]
         else:
-            (codes, names), values = levels_of_text(series), None
-        share = np.bincount(codes, minlength=len(names) + 1) / len(codes)
+            (codes, names), values = levels_of_text(series, counts), None
+        sizes = np.bincount(codes, counts, len(names) + 1)
+        share = sizes / sizes.sum()
         own_level = (np.eye(len(share)) - share)[:, share > 0]
         main, detail = own_level, own_level[:, :0]
         if values is not None:
@@ -59,22 +69,31 @@ class Signal:
         return cls(name, [*names, "missing"], values, main, detail), codes
 
 
-def levels_of_numbers(name: str, numbers: Floats) -> tuple[Ints, Floats]:
+def sizes_of(codes: Ints, size: int, counts: Ints | None) -> Floats:
+    """How many rows have each code, leaving out −1."""
+    return np.bincount(codes + 1, counts, size + 1)[1:].astype(float)
+
+
+def level_ends(sizes: Ints | Floats) -> Ints:
+    """Which of many rising values, with these counts, are the last of their levels."""
+    return np.unique(np.searchsorted(sizes.cumsum(), QUANTILES * sizes.sum()))
+
+
+def levels_of_numbers(name: str, numbers: Floats, counts: Ints | None) -> tuple[Ints, Floats]:
     inputs.refuse_rows(f"cheap[{name!r}]", np.isinf(numbers), "must be finite", numbers)
     codes, values = pd.factorize(numbers, sort=True)
     if len(values) > MOST_LEVELS:
-        counts = np.bincount(codes[codes >= 0])
-        ends = np.unique(np.searchsorted(counts.cumsum(), QUANTILES * counts.sum()))
-        level = np.searchsorted(ends, np.arange(len(values)))
-        values = np.bincount(level, values * counts) / np.bincount(level, counts)
+        sizes = sizes_of(codes, len(values), counts)
+        level = np.searchsorted(level_ends(sizes), np.arange(len(values)))
+        values = np.bincount(level, values * sizes) / np.bincount(level, sizes)
         codes = np.append(level, -1)[codes]
     return np.where(codes < 0, len(values), codes).astype(np.uint8), values
 
 
-def levels_of_text(series: pd.Series) -> tuple[Ints, list[str]]:
+def levels_of_text(series: pd.Series, counts: Ints | None) -> tuple[Ints, list[str]]:
     codes, seen = pd.factorize(series)
-    texts = np.array([str(value) for value in seen], dtype=object)
-    by_count = np.lexsort([texts, -np.bincount(codes[codes >= 0], minlength=len(texts))])
+    texts = np.array([as_text(value) for value in seen], dtype=object)
+    by_count = np.lexsort([texts, -sizes_of(codes, len(texts), counts)])
     names = [*texts[by_count[:MOST_LEVELS]], *["any other"] * (len(texts) > MOST_LEVELS)]
     level = np.minimum(np.argsort(by_count), MOST_LEVELS)
     return np.append(level, len(names))[codes].astype(np.uint8), names

@@ -1,0 +1,44 @@
+"""Behave well as a process: on any terminal's encoding, and when asked to stop."""
+
+import codecs
+import io
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+#: What stands in for our own signs where the output's encoding lacks them.
+PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "–": "-", "−": "-", "±": "+-", "×": "x"}
+#: By the shell's convention, a process that a signal ended exits with this plus its number.
+ENDED_BY_SIGNAL = 128
+
+
+def in_plain_signs(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(PLAIN_SIGNS.get(c) or ascii(c)[1:-1] for c in lacking), error.end
+
+
+def print_anything() -> None:
+    """Redirected output on Windows has a legacy code page."""
+    codecs.register_error("wlmc", in_plain_signs)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="wlmc")
+
+
+@contextmanager
+def cleaning_up_when_stopped() -> Iterator[None]:
+    """By default these signals end Python at once, which would leave its scratch files behind."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    may_handle = threading.current_thread() is threading.main_thread()
+    # Under nohup, SIGHUP is ignored, and must stay so.
+    stops = [stop for stop in stops if may_handle and signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in stops:
+        signal.signal(stop, lambda number, _: sys.exit(ENDED_BY_SIGNAL + number))
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
