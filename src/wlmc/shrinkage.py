@@ -12,7 +12,8 @@ from wlmc.arrays import Floats, Ints
 LEAST, FIRST, MOST = 1e-8, 0.1, 4.0
 #: How often they are updated: from `FIRST`, and from values that are near.
 UPDATES, UPDATES_IF_NEAR = 12, 3
-#: An update costs the cube of the terms. With many, they stop once the log evidence has settled.
+#: An update costs the cube of the terms. With many, most updates are made on each term by itself,
+#: and they stop once the log evidence has settled.
 MANY_TERMS, SETTLED = 200, 0.05
 #: The block whose prior variance is not tuned, and that variance. A term that was picked for its
 #: effect would otherwise vouch for itself.
@@ -21,11 +22,15 @@ PICKED, PICKED_VARIANCE = 8, 0.7
 
 def inverted(precision: Floats) -> tuple[Floats, float]:
     """The inverse and the log determinant, by Cholesky's method unless rounding prevents it."""
-    root, failed = lapack.dpotrf(precision, lower=True)
+    # It is symmetric, and its transpose is laid out as LAPACK wants.
+    root, failed = lapack.dpotrf(precision.T, lower=True)
     if failed:
         return np.linalg.inv(precision), float(np.linalg.slogdet(precision)[1])
-    lower = lapack.dpotri(root, lower=True)[0]
-    return lower + np.tril(lower, -1).T, float(2 * np.log(root.diagonal()).sum())
+    log_determinant = float(2 * np.log(root.diagonal()).sum())
+    lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+    inverse = np.add(lower, lower.T, order="C")
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse, log_determinant
 
 
 @dataclass(frozen=True)
@@ -48,19 +53,21 @@ class Posterior:
     mean: Floats
     covariance: Floats
     prior_variance: Floats
+    block: Ints
     #: What the prior's freedom costs in the log marginal likelihood.
     complexity: float
     log_evidence: float
 
     @classmethod
     def of(cls, quadratic: Quadratic, prior_variance: Floats) -> Self:
-        scale = np.sqrt(np.outer(prior_variance, prior_variance))
-        precision = np.eye(len(scale)) + quadratic.information * scale
-        inverse, log_determinant = inverted(precision)
-        covariance = inverse * scale
+        scale = np.outer(*[np.sqrt(prior_variance)] * 2)
+        precision = quadratic.information * scale
+        precision[np.diag_indices_from(precision)] += 1
+        covariance, log_determinant = inverted(precision)
+        covariance *= scale
         mean, complexity = covariance @ quadratic.pull, log_determinant / 2
         evidence = mean @ quadratic.pull / 2 - complexity
-        return cls(mean, covariance, prior_variance, float(complexity), float(evidence))
+        return cls(mean, covariance, prior_variance, quadratic.block, complexity, float(evidence))
 
     @property
     def determined(self) -> float:
@@ -72,18 +79,75 @@ class Posterior:
         """With the prior variances that the data favour, by MacKay's fixed-point updates."""
         block = quadratic.block
         variance = np.where(block == PICKED, PICKED_VARIANCE, FIRST)
+        if len(block) > MANY_TERMS:
+            return cls._tuned_term_by_term(quadratic, variance, most, near)
         if near is not None:
-            # From next to nothing, a variance could not grow back in time.
-            variance = np.maximum(near.prior_variance, FIRST / 100)
+            variance = able_to_grow(near.prior_variance)
         posterior = cls.of(quadratic, variance)
         for _ in range(UPDATES if near is None else UPDATES_IF_NEAR):
-            determined = np.bincount(block, 1 - posterior.covariance.diagonal() / variance)
-            wanted = np.bincount(block, posterior.mean**2) / np.maximum(determined, 1e-12)
-            variance = np.where(block == PICKED, variance, wanted.clip(LEAST, most)[block])
-            before, posterior = posterior, cls.of(quadratic, variance)
-            if (
-                len(block) > MANY_TERMS
-                and abs(posterior.log_evidence - before.log_evidence) < SETTLED
-            ):
+            variance = updated(
+                block, variance, posterior.mean, posterior.covariance.diagonal(), most
+            )
+            posterior = cls.of(quadratic, variance)
+        return posterior
+
+    @classmethod
+    def retuned(cls, quadratic: Quadratic, earlier: Self | None) -> Self:
+        """`tuned`, which starts from an earlier one only where a fresh start is costly."""
+        return cls.tuned(quadratic, near=earlier if len(quadratic.block) > MANY_TERMS else None)
+
+    @classmethod
+    def _tuned_term_by_term(
+        cls, quadratic: Quadratic, variance: Floats, most: float, near: Self | None
+    ) -> Self:
+        block = quadratic.block
+        if near is not None:
+            by_block = np.full(PICKED + 1, FIRST)
+            by_block[near.block] = near.prior_variance
+            variance = np.where(block == PICKED, variance, by_block[block])
+        posterior = cls.of(quadratic, variance)
+        for _ in range(UPDATES):
+            variance, promised = posterior._best_for_each_term(most)
+            if promised < SETTLED:
+                break
+            trial = cls.of(quadratic, variance)
+            if trial.log_evidence <= posterior.log_evidence:
+                # Blocks that stand in for each other can overshoot together. One update cannot.
+                spread, mean = posterior.covariance.diagonal(), posterior.mean
+                trial = cls.of(
+                    quadratic, updated(block, posterior.prior_variance, mean, spread, most)
+                )
+            before, posterior = posterior, trial
+            if posterior.log_evidence - before.log_evidence < SETTLED:
                 break
         return posterior
+
+    def _best_for_each_term(self, most: float) -> tuple[Floats, float]:
+        """The prior variances, and their gain in log evidence, if the terms were independent.
+
+        Dividing a term's posterior by its prior leaves what the data and the other terms say of it.
+        """
+        spread = self.covariance.diagonal()
+        information, pull = (1 / spread - 1 / self.prior_variance).clip(0), self.mean / spread
+
+        def log_evidence(variance: Floats) -> float:
+            explained = pull**2 / (information + 1 / variance)
+            return float(np.sum(explained - np.log1p(information * variance)) / 2)
+
+        variance = able_to_grow(self.prior_variance)
+        for _ in range(2 * UPDATES):
+            spread = 1 / (information + 1 / variance)
+            variance = updated(self.block, variance, pull * spread, spread, most)
+        return variance, log_evidence(variance) - log_evidence(self.prior_variance)
+
+
+def able_to_grow(variance: Floats) -> Floats:
+    """From next to nothing, a variance could not grow back in time."""
+    return np.maximum(variance, FIRST / 100)
+
+
+def updated(block: Ints, variance: Floats, mean: Floats, spread: Floats, most: float) -> Floats:
+    """One update of the prior variances, from each term's posterior mean and variance."""
+    determined = np.bincount(block, 1 - spread / variance)
+    wanted = np.bincount(block, mean**2) / np.maximum(determined, 1e-12)
+    return np.where(block == PICKED, variance, wanted.clip(LEAST, most)[block])

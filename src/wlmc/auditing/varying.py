@@ -68,7 +68,8 @@ def nearest_overturn(
     support: Callable[[float], float], stated: float, also: list[float]
 ) -> float | None:
     tried = sorted({stated, *also, *(stated + sign * e for e in ERRORS for sign in (-1, 1))})
-    by_distance, overturning = sorted(tried, key=lambda value: abs(value - stated)), []
+    by_distance = sorted(tried, key=lambda value: abs(value - stated))
+    overturning: list[tuple[float, float]] = []
     # On each side, the furthest value so far at which the verdict stands.
     stands = {-1.0: stated, 1.0: stated}
     for value in by_distance[1:]:

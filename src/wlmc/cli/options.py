@@ -119,8 +119,14 @@ cheap = click.option(
 
 
 def max_rows(default: int, help: str) -> Decorator:
-    shown = {"default": default, "show_default": f"{default:,}", "metavar": "N", "help": help}
-    return click.option("--max-rows", type=click.IntRange(1), **shown)
+    return click.option(
+        "--max-rows",
+        type=click.IntRange(1),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help=help,
+    )
 
 
 held_rows = max_rows(20_000_000, "The most rows to hold in memory, where all are needed at once.")

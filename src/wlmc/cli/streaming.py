@@ -52,7 +52,11 @@ def streamed(file: TableFile, flags: dict[str, Any], settings: Settings) -> Dige
         readers[WEIGHT] = partial(loading.weights_from, name=flags["weight"])
     seen: set[str] = set()
     labels, supervision = label_readers(file, flags, seen)
-    finish = [scores.check, partial(values.check_seen, flags["label"], flags["positive"], seen)]
+
+    def finish() -> None:
+        scores.check()
+        values.check_seen(flags["label"], flags["positive"], seen)
+
     engine = engine_of(file, regimes.columns_used(head, flags), readers | labels, finish)
     named = Named(SCORE, groups, WEIGHT if WEIGHT in readers else None, logits=False)
     return evidence_of(engine, named, settings, Regime.of(supervision, list(labels)))

@@ -117,7 +117,8 @@ class Membership:
     def indicator(self, patterns: Ints | slice) -> Bools:
         """(groups, patterns): whether each of these patterns is in each group."""
         if self.n_groups * self.n_patterns <= BLOCK:
-            return self._whole_indicator[:, patterns]
+            whole = self._whole_indicator
+            return whole[:, patterns] if isinstance(patterns, slice) else whole.take(patterns, 1)
         return self._indicator(patterns)
 
     @cached_property
@@ -187,7 +188,7 @@ class Membership:
         if self.is_sparse:
             return np.asarray(flat.astype(float, copy=False) @ self.sparse_indicator).reshape(shape)
         if self._cube is not None:
-            return self._cube.sums(flat).reshape(shape)
+            return self._cube.sums(flat.astype(float, copy=False)).reshape(shape)
         total = np.zeros(shape)
         for block in self.blocks(self.n_patterns):
             total += values[..., block] @ self.indicator(block).astype(float).T

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.design import Design
+from wlmc.design import Design, totals_by
 from wlmc.moments import Cells, indicators
 from wlmc.sums.digest import Digest
 from wlmc.sums.row_noise import RowNoise
@@ -134,7 +134,7 @@ def support_of(digest: Digest, terms: Terms, v: Floats, beta: Floats) -> Support
     sampling, rows = terms.support.sampling, digest.by_kind("c")
     weight, squares = v * digest.by_kind("w"), v**2 * digest.by_kind("ww")
     counts, totals, total_squares = (
-        np.bincount(sampling.sample, own) for own in (rows, weight, squares)
+        totals_by(sampling.sample, own) for own in (rows, weight, squares)
     )
     freedom = (over(totals**2, total_squares) * over(counts - 1, counts))[counts > 0].tolist()
     gold_labels = None

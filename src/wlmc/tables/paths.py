@@ -1,6 +1,6 @@
 """A file as an engine, whose batches are read one after another."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,11 +19,11 @@ def engine_of(
     file: TableFile,
     names: Collection[str],
     readers: Mapping[str, Reader],
-    finish: Iterable[Callable[[], None]] = (),
+    finish: Callable[[], None] = lambda: None,
 ) -> Batches:
     """The ``readers`` make the engine's columns from the file's ``names``.
 
-    ``finish`` are checks that can be made only when all rows have been read.
+    ``finish`` makes the checks that can be made only when all rows have been read.
     """
 
     def typed(table: Table) -> pa.Table:
@@ -32,8 +32,7 @@ def engine_of(
 
     def batches() -> Iterator[pa.Table]:
         yield from (typed(table) for table in file.batches(names) if len(table.filled))
-        for check in finish:
-            check()
+        finish()
 
     return Batches(typed(file.head).schema, batches)
 

@@ -17,8 +17,8 @@ WAVES = 8
 BLOCK = 1 << 18
 #: Groups are kept sparse if a row is in under this share of them, and then a block has more rows.
 SPARSE, SPARSE_ROWS = 0.05, 1 << 16
-#: The most entries of dense groups × patterns that are kept between passes.
-LARGEST_KEPT = 1 << 26
+#: The most entries of dense groups × rows that are kept between passes.
+LARGEST_KEPT = 1 << 27
 
 #: The blocks of terms. Those of one block share a prior variance.
 INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES = range(8)
@@ -49,13 +49,14 @@ class Design:
         self.is_sparse = membership.sizes()[1:].sum() < SPARSE * self.n_groups * len(scores)
 
     @cached_property
-    def _by_pattern(self) -> sparse.csr_array | Bools | None:
-        """(patterns, groups), without everyone. None if it is too large to keep."""
+    def _inside(self) -> sparse.csr_array | Bools | None:
+        """Without everyone: (rows, groups) if sparse, else (groups, rows). None if too large."""
+        members = self.membership
         if self.is_sparse:
-            return self.membership.sparse_indicator[:, 1:].astype(np.float32)
-        if self.n_groups * self.membership.n_patterns > LARGEST_KEPT:
+            return members.sparse_indicator[:, 1:].astype(np.float32)[members.pattern]
+        if self.n_groups * len(self.scores) > LARGEST_KEPT:
             return None
-        return np.ascontiguousarray(self.membership.indicator(slice(None))[1:].T)
+        return np.ascontiguousarray(members.indicator(members.pattern)[1:])
 
     def blocks_of_terms(self, products: int) -> Ints:
         of_the_score = [1, 1, 1, WAVES, self.n_gaps, len(self.levels)]
@@ -69,15 +70,11 @@ class Design:
 
     def groups(self, rows: slice | Ints) -> Table:
         """(groups, rows)."""
-        pattern = self.membership.pattern[rows]
-        if self._by_pattern is None:
-            return self.membership.indicator(pattern)[1:].astype(np.float32)
-        inside = self._by_pattern[pattern].T
-        return (
-            inside.astype(np.float32, order="C")
-            if isinstance(inside, np.ndarray)
-            else inside.tocsr()
-        )
+        if self._inside is None:
+            return self.membership.indicator(self.membership.pattern[rows])[1:].astype(np.float32)
+        if isinstance(self._inside, np.ndarray):
+            return self._inside[:, rows].astype(np.float32, order="C")
+        return self._inside[rows].T.tocsr()
 
     def ranges(self, rows: slice | Ints) -> Floats:
         """(cuts, rows) at or above each cut."""

@@ -19,6 +19,9 @@ TOLERANCE = 0.05
 #: full step would throw it far past its rate, to where the likelihood is flat and it stays.
 LONGEST_STEP = 3.0
 
+#: The priors, by way of their posterior, and the dispersion.
+Tuning = tuple[Posterior, float]
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -35,13 +38,13 @@ def start(design: Design) -> Floats:
     return coefficients
 
 
-def tuned(objective: Objective, point: Point, dispersion: float | None) -> tuple[Posterior, float]:
+def tuned(objective: Objective, point: Point, last: Tuning | None) -> Tuning:
     """The priors and the dispersion, each of which needs the other."""
-    if objective.is_simple or dispersion is None:
-        dispersion = objective.dispersion(point, None)
+    posterior, dispersion = last or (None, objective.dispersion(point, None))
     if not objective.is_simple:
-        dispersion = objective.dispersion(point, Posterior.tuned(point.quadratic(dispersion)))
-    return Posterior.tuned(point.quadratic(dispersion)), dispersion
+        posterior = Posterior.retuned(point.quadratic(dispersion), posterior)
+    dispersion = objective.dispersion(point, None if objective.is_simple else posterior)
+    return Posterior.retuned(point.quadratic(dispersion), posterior), dispersion
 
 
 def allowing(point: Point, variance: Floats, dispersion: float) -> Posterior:
@@ -56,11 +59,11 @@ def allowing(point: Point, variance: Floats, dispersion: float) -> Posterior:
 
 
 def maximise(
-    objective: Objective, first: Floats, products: Sequence[Product], known: float | None = None
+    objective: Objective, first: Floats, products: Sequence[Product], last: Fit | None = None
 ) -> Fit:
-    """From the ``first`` coefficients, and any dispersion that is ``known`` to be near."""
+    """From the ``first`` coefficients, and the tuning of the ``last`` fit, if there was one."""
     point = objective.at(first, products)
-    posterior, dispersion = tuned(objective, point, known)
+    posterior, dispersion = tuned(objective, point, last and (last.posterior, last.dispersion))
     for steps in range(MAX_STEPS):
         step, variance = posterior.mean - point.coefficients, posterior.prior_variance
         promised = step @ point.information @ step / dispersion + step @ (step / variance)
@@ -74,7 +77,7 @@ def maximise(
         if gain < TOLERANCE / 10 and not held_back:
             return Fit(point, allowing(point, variance, dispersion), dispersion, converged=True)
         if steps < TUNED_STEPS:
-            posterior, dispersion = tuned(objective, point, dispersion)
+            posterior, dispersion = tuned(objective, point, (posterior, dispersion))
         elif steps == TUNED_STEPS:
             posterior = allowing(point, variance, dispersion)
         else:

@@ -75,11 +75,11 @@ def searched(objective: Objective, start: Floats) -> Correction:
         candidates, fitted = search.shortlist(design, fit, products), fit.point.coefficients
         with_all = objective.at(np.pad(fitted, (0, len(candidates))), products + candidates)
         prices = np.array([search.price(design, product) for product in candidates])
-        found = search.select(with_all.quadratic(fit.dispersion), prices)
+        found = search.select(with_all.quadratic(fit.dispersion), prices, fit.posterior)
         if not found:
             break
         products += [candidates[position] for position in found]
-        fit = fitting.maximise(objective, np.pad(fitted, (0, len(found))), products, fit.dispersion)
+        fit = fitting.maximise(objective, np.pad(fitted, (0, len(found))), products, fit)
     point, evidence = fit.point, log_evidence(objective, fit, products)
     return Correction(
         objective, point.coefficients, products, point.change, evidence, bool(fit.converged)

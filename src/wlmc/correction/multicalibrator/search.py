@@ -13,7 +13,7 @@ from wlmc.correction.multicalibrator.design import (
 )
 from wlmc.correction.multicalibrator.fitting import Fit
 from wlmc.correction.multicalibrator.terms import products_of, times_rows
-from wlmc.shrinkage import LEAST, PICKED_VARIANCE, Posterior, Quadratic
+from wlmc.shrinkage import PICKED_VARIANCE, Posterior, Quadratic
 
 #: How many products of each order get an exact test.
 SHORTLIST = 24
@@ -76,32 +76,39 @@ def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Produ
     return [product for product in found if product not in chosen]
 
 
-def gains(quadratic: Quadratic, kept: list[int], posterior: Posterior) -> Floats:
-    """Each term's log evidence, were it to join the kept ones with their priors as they are."""
-    shared = quadratic.information[:, kept]
-    score = quadratic.pull - shared @ posterior.mean
-    left = quadratic.information.diagonal() - ((shared @ posterior.covariance) * shared).sum(axis=1)
-    left = left.clip(0) * PICKED_VARIANCE
+def gains(quadratic: Quadratic, first: int, kept: list[int], posterior: Posterior) -> Floats:
+    """The log evidence of each term from the ``first``, were it to join the kept ones as they are."""
+    shared = quadratic.information[first:, kept]
+    score = quadratic.pull[first:] - shared @ posterior.mean
+    explained = ((shared @ posterior.covariance) * shared).sum(axis=1)
+    left = (quadratic.information.diagonal()[first:] - explained).clip(0) * PICKED_VARIANCE
     return np.asarray(PICKED_VARIANCE * score**2 / (1 + left) - np.log1p(left)) / 2
 
 
-def select(quadratic: Quadratic, prices: Floats) -> list[int]:
+def select(quadratic: Quadratic, prices: Floats, fitted: Posterior) -> list[int]:
     """Which candidates, the quadratic's last terms, are worth their prices. Greedy."""
-    first = len(quadratic.pull) - len(prices)
-    kept, costs = list(range(first)), np.concatenate([np.full(first, np.inf), prices])
-    current = Posterior.tuned(quadratic.of_terms(kept))
+    first, costs = len(quadratic.pull) - len(prices), prices.copy()
+    kept = list(range(first))
+    current = Posterior.retuned(quadratic.of_terms(kept), fitted)
     for _ in range(min(MOST_PER_ROUND, len(prices))):
         # A product may be better in place of the groups' own terms than on top of them.
-        own = quadratic.of_terms(kept)
-        of_groups = np.isin(own.block, (GROUP_OFFSETS, GROUP_SLOPES))
-        without = Posterior.of(own, np.where(of_groups, LEAST, current.prior_variance))
+        stays = ~np.isin(current.block, (GROUP_OFFSETS, GROUP_SLOPES))
+        others = np.array(kept)[stays].tolist()
+        without = Posterior.of(quadratic.of_terms(others), current.prior_variance[stays])
         best = {
-            int((gains(quadratic, kept, p) - costs).round(3).argmax()) for p in (current, without)
+            int((gains(quadratic, first, terms, posterior) - costs).round(3).argmax())
+            for terms, posterior in ((kept, current), (others, without))
         }
-        trials = {term: Posterior.tuned(quadratic.of_terms([*kept, term])) for term in sorted(best)}
-        term = max(trials, key=lambda term: trials[term].log_evidence - costs[term])
-        if trials[term].log_evidence - costs[term] <= current.log_evidence:
+        trials = {
+            candidate: Posterior.retuned(quadratic.of_terms([*kept, first + candidate]), current)
+            for candidate in sorted(best)
+        }
+        worth = {
+            candidate: own.log_evidence - costs[candidate] for candidate, own in trials.items()
+        }
+        chosen = max(worth, key=worth.__getitem__)
+        if worth[chosen] <= current.log_evidence:
             break
-        kept.append(term)
-        current, costs[term] = trials[term], np.inf
+        kept.append(first + chosen)
+        current, costs[chosen] = trials[chosen], np.inf
     return [term - first for term in kept[first:]]

@@ -133,7 +133,7 @@ class Predictors:
         of_groups = np.zeros(len(self.shares))
         of_groups[self.largest] = of_largest
         of_groups[0] = self.middle + intercept - self.shares @ of_groups
-        shifts, stretches = [], []
+        shifts, stretches = list[Floats](), list[Floats]()
         for position, (signal, vote) in enumerate(zip(self.signals, self.votes, strict=True)):
             main, detail, with_score = rest[3 * position : 3 * position + 3]
             shifts.append(signal.main @ main + signal.detail @ detail + consensus * vote)
