@@ -37,16 +37,24 @@ def choose_rows(
 
     Parameters
     ----------
-    scores, groups : as for `wlmc.audit`.
-    signals : the cheap signals, as for `wlmc.Gold`.
-    budget : how many new rows to choose.
-    y, chance : the labels of a first round and their chances, as for `wlmc.Gold`, to learn from.
-    random_state : the seed of the draw.
+    scores : column
+        The model's scores, in [0, 1].
+    signals : column or table, optional
+        The cheap signals, as in `Gold`.
+    groups : table, optional
+        The group columns, as in `audit`.
+    budget : int
+        How many new rows to choose.
+    y, chance : column, optional
+        The labels of a first round and their chances, as in `Gold`, to learn from.
+    random_state : int
+        The seed of the draw, which also depends on the order of the rows.
 
     Returns
     -------
-    A table with a row for each score. ``chosen`` marks the rows to label now. ``chance`` is each
-    row's chance of a label in any round: give it to `wlmc.Gold` with the labels of all rounds.
+    DataFrame
+        A row for each score. ``chosen`` marks the rows to label now. ``chance`` is each row's
+        chance of a label in any round: give it to `Gold` with the labels of all rounds.
 
     Examples
     --------

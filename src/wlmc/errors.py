@@ -8,9 +8,27 @@ BY_CHANCE = 3.5
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave us.
+    """A mistake in the input. It is a ``ValueError``.
 
     The parts stay apart so that the command line can name a flag and a line of the file instead.
+
+    Parameters
+    ----------
+    argument : str
+        The argument at fault.
+    cause : str
+        What is wrong with it.
+    row : int, optional
+        The position of the first bad row.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> try:
+    ...     wlmc.Clean([0, 1, 2])
+    ... except wlmc.InputError as error:
+    ...     print(error.argument, error.row)
+    y 2
     """
 
     def __init__(self, argument: str, cause: str, row: int | None = None) -> None:
@@ -23,11 +41,33 @@ class InputError(ValueError):
 
 
 class AssumptionWarning(UserWarning):
-    """The data contradict what was assumed, or rest on too little to be trusted."""
+    """The data contradict what was assumed, or rest on too little to be trusted.
+
+    Examples
+    --------
+    To stop a script at such a warning:
+
+    >>> import warnings, wlmc
+    >>> half_flagged = wlmc.PU([0, 1] * 200, design="one-sample", prior=0.1)
+    >>> with warnings.catch_warnings(action="error", category=wlmc.AssumptionWarning):
+    ...     wlmc.audit([0.1] * 400, half_flagged)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    wlmc.errors.AssumptionWarning: ...
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit stopped before it had found its best value."""
+    """A fit stopped before it had found its best value. Audit its output on other rows.
+
+    Examples
+    --------
+    To stop a script at such a warning:
+
+    >>> import warnings, wlmc
+    >>> with warnings.catch_warnings(action="error", category=wlmc.ConvergenceWarning):
+    ...     wlmc.Multicalibrator().fit([0.9] * 200, wlmc.Clean([0, 1] * 100)).converged_
+    True
+    """
 
 
 def choices(wrong: object, valid: Iterable[object], most: int = 40) -> str:

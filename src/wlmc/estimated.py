@@ -11,21 +11,23 @@ CRITICAL = 2.5
 
 
 class Estimated:
-    """Use it wherever a prior, share or rate goes, and its error is counted.
+    """A prior, share or rate that has an error. Use it wherever one goes, and that is counted.
 
     It must come from other rows than those audited. One object that is used in two places is one
     estimate, with one error, and so is ``1 - estimate``.
 
     Parameters
     ----------
-    value : in [0, 1].
-    standard_error : of that value.
+    value : float
+        The estimate, in [0, 1].
+    standard_error : float
+        Its standard error.
 
     Examples
     --------
     >>> import wlmc
-    >>> wlmc.Estimated.from_counts(72, 300)
-    Estimated(0.24, standard_error=0.0246)
+    >>> 1 - wlmc.Estimated(0.24, standard_error=0.01)
+    Estimated(0.76, standard_error=0.01)
     """
 
     value: float
@@ -42,7 +44,19 @@ class Estimated:
 
     @classmethod
     def from_counts(cls, count: int, total: int) -> Self:
-        """``count`` of ``total`` rows, drawn at random. A count of 0 has an error too."""
+        """Estimate a share from ``count`` of ``total`` rows, drawn at random.
+
+        Returns
+        -------
+        Estimated
+            The share and its error. A count of 0 has an error too.
+
+        Examples
+        --------
+        >>> import wlmc
+        >>> wlmc.Estimated.from_counts(72, 300)
+        Estimated(0.24, standard_error=0.0246)
+        """
         total = inputs.whole_number("total", total, least=1)
         if (count := inputs.whole_number("count", count, least=0)) > total:
             raise InputError("count", f"cannot be more than the total, but is {count} of {total}")

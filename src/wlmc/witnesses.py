@@ -48,7 +48,15 @@ def checked_count(count: int, least: int) -> int:
 
 
 class Witnesses(ABC):
-    """A family of witnesses."""
+    """A family of functions of the score, against which each group is tested.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.audit([0.2, 0.9] * 50, wlmc.Clean([0, 1] * 50), witnesses=wlmc.Bins(2))
+    >>> result.cells["scores"].tolist()
+    ['0–0.5', '0.5–1']
+    """
 
     #: Whether they sum to 1 at every score, so that their absolute moments add up to an ECE.
     partitions_scores = False
@@ -78,7 +86,21 @@ class Witnesses(ABC):
 
 
 class Bins(Witnesses):
-    """``count`` bins of equal width, or bins cut at ``edges``. An edge is in the bin above it."""
+    """Ranges of the score that do not overlap. This is the default family.
+
+    Parameters
+    ----------
+    count : int
+        How many bins of equal width.
+    edges : list of float, optional
+        Where to cut instead. An edge is in the bin above it.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Bins(edges=[0.1, 0.5]).names
+    ['0–0.1', '0.1–0.5', '0.5–1']
+    """
 
     partitions_scores = True
 
@@ -105,7 +127,20 @@ class Bins(Witnesses):
 
 
 class QuantileBins(Bins):
-    """Bins of about equal mass. Tied scores share a bin, so there may be fewer than ``count``."""
+    """Bins of about equal mass.
+
+    Parameters
+    ----------
+    count : int
+        How many. Tied scores share a bin, so there may be fewer.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> scores, labels = [0.1, 0.2, 0.3, 0.4] * 25, wlmc.Clean([0, 0, 0, 1] * 25)
+    >>> wlmc.audit(scores, labels, witnesses=wlmc.QuantileBins(2)).cells["scores"].tolist()
+    ['0–0.3', '0.3–1']
+    """
 
     def __init__(self, count: int = 10) -> None:
         super().__init__(count)
@@ -119,7 +154,19 @@ class QuantileBins(Bins):
 
 
 class Thresholds(Witnesses):
-    """The scores of at least t, for t = 0, 1/count, 2/count and so on."""
+    """The scores of at least t, for t = 0, 1/count, 2/count and so on.
+
+    Parameters
+    ----------
+    count : int
+        How many thresholds.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Thresholds(4).names
+    ['≥ 0', '≥ 0.25', '≥ 0.5', '≥ 0.75']
+    """
 
     def __init__(self, count: int = 10) -> None:
         self.count = checked_count(count, 1)
@@ -137,7 +184,19 @@ class Thresholds(Witnesses):
 
 
 class Smooth(Witnesses):
-    """Overlapping triangles on ``count`` evenly spaced peaks, so that no score sits on an edge."""
+    """Overlapping triangles, so that no score sits on an edge.
+
+    Parameters
+    ----------
+    count : int
+        How many evenly spaced peaks, from 0 to 1.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Smooth(3).names
+    ['near 0', 'near 0.5', 'near 1']
+    """
 
     partitions_scores = True
 
@@ -156,9 +215,17 @@ class Smooth(Witnesses):
 
 
 class Custom(Witnesses):
-    """Your own witnesses, by name. Each maps an array of scores to values in [0, 1].
+    """Your own witnesses. They are code, so a corrector that has them cannot be saved.
 
-    >>> Custom({"confident": lambda f: abs(f - 0.5) > 0.4, "linear": lambda f: f}).names
+    Parameters
+    ----------
+    functions : dict
+        The witnesses by name. Each maps an array of scores to values in [0, 1].
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Custom({"confident": lambda f: abs(f - 0.5) > 0.4, "linear": lambda f: f}).names
     ['confident', 'linear']
     """
 

@@ -1,16 +1,30 @@
 import pickle
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    check_cv,
+    cross_validate,
+)
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 from support import drawn
 
 import wlmc
@@ -72,3 +86,174 @@ def test_a_grid_search_selects_on_weak_labels(data):
     grid = {"class_weight": [None, {1: 2.7}, {1: 12}]}
     search = GridSearchCV(LogisticRegression(), grid, scoring=wlmc.make_scorer(FLAGGED), cv=3)
     assert search.fit(X, y).best_params_ == {"class_weight": {1: 2.7}}
+
+
+def classifier(estimator=None, **options):
+    return wlmc.MulticalibratedClassifier(estimator or LogisticRegression(), **options)
+
+
+@pytest.fixture(scope="module")
+def people():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=3000), "g": rng.choice(["a", "b"], 3000)})
+    table["eta"] = expit(table["x"] - (table["g"] == "b"))
+    return table.assign(y=(rng.random(3000) < table["eta"]).astype(int))
+
+
+@pytest.fixture(scope="module")
+def thinned():
+    """Nine negatives in ten were dropped, so each of the others stands for ten."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 1))
+    eta = expit(X[:, 0] - 2.5)
+    y = (rng.random(len(X)) < eta).astype(int)
+    kept = (y == 1) | (rng.random(len(X)) < 0.1)
+    return X[kept], y[kept], np.where(y, 1, 10.0)[kept], X, eta
+
+
+@pytest.mark.parametrize("kind", ["plain", "pipeline", "frozen", "takes no weights"])
+def test_weights_give_the_populations_probabilities(thinned, kind):
+    X, y, weight, everyone, eta = thinned
+    estimator = {
+        "plain": LogisticRegression(),
+        "pipeline": make_pipeline(StandardScaler(), make_pipeline(LogisticRegression())),
+        "frozen": FrozenEstimator(LogisticRegression().fit(X[:500], y[:500])),
+        "takes no weights": LinearDiscriminantAnalysis(),
+    }[kind]
+    told = pytest.warns(UserWarning, match="only the corrector")
+    with told if kind == "takes no weights" else nullcontext():
+        model = wlmc.MulticalibratedClassifier(estimator).fit(X, y, sample_weight=weight)
+    assert np.abs(model.predict_proba(everyone)[:, 1] - eta).mean() < 0.02
+    if kind in ("plain", "pipeline"):
+        assert np.abs(model.estimator_.predict_proba(everyone)[:, 1] - eta).mean() < 0.02
+    accuracy = np.average(model.predict(X) == y, weights=weight)
+    assert model.score(X, y, weight) == pytest.approx(accuracy)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_search_passes_weights_to_the_scorer_without_routing(thinned, several):
+    X, y, weight, *_ = thinned
+
+    def best(scorer):
+        options = {"scoring": {"a": scorer}, "refit": "a"} if several else {"scoring": scorer}
+        search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2, **options)
+        return search.fit(X, y, sample_weight=weight).best_score_
+
+    assert best(wlmc.make_scorer()) == pytest.approx(best("neg_brier_score"))
+
+
+@pytest.mark.parametrize("wrong", ["sample_weights", "sensitive_feature", "groups"])
+def test_a_mistyped_keyword_is_refused_everywhere(people, wrong):
+    X, y, mistyped = people[["x"]], people["y"], {wrong: np.ones(len(people))}
+    fitted = classifier().fit(X, y)
+    frozen = classifier(FrozenEstimator(fitted.estimator_))
+    for call in (classifier().fit, frozen.fit, fitted.score, partial(wlmc.make_scorer(), fitted)):
+        with pytest.raises(wlmc.InputError, match=rf"{wrong}: .*(Did you mean|as sensitive_f)"):
+            call(X, y, **mistyped)
+
+
+def test_three_classes_are_refused_everywhere(people):
+    X, y, three = people[["x"]], people["y"], np.arange(len(people)) % 3
+    logistic, svm = LogisticRegression().fit(X, three), LinearSVC().fit(X, three)
+    for call in (
+        lambda: classifier().fit(X, three),
+        lambda: classifier(FrozenEstimator(logistic)).fit(X, y),
+        lambda: classifier(FrozenEstimator(svm)).fit(X, y),
+        lambda: wlmc.make_scorer()(logistic, X, y),
+    ):
+        with pytest.raises(wlmc.InputError, match="Only binary"):
+            call()
+
+
+def test_indexes_that_disagree_are_refused_everywhere(people):
+    X, y, groups = people[["x"]], people["y"], people[["g"]]
+    mixed = people.sample(frac=1, random_state=0)
+    fitted = classifier().fit(X, y, groups)
+    for call in (
+        lambda: classifier().fit(X, mixed["y"]),
+        lambda: classifier().fit(X, y.to_numpy(), mixed[["g"]]),
+        lambda: classifier().fit(X, y.to_numpy(), sample_weight=mixed["eta"]),
+        lambda: classifier(cv=GroupKFold(2)).fit(X, y, groups=mixed["g"]),
+        lambda: fitted.predict_proba(X, mixed[["g"]]),
+        lambda: fitted.decision_function(X, {"g": mixed["g"]}),
+        lambda: fitted.score(X, mixed["y"], sensitive_features=groups.to_dict("list")),
+        lambda: wlmc.make_scorer()(fitted.estimator_, X, mixed["y"]),
+    ):
+        with pytest.raises(wlmc.InputError, match="index differs from that of X"):
+            call()
+
+
+@pytest.mark.parametrize("classes", [["no", "yes"], [-1, 1], [1, 2], [False, True]])
+@pytest.mark.parametrize("regime", [wlmc.Clean, wlmc.Gold])
+def test_any_two_classes_give_what_0_and_1_do(people, classes, regime):
+    X, y, groups = people[["x"]], people["y"], people[["g"]]
+    named = y.map(dict(enumerate(classes))).convert_dtypes()
+    if regime is wlmc.Gold:
+        y, named = y.where(y.index % 3 == 0), named.where(y.index % 3 == 0)
+    plain, model = (classifier(supervision=regime).fit(X, own, groups) for own in (y, named))
+    assert repr(model.classes_.tolist()) == repr(classes)
+    assert np.array_equal(model.predict_proba(X, groups), plain.predict_proba(X, groups))
+    assert model.predict(X, groups).tolist() == [classes[i] for i in plain.predict(X, groups)]
+    for rows in (people.index >= 0, people["y"] == 0, people["y"] == 1):
+        own, scorer = {"sensitive_features": groups[rows]}, wlmc.make_scorer(regime)
+        assert model.score(X[rows], named[rows], **own) == plain.score(X[rows], y[rows], **own)
+        assert scorer(model, X[rows], named[rows], **own) == scorer(plain, X[rows], y[rows], **own)
+
+
+def test_class_names_are_not_guessed_where_the_positive_one_matters(people):
+    X, named = people[["x"]], people["y"].map({0: "well", 1: "sick"})
+    noisy = partial(wlmc.Noisy, false_positive_rate=0.01, false_negative_rate=0.1)
+    with pytest.warns(wlmc.AssumptionWarning, match="'well' as the positive class"):
+        classifier(supervision=noisy).fit(X, named)
+    with pytest.raises(wlmc.InputError, match="labeled: must be numbers"):
+        classifier(supervision=FLAGGED).fit(X, named)
+    other = LogisticRegression().fit(X, people["y"].map({0: "no", 1: "yes"}))
+    with pytest.raises(wlmc.InputError, match="but the estimator has"):
+        classifier(FrozenEstimator(other)).fit(X, named)
+    own = classifier(supervision=lambda y: wlmc.Clean(y == "sick")).fit(X, named)
+    assert np.array_equal(own.predict_proba(X), classifier().fit(X, people["y"]).predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [
+        KFold(3),
+        RepeatedKFold(n_splits=2, n_repeats=2, random_state=0),
+        ShuffleSplit(2, test_size=0.5, random_state=0),
+        TimeSeriesSplit(3),
+        [(np.arange(500), np.arange(500, 3000))],
+    ],
+    ids=lambda cv: type(cv).__name__,
+)
+def test_any_splitter_serves(people, cv):
+    X, groups = people[["x"]], people[["g"]]
+    model = classifier(cv=cv).fit(X, people["y"], groups)
+    assert np.abs(model.predict_proba(X, groups)[:, 1] - people["eta"]).mean() < 0.03
+    tested = {row for _, test in check_cv(cv).split(X) for row in test}
+    assert model.corrector_.changes_["rows"].max() == len(tested)
+
+
+def test_the_rows_that_a_splitter_leaves_out_take_their_weights_along(thinned):
+    X, y, weight, everyone, eta = thinned
+    model = classifier(cv=TimeSeriesSplit(3)).fit(X, y, sample_weight=weight)
+    assert np.abs(model.predict_proba(everyone)[:, 1] - eta).mean() < 0.02
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("name", ["clusters", "groups"])
+def test_a_group_splitter_keeps_a_persons_rows_together(people, name, routing):
+    """A nearest neighbour that had seen a row's twin would look perfect."""
+    twice = pd.concat([people[:600]] * 2)
+    X, y, person = twice[["x"]].to_numpy(), twice["y"].to_numpy(), twice.index.to_numpy()
+    model = classifier(KNeighborsClassifier(1), cv=GroupKFold(3), corrector=wlmc.HistogramBinning())
+    with sklearn.config_context(enable_metadata_routing=routing):
+        assert model.fit(X, y, **{name: person}).predict_proba(X)[:, 1].max() < 0.7
+
+
+def test_margins_go_in_and_logits_come_out(people):
+    X, groups = people[["x"]], people[["g"]]
+    model = classifier(LinearSVC()).fit(X, people["y"], groups)
+    chances = model.predict_proba(X, groups)[:, 1]
+    assert np.abs(chances - people["eta"]).mean() < 0.03
+    np.testing.assert_allclose(expit(model.decision_function(X, groups)), chances)
+    assert (model.n_features_in_, model.feature_names_in_.tolist()) == (1, ["x"])

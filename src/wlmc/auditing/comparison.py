@@ -28,20 +28,31 @@ GROUPS_SHOWN = 5
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """The result of `wlmc.compare`. Printing it gives a summary in plain words.
+    """The result of `compare`. It prints as a summary in plain words, and as HTML in a notebook.
 
     A difference is the ``second`` score's value less the ``first``'s, so below 0 the second is
     better. ``better`` names the better one if the interval excludes 0, and is otherwise None.
 
     Attributes
     ----------
-    brier : one row per pair of scores: ``first``, ``second``, ``difference``, ``low``, ``high``,
+    brier : DataFrame
+        A row for each pair of scores: ``first``, ``second``, ``difference``, ``low``, ``high`` and
         ``better``. The intervals hold for all pairs at once.
-    groups : one row per pair and group: ``first``, ``second``, ``group``, ``rows``, and the
+    groups : DataFrame
+        A row for each pair and group: ``first``, ``second``, ``group``, ``rows``, and the
         differences in its own Brier score and in its ECE, as ``brier``, ``brier_low``,
-        ``brier_high``, ``ece``, ``ece_low``, ``ece_high``. Each kind holds for all rows at once.
-    audits : each score's own `Audit`.
-    contradictions : how the data contradict the assumptions, if they do.
+        ``brier_high``, ``ece``, ``ece_low`` and ``ece_high``. Each kind holds for all rows at once.
+    audits : dict
+        Each score's own `Audit`, by name.
+    contradictions : tuple of str
+        How the data contradict the assumptions, if they do.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.compare({"old": [0.9] * 200, "new": [0.6] * 200}, wlmc.Clean([0, 1] * 100))
+    >>> result.status, result.brier["difference"].round(2).tolist()
+    ('different', [-0.15])
     """
 
     brier: pd.DataFrame
@@ -52,7 +63,7 @@ class Comparison:
 
     @property
     def status(self) -> str:
-        """ "different", "no difference found" or "assumptions contradicted"."""
+        """One of "different", "no difference found" and "assumptions contradicted"."""
         if self.contradictions:
             return CONTRADICTED
         return "different" if self.brier["better"].notna().any() else "no difference found"
@@ -65,19 +76,47 @@ class Comparison:
         return str(sure[0]) if len(sure) and not self.contradictions else None
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON, as in `Audit.to_dict`."""
+        """Give the result as plain values, for JSON.
+
+        Returns
+        -------
+        dict
+            The attributes, as in `Audit.to_dict`.
+        """
         audits = {name: own.to_dict() for name, own in self.audits.items()}
         fields = plain_fields(replace(self, audits={})) | {"audits": audits}
         return {"status": self.status, "best": self.best} | fields
 
+    def findings(self) -> list[tuple[str, list[str]]]:
+        """Describe each pair of scores.
+
+        Returns
+        -------
+        list of (str, list of str)
+            The pair's verdict, and the groups in which one of them is clearly nearer the truth.
+        """
+        described = (self._about(pair) for pair in self.brier.itertuples())
+        return [(verdict, groups) for verdict, *groups in described]
+
+    @property
+    def summary(self) -> list[str]:
+        """The result in plain words, line by line."""
+        if self.contradictions:
+            verdict = "The data contradict the assumptions, so the scores cannot be compared."
+            return [verdict, *self.contradictions]
+        lines = []
+        for verdict, groups in self.findings():
+            lines += [verdict, *(f"  {group}" for group in groups)]
+        return lines
+
+    def _repr_html_(self) -> str:
+        from wlmc.report.notebook import as_html  # The report is built on this module.
+
+        return as_html("comparison", self)
+
     def __repr__(self) -> str:
         first = next(iter(self.audits.values()))
-        if self.contradictions:
-            lines = ["The data contradict the assumptions, so the scores cannot be compared."]
-            lines += self.contradictions
-        else:
-            lines = [line for pair in self.brier.itertuples() for line in self._about(pair)]
-        return "\n".join(map(printable, lines + first.footing))
+        return "\n".join(map(printable, self.summary + first.footing))
 
     def _about(self, pair: Any) -> list[str]:
         size, low, high = (decimal(own, 4) for own in (pair.difference, pair.low, pair.high))
@@ -98,11 +137,11 @@ class Comparison:
             least, most = sorted(map(abs, (group.ece_low, group.ece_high)))
             nearer = pair.second if group.ece_high < 0 else pair.first
             lines.append(
-                f"  {group.group}: {nearer} is nearer the true rates, by {points(least)} to "
+                f"{group.group}: {nearer} is nearer the true rates, by {points(least)} to "
                 f"{points(most)} percentage points"
             )
         if len(clear) > GROUPS_SHOWN:
-            lines.append(f"  ... and {len(clear) - GROUPS_SHOWN} more")
+            lines.append(f"... and {len(clear) - GROUPS_SHOWN} more")
         return lines
 
 
@@ -122,12 +161,21 @@ def compare(
 
     Parameters
     ----------
-    scores : from 2 to 10 columns, by name.
-    labels, groups, sample_weight, clusters, strata, audit_options : as for `wlmc.audit`.
+    scores : table
+        From 2 to 10 columns of scores, by name.
+    labels : Supervision
+        What is known of each row.
+    groups : table, optional
+        The group columns, as in `audit`.
+    sample_weight, clusters, strata : column, optional
+        How the rows were drawn, as in `audit`.
+    **audit_options : any
+        The other arguments of `audit`, such as ``depth`` or ``level``.
 
     Returns
     -------
     Comparison
+        The paired differences, and each score's own audit.
 
     Examples
     --------

@@ -25,16 +25,27 @@ SHOWN = 5
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ErrorCheck:
-    """The result of `wlmc.check_errors`. Printing it gives a summary in plain words.
+    """The result of `check_errors`. It prints in plain words, and as HTML in a notebook.
 
     Attributes
     ----------
-    uneven : whether some rate depends on the score or a group, at this ``level``.
-    p_value : of the hypothesis that none does. It accounts for all that were tried.
-    rates : one row per cheap label, kind of error and part of the rows: ``label``, ``kind``,
+    uneven : bool
+        Whether some rate depends on the score or a group, at the chosen ``level``.
+    p_value : float
+        Of the hypothesis that none does. It accounts for all that were tried.
+    rates : DataFrame
+        A row for each cheap label, kind of error and part of the rows: ``label``, ``kind``,
         ``part``, ``rows`` (the gold rows that could show such an error), their ``rate``, the rate
         ``elsewhere``, and a ``p_value``. The part "the score" is its upper half, though the test
         is of a trend over all scores.
+
+    Examples
+    --------
+    >>> import numpy as np, wlmc
+    >>> scores, truth = np.linspace(0, 1, 400), np.arange(400) % 2
+    >>> result = wlmc.check_errors(scores, wlmc.Gold(truth, cheap=np.where(scores > 0.7, 1, truth)))
+    >>> result.rates.nsmallest(1, "p_value")[["kind", "part"]].values.tolist()
+    [['false_positive_rate', 'the score']]
     """
 
     uneven: bool
@@ -43,16 +54,24 @@ class ErrorCheck:
     rates: pd.DataFrame
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON, as in `Audit.to_dict`."""
+        """Give the result as plain values, for JSON.
+
+        Returns
+        -------
+        dict
+            The attributes, as in `Audit.to_dict`.
+        """
         return plain_fields(self)
 
-    def __repr__(self) -> str:
+    @property
+    def summary(self) -> list[str]:
+        """The result in plain words, line by line."""
         if not self.uneven:
-            return (
+            return [
                 f"The cheap labels' errors were not found to depend on the score or group (p = "
                 f"{self.p_value:.2g}). A few gold labels can miss a dependence that would still "
                 "mislead an audit of many rows, so Gold is safer than stated rates."
-            )
+            ]
         lines = [
             f"The cheap labels' errors depend on the score or group (p = {self.p_value:.2g}). "
             "Stated rates would mislead: use Gold."
@@ -69,7 +88,15 @@ class ErrorCheck:
                 f"  {row.label}: the {kind} is {row.rate:.2f} {here}, "
                 f"and {row.elsewhere:.2f} {there}"
             )
-        return "\n".join(map(printable, lines))
+        return lines
+
+    def _repr_html_(self) -> str:
+        from wlmc.report.notebook import as_html  # The report is built on this module.
+
+        return as_html("error_check", self)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self.summary))
 
 
 def check_errors(
@@ -86,12 +113,21 @@ def check_errors(
 
     Parameters
     ----------
-    labels : a `Gold`. Each of its cheap columns that holds only 0 and 1 is tested.
-    scores, groups, sample_weight, clusters, strata, level : as for `wlmc.audit`.
+    scores : column
+        The model's scores, in [0, 1].
+    labels : Gold
+        Each of its cheap columns that holds only 0 and 1 is tested.
+    groups : table, optional
+        The group columns, as in `audit`.
+    sample_weight, clusters, strata : column, optional
+        How the rows were drawn, as in `audit`.
+    level : float
+        The confidence of the verdict.
 
     Returns
     -------
     ErrorCheck
+        The verdict, and the error rates in each group.
 
     Examples
     --------

@@ -2,8 +2,11 @@
 
 import json
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,7 +19,11 @@ from wlmc.auditing.wording import (
     learned_rates,
     what_would_help,
 )
+from wlmc.errors import InputError
 from wlmc.text import decimal, printable
+
+if TYPE_CHECKING:
+    from wlmc.auditing.sensitivity import Sensitivity
 
 GROUPS_SHOWN = 5
 MISCALIBRATED, NO_FAULT, CONTRADICTED = (
@@ -26,6 +33,8 @@ MISCALIBRATED, NO_FAULT, CONTRADICTED = (
 )
 #: The estimates whose true values lie in [0, 1], and that noise or a wrong assumption can take out.
 BOUNDED = ("mc", "ece", "brier", "accuracy")
+#: The columns of `Audit.groups` in which two audits of the same rows agree.
+SAME_ROWS = ["group", "rows"]
 REVERSED_HINT = (
     "Positives have lower scores than negatives. The scores may be those of the other class: "
     "try 1 - score, or check which label means positive."
@@ -34,40 +43,86 @@ REVERSED_HINT = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit:
-    """The result of `wlmc.audit`. Printing it gives a summary in plain words.
+    """The result of `audit`. It prints as a summary in plain words, and as HTML in a notebook.
 
     Attributes
     ----------
-    status : "miscalibrated", "no fault found" or "assumptions contradicted".
-    mc : the largest absolute moment of any cell. Noise biases it upward: see ``noise_floor``.
-    mc_interval : (low, high), holding the true MC with probability ``level``.
-    ece : the sum of everyone's absolute moments.
-    worst_group_ece : the largest group ECE that is defined.
-    brier, accuracy : estimated from the same labels, so noise can take them outside [0, 1].
-        The summary, the report and `to_dict` then leave them out.
-    p_value : of the hypothesis that no cell has a fault. It accounts for all cells.
-    miscalibrated : whether ``p_value`` is at most 1 − ``level``, taking the assumptions as true.
-    evidence : the test statistic over its critical value, which is above 1 for a fault.
-    noise_floor : the MC that a faultless predictor would show on average, with noise like this.
-    mc_margin : the half-width of ``mc_interval`` before it is cut off at 0.
-    finite_sample_bound : a margin that needs no normal approximation, or None if there is none.
-    groups : one row per group. docs/reference.md lists the columns.
-    cells : one row per cell: ``group``, ``bin``, ``scores`` (the bin's name), ``mass``,
-        ``mean_score``, ``moment``, ``low``, ``high``, ``significant``.
-    bands : the same for the finer ranges that follow the scores.
-    contradictions : how the data contradict the assumptions, if they do.
-    warnings : those, and anything else that makes the result less trustworthy.
-    looks_reversed : whether positives clearly have the lower scores.
-    rows, effective_rows : how many have any weight, and how many equal rows they are worth.
-    clusters, strata : how many there were, or None. Pairs are clusters.
-    brier_interval : (low, high), holding the true Brier score with probability ``level``.
-    condition : what the verdict rests on beside the sampling, as a clause, or "".
-    gold_labels, gold_worth : with `Gold`, how many there were, and how many alone would give
-        everyone's gap as precisely as they did with the cheap signals.
-    standard_errors : of the assumptions that are `Estimated`.
-    error_shares : the share of the variance that comes from each of those, and from the "rows".
-    annotators : with `Annotators`, each one's learned rates and their standard errors.
-    unmeasured : the groups that have rows, all of which were left out for want of a vote.
+    miscalibrated : bool
+        Whether ``p_value`` is at most 1 − ``level``, taking the assumptions as true. `status` also
+        says whether the data contradict them.
+    p_value : float
+        Of the hypothesis that no cell has a fault. It accounts for all cells.
+    mc : float
+        The largest absolute moment of any cell. Noise biases it upward: see ``noise_floor``.
+    mc_interval : (float, float)
+        Holds the true MC with probability ``level``. It can start at 0 while the verdict is a
+        fault, since MC hardly weighs a small group and the test does.
+    noise_floor : float
+        The MC that a faultless predictor would show on average, with noise like this.
+    ece, worst_group_ece : float
+        The sum of everyone's absolute moments, and the largest group ECE that is defined. Noise
+        raises an ECE, most of all a tiny group's: `faults` has the ones to trust.
+    brier, accuracy : float
+        Estimated from the same labels, so noise can take them outside [0, 1]. The summary, the
+        report and `to_dict` then leave them out.
+    brier_interval : (float, float)
+        Holds the true Brier score with probability ``level``.
+    groups : DataFrame
+        A row for each group: ``group``, ``rows``, ``mass``, ``mean_score``, ``p_value``,
+        ``significant`` and ``gap_standard_error``. Five estimates follow, each with its ``_low``
+        and ``_high``: ``error``, ``ece``, ``gap``, ``observed_over_expected`` and ``slope``. A
+        group whose estimated mass is not positive has an ECE of NaN.
+    cells : DataFrame
+        A row for each cell: ``group``, ``bin``, ``scores`` (the bin's name), ``mass``,
+        ``mean_score``, ``moment``, ``low``, ``high`` and ``significant``.
+    bands : DataFrame
+        The same, for the finer ranges that follow the scores.
+    contradictions : tuple of str
+        How the data contradict the assumptions, if they do.
+    warnings : tuple of str
+        Those, and anything else that makes the result less trustworthy. Each is also raised as an
+        `AssumptionWarning`.
+    looks_reversed : bool
+        Whether positives clearly have the lower scores.
+    assumptions : dict
+        Each prior, rate or share that was assumed, by name.
+    condition : str
+        What the verdict rests on beside the sampling, as a clause, or "".
+    level : float
+        The confidence of the intervals and of the verdict.
+    evidence : float
+        The test statistic over its critical value, which is above 1 for a fault.
+    mc_margin : float
+        The half-width of ``mc_interval`` before it is cut off at 0.
+    finite_sample_bound : float or None
+        A margin that needs no normal approximation, where there is one.
+    rows, effective_rows : int, float
+        How many rows have any weight, and how many equal rows they are worth.
+    clusters, strata : int or None
+        How many there were. Pairs are clusters.
+    gold_labels, gold_worth : int, float or None
+        With `Gold`: how many there were, and how many alone would give everyone's gap as precisely
+        as they did with the cheap signals.
+    standard_errors : dict
+        Of the assumptions that are `Estimated`.
+    error_shares : dict
+        The share of the variance that comes from each of those, and from the "rows".
+    annotators : DataFrame or None
+        With `Annotators`: each one's learned rates and their standard errors.
+    unmeasured : tuple of str
+        The groups that have rows, all of which were left out for want of a vote.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> site = {"site": ["a", "b"] * 500}
+    >>> result = wlmc.audit([0.5] * 1000, wlmc.Clean([1, 0, 1, 1] * 250), site)
+    >>> result.status, result.within(0.05)
+    ('miscalibrated', False)
+    >>> result.faults[["group", "gap"]].round(2)
+          group   gap
+    1    site=a  0.50
+    0  everyone  0.25
     """
 
     mc: float
@@ -105,6 +160,7 @@ class Audit:
 
     @property
     def status(self) -> str:
+        """One of "miscalibrated", "no fault found" and "assumptions contradicted"."""
         if self.contradictions:
             return CONTRADICTED
         return MISCALIBRATED if self.miscalibrated else NO_FAULT
@@ -115,8 +171,14 @@ class Audit:
         return self.groups[(self.groups["rows"] > 0) | self.groups["group"].isin(self.unmeasured)]
 
     def within(self, limit: float) -> bool | None:
-        """True if every group's ``error`` is surely within the limit, False if one's is surely
-        beyond it, and None if the data cannot tell or contradict the assumptions."""
+        """Say whether every group's ``error`` is within a limit, such as 0.05 for 5 points.
+
+        Returns
+        -------
+        bool or None
+            True if all surely are, and False if one is surely beyond it. None if the data cannot
+            tell, or contradict the assumptions.
+        """
         limit = inputs.fraction("limit", limit, closed=True)
         groups = self._in_population
         if self.contradictions:
@@ -126,9 +188,12 @@ class Audit:
         return True if (groups["error_high"] <= limit).all() else None
 
     def rows_needed(self, precision: float) -> int:
-        """About how many rows of the same kind would give MC to within ± ``precision``.
+        """Estimate how many rows of the same kind would give MC to within ± ``precision``.
 
-        The share of them with a gold label, and the data behind any estimate, must grow alike.
+        Returns
+        -------
+        int
+            The rows in all. The gold labels, and the data behind any estimate, must grow alike.
         """
         precision = inputs.fraction("precision", precision)
         return math.ceil(self.rows * (self.mc_margin / precision) ** 2)
@@ -147,6 +212,7 @@ class Audit:
 
     @property
     def verdict(self) -> str:
+        """The status in a sentence or two, with what it rests on."""
         if self.contradictions:
             return (
                 "The data contradict the assumptions, so nothing can be said of the scores. "
@@ -168,7 +234,13 @@ class Audit:
         )
 
     def findings(self, most: int = GROUPS_SHOWN) -> list[tuple[str, str]]:
-        """The worst faults, each as the group's name and a description."""
+        """Describe the worst faults.
+
+        Returns
+        -------
+        list of (str, str)
+            Each group's name and its fault, for up to ``most`` groups.
+        """
         return [(group.group, describe(group)) for group in self.faults.head(most).itertuples()]
 
     @property
@@ -220,9 +292,57 @@ class Audit:
         return None if is_impossible(next(self.groups.itertuples())) else self.possible(name)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON. Tables are lists of records, and an undefined value is None."""
+        """Give the result as plain values, for JSON.
+
+        Returns
+        -------
+        dict
+            The attributes. Tables are lists of records, and an undefined value is None.
+        """
         bounded = {name: self.possible(name) for name in BOUNDED}
         return {"status": self.status} | plain_fields(self) | bounded
+
+    def save_report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        sensitivities: "Sequence[Sensitivity]" = (),
+        before: "Audit | None" = None,
+    ) -> None:
+        """Write the report: one HTML file with plots, which needs no network and runs no script.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write it. The name must end in ``.html``.
+        name : str, optional
+            What to call the table, in the title.
+        sensitivities : list of Sensitivity
+            Results of `sensitivity` on the same scores, to plot as well.
+        before : Audit, optional
+            If these scores are corrected ones, the audit of the original scores on the same rows
+            and groups. The two are then shown side by side.
+
+        Examples
+        --------
+        >>> import wlmc
+        >>> wlmc.audit([0.9] * 200, wlmc.Clean([0, 1] * 100)).save_report("report.html")
+        """
+        from wlmc.report.page import write_report  # It is built on this module, and slow to import.
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError("path", "the report is an HTML file, so end its name in .html")
+        if not isinstance(sensitivities, Sequence):
+            raise InputError("sensitivities", "must be a list of results of wlmc.sensitivity")
+        if before is not None and not before.groups[SAME_ROWS].equals(self.groups[SAME_ROWS]):
+            raise InputError("before", "must be an audit of the same rows and groups")
+        write_report(path, name, None, self, sensitivities, before)
+
+    def _repr_html_(self) -> str:
+        from wlmc.report.notebook import as_html  # The report is built on this module.
+
+        return as_html("audit", self)
 
     def __repr__(self) -> str:
         lines = [self.verdict]

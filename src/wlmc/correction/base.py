@@ -1,14 +1,16 @@
 """What all correctors share."""
 
-import inspect
 import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
+from sklearn import exceptions
+from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import UNUSED
 
 from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import Auditor
@@ -22,6 +24,10 @@ DRAWN = ("sample_weight", "clusters", "strata")
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
 )
+
+
+class NotFittedError(InputError, exceptions.NotFittedError):
+    """Caught as either our error or scikit-learn's."""
 
 
 def checked_validation(validation: Any, weighted: bool) -> Rows:
@@ -60,15 +66,37 @@ def prepared(rows: Rows) -> tuple[Rows, tuple[str, ...]]:
     return reconciled(tempered(rows)), auditor.warnings(rows.labels)
 
 
-class Corrector(ABC):
-    """Learns a map from scores and groups to better scores.
+class Corrector(BaseEstimator, ABC):
+    """What all correctors share: each learns a map from scores and groups to better scores.
 
-    It follows scikit-learn's conventions without importing it, which takes a second.
+    A corrector is a scikit-learn estimator whose one feature is the score. To put one in a
+    ``Pipeline`` or a search, wrap it in `MulticalibratedClassifier`.
+
+    Attributes
+    ----------
+    metadata_ : dict
+        Anything of yours to keep with the corrector, as long as JSON can hold it.
+    warnings_ : tuple of str
+        What `fit` warned of. It is not saved.
+    converged_ : bool
+        False if fitting stopped early.
+    n_features_in_ : int
+        Always 1, for the score.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
+    >>> model.save("model.json")
+    >>> wlmc.load("model.json").predict([0.95])
+    array([0.25])
     """
 
-    #: Anything of yours to keep with the corrector, as long as JSON can hold it.
+    # These are scikit-learn's X and y under other names, and not metadata.
+    __metadata_request__fit: ClassVar = {"scores": UNUSED, "labels": UNUSED}
+    __metadata_request__predict: ClassVar = {"scores": UNUSED}
+
     metadata_: dict[str, Any]
-    #: What `fit` warned of. It is not saved.
     warnings_: tuple[str, ...] = ()
     converged_ = True
 
@@ -83,14 +111,29 @@ class Corrector(ABC):
         strata: ColumnLike | None = None,
         validation: tuple[Any, ...] | None = None,
     ) -> Self:
-        """Learn the correction. Data that contradict the assumptions get an `AssumptionWarning`.
+        """Learn the correction.
+
+        It gives an audit's warnings, and a `ConvergenceWarning` if it stops early.
 
         Parameters
         ----------
-        scores, labels, groups, sample_weight, clusters, strata : as for `wlmc.audit`.
-        validation : other rows, as (scores, labels, groups), with a dict of their own
-            ``sample_weight`` as a fourth part if they have any. A corrector that needs such rows
-            and is given none holds some out itself.
+        scores : column
+            The model's scores, in [0, 1], on rows that it was not trained on.
+        labels : Supervision
+            What is known of each row.
+        groups : table, optional
+            The group columns, as in `audit`.
+        sample_weight, clusters, strata : column, optional
+            How the rows were drawn, as in `audit`.
+        validation : tuple, optional
+            Other rows, as ``(scores, labels, groups)``. With weights, add a fourth part,
+            ``{"sample_weight": w}``. A corrector that needs such rows and is given none holds
+            some out itself.
+
+        Returns
+        -------
+        Corrector
+            Itself.
         """
         rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
         if validation is not None:
@@ -106,7 +149,20 @@ class Corrector(ABC):
         return self
 
     def predict(self, scores: ColumnLike, groups: TableLike | None = None) -> Floats:
-        """The corrected scores, in [0, 1]. Group columns are matched by name."""
+        """Correct scores. No labels are needed.
+
+        Parameters
+        ----------
+        scores : column
+            Scores of the same model.
+        groups : table, optional
+            The group columns that `fit` had. They are matched by name.
+
+        Returns
+        -------
+        array of shape (rows,)
+            The corrected scores, in [0, 1].
+        """
         self._check_fitted()
         family = getattr(self, "groups_", None)
         if groups is None and family is not None and family.columns:
@@ -114,15 +170,15 @@ class Corrector(ABC):
         return self._predict(*checked_rows(scores, groups))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted corrector as JSON, for `wlmc.load`."""
+        """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all."""
         from wlmc.correction.saving import save  # It imports every corrector.
 
         self._check_fitted()
         save(self, path)
 
     def _check_fitted(self) -> None:
-        if not hasattr(self, "metadata_"):
-            raise InputError(type(self).__name__, "is not fitted yet: call fit first")
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(type(self).__name__, "is not fitted yet: call fit first")
 
     @abstractmethod
     def _fit(self, rows: Rows, validation: Rows | None) -> None: ...
@@ -137,17 +193,24 @@ class Corrector(ABC):
     @abstractmethod
     def _restore(self, state: dict[str, Any]) -> None: ...
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+    @property
+    def n_features_in_(self) -> int:
+        self._check_fitted()  # Its error is an AttributeError too.
+        return 1
 
     def set_params(self, **parameters: Any) -> Self:
-        for name, value in parameters.items():
-            if name not in self.get_params():
-                raise InputError(name, f"is not a parameter. {choices(name, self.get_params())}")
-            setattr(self, name, value)
+        known = self.get_params()
+        for name in parameters:
+            if name not in known:
+                raise InputError(name, f"is not a parameter. {choices(name, known)}")
+        super().set_params(**parameters)
         return self
 
-    def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
-        changed = {k: v for k, v in self.get_params().items() if v != defaults[k].default}
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed.items())})"
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "metadata_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
+        return tags

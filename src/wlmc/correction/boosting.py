@@ -27,24 +27,34 @@ class Step(NamedTuple):
 
 
 class WLMC(Corrector):
-    """Shift the scores of the cell with the largest estimated moment, again and again.
+    """The paper's method, as we reconstruct it: shift the worst cell's scores, again and again.
 
     Parameters
     ----------
-    witnesses : ten equal-width bins by default.
-    depth, min_size : the intersections to correct too, as in `wlmc.audit`.
-    step : ``"adaptive"`` moves a cell by its moment over its mass. A number moves it by that much,
+    witnesses : Witnesses, optional
+        Ten bins of equal width by default.
+    depth, min_size : int
+        The intersections to correct too, as in `audit`.
+    step : "adaptive" or float
+        ``"adaptive"`` moves a cell by its moment over its mass. A number moves it by that much,
         and can oscillate unless it is below twice the tolerance.
-    tolerance : stop once no moment is larger.
-    max_rounds : stop after this many steps.
-    early_stopping : keep only the steps up to the best Brier score on held-out weak data.
-    validation_fraction : the share of rows to hold out when `fit` is given no validation rows.
-    random_state : the seed of that hold-out.
+    tolerance : float
+        Stop once no moment is larger.
+    max_rounds : int
+        Stop after this many steps.
+    early_stopping : bool
+        Keep only the steps up to the best Brier score on held-out weak data.
+    validation_fraction : float
+        The share of rows to hold out when ``fit`` is given no validation rows.
+    random_state : int
+        The seed of that hold-out.
 
     Attributes
     ----------
-    steps_ : the steps kept, which `predict` replays.
-    validation_brier_ : the held-out Brier score before any step, and after each one tried.
+    steps_ : list
+        The steps kept, which ``predict`` replays.
+    validation_brier_ : list of float
+        The held-out Brier score before any step, and after each one tried.
 
     Examples
     --------

@@ -19,7 +19,15 @@ RIDGE = 1e-6
 
 
 class PlattScaling(Corrector):
-    """logit p = ``slope_`` · logit f + ``intercept_``."""
+    """A baseline that ignores groups: logit p = ``slope_`` · logit f + ``intercept_``.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> model = wlmc.PlattScaling().fit([0.1] * 4 + [0.9] * 4, wlmc.Clean([0, 0, 0, 1, 0, 1, 1, 1]))
+    >>> model.predict([0.1, 0.9]).round(2)
+    array([0.25, 0.75])
+    """
 
     _bounds: tuple[tuple[float | None, float | None], ...] = ((None, None), (None, None))
 
@@ -57,7 +65,15 @@ class PlattScaling(Corrector):
 
 
 class TemperatureScaling(PlattScaling):
-    """logit p = logit f / ``temperature_``."""
+    """A baseline that ignores groups: logit p = logit f / ``temperature_``.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> model = wlmc.TemperatureScaling().fit([0.9] * 4, wlmc.Clean([0, 1, 1, 1]))
+    >>> round(model.temperature_, 2)
+    2.0
+    """
 
     _bounds = ((1e-4, None), (0.0, 0.0))
 
@@ -67,7 +83,21 @@ class TemperatureScaling(PlattScaling):
 
 
 class HistogramBinning(Corrector):
-    """Replace a score by its bin's estimated rate. A bin with no positive mass is left alone."""
+    """A baseline that ignores groups: each score becomes its bin's estimated rate.
+
+    A bin with no positive mass is left alone.
+
+    Parameters
+    ----------
+    bins : int
+        How many bins of equal width.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.HistogramBinning().fit([0.15] * 4, wlmc.Clean([1, 1, 1, 0])).predict([0.11, 0.55])
+    array([0.75, 0.55])
+    """
 
     def __init__(self, *, bins: int = 10) -> None:
         self.bins = bins

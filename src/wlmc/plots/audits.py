@@ -58,9 +58,29 @@ def reliability(
     scale: Literal["auto", "linear", "logit"] = "auto",
     ax: Axes | None = None,
 ) -> Axes:
-    """One group's true rate against its scores. The band misses the diagonal at a fault.
+    """Plot one group's true rate against its scores. The band misses the diagonal at a fault.
 
-    On the logit ``scale``, which is chosen for rare outcomes, it shows the audit's finer bands.
+    Parameters
+    ----------
+    result : Audit
+        The audit to draw.
+    group : str
+        A name in ``result.groups``.
+    scale : {"auto", "linear", "logit"}
+        The logit scale, which is chosen for rare outcomes, shows the audit's finer bands.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.audit([0.2, 0.9] * 100, wlmc.Clean([0, 0, 0, 1] * 50))
+    >>> wlmc.plots.reliability(result).figure.savefig("reliability.png")
     """
     if scale not in SCALES:
         raise InputError("scale", f"{scale!r} is unknown. {choices(scale, SCALES)}")
@@ -103,7 +123,27 @@ def logit_limits(result: Audit) -> tuple[float, float]:
 
 
 def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> list[Axes]:
-    """`reliability` for each of these groups. By default, for the worst 30."""
+    """Plot `reliability` for several groups, in one new figure.
+
+    Parameters
+    ----------
+    result : Audit
+        The audit to draw.
+    groups : list of str, optional
+        Names in ``result.groups``. By default, the worst 30.
+
+    Returns
+    -------
+    list of Axes
+        One for each group.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.audit([0.5] * 200, wlmc.Clean([0, 1] * 100), {"site": ["a", "b"] * 100})
+    >>> [ax.get_title() for ax in wlmc.plots.reliability_by_group(result, ["site=a", "site=b"])]
+    ['site=a', 'site=b']
+    """
     groups = worst_first(result) if groups is None else groups
     columns = min(len(groups), 4)
     rows = math.ceil(len(groups) / columns)
@@ -132,10 +172,32 @@ def cell_heatmap(
     limit: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each cell's moment, with a dot if it is significant. By default, for the worst 30 groups.
+    """Map each cell's moment, with a dot if it is significant.
 
     For rare outcomes the cells are the audit's finer bands.
-    ``limit`` is the moment at which the colours end, so that two maps can share a scale.
+
+    Parameters
+    ----------
+    result : Audit
+        The audit to draw.
+    groups : list of str, optional
+        Names in ``result.groups``. By default, the worst 30.
+    limit : float, optional
+        The moment at which the colours end, so that two maps can share a scale.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> result = wlmc.audit([0.5] * 200, wlmc.Clean([0, 1] * 100), {"site": ["a", "b"] * 100})
+    >>> wlmc.plots.cell_heatmap(result).get_ylabel()
+    'Group'
     """
     groups = worst_first(result) if groups is None else groups
     rows = mapped_cells(result, groups)
@@ -155,7 +217,27 @@ def cell_heatmap(
 
 
 def sensitivity_curve(result: Sensitivity, *, ax: Axes | None = None) -> Axes:
-    """MC and its interval, against the assumed value."""
+    """Plot MC and its interval against the assumed value.
+
+    Parameters
+    ----------
+    result : Sensitivity
+        The result of `sensitivity`.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The plot.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", prior=0.4)
+    >>> wlmc.plots.sensitivity_curve(wlmc.sensitivity([0.5] * 500, labels)).get_xlabel()
+    'Assumed prior'
+    """
     ax, curve = ax or new_axes(5.5, 3.6)[0], result.curve
     ax.fill_between(curve["value"], curve["mc_low"], curve["mc_high"], color=BLUE, alpha=0.15, lw=0)
     ax.plot(curve["value"], curve["mc"], color=BLUE)

@@ -51,9 +51,19 @@ class UU(Supervision):
 
     Parameters
     ----------
-    sample : which sample each row is from: a position in ``shares``, or one of its keys.
-    shares : each sample's share of positives, as a sequence or by name.
-    prior : the share of positives in the population that the scores are meant for.
+    sample : column
+        Which sample each row is from: a position in ``shares``, or one of its keys.
+    shares : list or dict
+        Each sample's share of positives.
+    prior : float or Estimated
+        The share of positives in the population that the scores are meant for.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.UU(["ward", "street"] * 200, shares={"ward": 0.8, "street": 0.2}, prior=0.3)
+    >>> round(wlmc.audit([0.5] * 400, labels).ece, 2)
+    0.2
     """
 
     assumed = ("prior", "shares")
@@ -78,13 +88,28 @@ class Contaminated(Supervision):
 
     Parameters
     ----------
-    observed : for each row, a position in ``matrix``, or one of its keys.
-    matrix : one row per observed value, as (positive, negative).
-    design : ``"multi-sample"``: each value names a sample, whose row holds its shares of positives
-        and negatives, so rows sum to 1. ``"one-sample"``: each value is an answer about a row,
-        such as yes, no or unsure. Its row holds its probability for a positive and for a negative,
-        so columns sum to 1.
-    prior : the share of positives in the population. Only the multi-sample design takes it.
+    observed : column
+        For each row, a position in ``matrix``, or one of its keys.
+    matrix : list or dict
+        A row for each observed value, as (positive, negative).
+    design : {"one-sample", "multi-sample"}
+        With ``"one-sample"``, each value is an answer about a row, such as yes, no or unsure. Its
+        row holds its probability for a positive and for a negative, so columns sum to 1. With
+        ``"multi-sample"``, each value names a sample, whose row holds its shares of positives and
+        negatives, so rows sum to 1.
+    prior : float or Estimated, optional
+        The share of positives in the population. Only the multi-sample design takes it.
+
+    Examples
+    --------
+    These are the answers to expect if half of the rows are positive:
+
+    >>> import wlmc
+    >>> answers = ["yes"] * 350 + ["unsure"] * 300 + ["no"] * 350
+    >>> matrix = {"yes": (0.6, 0.1), "unsure": (0.3, 0.3), "no": (0.1, 0.6)}
+    >>> labels = wlmc.Contaminated(answers, matrix=matrix, design="one-sample")
+    >>> round(wlmc.audit([0.9] * 1000, labels).ece, 2)
+    0.4
     """
 
     assumed = ("prior",)

@@ -11,7 +11,19 @@ from wlmc.supervision.forms import BinaryChannel, Form, WeightedPositives
 
 
 class Clean(Supervision):
-    """True labels, 0 or 1. An audit from these is the oracle."""
+    """True labels. An audit from these is the oracle.
+
+    Parameters
+    ----------
+    y : column
+        0 or 1 for every row.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> round(wlmc.audit([0.5] * 100, wlmc.Clean([0, 1, 1, 1] * 25)).ece, 2)
+    0.25
+    """
 
     def __init__(self, y: ColumnLike) -> None:
         self.index = inputs.check_aligned({"y": y})
@@ -22,7 +34,21 @@ class Clean(Supervision):
 
 
 class Soft(Supervision):
-    """Each row's probability of being positive, in place of its label."""
+    """Each row's probability of being positive, in place of its label.
+
+    If a model made them, an audit measures agreement with that model.
+
+    Parameters
+    ----------
+    probability : column
+        In [0, 1].
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> round(wlmc.audit([0.5] * 100, wlmc.Soft([0.6, 0.8] * 50)).ece, 2)
+    0.2
+    """
 
     def __init__(self, probability: ColumnLike) -> None:
         self.index = inputs.check_aligned({"probability": probability})
@@ -37,9 +63,22 @@ class Noisy(Supervision):
 
     Parameters
     ----------
-    y : the recorded labels, 0 or 1.
-    false_positive_rate : P(recorded 1 | truly 0): a number, or one per row.
-    false_negative_rate : P(recorded 0 | truly 1): a number, or one per row.
+    y : column
+        The recorded labels, 0 or 1.
+    false_positive_rate : float, Estimated or column
+        P(recorded 1 | truly 0), for all rows or for each.
+    false_negative_rate : float, Estimated or column
+        P(recorded 0 | truly 1), for all rows or for each.
+
+    Examples
+    --------
+    40% are recorded as positive, so the true rate is 50%, and scores of 0.5 are right:
+
+    >>> import wlmc
+    >>> y = [1, 1, 0, 0, 0] * 100
+    >>> labels = wlmc.Noisy(y, false_positive_rate=0.1, false_negative_rate=0.3)
+    >>> round(wlmc.audit([0.5] * 500, labels).ece, 2)
+    0.0
     """
 
     assumed = ("false_positive_rate", "false_negative_rate")
@@ -77,10 +116,22 @@ class Pconf(Supervision):
 
     Parameters
     ----------
-    confidence : one value in (0, 1] per row. It is never clipped, since that biases an audit.
-    prior : the share of positives in the population.
-    min_confidence : a value that no confidence in the population is below, if one is known.
-        Only the finite-sample bound needs it.
+    confidence : column
+        In (0, 1]. It is never clipped, since that biases an audit.
+    prior : float or Estimated
+        The share of positives in the population.
+    min_confidence : float, optional
+        A value that no confidence in the population is below, if one is known. Only the
+        finite-sample bound needs it.
+
+    Examples
+    --------
+    Half of the population has a chance of 0.2 and half of 0.8, and the scores say so:
+
+    >>> import wlmc
+    >>> confidence = [0.2] * 100 + [0.8] * 400
+    >>> wlmc.audit(confidence, wlmc.Pconf(confidence, prior=0.5)).status
+    'no fault found'
     """
 
     assumed = ("prior",)

@@ -49,9 +49,18 @@ class Sconf(Supervision):
 
     Parameters
     ----------
-    confidence : that probability, repeated on both rows of the pair.
-    pair : a name that the two rows of a pair share.
-    prior : the share of positives in the population; not 0.5.
+    confidence : column
+        That probability, repeated on both rows of the pair.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Sconf([0.9, 0.9, 0.3, 0.3], pair=["a", "a", "b", "b"], prior=0.2)
+    Sconf(4 rows, prior=0.2)
     """
 
     assumed = ("prior",)
@@ -108,7 +117,23 @@ class FlaggedPairs(Supervision):
 
 
 class SU(FlaggedPairs):
-    """Same-class pairs (``similar`` is 1) and unlabeled rows (0), whose ``pair`` is ignored."""
+    """Pairs known to be of the same class, and unlabeled rows.
+
+    Parameters
+    ----------
+    similar : column
+        1 for a member of such a pair, and 0 for an unlabeled row.
+    pair : column
+        A name that the two rows of a pair share. An unlabeled row's is ignored.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.SU([1, 1, 0, 0], pair=["a", "a", None, None], prior=0.2)
+    SU(4 rows, prior=0.2)
+    """
 
     flag_name, all_paired = "similar", False
 
@@ -120,7 +145,23 @@ class SU(FlaggedPairs):
 
 
 class DU(FlaggedPairs):
-    """Mixed pairs (``dissimilar`` is 1) and unlabeled rows (0), whose ``pair`` is ignored."""
+    """Pairs known to be of different classes, and unlabeled rows.
+
+    Parameters
+    ----------
+    dissimilar : column
+        1 for a member of such a pair, and 0 for an unlabeled row.
+    pair : column
+        A name that the two rows of a pair share. An unlabeled row's is ignored.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.DU([1, 1, 0, 0], pair=["a", "a", None, None], prior=0.2)
+    DU(4 rows, prior=0.2)
+    """
 
     flag_name, all_paired = "dissimilar", False
 
@@ -132,7 +173,23 @@ class DU(FlaggedPairs):
 
 
 class SD(FlaggedPairs):
-    """Same-class pairs (``similar`` is 1) and mixed pairs (0)."""
+    """Pairs known to be of the same class, and pairs known to differ.
+
+    Parameters
+    ----------
+    similar : column
+        1 on both rows of a pair of the same class, and 0 on both rows of a mixed pair.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.SD([1, 1, 0, 0], pair=["a", "a", "b", "b"], prior=0.2)
+    SD(4 rows, prior=0.2)
+    """
 
     flag_name, all_paired = "similar", True
 
@@ -144,10 +201,25 @@ class SD(FlaggedPairs):
 
 
 class Pcomp(FlaggedPairs):
-    """Ordered pairs: ``preferred`` is 1 on the member judged likelier to be positive.
+    """Pairs that are ordered by which member is likelier to be positive.
 
     This assumes that ordered pairs were drawn at random, and those ordered (negative, positive)
     were discarded. People's real rankings are not made that way.
+
+    Parameters
+    ----------
+    preferred : column
+        1 on the member judged likelier to be positive, and 0 on the other.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Pcomp([1, 0, 0, 1], pair=["a", "a", "b", "b"], prior=0.2)
+    Pcomp(4 rows, prior=0.2)
     """
 
     flag_name, all_paired, spans_samples = "preferred", True, True

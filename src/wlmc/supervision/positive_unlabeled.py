@@ -33,14 +33,27 @@ class PU(Supervision):
 
     Parameters
     ----------
-    labeled : 1 for a known positive, 0 for an unlabeled row.
-    design : how the rows were gathered. The two look the same in a file, and the wrong one gives
-        a wrong answer with no symptom, so there is no default.
-        ``"one-sample"``: one sample of the population, in which some positives were flagged.
-        ``"two-sample"``: a sample of positives, and a separate sample of the whole population.
-    prior : the share of positives in the population.
-    label_frequency : in the one-sample design, in place of the prior, the chance that a positive
-        is flagged: a number, or one per row.
+    labeled : column
+        1 for a known positive, and 0 for an unlabeled row.
+    design : {"one-sample", "two-sample"}
+        ``"one-sample"`` is one sample of the population, in which some positives were flagged.
+        ``"two-sample"`` is a sample of positives, and a separate sample of the whole population.
+        The two look the same in a file, and the wrong one gives a wrong answer with no symptom, so
+        there is no default.
+    prior : float or Estimated, optional
+        The share of positives in the population.
+    label_frequency : float, Estimated or column, optional
+        In the one-sample design, in place of the prior: the chance that a positive is flagged, for
+        all rows or for each.
+
+    Examples
+    --------
+    A fifth of the rows are flagged, and half of the positives are, so the true rate is 40%:
+
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
+    >>> round(wlmc.audit([0.1] * 500, labels).ece, 2)
+    0.3
     """
 
     assumed = ("prior", "label_frequency")
@@ -103,11 +116,16 @@ class PU(Supervision):
         )
 
     def prior_bound(self, scores: ColumnLike, *, level: float = 0.95) -> PriorBound:
-        """An upper confidence bound on the prior, which ignores the prior that was stated.
+        """Give an upper confidence bound on the prior, which ignores the prior that was stated.
 
         The prior is at most P(f ≥ t) / P(f ≥ t | Y=1) for every t. The bound is tight only if the
         highest scores are all positives, and assumes that all positives are labeled at one rate,
         in a simple random sample.
+
+        Returns
+        -------
+        PriorBound
+            Its ``upper`` is the bound, and it prints as a sentence.
         """
         inputs.check_aligned({"scores": scores, "labels": self})
         scores = inputs.probabilities("scores", scores)

@@ -106,9 +106,23 @@ class Stratified(Supervision):
 
     Parameters
     ----------
-    stratum : each row's stratum.
-    labels : for each stratum, the supervision of its rows, in the order in which they appear.
-    masses : each stratum's share of the population. Samples of chosen sizes cannot tell it.
+    stratum : column
+        Each row's stratum.
+    labels : dict
+        For each stratum, the `Supervision` of its rows, in the order in which they appear. It
+        cannot be `Gold` or `Annotators`.
+    masses : dict
+        Each stratum's share of the population. Samples of chosen sizes cannot tell it.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> north = wlmc.UU([0, 1] * 100, shares=[0.8, 0.2], prior=0.1)
+    >>> south = wlmc.UU([0, 1] * 100, shares=[0.7, 0.3], prior=0.3)
+    >>> region, halves = ["north"] * 200 + ["south"] * 200, {"north": 0.5, "south": 0.5}
+    >>> labels = wlmc.Stratified(region, {"north": north, "south": south}, masses=halves)
+    >>> round(wlmc.audit([0.5] * 400, labels).ece, 2)
+    0.3
     """
 
     def __init__(

@@ -22,7 +22,7 @@ MAX_GROUPS = 1_000
 
 
 class Multicalibrator(Corrector):
-    """Correct scores by the likelihood of the weak labels. There is nothing to tune.
+    """The corrector that we recommend. It fits the weak labels' likelihood, with nothing to tune.
 
     It adds to the logit a curve in the score, an offset and a slope for each group, and whichever
     intersections of groups and score ranges the data ask for. It needs no ``validation`` rows, and
@@ -30,17 +30,22 @@ class Multicalibrator(Corrector):
 
     Parameters
     ----------
-    monotone : whether a higher score must always come out higher, among rows of the same groups.
-        Beyond the range of the fitting scores it does in any case.
+    monotone : bool
+        Whether a higher score must always come out higher, among rows of the same groups. Beyond
+        the range of the fitting scores it does in any case.
 
     Attributes
     ----------
-    converged_ : False if fitting stopped early, of which it also warns.
-    changed_ : False if the data showed no fault, in which case `predict` returns its input.
-    log_evidence_ : the log of the Bayes factor for a fault.
-    changes_ : how the fitting rows moved, the most moved first. One row for each group and each
+    changed_ : bool
+        False if the data showed no fault, in which case ``predict`` returns its input.
+    changes_ : DataFrame
+        How the fitting rows moved, the most moved first. A row for each group and each
         intersection found: ``group``, ``rows``, the mean score ``before`` and ``after``, their
         difference ``shift``, and the mean absolute change ``moved``.
+    log_evidence_ : float
+        The log of the Bayes factor for a fault.
+    converged_ : bool
+        False if fitting stopped early, of which it also warns.
 
     Examples
     --------

@@ -55,9 +55,11 @@ class Annotators(Supervision):
 
     Parameters
     ----------
-    votes : (rows, columns) 0, 1 or missing, with a column for each annotator. A row with no
-        useful vote is left out, so gaps must not depend on the label.
-    workers : (rows, columns) who cast each vote, if the columns are not the annotators.
+    votes : table
+        0, 1 or missing, with a column for each annotator. A row with no useful vote is left out,
+        so gaps must not depend on the label.
+    workers : table, optional
+        Who cast each vote, in the shape of ``votes``, if the columns are not the annotators.
 
     Examples
     --------

@@ -1,0 +1,1 @@
+"""Results as HTML: a whole page with plots, or a summary for a notebook."""

@@ -1,0 +1,38 @@
+"""The templates, and how they show numbers and users' text."""
+
+import math
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from wlmc.auditing.wording import is_impossible
+from wlmc.text import decimal, points, printable
+
+
+def visible(value: Any) -> Any:
+    """Text with its control characters spelled out. Markup is ours, and stays as it is."""
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return printable(value) if is_text else value
+
+
+@cache
+def templates() -> jinja2.Environment:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("wlmc.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=visible,
+    )
+    pages.filters["points"] = lambda value: "undefined" if math.isnan(value) else points(value)
+    pages.filters["hundredths"] = lambda value: (
+        "too noisy to estimate" if value is None else decimal(100 * min(value, 1), 2)
+    )
+    pages.filters["ratio"] = lambda value: f"{value:z.2f}" if math.isfinite(value) else "unknown"
+    pages.filters["decimal"] = lambda value: "undefined" if math.isnan(value) else decimal(value, 4)
+    pages.tests["impossible"] = is_impossible
+    return pages
+
+
+def render(template: str, **values: Any) -> str:
+    return templates().get_template(f"{template}.html.j2").render(**values)
