@@ -257,3 +257,23 @@ def test_margins_go_in_and_logits_come_out(people):
     assert np.abs(chances - people["eta"]).mean() < 0.03
     np.testing.assert_allclose(expit(model.decision_function(X, groups)), chances)
     assert (model.n_features_in_, model.feature_names_in_.tolist()) == (1, ["x"])
+
+
+@pytest.mark.parametrize("regime", ["sconf", "sd", "uu", "soft"])
+def test_observations_that_are_not_classes_are_left_as_they_are(regime):
+    eta, labels, _ = drawn(regime, 8000, "none")
+    if regime == "uu":
+        y, shares = (
+            np.array(["a", "b"])[labels.sample],
+            dict(zip("ab", labels.shares.values(), strict=True)),
+        )
+        supervision, metadata = partial(wlmc.UU, shares=shares, prior=labels.prior), {}
+    elif regime == "soft":
+        y, supervision, metadata = labels.probability, wlmc.Soft, {}
+    else:
+        y = labels.confidence if regime == "sconf" else labels.flag
+        supervision, metadata = partial(type(labels), prior=labels.prior), {"pair": labels.pair}
+    X = logit(eta)[:, None]
+    model = classifier(supervision=supervision).fit(X, y, **metadata)
+    assert model.classes_.tolist() == [0, 1]
+    assert np.abs(model.predict_proba(X)[:, 1] - eta).mean() < 0.06

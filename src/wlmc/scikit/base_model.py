@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.scikit.metadata import OURS, refuse_unknown, row_count
 from wlmc.scikit.targets import ONLY_BINARY
@@ -73,8 +73,8 @@ def out_of_fold_scores(
     y: np.ndarray,
     splits: Iterable[tuple[Ints, Ints]],
     arguments: Mapping[str, Any],
-) -> Floats:
-    """Each row's mean score over the splits that test it, or NaN if none does.
+) -> tuple[Floats, Bools]:
+    """Each row's mean score over the splits that test it, and whether any does.
 
     ``cross_val_predict`` refuses every splitter that does not test each row exactly once.
     """
@@ -92,4 +92,4 @@ def out_of_fold_scores(
         count[test] += 1
     if not count.any():
         raise InputError("cv", "gives no rows to test. A generator of splits can be used only once")
-    return np.asarray(total / np.where(count, count, np.nan))
+    return total / np.maximum(count, 1), count > 0

@@ -160,11 +160,12 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             suggested = classes[(weights.positive > weights.negative).astype(int)]
             estimator.fit(X, suggested, **arguments)
             splits = self._splits(X, suggested, rows.labels, for_splitter)
-            scores = out_of_fold_scores(self.estimator, X, suggested, splits, arguments)
+            scores, tested = out_of_fold_scores(self.estimator, X, suggested, splits, arguments)
+            if not tested.all():
+                scores, rows = scores[tested], rows[tested]
 
-        tested = Rows(scores, rows.labels, rows.groups)[~np.isnan(scores)]
         corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
-        self.corrector_ = corrector.fit(tested.scores, tested.labels, tested.groups)
+        self.corrector_ = corrector.fit(scores, rows.labels, rows.groups)
         self.estimator_, self.classes_ = estimator, classes
         return self
 

@@ -1,0 +1,48 @@
+"""python -m wlmc.example."""
+
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from wlmc.atomic import whole_file
+from wlmc.example import diabetes
+
+
+def write(table: pd.DataFrame, path: Path) -> None:
+    with whole_file(path) as draft:
+        table.to_csv(draft, index=False)
+
+
+@click.group()
+def main() -> None:
+    """The steps of the worked example that stand in for your own data."""
+
+
+@main.command()
+def tables() -> None:
+    """Write patients.csv and new_patients.csv in this folder."""
+    paths = Path("patients.csv"), Path("new_patients.csv")
+    for path in filter(Path.exists, paths):
+        raise click.UsageError(f"{path} is already here. Move it, or work in an empty folder.")
+    for path, table in zip(paths, diabetes.tables(), strict=True):
+        write(table, path)
+        click.echo(f"Wrote {len(table):,} rows to {path}.")
+
+
+@main.command()
+@click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def lab(path: Path) -> None:
+    """Fill in `checked`, where `chosen` is 1, in a CSV file that `wlmc choose` wrote."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    if not {*diabetes.COLUMNS, "chosen", "checked"} <= set(table):
+        raise click.UsageError(f"{path} is not one of the example's tables, after `wlmc choose`.")
+    chosen = table["chosen"] == "1"
+    truth = diabetes.laboratory(table["id"].astype(int), chosen)[chosen].astype(int)
+    table.loc[chosen, "checked"] = truth.astype(str)
+    write(table, path)
+    click.echo(f"Tested {len(truth):,} people, of whom {truth.sum():,} have diabetes.")
+
+
+if __name__ == "__main__":
+    main()
