@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= data/local
 BIN := .venv/bin
 
-.PHONY: reproduce test lint benchmarks clean
+.PHONY: reproduce test lint docs benchmarks clean
 
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
@@ -17,6 +17,9 @@ lint: .venv/dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+docs: .venv/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . dist/site
 
 # OVERRIDES can name local copies of the data, as in docs/data.md. DATA is as in docs/benchmarks.md.
 benchmarks: .venv/benchmarks
@@ -37,8 +40,12 @@ benchmarks: .venv/benchmarks
 clean:
 	rm -rf data/cache logs .snakemake
 
+# The site is the one thing that needs none of the pipeline's packages.
+EXTRAS = pipeline,$(@F)
+.venv/docs: EXTRAS = docs
+
 # Each of these files marks one of pyproject.toml's extras as installed.
-.venv/pipeline .venv/dev .venv/benchmarks: pyproject.toml constraints.txt
+.venv/pipeline .venv/dev .venv/benchmarks .venv/docs: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[pipeline,$(@F)]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@

@@ -1,15 +1,18 @@
 """The docs' examples, run on the built wheel outside the checkout."""
 
 import os
-import shutil
+import re
+import shlex
 import subprocess
 import sys
 import zipfile
 
+import pandas as pd
 import pytest
 from support import ROOT, code_blocks
 
 HEAVY = ("torch", "snakemake", "hydra", "omegaconf", "transformers", "datasets", "pooch")
+NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 
 
 @pytest.fixture(scope="module")
@@ -58,19 +61,46 @@ def test_help_imports_nothing_heavy(installed):
     assert "click" in imported and "numpy" not in imported
 
 
+def test_an_audit_and_its_report_do_not_import_scikit_learn(installed):
+    (installed / "few.csv").write_text("p,y\n" + "0.5,0\n0.5,1\n" * 50)
+    command = "wlmc audit few.csv --score p --label y --regime clean --report few.html"
+    imported = shell(f"python -X importtime -m {command} 2>&1", installed)
+    assert "matplotlib" in imported and not re.search(r"\| +sklearn", imported)
+
+
+def missing_lines(page, printed):
+    """The lines of the page's output that were not printed, with numbers right to 2%."""
+
+    def parts(line):
+        return NUMBER.sub("#", line), [float(n.replace(",", "")) for n in NUMBER.findall(line)]
+
+    shown = [line for line in "".join(code_blocks(page, "text")).splitlines() if line != "..."]
+    assert shown
+    found = [parts(line) for line in printed.splitlines()]
+    expected = {line: parts(line) for line in shown}
+    return [
+        line
+        for line, (words, numbers) in expected.items()
+        if (words, pytest.approx(numbers, rel=0.02)) not in found
+    ]
+
+
 def test_the_readmes_example_runs(installed):
     example = code_blocks("README.md", "python")[0]
     (installed / "example.py").write_text(f"{example}\nprint(wlmc.__file__)", encoding="utf-8")
     printed = shell("python example.py", installed)
-    assert "The scores are miscalibrated" in printed and str(installed / "site") in printed
+    assert missing_lines("README.md", printed) == [] and str(installed / "site") in printed
 
 
-def test_the_worked_example_prints_what_its_page_shows(installed):
-    for folder in ("examples", "data/bundled/adult"):
-        shutil.copytree(ROOT / folder, installed / folder)
+def test_the_worked_example_prints_what_its_pages_show(installed):
     printed = shell("\n".join(code_blocks("docs/example.md", "sh")), installed)
-    verdicts = [
-        block.split(" (p =")[0].splitlines()[0] for block in code_blocks("docs/example.md", "text")
-    ]
-    assert len(verdicts) >= 3 and [verdict for verdict in verdicts if verdict not in printed] == []
+    assert missing_lines("docs/example.md", printed) == []
+    assert missing_lines("docs/guide.md", printed) == []
     assert (installed / "report.html").stat().st_size > 10_000
+
+    # The script audits as the commands do, and corrects to the same scores.
+    script = shlex.quote(str(ROOT / "examples" / "diabetes.py"))
+    from_python = shell(f"mkdir python; cd python; python {script}", installed)
+    assert set(from_python.splitlines()) <= set(printed.splitlines())
+    ours, theirs = (pd.read_csv(installed / own / "corrected.csv") for own in (".", "python"))
+    pd.testing.assert_frame_equal(ours, theirs)

@@ -1,39 +1,81 @@
 import doctest
+import inspect
 import re
 from importlib import import_module
+from operator import attrgetter
 
 import pytest
-from support import ROOT
+from matplotlib import pyplot
+from support import ROOT, code_blocks
 
 import wlmc
 
+PUBLIC = [name for name in wlmc.__all__ if name != "plots"]
+PUBLIC += [f"plots.{name}" for name in wlmc.plots.__all__]
 MODULES = [
-    "auditing.auditor",
-    "auditing.comparison",
-    "auditing.error_rates",
-    "choosing",
-    "estimated",
-    "supervision.annotators.labels",
-    "supervision.gold.labels",
-    "correction.boosting",
-    "correction.multicalibrator.estimator",
-    "scikit",
-    "witnesses",
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(ROOT.glob("src/wlmc/**/*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
 ]
 
 
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    pyplot.close("all")
+
+
+def documented():
+    """Each name in the generated reference, with the members that it shows."""
+    found = {}
+    for page in ROOT.glob("docs/reference/*.rst"):
+        text, prefix = page.read_text(encoding="utf-8"), "plots." * (page.stem == "plots")
+        for name, members in re.findall(r"\.\. auto\w+:: (\w+).*\n(?: +:members: (.*))?", text):
+            found[prefix + name] = re.findall(r"\w+", members)
+    return found
+
+
 @pytest.mark.parametrize("module", MODULES)
-def test_the_examples_in_docstrings_run(module):
-    outcome = doctest.testmod(import_module(f"wlmc.{module}"))
+def test_the_examples_in_docstrings_run(module, scratch):
+    outcome = doctest.testmod(import_module(module))
     assert outcome.attempted and not outcome.failed
 
 
 def test_the_reference_has_every_public_name():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert [name for name in wlmc.__all__ if not re.search(rf"`(wlmc\.)?{name}\b", reference)] == []
+    overview = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in wlmc.__all__ if f"`{name}`" not in overview] == []
+    assert sorted(documented()) == sorted(PUBLIC)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_and_says_what_it_returns(name, request):
+    if name in ("Sensitivity", "Supervision", "load", "sensitivity"):
+        request.applymarker(pytest.mark.xfail(reason="its docstring is not written", strict=True))
+    named = attrgetter(name)(wlmc)
+    assert "Examples\n--------" in inspect.cleandoc(named.__doc__)
+    for own in [named, *(getattr(named, member) for member in documented()[name])]:
+        assert own.__doc__, own
+        if inspect.isroutine(own) and inspect.signature(own).return_annotation is not None:
+            assert "Returns\n-------" in inspect.getdoc(own), own
+
+
+def test_every_page_is_in_the_sites_contents():
+    listed = re.findall(r"[\w/-]+(?=>?$)", (ROOT / "docs/index.rst").read_text("utf-8"), re.M)
+    pages = [*ROOT.glob("docs/*.md"), *ROOT.glob("docs/reference/*.rst")]
+    names = [page.relative_to(ROOT / "docs").with_suffix("").as_posix() for page in pages]
+    assert [name for name in names if name not in listed] == []
+
+
+def test_the_python_page_runs(scratch, capsys):
+    made = {}
+    exec("\n".join(code_blocks("docs/python.md", "python")), made)
+    # Both corrections should reach the share who have diabetes, which is 15.3% of the survey.
+    assert made["new"]["calibrated"].mean() == pytest.approx(0.153, abs=0.01)
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(0.153, abs=0.01)
 
 
 def test_every_link_leads_to_a_file():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
         assert [link for link in links if not (page.parent / link).exists()] == [], page
