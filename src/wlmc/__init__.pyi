@@ -10,9 +10,8 @@ from .correction.boosting import WLMC
 from .correction.multicalibrator import Multicalibrator
 from .correction.saving import load
 from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
-from .errors import AssumptionWarning, ConvergenceWarning, InputError
+from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError
 from .estimated import Estimated
-from .groups import GroupWarning
 from .inputs import Logits
 from .scikit import MulticalibratedClassifier, make_scorer
 from .supervision import (

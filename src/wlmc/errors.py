@@ -70,6 +70,20 @@ class ConvergenceWarning(UserWarning):
     """
 
 
+class GroupWarning(UserWarning):
+    """A group column holds a value that fitting never saw.
+
+    Examples
+    --------
+    >>> import warnings, wlmc
+    >>> model = wlmc.Multicalibrator().fit([0.5] * 4, wlmc.Clean([0, 1] * 2), {"site": ["a"] * 4})
+    >>> with warnings.catch_warnings(action="error", category=wlmc.GroupWarning):
+    ...     model.predict([0.5], {"site": ["b"]})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    wlmc.errors.GroupWarning: ...
+    """
+
+
 def choices(wrong: object, valid: Iterable[object], most: int = 40) -> str:
     """The end of a message about a mistyped name: the nearest match, and what is valid."""
     names = [str(name) for name in valid]

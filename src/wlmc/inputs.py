@@ -20,7 +20,8 @@ class Logits:
 
     Parameters
     ----------
-    values : (rows,) any numbers.
+    values : column
+        Any numbers.
 
     Examples
     --------

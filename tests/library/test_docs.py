@@ -49,9 +49,7 @@ def test_the_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_name_has_an_example_and_says_what_it_returns(name, request):
-    if name in ("Sensitivity", "Supervision", "load", "sensitivity"):
-        request.applymarker(pytest.mark.xfail(reason="its docstring is not written", strict=True))
+def test_a_public_name_has_an_example_and_says_what_it_returns(name):
     named = attrgetter(name)(wlmc)
     assert "Examples\n--------" in inspect.cleandoc(named.__doc__)
     for own in [named, *(getattr(named, member) for member in documented()[name])]:

@@ -182,8 +182,9 @@ def test_predictions_come_back_in_the_same_kind_of_table(source, model):
 def test_duckdb_gets_its_other_columns_back_as_they_were():
     model = wlmc.PlattScaling().fit(table()["p"], wlmc.Clean(table()["y"]))
     source = duckdb.sql(
-        """select 0.3::double as p, 1234567890123456.789::decimal(20, 3) as "a ""b", 'nan'::double n,
-        [1, null] as list, date '2024-02-01' as day, 9007199254740993 as id, 'x' as word, null::int as gap
+        """select 0.3::double as p, 1234567890123456.789::decimal(20, 3) as "a ""b",
+        'nan'::double as n, [1, null] as list, date '2024-02-01' as day, 9007199254740993 as id,
+        'x' as word, null::int as gap
         union all select 0.6, null, null, null, null, null, null, null"""
     )
     found = model.predict_table(source, score="p")

@@ -40,7 +40,6 @@ def test_a_notebook_shows_the_verdict_with_users_text_as_text(data, kind):
     assert AWKWARD in words(page) and "<img" not in page and "\x1b" not in page
 
 
-@pytest.mark.xfail(reason="Sensitivity has no _repr_html_", strict=True)
 def test_a_notebook_shows_a_sensitivity(data):
     scores, _, y, _ = data
     labels = wlmc.UU(np.where(y, AWKWARD, "b"), shares={AWKWARD: 0.9, "b": 0.1}, prior=0.4)

@@ -44,26 +44,39 @@ def audit(
 
     Parameters
     ----------
-    scores : (rows,) in [0, 1]. They must not have been fitted or corrected on these rows.
-    labels : what is known of each row, such as `Clean`, `PU`, `UU` or `Pconf`.
-    groups : (rows, columns). A boolean column is one group. A categorical or text column, or
-        whole numbers with at most 20 values, gives one per value. Any other is cut at its
-        quartiles. Missing values form a group, and "everyone" is always one.
-    sample_weight : (rows,) how many of the population each row stands for, on any scale. These
-        are not counts: a row that was seen three times should be three rows.
-    clusters : (rows,) a name shared by rows that are not independent, such as one person's.
-    strata : (rows,) the parts of the population that were sampled separately. A cluster lies in
-        one stratum, so the same name in two strata is two clusters.
-    witnesses : ten equal-width bins by default.
-    depth : also audit the intersections of groups from up to this many columns.
-    min_size : the fewest rows that an intersection needs to be audited.
-    level : the confidence of the intervals and of the verdict.
-    draws : how many Gaussian draws give the intervals. The least p-value is 1 / (draws + 1).
-    random_state : the seed of those draws.
+    scores : column
+        In [0, 1], or `Logits`. They must not have been fitted or corrected on these rows.
+    labels : Supervision
+        What is known of each row, such as `Clean`, `Gold` or `PU`.
+    groups : table, optional
+        A boolean column is one group. A categorical or text column, or whole numbers with at most
+        20 values, gives one for each value. Any other is cut at its quartiles. Missing values form
+        a group, and "everyone" is always one.
+    sample_weight : column, optional
+        How many of the population each row stands for, on any scale. These are not counts: a row
+        that was seen three times should be three rows.
+    clusters : column, optional
+        A name shared by rows that are not independent, such as one person's.
+    strata : column, optional
+        The parts of the population that were sampled separately. A cluster lies in one stratum, so
+        the same name in two strata is two clusters.
+    witnesses : Witnesses, optional
+        Ten bins of equal width by default.
+    depth : int
+        Also audit the intersections of groups from up to this many columns.
+    min_size : int
+        The fewest rows that an intersection needs. A column's own groups are audited however small.
+    level : float
+        The confidence of the intervals and of the verdict.
+    draws : int
+        How many Gaussian draws give the intervals. The least p-value is 1 / (draws + 1).
+    random_state : int
+        The seed of those draws.
 
     Returns
     -------
     Audit
+        The verdict, and the estimates for every group and cell.
 
     Examples
     --------

@@ -26,19 +26,33 @@ DEFAULT_DOUBT, DEFAULT_POINTS = 0.05, 9
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sensitivity:
-    """The result of `wlmc.sensitivity`. Printing it gives a summary in plain words.
+    """The result of `sensitivity`. It prints in plain words, and as HTML in a notebook.
 
     Attributes
     ----------
-    parameter, stated : the assumption that was varied, and the value that you gave it.
-    miscalibrated : the verdict at the stated value.
-    tipping_value : the nearest value found that overturns it, in or out of the range, or None.
-    curve : one row per value: ``value``, ``mc``, ``mc_low``, ``mc_high``, ``p_value``,
+    parameter, stated : str, float
+        The assumption that was varied, and the value that you gave it.
+    miscalibrated : bool
+        The verdict at the stated value.
+    tipping_value : float or None
+        The nearest value found that overturns it, in or out of the range.
+    curve : DataFrame
+        A row for each value: ``value``, ``mc``, ``mc_low``, ``mc_high``, ``p_value``,
         ``miscalibrated``, and whether the data have ``contradicted`` that value.
-    groups : one row per group: its ``ece_min`` and ``ece_max`` over the range, the widest limits
+    groups : DataFrame
+        A row for each group: its ``ece_min`` and ``ece_max`` over the range, the widest limits
         ``ece_low`` and ``ece_high``, and whether it is ``significant`` "always", "sometimes" or
         "never".
-    notes : what the data say of the assumption itself.
+    notes : tuple of str
+        What the data say of the assumption itself.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
+    >>> result = wlmc.sensitivity([0.1] * 500, labels, between=(0.4, 0.8), points=3)
+    >>> result.curve["mc"].round(2).tolist()
+    [0.4, 0.23, 0.15]
     """
 
     parameter: str
@@ -51,6 +65,7 @@ class Sensitivity:
 
     @property
     def mc_range(self) -> tuple[float, float]:
+        """The least and the greatest MC over the values that were tried."""
         return float(self.curve["mc"].min()), float(self.curve["mc"].max())
 
     @property
@@ -78,8 +93,19 @@ class Sensitivity:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values for JSON, as in `Audit.to_dict`."""
+        """Give the result as plain values, for JSON.
+
+        Returns
+        -------
+        dict
+            The attributes, as in `Audit.to_dict`.
+        """
         return plain_fields(self) | {"mc_range": self.mc_range, "tipping_error": self.tipping_error}
+
+    def _repr_html_(self) -> str:
+        from wlmc.report.notebook import as_html  # The report is built on this module.
+
+        return as_html("sensitivity", self)
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, self.summary))
@@ -102,11 +128,36 @@ def sensitivity(
 
     Parameters
     ----------
-    scores, labels, groups, sample_weight, clusters, strata, audit_options : as for `wlmc.audit`.
-    parameter : a key of ``labels.assumptions``, such as ``"prior"`` or ``"shares[0]"``. The first
-        by default. A rate that differs by row is shifted as a whole, and named by its mean.
-    between : the lowest and highest value to try. By default the stated one ± 0.05.
-    points : how many values to try.
+    scores : column
+        The model's scores, in [0, 1].
+    labels : Supervision
+        Labels that assume a prior, share or rate.
+    groups : table, optional
+        The group columns, as in `audit`.
+    parameter : str, optional
+        A key of ``labels.assumptions``, such as ``"prior"`` or ``"shares[0]"``. The first by
+        default. A rate that differs by row is shifted as a whole, and named by its mean.
+    between : (float, float), optional
+        The lowest and highest value to try. By default the stated one ± 0.05.
+    points : int
+        How many values to try.
+    sample_weight, clusters, strata : column, optional
+        How the rows were drawn, as in `audit`.
+    **audit_options : any
+        The other arguments of `audit`, such as ``depth`` or ``level``.
+
+    Returns
+    -------
+    Sensitivity
+        MC at each value, and the nearest value that would overturn the verdict.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
+    >>> result = wlmc.sensitivity([0.1] * 500, labels)
+    >>> result.parameter, result.miscalibrated, result.tipping_value
+    ('label_frequency', True, None)
     """
     assumptions = checked_labels(labels).assumptions
     if not assumptions:

@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 from sklearn import exceptions
@@ -16,7 +16,8 @@ from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import Auditor
 from wlmc.correction.reconciling import reconciled
 from wlmc.correction.tempering import tempered
-from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError, choices
+from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
+from wlmc.groups.columns import Column
 from wlmc.rows import Rows, checked_rows
 from wlmc.supervision import Supervision
 
@@ -24,6 +25,13 @@ DRAWN = ("sample_weight", "clusters", "strata")
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
 )
+
+
+class FittedOn(NamedTuple):
+    """The column of scores that `wlmc fit` read, and its scale. `wlmc apply` reads it alike."""
+
+    score: str
+    scale: str
 
 
 class NotFittedError(InputError, exceptions.NotFittedError):
@@ -99,6 +107,7 @@ class Corrector(BaseEstimator, ABC):
     metadata_: dict[str, Any]
     warnings_: tuple[str, ...] = ()
     converged_ = True
+    fitted_on_: FittedOn | None = None
 
     def fit(
         self,
@@ -118,7 +127,7 @@ class Corrector(BaseEstimator, ABC):
         Parameters
         ----------
         scores : column
-            The model's scores, in [0, 1], on rows that it was not trained on.
+            The model's scores, in [0, 1] or as `Logits`, on rows that it was not trained on.
         labels : Supervision
             What is known of each row.
         groups : table, optional
@@ -145,7 +154,7 @@ class Corrector(BaseEstimator, ABC):
         if not self.converged_:
             self.warnings_ += (NOT_CONVERGED,)
             warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
-        self.metadata_ = {}
+        self.metadata_, self.fitted_on_ = {}, None
         return self
 
     def predict(self, scores: ColumnLike, groups: TableLike | None = None) -> Floats:
@@ -156,7 +165,8 @@ class Corrector(BaseEstimator, ABC):
         scores : column
             Scores of the same model.
         groups : table, optional
-            The group columns that `fit` had. They are matched by name.
+            The group columns that `fit` had. They are matched by name. A value that fitting never
+            saw gets no correction for its column, and a `GroupWarning`.
 
         Returns
         -------
@@ -164,10 +174,63 @@ class Corrector(BaseEstimator, ABC):
             The corrected scores, in [0, 1].
         """
         self._check_fitted()
-        family = getattr(self, "groups_", None)
-        if groups is None and family is not None and family.columns:
+        if groups is None and self._group_columns:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
-        return self._predict(*checked_rows(scores, groups))
+        array, frame = checked_rows(scores, groups)
+        corrected = self._predict(array, frame)
+        for column in self._group_columns:
+            count, example = column.unseen(frame[column.name])
+            if count:
+                warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
+        return corrected
+
+    def predict_table(
+        self,
+        source: Any,
+        *,
+        score: str,
+        column: str = "calibrated",
+        logits: bool = False,
+        output: str | os.PathLike[str] | None = None,
+    ) -> Any:
+        """Add corrected scores to a table of any length.
+
+        Parameters
+        ----------
+        source : path or table
+            As in `audit_table`. It needs the group columns that `fit` had, under their names.
+        score : str
+            The name of the column of scores.
+        column : str
+            The name of the new column.
+        logits : bool
+            Whether the scores are logits.
+        output : path, optional
+            For a source that is a path, the file to write, a batch at a time.
+
+        Returns
+        -------
+        table or path
+            A table of the same kind, which is lazy if the source is. For a path, the ``output``,
+            or without one, a pandas frame.
+
+        Examples
+        --------
+        >>> import pandas as pd, wlmc
+        >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
+        >>> model.predict_table(pd.DataFrame({"p": [0.95]}), score="p")
+              p  calibrated
+        0  0.95        0.25
+        """
+        from wlmc.tables.predicting import Scorer, with_predictions  # Arrow is slow to import.
+
+        self._check_fitted()
+        scorer = Scorer(self.predict, self._group_columns, score, column, logits)
+        return with_predictions(source, scorer, output)
+
+    @property
+    def _group_columns(self) -> tuple[Column, ...]:
+        return self.groups_.columns if hasattr(self, "groups_") else ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all."""

@@ -4,12 +4,12 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from wlmc.atomic import whole_file
-from wlmc.correction.base import Corrector
+from wlmc.correction.base import Corrector, FittedOn
 from wlmc.correction.boosting import WLMC
 from wlmc.correction.multicalibrator import Multicalibrator
 from wlmc.correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
@@ -30,13 +30,6 @@ CORRECTORS: dict[str, type[Corrector]] = {
 }
 #: What a version 1 file means by leaving these out of its state.
 FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
-
-
-class FittedOn(NamedTuple):
-    """The column of scores that `wlmc fit` read, and its scale. `wlmc apply` reads it alike."""
-
-    score: str
-    scale: str
 
 
 def checksum(content: Any) -> str:
@@ -87,7 +80,25 @@ def plain_metadata(metadata: Any) -> Any:
 
 
 def load(path: str | os.PathLike[str]) -> Corrector:
-    """Read a corrector that `save` wrote. Loading runs no code from the file."""
+    """Read a corrector that its ``save`` wrote. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        The JSON file. One that is damaged, or of a newer format, is refused.
+
+    Returns
+    -------
+    Corrector
+        The fitted corrector, which predicts exactly as it did.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.HistogramBinning(bins=5).fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1])).save("model.json")
+    >>> wlmc.load("model.json")
+    HistogramBinning(bins=5)
+    """
     name, saved = os.fspath(path), intact(Path(path))
     content = saved["corrector"]
     if content["kind"] not in CORRECTORS:

@@ -3,6 +3,5 @@
 from wlmc.groups.columns import EVERYONE
 from wlmc.groups.family import Grouped, Groups, find_groups
 from wlmc.groups.membership import Membership
-from wlmc.groups.values import GroupWarning
 
-__all__ = ["EVERYONE", "GroupWarning", "Grouped", "Groups", "Membership", "find_groups"]
+__all__ = ["EVERYONE", "Grouped", "Groups", "Membership", "find_groups"]

@@ -17,10 +17,6 @@ WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
 
 
-class GroupWarning(UserWarning):
-    """A group column holds a value that fitting never saw."""
-
-
 def as_text(value: Any) -> str:
     """A value's name. 1 and 1.0 share one, as do a date and its midnight."""
     if isinstance(value, datetime.datetime | np.datetime64):

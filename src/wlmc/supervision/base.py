@@ -37,8 +37,16 @@ class Requested(BaseException):
 class Supervision(ABC):
     """Observations, one per row, together with the assumptions that tie them to the labels.
 
-    A subclass keeps per-row data in numpy arrays and all else in other types, which is how
-    ``labels[rows]`` knows what to subset.
+    Every kind of label is one of these, and has ``len(labels)`` and ``labels[rows]``. A subclass
+    keeps per-row data in numpy arrays and all else in other types, which is how ``labels[rows]``
+    knows what to subset.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0], design="one-sample", prior=0.4)
+    >>> labels[:2].assuming("prior", 0.6)
+    PU(2 rows, prior=0.6)
     """
 
     #: The pandas index of the inputs, if they had one.
@@ -192,7 +200,13 @@ class Supervision(ABC):
         setattr(self, attribute, (getattr(self, attribute) + error * own).clip(0, 1))
 
     def assuming(self, name: str, value: float) -> Self:
-        """The same observations, with one of the `assumptions` changed."""
+        """Change one of the `assumptions`.
+
+        Returns
+        -------
+        Supervision
+            A copy, with the same observations.
+        """
         if name not in self.assumptions:
             cause = f"{name!r} is not assumed here. {choices(name, self.assumptions)}"
             raise InputError("parameter", cause)

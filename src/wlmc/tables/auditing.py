@@ -40,27 +40,37 @@ def audit_table(
     strata: None = None,
     **audit_options: Any,
 ) -> Audit:
-    """`wlmc.audit` for a table of any length. Only sums of its rows are ever in memory.
+    """Audit a table of any length. Only sums of its rows are ever in memory.
 
     The table is gone over a few times, so it must give the same rows each time.
 
     Parameters
     ----------
-    source : the path of a file or of a folder of Parquet files, or a table of DuckDB, Polars, Dask,
-        Spark, pandas or Arrow.
-    score, groups, sample_weight : the names of its columns.
-    label : the name of the column that ``supervision`` is given, as a pandas series. For a list of
-        names it is given a frame.
-    supervision : a function that makes `Clean`, `Soft`, `Noisy`, `PU`, `UU`, `Pconf`,
-        `Contaminated` or `Gold` labels, treating each row by itself. Rates may be `Estimated`.
-    logits : whether the scores are logits.
-    clusters, strata : refused, as is all else that needs the rows in memory.
-    audit_options : the other keywords of `wlmc.audit`. The witnesses are `Bins` or `Thresholds`.
+    source : path or table
+        A file, a folder of Parquet files, or a table of DuckDB, Polars, Dask, Spark, pandas or
+        Arrow.
+    score : str
+        The name of the column of scores.
+    label : str or list of str
+        The column that ``supervision`` is given, as a pandas series. For a list it gets a frame.
+    groups : list of str, optional
+        The names of the group columns.
+    supervision : callable
+        Makes `Clean`, `Soft`, `Noisy`, `PU`, `UU`, `Pconf`, `Contaminated` or `Gold` labels,
+        treating each row by itself. Rates may be `Estimated`.
+    sample_weight : str, optional
+        The name of the column of weights.
+    logits : bool
+        Whether the scores are logits.
+    clusters, strata : None
+        Refused, as is all else that needs the rows in memory.
+    **audit_options
+        The other keywords of `audit`. The witnesses must be `Bins` or `Thresholds`.
 
     Returns
     -------
     Audit
-        The estimates that `wlmc.audit` would give.
+        The estimates that `audit` would give.
 
     Examples
     --------

@@ -46,18 +46,24 @@ class Query:
             frame = frame.filter(self.where)
         for step in self.steps:
             frame = frame.with_columns(**step)
-        values = {**(self.keys or {"all": nw.lit(0)}), **self.sums, **self.lows, **self.highs}
+        # Rows are counted by a sum of ones: Dask's workers fail on a count with several keys.
+        values = {
+            ROWS: nw.lit(1.0, nw.Float64),
+            **(self.keys or {"all": nw.lit(0)}),
+            **self.sums,
+            **self.lows,
+            **self.highs,
+        }
         # Adding the columns, where selecting them would do, gives a constant the table's length.
-        return self._grouped(frame.with_columns(**values).select(*values), nw.len().alias(ROWS))
+        return self._grouped(frame.with_columns(**values).select(*values))
 
     def merged(self, answers: list[pa.Table]) -> pa.Table:
         """The answer for all the rows, from those for parts of them."""
-        return self._grouped(nw.from_native(pa.concat_tables(answers)).lazy(), nw.col(ROWS).sum())
+        return self._grouped(nw.from_native(pa.concat_tables(answers)).lazy())
 
-    def _grouped(self, frame: nw.LazyFrame[Any], rows: nw.Expr) -> pa.Table:
+    def _grouped(self, frame: nw.LazyFrame[Any]) -> pa.Table:
         found = frame.group_by(*(self.keys or ["all"])).agg(
-            rows,
-            *(nw.col(name).sum() for name in self.sums),
+            *(nw.col(name).sum() for name in (ROWS, *self.sums)),
             *(nw.col(name).min() for name in self.lows),
             *(nw.col(name).max() for name in self.highs),
         )
@@ -101,7 +107,8 @@ class Engine(ABC):
 
     def answers(self, queries: Mapping[Any, Query]) -> dict[Any, pd.DataFrame]:
         found = self._answers(list(queries.values())) if queries else []
-        return {name: table.to_pandas() for name, table in zip(queries, found, strict=True)}
+        frames = (table.to_pandas().astype({ROWS: int}) for table in found)
+        return dict(zip(queries, frames, strict=True))
 
     @abstractmethod
     def _answers(self, queries: list[Query]) -> list[pa.Table]: ...

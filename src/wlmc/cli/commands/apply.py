@@ -12,14 +12,13 @@ import pandas as pd
 
 from wlmc.cli import loading
 from wlmc.cli.commands.common import check_outputs, report_on
-from wlmc.correction.base import Corrector
-from wlmc.correction.saving import FittedOn, load
-from wlmc.errors import InputError
+from wlmc.correction.base import Corrector, FittedOn
+from wlmc.correction.saving import load
+from wlmc.errors import GroupWarning, InputError
 from wlmc.files import values
 from wlmc.files.reading import TableFile
 from wlmc.files.table import Table
 from wlmc.files.writing import Extended, extended, write_table
-from wlmc.groups import GroupWarning
 from wlmc.groups.columns import Column
 from wlmc.text import printable
 

@@ -49,7 +49,7 @@ def audit(path: Path, *, as_json: bool, report: Path | None, **flags: Any) -> Au
             gold = cast(Gold, rows.labels)
             errors = check_errors(rows.scores, gold, rows.groups, level=flags["level"])
         if report:
-            from wlmc.cli.report import write_report  # Plots are slow to import.
+            from wlmc.report.page import write_report  # Plots are slow to import.
 
             bar.set_description_str("Writing the report")
             write_report(report, file.name, flags, result, varied)

@@ -21,11 +21,10 @@ from wlmc.cli.commands.common import (
     report_on,
     sensitivities,
 )
-from wlmc.correction.base import Corrector
+from wlmc.correction.base import Corrector, FittedOn
 from wlmc.correction.holdout import held_out
-from wlmc.correction.saving import CORRECTORS, FittedOn, as_json_text
-from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError
-from wlmc.groups import GroupWarning
+from wlmc.correction.saving import CORRECTORS, as_json_text
+from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError
 from wlmc.rows import Rows
 from wlmc.text import decimal, points, printable
 
@@ -93,7 +92,7 @@ def report_fit(
     whole: Audit,
     bar: tqdm,
 ) -> None:
-    from wlmc.cli.report import write_report  # Plots are slow to import.
+    from wlmc.report.page import write_report  # Plots are slow to import.
 
     bar.set_description_str("Testing on held-out rows")
     held = held_out(rows, HELD_OUT_FOR_REPORT, 0, "report")

@@ -91,10 +91,13 @@ class Gold(Supervision):
 
     Parameters
     ----------
-    y : (rows,) 0 or 1 where the row was checked, and missing elsewhere.
-    cheap : a column or a table of labels, ratings, probabilities or categories. Gaps are allowed.
-    chance : (rows,) each row's chance of being checked, as `wlmc.choose_rows` gives it. It may
-        depend on anything but the label itself. By default all rows had the same.
+    y : column
+        0 or 1 where the row was checked, and missing elsewhere. At least 20 labels are needed.
+    cheap : column or table, optional
+        Labels, ratings, probabilities or categories. Gaps are allowed.
+    chance : column, optional
+        Each row's chance of being checked, as `choose_rows` gives it. It may depend on anything but
+        the label itself. By default all rows had the same.
 
     Examples
     --------

@@ -1,1 +1,0 @@
-from wlmc.report.page import write_report as write_report
