@@ -35,6 +35,7 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.command_line
+	$(BIN)/python -m benchmarks.engines
 
 # The cache keeps the results of earlier code and settings, so it grows.
 clean:
@@ -43,6 +44,7 @@ clean:
 # The site is the one thing that needs none of the pipeline's packages.
 EXTRAS = pipeline,$(@F)
 .venv/docs: EXTRAS = docs
+.venv/benchmarks: EXTRAS = pipeline,benchmarks,engines
 
 # Each of these files marks one of pyproject.toml's extras as installed.
 .venv/pipeline .venv/dev .venv/benchmarks .venv/docs: pyproject.toml constraints.txt

@@ -1,5 +1,6 @@
 """The audit's and Multicalibrator's time and memory, beside MCGrad's in the same run."""
 
+import logging
 from collections.abc import Callable
 from importlib import import_module
 
@@ -25,10 +26,8 @@ def our_audit(rows: int, depth: int) -> Work:
 def gold_audit(rows: int) -> Work:
     scores, labels, groups = sample(rows)
     rng = np.random.default_rng(1)
-    y, judge = (
-        np.where(rng.random(rows) < 1_000 / rows, labels, np.nan),
-        labels ^ (rng.random(rows) < 0.1),
-    )
+    y = np.where(rng.random(rows) < 1_000 / rows, labels, np.nan)
+    judge = labels ^ (rng.random(rows) < 0.1)
     return lambda: wlmc.audit(scores, wlmc.Gold(y, judge), groups).p_value
 
 
@@ -41,63 +40,84 @@ def their_audit(rows: int, depth: int) -> Work:
     return lambda: MulticalibrationError(table, "y", "score", **options).mce_pvalue
 
 
+def by_category(rows: int, sizes: list[int]) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+    """Scores, labels and categorical columns of these sizes. The first has faults."""
+    rng = np.random.default_rng(0)
+    codes, logits = [rng.integers(size, size=rows) for size in sizes], rng.normal(-1, 1.3, rows)
+    groups = {
+        f"g{i}": pd.Categorical.from_codes(own, [f"v{value}" for value in range(size)])
+        for i, (own, size) in enumerate(zip(codes, sizes, strict=True))
+    }
+    scores = expit(logits + rng.normal(0, 0.3, sizes[0])[codes[0]])
+    return scores, rng.random(rows) < expit(logits), pd.DataFrame(groups)
+
+
+def audit_by_category(rows: int) -> Work:
+    scores, labels, groups = by_category(rows, [2, 5, 10])
+    return lambda: wlmc.audit(scores, wlmc.Clean(labels), groups).p_value
+
+
 def bare_pass(rows: int) -> Work:
     """Read every input once: the least that any audit must do."""
-    scores, labels, groups = sample(rows)
-    return lambda: ((labels - scores).sum(), [np.count_nonzero(groups[name]) for name in groups])
+    scores, labels, groups = by_category(rows, [2, 5, 10])
+    codes = [groups[name].array.codes for name in groups]
+    return lambda: ((labels - scores).sum(), [np.count_nonzero(own) for own in codes])
 
 
 def correction(corrector: str, rows: int, n_groups: int) -> Work:
-    if corrector == "mcgrad":
-        import_module("mcgrad.methods")  # Importing is not timed.
+    import_module("mcgrad.methods" if corrector == "mcgrad" else "wlmc.correction.saving")
     scores, labels, groups = sample(rows, n_groups)
-    return lambda: getattr(peers, corrector)(
-        Rows(scores, wlmc.Clean(labels), groups), scores, groups
-    )
+    correct = getattr(peers, corrector)
+    return lambda: correct(Rows(scores, wlmc.Clean(labels), groups), scores, groups)
 
 
 def correction_by_category(rows: int, n_groups: int) -> Work:
-    """Two categorical columns, one of which has faults."""
-    rng = np.random.default_rng(0)
-    codes, logits = rng.integers(n_groups // 2, size=(rows, 2)), rng.normal(-1, 1.3, rows)
-    scores = expit(logits + rng.normal(0, 0.3, n_groups // 2)[codes[:, 0]])
-    groups = pd.DataFrame(codes).astype(str).astype("category").add_prefix("g")
-    labels = wlmc.Clean(rng.random(rows) < expit(logits))
-    return lambda: peers.multicalibrator(Rows(scores, labels, groups), scores, groups)
+    scores, labels, groups = by_category(rows, [n_groups // 2] * 2)
+    model = wlmc.Multicalibrator()
+    return lambda: model.fit(scores, wlmc.Clean(labels), groups).predict(scores, groups)
+
+
+def their_correction_by_category(rows: int, n_groups: int) -> Work:
+    from mcgrad.methods import MCGrad
+
+    logging.getLogger("mcgrad").setLevel(logging.ERROR)
+    scores, labels, groups = by_category(rows, [n_groups // 2] * 2)
+    table = groups.astype(str).assign(score=scores, y=labels.astype(int))
+    names = {"prediction_column_name": "score", "categorical_feature_column_names": list(groups)}
+    return lambda: MCGrad().fit(table, label_column_name="y", **names).predict(table, **names)
+
+
+def audits() -> list[dict[str, str]]:
+    shallow, deep = (cost(our_audit, MILLION, depth, repeats=3) for depth in (1, 3))
+    long = cost(audit_by_category, 10 * MILLION, repeats=3)
+    bare, gold = cost(bare_pass, 10 * MILLION, repeats=3), cost(gold_audit, MILLION, repeats=3)
+    return [
+        row("audit, 1M rows, depth 1", shallow, "MCGrad", cost(their_audit, MILLION, 1, repeats=3)),
+        row("audit, 1M rows, depth 3", deep, "MCGrad", cost(their_audit, MILLION, 3)),
+        row("audit, 10M rows, three categorical columns", long, "a bare pass", bare),
+        row("audit, 1M rows, 1,000 of them gold", gold, "all clean", shallow),
+    ]
+
+
+def corrections() -> list[dict[str, str]]:
+    rows, table = 100_000, []
+    for count in (16, 200):
+        ours = cost(correction, "multicalibrator", rows, count)
+        theirs = cost(correction, "mcgrad", rows, count, repeats=1)
+        table.append(row(f"correct, {count} overlapping groups", ours, "MCGrad", theirs))
+    ours = {count: cost(correction_by_category, rows, count) for count in (20, 100, 200, 998)}
+    theirs = cost(their_correction_by_category, rows, 200, repeats=1)
+    return [
+        *table,
+        row("correct, 200 categories", ours[200], "MCGrad", theirs),
+        row("correct, 200 categories", ours[200], "ours at 20", ours[20]),
+        row("correct, 998 categories", ours[998], "MCGrad at 200", theirs),
+        row("correct, 998 categories", ours[998], "ours at 100", ours[100]),
+    ]
 
 
 def main() -> None:
-    shallow, small = cost(our_audit, MILLION, 1), cost(correction, "multicalibrator", 100_000, 16)
-    table = [
-        row("audit, 1M rows, depth 1", shallow, "MCGrad", cost(their_audit, MILLION, 1)),
-        row("audit, 1M rows, depth 1", shallow, "a bare pass", cost(bare_pass, MILLION)),
-        row(
-            "audit, 1M rows, depth 3",
-            cost(our_audit, MILLION, 3),
-            "MCGrad",
-            cost(their_audit, MILLION, 3),
-        ),
-        row("audit, 10M rows, depth 1", cost(our_audit, 10 * MILLION, 1), "ours at 1M", shallow),
-        row("audit, 1M rows, 1,000 of them gold", cost(gold_audit, MILLION), "all clean", shallow),
-        row("correct, 100k rows", small, "MCGrad", cost(correction, "mcgrad", 100_000, 16)),
-        row(
-            "correct, 1M rows",
-            cost(correction, "multicalibrator", MILLION, 16),
-            "ours at 100k",
-            small,
-        ),
-        row(
-            "correct, 100k rows, 200 groups",
-            cost(correction, "multicalibrator", 100_000, 200, repeats=1),
-            "MCGrad",
-            cost(correction, "mcgrad", 100_000, 200, repeats=1),
-        ),
-    ]
-    few = cost(correction_by_category, 100_000, 20)
-    for count in (200, 998):
-        many = cost(correction_by_category, 100_000, count, repeats=1)
-        table.append(row(f"correct, 100k rows, {count} categories", many, "ours at 20", few))
-    publish("speed", pd.DataFrame(table))
+    publish("speed", pd.DataFrame(audits() + corrections()))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import wlmc
 from benchmarks.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
 from wlmc.auditing import auditor
 from wlmc.files import delimited, typed
+from wlmc.groups import find_groups, membership
 from wlmc.tables import atoms, spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -203,3 +204,20 @@ def test_predictions_for_a_path(model, tmp_path):
         model.predict_table(tmp_path / "t.csv", score="p", output=tmp_path / "t.csv")
     with pytest.raises(wlmc.InputError, match="already has 'calibrated'"):
         model.predict_table(held, score="p")
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=4), st.integers(1, 2), st.integers(0, 99))
+def test_every_way_to_sum_over_groups_gives_the_same(sizes, depth, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({f"g{i}": rng.integers(size, size=300) for i, size in enumerate(sizes)})
+    members = find_groups(frame.assign(flag=rng.random(300) < 0.5), depth).membership
+    inside, values = members.indicator(slice(None)) * 1.0, rng.random((2, members.n_patterns))
+    for sparse, cube_cost in ((1.0, 0), (0.0, 0), (0.0, np.inf)):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(membership, "SPARSE", sparse)
+            patch.setattr(membership, "CUBE_COST", cube_cost)
+            own = members.only(list(range(members.n_groups)))
+            np.testing.assert_allclose(own.sum_patterns(values), values @ inside.T)
+            shared = (inside * values[:, None]) @ inside.T
+            np.testing.assert_allclose(own.overlaps(values), shared, rtol=1e-4)

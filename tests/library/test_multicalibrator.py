@@ -167,3 +167,15 @@ def test_sparse_groups_and_small_blocks_give_the_same_fit(clustered, monkeypatch
         outputs.append(model.predict(scores, groups))
     assert model.changed_
     np.testing.assert_allclose(outputs[1:], [outputs[0]] * 2, atol=1e-4)
+
+
+def test_priors_tuned_term_by_term_are_those_tuned_exactly(monkeypatch):
+    rng = np.random.default_rng(0)
+    site, logits = rng.integers(130, size=20_000), rng.normal(-1, 1.3, 20_000)
+    truth = expit(logits + rng.normal(0, 0.4, 130)[site])
+    given = expit(logits), wlmc.Clean(rng.random(20_000) < truth), {"site": site.astype(str)}
+    fast = wlmc.Multicalibrator().fit(*given).predict(given[0], given[2])
+    monkeypatch.setattr("wlmc.shrinkage.MANY_TERMS", 10_000)
+    exact = wlmc.Multicalibrator().fit(*given).predict(given[0], given[2])
+    errors = [np.sqrt(np.mean((own - truth) ** 2)) for own in (fast, exact, given[0])]
+    assert errors[0] == pytest.approx(errors[1], rel=0.02) and errors[0] < 0.6 * errors[2]

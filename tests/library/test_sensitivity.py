@@ -1,8 +1,12 @@
+from collections import Counter
+
+import numpy as np
 import pytest
 from matplotlib import pyplot
 from support import drawn
 
 import wlmc
+from wlmc.sums import Digest, Sums
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
@@ -65,3 +69,29 @@ def test_plots_show_the_results_and_keep_names_as_text():
     for ax in (heatmap, diagrams[0], curve):
         ax.figure.canvas.draw()  # Raises if a name is read as mathematics.
     pyplot.close("all")
+
+
+def test_all_values_come_from_one_pass_and_with_many_groups_from_two_sets_of_draws(monkeypatch):
+    scores, labels, _ = drawn("pu", 20_000, "none")
+    labels, groups = labels.assuming("prior", labels.prior + 0.1), np.arange(len(scores)) % 50
+    groups, calls = groups.astype(str), Counter()
+    with monkeypatch.context() as patch:
+        for owner, name in ((Digest, "of"), (Sums, "of"), (Sums, "draw_errors")):
+
+            def counted(*arguments, original=getattr(owner, name), key=f"{owner.__name__}.{name}"):
+                calls[key] += 1
+                return original(*arguments)
+
+            patch.setattr(owner, name, counted)
+        result = wlmc.sensitivity(scores, labels, groups, points=3, draws=500)
+    assert calls == {"Digest.of": 1, "Sums.draw_errors": 2}
+
+    def audit_at(prior):
+        return wlmc.audit(scores, labels.assuming("prior", prior), groups, draws=500)
+
+    for point in result.curve.itertuples():
+        expected = audit_at(point.value)
+        assert (point.mc, point.miscalibrated) == (expected.mc, expected.miscalibrated)
+        assert point.mc_high - point.mc == pytest.approx(expected.mc_margin, rel=0.05)
+    assert not audit_at(result.tipping_value - 0.0002).miscalibrated
+    assert audit_at(result.tipping_value + 0.001).miscalibrated

@@ -258,3 +258,15 @@ def test_a_group_without_votes_is_named_and_passes_no_gate():
     votes[groups["g4"]] = np.nan
     result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
     assert result.within(0.2) is None and "those of g4 by any amount" in result.verdict
+
+
+def test_a_prior_that_came_out_low_does_not_make_sparse_cells_look_precise():
+    """8 of 50 is two standard errors below the truth, so it should seldom be enough to accuse."""
+    world, rng, accused = unknown_rates.world_at(None), np.random.default_rng(0), []
+    for seed in range(40):
+        rows = rng.integers(len(world.eta), size=20_000)
+        flagged = rng.random(len(rows)) < world.eta[rows] / 2
+        labels = wlmc.PU(flagged, design="one-sample", prior=wlmc.Estimated.from_counts(8, 50))
+        given = world.eta[rows], labels, world.groups.iloc[rows]
+        accused.append(wlmc.audit(*given, draws=200, random_state=seed).miscalibrated)
+    assert np.mean(accused) <= 0.2

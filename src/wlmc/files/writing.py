@@ -6,8 +6,8 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -63,8 +63,13 @@ def write_table(batches: Iterable[Extended], path: Path) -> None:
             stream = stack.enter_context(formats.packing(draft)) if draft else sys.stdout.buffer
             kind = JsonLines if suffix in formats.JSON_LINES else Delimited
             write = kind(stream, first, suffix).write
-        for batch in chain([first], batches):
-            write(batch)
+        # One batch is written while the next is made.
+        writer = stack.enter_context(ThreadPoolExecutor(1))
+        writing = writer.submit(write, first)
+        for batch in batches:
+            writing.result()
+            writing = writer.submit(write, batch)
+        writing.result()
 
 
 def columnar_writer(stack: ExitStack, path: Path, first: Extended) -> Callable[[Extended], None]:

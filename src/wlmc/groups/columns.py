@@ -31,6 +31,8 @@ def quantile_edges(numbers: Floats, counts: Ints | None) -> tuple[float, ...]:
 
 
 def as_numbers(name: str, series: pd.Series) -> Floats:
+    if series.dtype == float:
+        return np.asarray(series)
     if isinstance(series.dtype, pd.CategoricalDtype):
         series = series.astype(object)
     numbers = pd.to_numeric(series, errors="coerce").to_numpy(dtype=float, na_value=np.nan)

@@ -46,14 +46,8 @@ class Query:
             frame = frame.filter(self.where)
         for step in self.steps:
             frame = frame.with_columns(**step)
-        # Rows are counted by a sum of ones: Dask's workers fail on a count with several keys.
-        values = {
-            ROWS: nw.lit(1.0, nw.Float64),
-            **(self.keys or {"all": nw.lit(0)}),
-            **self.sums,
-            **self.lows,
-            **self.highs,
-        }
+        keys, ones = self.keys or {"all": nw.lit(0)}, {ROWS: nw.lit(1.0, nw.Float64)}
+        values = {**keys, **ones, **self.sums, **self.lows, **self.highs}
         # Adding the columns, where selecting them would do, gives a constant the table's length.
         return self._grouped(frame.with_columns(**values).select(*values))
 
@@ -158,5 +152,8 @@ def as_number(condition: nw.Expr) -> nw.Expr:
 
 
 def total(terms: Iterable[nw.Expr], start: float = 0) -> nw.Expr:
+    """Added in halves, which keeps it shallow. Dask's `sum_horizontal` would join on the index."""
     terms = list(terms)
-    return nw.sum_horizontal(terms) + start if terms else nw.lit(start)
+    if len(terms) <= 1:
+        return nw.lit(start) if not terms else terms[0] + start if start else terms[0]
+    return total(terms[::2], start) + total(terms[1::2])

@@ -104,8 +104,10 @@ class Multicalibrator(Corrector):
         if not self.changed_:
             return scores.copy()
         inside = scale.within_reach(scores)
-        beyond = self.outer_slope_ * (scale.logits(scores) - scale.logits(inside))
-        return from_logits(self._logits(inside, membership) + beyond, clips=scale.reach is None)
+        logits, beyond = self._logits(inside, membership), np.flatnonzero(scores != inside)
+        further = scale.logits(scores[beyond]) - scale.logits(inside[beyond])
+        logits[beyond] += self.outer_slope_ * further
+        return from_logits(logits, clips=scale.reach is None)
 
     def _state(self) -> dict[str, Any]:
         return {

@@ -77,7 +77,7 @@ def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Produ
 
 
 def gains(quadratic: Quadratic, first: int, kept: list[int], posterior: Posterior) -> Floats:
-    """The log evidence of each term from the ``first``, were it to join the kept ones as they are."""
+    """Each candidate's log evidence, were it to join the kept terms with their present priors."""
     shared = quadratic.information[first:, kept]
     score = quadratic.pull[first:] - shared @ posterior.mean
     explained = ((shared @ posterior.covariance) * shared).sum(axis=1)
