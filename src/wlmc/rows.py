@@ -54,8 +54,10 @@ def checked_rows(
     for name, column in others.items():
         if isinstance(column, str):
             raise InputError(name, f"needs one value per row, but got the text {column!r:.60}")
-    inputs.check_aligned({"scores": scores, **others, "groups": groups})
-    return array, pd.DataFrame(index=range(len(array))) if frame is None else frame
+    index = inputs.check_aligned({"scores": scores, **others, "groups": groups})
+    frame = pd.DataFrame(index=range(len(array))) if frame is None else frame
+    # With the others' index, the frame can be checked against them again.
+    return array, frame if index is None else frame.set_axis(index)
 
 
 def checked_labels(labels: object) -> Supervision:

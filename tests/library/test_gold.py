@@ -200,6 +200,16 @@ def test_the_scorer_and_the_classifier_take_gold():
     assert -found.mean() == pytest.approx(np.mean((scores - truth) ** 2), abs=0.015)
 
 
+def test_a_score_without_the_chances_that_the_fit_had_is_refused():
+    scores, y, _, groups, _ = judged(1000, 300, "none")
+    X, chance = groups[["g0"]].assign(x=scores), np.full(1000, 0.3)
+    model = wlmc.MulticalibratedClassifier(LogisticRegression(), supervision=wlmc.Gold, cv=2)
+    model.fit(X, y, chance=chance)
+    assert wlmc.make_scorer(wlmc.Gold)(model, X, y, chance=chance) < 0
+    with pytest.raises(wlmc.InputError, match="enable_metadata_routing"):
+        wlmc.make_scorer(wlmc.Gold)(model, X, y)
+
+
 def test_each_row_is_chosen_by_its_stated_chance():
     scores = np.linspace(0.001, 0.6, 60)
     plans = [wlmc.choose_rows(scores, budget=12, random_state=seed) for seed in range(600)]

@@ -75,14 +75,14 @@ def test_all_values_come_from_one_pass_and_with_many_groups_from_two_sets_of_dra
     scores, labels, _ = drawn("pu", 20_000, "none")
     labels, groups = labels.assuming("prior", labels.prior + 0.1), np.arange(len(scores)) % 50
     groups, calls = groups.astype(str), Counter()
+
+    def counted(owner, name):
+        original = getattr(owner, name)
+        return lambda *given: calls.update([f"{owner.__name__}.{name}"]) or original(*given)
+
     with monkeypatch.context() as patch:
         for owner, name in ((Digest, "of"), (Sums, "of"), (Sums, "draw_errors")):
-
-            def counted(*arguments, original=getattr(owner, name), key=f"{owner.__name__}.{name}"):
-                calls[key] += 1
-                return original(*arguments)
-
-            patch.setattr(owner, name, counted)
+            patch.setattr(owner, name, counted(owner, name))
         result = wlmc.sensitivity(scores, labels, groups, points=3, draws=500)
     assert calls == {"Digest.of": 1, "Sums.draw_errors": 2}
 

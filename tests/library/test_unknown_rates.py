@@ -70,7 +70,9 @@ def test_an_estimate_adds_the_variance_that_its_error_would_cause(regime, remake
         gap_error(scores, remake(labels, x)) for x in (value, Estimated(value, 0.02))
     )
     assert abs(added) > 0.002
-    assert estimated == pytest.approx(np.hypot(known, added), rel=1e-3)
+    widening = 1 + remake(labels, Estimated(value, 0.02)).doubt_of_scale()
+    assert 1 <= widening < 1.1
+    assert estimated == pytest.approx(np.hypot(widening * known, added), rel=1e-3)
 
 
 @pytest.mark.parametrize("regime", unknown_rates.REGIMES)
@@ -260,13 +262,10 @@ def test_a_group_without_votes_is_named_and_passes_no_gate():
     assert result.within(0.2) is None and "those of g4 by any amount" in result.verdict
 
 
-def test_a_prior_that_came_out_low_does_not_make_sparse_cells_look_precise():
-    """8 of 50 is two standard errors below the truth, so it should seldom be enough to accuse."""
-    world, rng, accused = unknown_rates.world_at(None), np.random.default_rng(0), []
-    for seed in range(40):
-        rows = rng.integers(len(world.eta), size=20_000)
-        flagged = rng.random(len(rows)) < world.eta[rows] / 2
-        labels = wlmc.PU(flagged, design="one-sample", prior=wlmc.Estimated.from_counts(8, 50))
-        given = world.eta[rows], labels, world.groups.iloc[rows]
-        accused.append(wlmc.audit(*given, draws=200, random_state=seed).miscalibrated)
-    assert np.mean(accused) <= 0.2
+def test_the_rows_noise_is_widened_by_the_doubt_in_what_a_label_counts_for():
+    """A flag counts for prior / flagged, and a noisy label for (1 - α) / (1 - α - β) at most."""
+    flags, estimate = [0, 0, 0, 1], Estimated(0.4, standard_error=0.05)
+    labels = wlmc.PU(flags, design="one-sample", prior=estimate)
+    assert labels.doubt_of_scale() == pytest.approx(0.05 / 0.4, rel=1e-4)
+    labels = wlmc.Noisy(flags, false_positive_rate=0.1, false_negative_rate=estimate)
+    assert labels.doubt_of_scale() == pytest.approx(0.05 / 0.5, rel=1e-4)

@@ -167,6 +167,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
         self.corrector_ = corrector.fit(scores, rows.labels, rows.groups)
         self.estimator_, self.classes_ = estimator, classes
+        self.had_chances_ = ours.get("chance") is not None
         return self
 
     def _routed(

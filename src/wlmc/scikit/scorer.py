@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from sklearn.utils import metadata_routing
 
 from wlmc import losses
@@ -39,6 +40,13 @@ def scored_rows(
 ) -> tuple[Floats, Weights, Membership]:
     """The estimator's scores, and what estimates a metric of them from weak labels."""
     refuse_unknown(metadata)
+    last_step = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if getattr(last_step, "had_chances_", False) and metadata.get("chance") is None:
+        raise InputError(
+            "chance",
+            "was given to fit, and a score without it would be biased. A search passes it on only "
+            "after sklearn.set_config(enable_metadata_routing=True)",
+        )
     y, given = checked_target(y), metadata.get(GROUPS)
     check_same_rows(X, {"y": y, **metadata})
     routing = metadata_routing.get_routing_for_object(estimator)

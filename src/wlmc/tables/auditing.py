@@ -83,8 +83,8 @@ def audit_table(
     ...     groups=["site"],
     ...     supervision=lambda y: wlmc.PU(y, design="one-sample", label_frequency=0.8),
     ... )
-    >>> result.status, result.groups["gap"].round(3).tolist()
-    ('miscalibrated', [0.112, 0.425, -0.2])
+    >>> result.status, result.groups["gap"].round(4).tolist()
+    ('miscalibrated', [0.1125, 0.425, -0.2])
     """
     for argument, given in {"clusters": clusters, "strata": strata}.items():
         if given is not None:
