@@ -105,14 +105,14 @@ def corrections() -> list[dict[str, str]]:
         ours = cost(correction, "multicalibrator", rows, count)
         theirs = cost(correction, "mcgrad", rows, count, repeats=1)
         table.append(row(f"correct, {count} overlapping groups", ours, "MCGrad", theirs))
-    ours = {count: cost(correction_by_category, rows, count) for count in (20, 100, 200, 998)}
+    ours = {count: cost(correction_by_category, rows, count) for count in (20, 100, 200, 1_000)}
     theirs = cost(their_correction_by_category, rows, 200, repeats=1)
     return [
         *table,
         row("correct, 200 categories", ours[200], "MCGrad", theirs),
         row("correct, 200 categories", ours[200], "ours at 20", ours[20]),
-        row("correct, 998 categories", ours[998], "MCGrad at 200", theirs),
-        row("correct, 998 categories", ours[998], "ours at 100", ours[100]),
+        row("correct, 1,000 categories", ours[1_000], "MCGrad at 200", theirs),
+        row("correct, 1,000 categories", ours[1_000], "ours at 100", ours[100]),
     ]
 
 

@@ -72,6 +72,16 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(flag, table, audit, wl
     assert audit(name, flag) == audit("scores.csv")
 
 
+def test_dates_with_dots_and_names_with_unbreakable_spaces_are_plain_categories(table, audit):
+    table = table.assign(day=["05.01.2024", "11.02.2024"] * 1000, to=["a b", "a\u00a0b"] * 1000)
+    names = {group["group"] for group in audit(saved()(table), "--groups day,to")["groups"]}
+    assert {name for name in names if name[:3] in ("day", "to=")} == {
+        "day=05.01.2024",
+        "day=11.02.2024",
+        "to=a b",
+    }
+
+
 def test_only_an_empty_cell_is_a_missing_category(table, audit):
     table = table.astype({"age": object}).assign(code=["01", "1"] * 1000)
     table.loc[:9, ["region", "age"]] = ["", "NA"]

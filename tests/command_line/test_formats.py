@@ -77,6 +77,15 @@ def test_dates_have_one_name_in_every_format(name, table, audit):
     assert audit(name, "--json") == audit("scores.csv", "--json")
 
 
+def test_a_column_that_only_some_files_of_a_folder_have_is_not_dropped(table, wlmc_command, flags):
+    Path("folder").mkdir()
+    table.to_parquet("folder/1.parquet")
+    table.assign(note="new").to_parquet("folder/2.parquet")
+    wlmc_command(f"fit scores.csv {flags} --method platt --output m.json")
+    message = wlmc_command("apply m.json folder --output o.csv", exits=2).stderr
+    assert "only some of its files have the column 'note'" in message
+
+
 def test_a_workbook_with_several_sheets_or_a_title_names_the_flag(
     table, audit, wlmc_command, flags
 ):

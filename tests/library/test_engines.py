@@ -18,6 +18,7 @@ from wlmc.groups import find_groups, membership
 from wlmc.tables import atoms, spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
+MADE_BEFORE = wlmc.Clean([0, 1])
 ENGINES = {
     "duckdb": lambda rows: duckdb.from_arrow(pa.table(rows)),
     "polars": lambda rows: pl.from_pandas(rows).lazy(),
@@ -116,6 +117,7 @@ def test_logits_and_names_that_engines_read_as_patterns():
         ),
         ({"groups": ["sight"]}, "has no column 'sight'. Did you mean 'site'"),
         ({"score": "site"}, "column 'site': must be numbers"),
+        ({"supervision": lambda _: MADE_BEFORE}, "must make its labels from the columns"),
         ({"level": 2}, "level"),
     ],
 )

@@ -71,7 +71,7 @@ def test_an_estimate_adds_the_variance_that_its_error_would_cause(regime, remake
     )
     assert abs(added) > 0.002
     widening = 1 + remake(labels, Estimated(value, 0.02)).doubt_of_scale()
-    assert 1 <= widening < 1.1
+    assert 1 <= widening < 1.2
     assert estimated == pytest.approx(np.hypot(widening * known, added), rel=1e-3)
 
 

@@ -42,11 +42,13 @@ def columnar_batches(
     size, rows, done = min(BATCH_ROWS, BATCH_CELLS // len(names)), dataset.count_rows(), 0
     schema = pa.schema([dataset.schema.field(own) for own in names], dataset.schema.metadata)
     # The other columns are in the names of folders.
-    stored = [own for own in names if own in next(dataset.get_fragments()).physical_schema.names]
+    in_files = set(next(dataset.get_fragments()).physical_schema.names)
+    stored = [own for own in names if own in in_files]
     for part in dataset.get_fragments():
         shared = pyarrow.dataset.get_partition_keys(part.partition_expression)
-        for lacking in set(stored) - set(part.physical_schema.names):
-            raise InputError(part.path, f"lacks the column {lacking!r}, which other files have")
+        for odd in in_files ^ set(part.physical_schema.names):
+            if columns is None or odd in columns:
+                raise InputError(str(name), f"only some of its files have the column {odd!r}")
         for batch in filter(len, stored_batches(part.path, is_parquet, stored, size)):
             cells = [
                 batch[own.name].cast(own.type)
@@ -101,7 +103,11 @@ def whole_content(path: Path, name: Path) -> bytes:
 def json_lines(content: bytes) -> pa.Table:
     import pyarrow.json
 
-    cells = pyarrow.json.read_json(pa.BufferReader(content))
+    try:
+        cells = pyarrow.json.read_json(pa.BufferReader(content))
+    except pa.ArrowInvalid as error:
+        form = "Each line must be one object, a key must keep its type, and a gap is null, not NaN"
+        raise ValueError(f"{error}. {form}") from None
     # Arrow takes text for times where it can, and would write it back in another way.
     times = [(own.name, pa.string()) for own in cells.schema if pa.types.is_timestamp(own.type)]
     if not times:

@@ -11,11 +11,12 @@ from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.files.table import Table
 from wlmc.groups.columns import MAX_WHOLE_NUMBERS, Column
-from wlmc.groups.values import as_text, identity
+from wlmc.groups.values import as_text, identity, plain_spelling
 from wlmc.inputs import refuse_rows
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 COMMA_NUMBER = r"^[-+]?[\d.]*\d(,\d+)*(\.\d+)?([eE][-+]?\d+)?$"
+DATE = r"^\d\d?\.\d\d?\.\d\d(\d\d)?$"
 #: These mean "missing" among numbers. Among words, NA can be North America.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?", "-")
 YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
@@ -194,7 +195,7 @@ def names(table: Table, name: str) -> pd.Series:
 
 
 def categories(codes: Ints, cells: pd.Series) -> pd.Series:
-    cells = cells.str.normalize("NFC")  # macOS writes an accent as a character of its own.
+    cells = cells.map(plain_spelling).astype(cells.dtype)
     cells = cells.mask(cells.str.lower().isin(("true", "false")), cells.str.capitalize())
     merged, values = pd.factorize(cells.mask(cells == ""))
     return pd.Series(pd.Categorical.from_codes(merged[codes], values, validate=False))
@@ -213,7 +214,9 @@ def numbers_or_names(table: Table, name: str) -> pd.Series:
         # Beyond 15 digits, two codes could be read as one number.
         if not present.str.match(r"^(0\d+|\d{16,})$").any():
             return pd.Series(found[codes])
-    elif len(present) and present.str.match(COMMA_NUMBER).all():
+    elif (
+        len(present) and present.str.match(COMMA_NUMBER).all() and not present.str.match(DATE).all()
+    ):
         cause = (
             f"{cells[unread].iloc[0]!r:.60} could be a number or a category. Set --decimal to the "
             "file's decimal mark, remove any thousands separators, or add it to --categorical"

@@ -27,9 +27,14 @@ def as_text(value: Any) -> str:
     return str(value if isinstance(value, np.floating) else inputs.plain(value))
 
 
+def plain_spelling(name: str) -> str:
+    """macOS writes an accent as a character of its own, and web pages have unbreakable spaces."""
+    return unicodedata.normalize("NFC", name.strip()).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def identity(name: str) -> str:
     """What is left of a name without the marks of the library or the file that wrote it."""
-    text = unicodedata.normalize("NFC", name.strip())
+    text = plain_spelling(name)
     if whole := WHOLE_NUMBER.fullmatch(text):
         return whole[1]
     if MOMENT.fullmatch(text):

@@ -72,6 +72,10 @@ class Regime:
             kind, arguments, named = request.args
         except Exception:
             return regime  # It wants real values. If it fails on those too, that error is shown.
+        else:
+            raise InputError(
+                "supervision", "must make its labels from the columns that it is given"
+            )
         finally:
             ONLY_ASKING.reset(asking)
         check_summable(kind)

@@ -63,8 +63,8 @@ class Multicalibrator(Corrector):
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
         self.groups_, membership = find_groups(rows.groups)
-        if membership.n_groups > MAX_GROUPS:
-            cause = f"these columns give {membership.n_groups:,}, and the limit is {MAX_GROUPS:,}"
+        if (count := membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term of its own.
+            cause = f"these columns give {count:,}, and the limit is {MAX_GROUPS:,}"
             raise InputError("groups", cause)
         weight, cluster = rows.labels.drawn.weight, rows.labels.drawn.cluster
         counted = slice(None) if weight is None else weight > 0
