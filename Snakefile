@@ -9,6 +9,7 @@ report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
+include: "rules/sources.smk"
 include: "rules/data.smk"
 include: "rules/models.smk"
 include: "rules/evaluation.smk"
@@ -16,6 +17,16 @@ include: "rules/outputs.smk"
 
 
 rule all:
+    """Snakemake leaves a deleted file alone unless it is asked for, so each result is listed."""
     default_target: True
     input:
-        everything(),
+        in_sweep(*rules.split.output, *rules.group.output, *rules.teach.output),
+        in_sweep(*rules.weak_labels.output, *rules.embed.output, SCORES),
+        in_sweep(*rules.correct.output, *rules.estimate.output),
+        [simulation(name) for name in SIMULATIONS],
+        if_datasets(*rules.collect.output, *rules.tables.output, *rules.estimation_figure.output),
+        expand(rules.correction_figures.output, dataset=DATASETS),
+        expand([*rules.study_table.output, *rules.study_figure.output], study=STUDIES),
+        rules.claims.output,
+        rules.check_config.output,
+        rules.provenance.output,

@@ -1,6 +1,8 @@
 """Multicalibrator against tuned WLMC, MCGrad and HKRR. Arguments are Hydra overrides."""
 
+import hashlib
 import sys
+from functools import cache
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -14,10 +16,17 @@ import wlmc
 from benchmarks import comparison, peers, problems
 from benchmarks.output import RESULTS
 from wlmc.arrays import Floats
-from wlmc.pipeline.planning.stamps import code_stamp
 
 PEERS = {"WLMC": peers.tuned_wlmc, "MCGrad": peers.mcgrad, "HKRR": peers.hkrr}
 memory = Memory("data/cache/peers", verbose=0)
+
+
+@cache
+def library_stamp() -> str:
+    """WLMC's remembered results hold only for the code that gave them."""
+    package = Path(wlmc.__file__).parent
+    files = sorted(set(package.rglob("*.py")) - set(package.glob("pipeline/**/*.py")))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def peers_of(problem: problems.Problem) -> list[str]:
@@ -40,8 +49,11 @@ def solve(problem: problems.Problem) -> list[dict[str, object]]:
     rows, weights = problem.fitting, problem.fitting.labels.weights()
     key = [rows.scores, weights.positive, weights.total, rows.groups.to_numpy(), problem.held]
     key += [problem.scores, problem.groups.to_numpy(), Path(peers.__file__).read_bytes()]
-    ours = code_stamp("wlmc.correction.boosting")
-    stamps = {"WLMC": ours, "MCGrad": version("mcgrad"), "HKRR": version("multicalibration")}
+    stamps = {
+        "WLMC": library_stamp(),
+        "MCGrad": version("mcgrad"),
+        "HKRR": version("multicalibration"),
+    }
     found = {"none": problem.scores}
     found["Multicalibrator"] = peers.multicalibrator(rows, problem.scores, problem.groups)
     found |= {peer: remembered(peer, [stamps[peer], *key], problem) for peer in peers_of(problem)}

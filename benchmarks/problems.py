@@ -1,20 +1,18 @@
 """The problems on which correctors are compared."""
 
-import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools, Floats
-from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.planning.cells import Cell, cells_of
 from wlmc.pipeline.planning.config import load_experiment
-from wlmc.pipeline.planning.plan import Plan
-from wlmc.pipeline.runner import run_whole
-from wlmc.pipeline.views import load_views
 from wlmc.randomness import stream
 from wlmc.rows import Rows
 from wlmc.simulation import drawing
@@ -54,24 +52,26 @@ def worlds() -> Iterator[Problem]:
             yield Problem(about, rows, world.scores, world.groups, world.eta)
 
 
+def run_pipeline(overrides: str, *until: str) -> list[Cell]:
+    """Run a sweep as far as these rules, and return its cells."""
+    snakemake = [sys.executable, "-m", "snakemake", "--cores", "all", "--until", *until]
+    subprocess.run([*snakemake, "--config", f"hydra={overrides}"], cwd=ROOT, check=True)
+    return list(cells_of(load_experiment(ROOT / "conf", {"hydra": overrides})))
+
+
 def tables(overrides: str) -> Iterator[Problem]:
-    """The pipeline's own splits, base models and weak labels. Its cache is used and filled."""
-    plan = Plan(load_experiment(ROOT / "conf", {"hydra": f"{TABLES} {overrides}"}), ROOT)
-    for stage in ("download", "prepare", "teach", "weak_labels", "train"):
-        for job in plan.jobs[stage].values():
-            if not Path(job.record).exists():
-                run_whole(json.loads(job.to_json()))
-    for job in plan.jobs["correct"].values():
-        data, (case, backbone, seed) = (
-            Prepared(Path(job.parents["data"].folder)),
-            job.label.split("-"),
-        )
-        scores = np.load(Path(job.parents["model"].folder, "scores.npy"))
-        test = data.splits(int(seed))["test"]
-        judged = (scores[test], data.groups.iloc[test], data.clean_labels()[test].astype(float))
-        for regime, weak in job.parents["views"].items():
-            view = load_views(Path(weak.folder))["calibration"]
-            rows = Rows(scores[view.rows], view.labels, data.groups.iloc[view.rows])
-            about = {"kind": "table", "case": case, "setting": backbone}
-            held = (stream(int(seed), "hold-out").random(len(scores)) < 0.3)[view.rows]
-            yield Problem(about | {"regime": regime, "seed": int(seed)}, rows, *judged, held)
+    """The pipeline's own splits, base models and weak labels."""
+    for cell in run_pipeline(f"{TABLES} {overrides}", "train", "weak_labels", "group"):
+        names, folder = cell.wildcards, ROOT / "data/interim" / cell.wildcards["dataset"]
+        truth = clean_labels(ROOT / f"data/prepared/tables/{names['table']}/labels.parquet")
+        groups = pd.read_parquet(folder / "groups.parquet")
+        splits = read_splits(folder / "splits.parquet")
+        views = pd.read_pickle(folder / f"weak_labels/{names['regime']}.pickle")
+        about = {"kind": "table", "case": cell.about["dataset"], "setting": cell.about["backbone"]}
+        about["regime"] = cell.about["regime"]
+        for seed, scores in read_by_seed(folder / names["model"] / "scores.parquet").items():
+            test, view = splits[seed]["test"], views[seed]["calibration"]
+            judged = (scores[test], groups.iloc[test], truth[test].astype(float))
+            rows = Rows(scores[view.rows], view.labels, groups.iloc[view.rows])
+            held = (stream(seed, "hold-out").random(len(scores)) < 0.3)[view.rows]
+            yield Problem(about | {"seed": seed}, rows, *judged, held)

@@ -2,12 +2,13 @@
 # reconstruction: we do not have the paper's own settings.
 defaults:
   - schema
-  - options # Every file of dataset/, backbone/, regime/, method/ and study/, as dataset.adult etc.
+  - options # dataset/adult.yaml is dataset.adult, and so on: one sweep can use many of a group.
   - _self_
   - experiment: default
 
 name: null # Of the folders in results/ and figures/. By default it follows from the overrides.
 
+# What runs. On the command line, dataset=adult or dataset=[adult,credit] sets the first, and so on.
 sweep:
   datasets: [adult, credit]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp]

@@ -1,71 +1,170 @@
-import shutil
+import json
+import os
+import shlex
+from string import Formatter
 
+import snakemake
 from filelock import FileLock, Timeout
+from snakemake.settings.types import DeploymentMethod
 
 from wlmc.errors import InputError
-from wlmc.pipeline.planning.checks import check_targets
+from wlmc.pipeline.planning.cells import cells_of, segment
 from wlmc.pipeline.planning.config import load_experiment
-from wlmc.pipeline.planning.jobs import CACHE, RECORD
-from wlmc.pipeline.planning.plan import Plan
-from wlmc.pipeline.runner import keep_imported, run_job
+from wlmc.pipeline.targets import targets_in
 
 try:
-    plan = Plan(load_experiment(ROOT / "conf", config), ROOT)
+    EXPERIMENT = load_experiment(ROOT / "conf", config)
+    CELLS = list(cells_of(EXPERIMENT))
 except InputError as error:
     sys.exit(f"Error: {error}")
 
-RESULTS, FIGURES = f"results/{plan.name}", f"figures/{plan.name}"
-GPUS = int(shutil.which("nvidia-smi") is not None)
+CONFIG, NAME = EXPERIMENT.config, EXPERIMENT.name
+DATASETS, STUDIES = CONFIG["sweep"]["datasets"], CONFIG["sweep"]["studies"]
 
-keep_imported(plan.shared_modules())
+
+def prepend(variable, *folders):
+    parts = [*map(str, folders), os.environ.get(variable)]
+    os.environ[variable] = os.pathsep.join(filter(None, parts))
+
+
+# Jobs run this checkout's code, whatever is installed, and outside conda with this very Python.
+IMPORTED_FROM = [ROOT / "src", ROOT]
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    folders = shlex.quote(os.pathsep.join(map(str, IMPORTED_FROM)))
+    shell.prefix(f"set -euo pipefail; export PYTHONPATH={folders}; ")  # Snakemake clears it.
+else:
+    prepend("PYTHONPATH", *IMPORTED_FROM)
+    prepend("PATH", Path(sys.executable).parent)
 
 # Unlike Snakemake's own lock, this one ends with the process, so a killed run can just resume.
-lock = FileLock(f"{CACHE}/lock")
-
-
-wildcard_constraints:
-    key=r"[\w-]+",
+lock = FileLock(".snakemake/wlmc.lock")
 
 
 onstart:
     try:
         lock.acquire(blocking=False)
-        for variant in plan.experiment.variants:
-            check_targets(variant.config)
     except Timeout:
         sys.exit("Error: another run is using this folder. Wait for it, or stop it.")
-    except InputError as error:
-        sys.exit(f"Error: {error}")
 
 
 onsuccess:
-    print(f"The tables are in {RESULTS}/ and the figures in {FIGURES}/.")
+    print(f"The tables are in results/{NAME}/ and the figures in figures/{NAME}/.")
 
 
-def inputs_of(stage):
-    return lambda wildcards: plan.jobs[stage][wildcards.get("key", "")].inputs
+def cells_with(wildcards):
+    wanted = {name: value for name, value in wildcards.items() if name != "seed"}
+    found = [cell for cell in CELLS if wanted.items() <= cell.wildcards.items()]
+    if wanted and not found:
+        raise WorkflowError(f"This sweep has no {wanted}. Choose it with --config hydra=...")
+    return found
 
 
-def job_of(stage):
-    return lambda wildcards: plan.jobs[stage][wildcards.get("key", "")].to_json()
+def slice_of(stage):
+    """A job's own part of the config, as JSON."""
+    return lambda wildcards: json.dumps(cells_with(wildcards)[0].slices[stage])
 
 
-def record_of(stage):
-    return f"{CACHE}/{stage}/{{key}}/{RECORD}"
+def as_json(**settings):
+    """A function, since Snakemake would read the braces of a plain string as wildcards."""
+    return lambda _: json.dumps(settings)
 
 
-def both_formats(name, caption, category):
-    """A figure as a PNG, which goes into Snakemake's report, and as a PDF."""
-    picture = report(f"{FIGURES}/{name}.png", caption=f"captions/{caption}.rst", category=category)
-    return [picture, f"{FIGURES}/{name}.pdf"]
+def in_sweep(*patterns):
+    """These files, for the cells that share a job's wildcards and have those of the pattern."""
+
+    def files(wildcards):
+        found = []
+        for pattern in patterns:
+            names = [name for _, name, _, _ in Formatter().parse(pattern) if name]
+            cells = [cell for cell in cells_with(wildcards) if all(map(cell.wildcards.get, names))]
+            found += [pattern.format(**cell.wildcards) for cell in cells]
+        return list(dict.fromkeys(found))
+
+    return files
 
 
-def everything():
-    """Committed results exist in a fresh clone, so what they come from is asked for too."""
-    sources = [job.record for stage in ("collect", "simulate") for job in plan.jobs[stage].values()]
-    outputs = [*rules.claims.output, *rules.provenance.output]
-    outputs += expand([*rules.study_table.output, *rules.study_figure.output], key=plan.studies)
-    if plan.datasets:
-        outputs += [*rules.tables.output, *rules.estimation_figure.output]
-        outputs += expand(rules.correction_figures.output, key=plan.datasets)
-    return [str(file) for file in sources + outputs]
+def if_datasets(*files):
+    return list(files) if DATASETS else []
+
+
+def location(wildcards):
+    """The file or folder that a data set is read from."""
+    cell = cells_with(wildcards)[0]
+    if cell.wildcards["download"]:
+        return rules.download.output[0].format(**cell.wildcards)
+    if cell.slices["prepare"]["source"] == "bundled":
+        return os.path.relpath(ROOT / cell.slices["location"])
+    return os.path.expanduser(cell.slices["location"])
+
+
+def local_files(wildcards):
+    """Sizes and times. Snakemake alone would miss a change inside a folder, or to an older file."""
+    if cells_with(wildcards)[0].wildcards["download"]:
+        return []
+    path = Path(location(wildcards))
+    files = [*path.glob("[!.]*"), *path.glob("Anno/*"), *path.glob("Img/*")]  # As in CelebA.
+    return [(f.name, f.stat().st_size, int(f.stat().st_mtime)) for f in sorted(files or [path])]
+
+
+def finetuned_seeds(wildcards, output="scores"):
+    files = []
+    for cell in cells_with(wildcards):
+        if cell.wildcards.get("network"):
+            seeds = cell.slices["split"]["seeds"][: cell.slices["train"]["max_seeds"] or None]
+            files += expand(rules.finetune.output[output], seed=seeds, **cell.wildcards)
+    return list(dict.fromkeys(files))
+
+
+def finetune_settings(wildcards):
+    return json.dumps(cells_with(wildcards)[0].slices["finetune"] | {"seed": int(wildcards.seed)})
+
+
+def description(_):
+    pattern, cells = rules.estimate.output.estimates, [cell for cell in CELLS if cell.about]
+    files = {(pattern.format(**c.wildcards), c.about["variant"]): c.about for c in cells}
+    estimates = [(file, about) for (file, _), about in files.items()]
+    about = {"overrides": EXPERIMENT.overrides, "config": CONFIG, "variants": EXPERIMENT.variants}
+    return json.dumps(about | {"estimates": estimates})
+
+
+def records(wildcards):
+    """Of every artefact behind the results."""
+    stages = "prepare_table prepare_media split group embed teach weak_labels correct estimate"
+    patterns = [getattr(rules, name).output.record for name in stages.split()]
+    found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
+    found += expand(rules.simulate.output.record, simulation=SIMULATIONS.values())
+    return found + finetuned_seeds(wildcards, "record")
+
+
+def simulations_in(config):
+    """Each study's settings, and those of the error curve in Figure 1."""
+    regimes = {name: config["regime"][name] for name in config["sweep"]["regimes"]}
+    curve = {"_target_": "wlmc.pipeline.studies.convergence.simulate", **config["error_curve"]}
+    curve["regimes"] = {own["title"] or name: own["draw"] for name, own in regimes.items()}
+    return {name: own["simulate"] for name, own in config["study"].items()} | {"error_curve": curve}
+
+
+SIMULATIONS = {
+    name: segment(name, simulations_in(CONFIG)[name], simulations_in(EXPERIMENT.plain)[name])
+    for name in STUDIES + if_datasets("error_curve")
+}
+
+
+def simulation(name):
+    return rules.simulate.output.table.format(simulation=SIMULATIONS[name])
+
+
+def simulation_settings(wildcards):
+    (name,) = (name for name, own in SIMULATIONS.items() if own == wildcards.simulation)
+    return {"simulate": simulations_in(CONFIG)[name]}
+
+
+def study_drawing(wildcards):
+    study = CONFIG["study"][wildcards.study]
+    return {"name": wildcards.study, "title": study["title"], "figure": study["figure"]}
+
+
+def figure(name, caption, category):
+    """A PNG, which goes into Snakemake's report."""
+    file = f"figures/{NAME}/{name}.png"
+    return report(file, caption=f"captions/{caption}.rst", category=category)

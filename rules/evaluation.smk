@@ -1,52 +1,124 @@
+wildcard_constraints:
+    corrected=r"corrected(-\w+)?",
+    estimates=r"estimates(-\w+)?",
+
+
+# {model} is a backbone, with the way it was trained if that is not the plain one.
+SCORES = "data/interim/{dataset}/{model}/scores.parquet"
+
+
 rule correct:
-    """Fit and apply every method."""
+    """Fit and apply every method, in every regime."""
     input:
-        inputs_of("correct"),
+        scores=SCORES,
+        views=in_sweep(rules.weak_labels.output.views),
+        labels=in_sweep(*LABELS),
+        groups=rules.group.output.groups,
+        splits=rules.split.output.splits,
+        code=code("pipeline/stages/correct.py") + BASICS + AUDITING,
+        methods=targets_of("correct"),
     output:
-        record_of("correct"),
+        corrected="data/interim/{dataset}/{model}/{corrected}/corrected.parquet",
+        correctors=directory("data/interim/{dataset}/{model}/{corrected}/correctors"),
+        record="data/interim/{dataset}/{model}/{corrected}/corrected.json",
     log:
-        "logs/correct/{key}.log",
+        "logs/correct/{dataset}/{model}/{corrected}.log",
+    benchmark:
+        "logs/correct/{dataset}/{model}/{corrected}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("correct"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=slice_of("correct"),
+    message:
+        "Correcting {wildcards.model} on {wildcards.dataset}"
+    shell:
+        "python -m wlmc.pipeline correct --scores {input.scores} --views {input.views}"
+        " --labels {input.labels} --groups {input.groups} --splits {input.splits}"
+        " --corrected {output.corrected} --correctors {output.correctors} --record {output.record}"
+        " --config {params.config:q} 2> {log}"
 
 
 rule estimate:
     """Compute the oracle and weak estimates."""
     input:
-        inputs_of("estimate"),
+        corrected=rules.correct.output.corrected,
+        views=in_sweep(rules.weak_labels.output.views),
+        labels=in_sweep(*LABELS),
+        groups=rules.group.output.groups,
+        splits=rules.split.output.splits,
+        code=code("pipeline/stages/estimate.py") + BASICS + AUDITING,
     output:
-        record_of("estimate"),
+        estimates="data/interim/{dataset}/{model}/{corrected}/{estimates}.parquet",
+        record="data/interim/{dataset}/{model}/{corrected}/{estimates}.json",
     log:
-        "logs/estimate/{key}.log",
+        "logs/estimate/{dataset}/{model}/{corrected}/{estimates}.log",
+    benchmark:
+        "logs/estimate/{dataset}/{model}/{corrected}/{estimates}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("estimate"),
+        config=slice_of("estimate"),
+    message:
+        "Auditing {wildcards.model} on {wildcards.dataset}"
+    shell:
+        "python -m wlmc.pipeline estimate --corrected {input.corrected} --views {input.views}"
+        " --labels {input.labels} --groups {input.groups} --splits {input.splits}"
+        " --estimates {output.estimates} --record {output.record} --config {params.config:q}"
+        " 2> {log}"
+
+
+rule describe:
+    """Write down what the sweep is made of, which is too long for a command line."""
+    output:
+        f"data/interim/sweeps/{NAME}/sweep.json",
+    log:
+        f"logs/describe/{NAME}.log",
+    priority: 1
+    localrule: True
+    params:
+        text=description,
     run:
-        run_job(params.job, log[0], threads)
+        Path(output[0]).write_text(params.text)
 
 
 rule collect:
     """Gather a sweep's estimates."""
     input:
-        inputs_of("collect"),
+        sweep=rules.describe.output,
+        estimates=in_sweep(rules.estimate.output.estimates),
+        code=code("pipeline/stages/collect.py", "pipeline/reporting/results.py"),
     output:
-        record_of("collect"),
+        runs=f"data/interim/sweeps/{NAME}/runs.parquet",
+        data=f"data/interim/sweeps/{NAME}/data.json",
     log:
-        "logs/collect/{key}.log",
-    params:
-        job=job_of("collect"),
-    run:
-        run_job(params.job, log[0], threads)
+        f"logs/collect/{NAME}.log",
+    benchmark:
+        f"logs/collect/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
+    shell:
+        "python -m wlmc.pipeline collect --sweep {input.sweep} --runs {output.runs}"
+        " --data {output.data} 2> {log}"
 
 
 rule simulate:
     """Run a study on a synthetic population."""
+    input:
+        code=code("pipeline/stages/simulate.py", "pipeline/studies/*.py") + BASICS + AUDITING,
+        study=lambda wildcards: modules_named_in(simulation_settings(wildcards)),
     output:
-        record_of("simulate"),
+        table="data/interim/studies/{simulation}/table.parquet",
+        record="data/interim/studies/{simulation}/table.json",
     log:
-        "logs/simulate/{key}.log",
+        "logs/simulate/{simulation}.log",
+    benchmark:
+        "logs/simulate/{simulation}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("simulate"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=lambda wildcards: json.dumps(simulation_settings(wildcards)),
+    message:
+        "Simulating {wildcards.simulation}"
+    shell:
+        "python -m wlmc.pipeline simulate --table {output.table} --record {output.record}"
+        " --config {params.config:q} 2> {log}"

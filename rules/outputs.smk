@@ -1,104 +1,180 @@
+TABLES = ["data", "base_models", "summary", *(f"table_{name}" for name in DATASETS)]
+CURVE = "convergence" if "convergence" in STUDIES else "error_curve"
+
+
 rule tables:
     """Write runs.csv, and each table as CSV, Markdown and LaTeX."""
     input:
-        inputs_of("tables"),
+        runs=rules.collect.output.runs,
+        data=rules.collect.output.data,
+        code=code("pipeline/stages/tables.py") + REPORTING,
     output:
-        f"{RESULTS}/runs.csv",
-        expand(
-            f"{RESULTS}/{{table}}.{{format}}",
-            table=["data", "base_models", "summary", *(f"table_{name}" for name in plan.datasets)],
-            format=["csv", "md", "tex"],
+        runs=f"results/{NAME}/runs.csv",
+        tables=expand(
+            f"results/{NAME}/{{table}}.{{format}}", table=TABLES, format=["csv", "md", "tex"]
         ),
     log:
-        f"logs/tables/{plan.name}.log",
+        f"logs/tables/{NAME}.log",
+    benchmark:
+        f"logs/tables/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("tables"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=as_json(published={name: CONFIG["dataset"][name]["published"] for name in DATASETS}),
+    shell:
+        "python -m wlmc.pipeline tables --results {input.runs} --data {input.data}"
+        " --runs {output.runs} --config {params.config:q} 2> {log}"
 
 
 rule estimation_figure:
     """Draw Figure 1."""
     input:
-        inputs_of("estimation_figure"),
+        runs=rules.collect.output.runs,
+        curve=lambda _: simulation("error_curve"),
+        code=code("pipeline/stages/estimation_figure.py") + DRAWING,
     output:
-        both_formats("figure1", "figure1", "Estimation"),
+        picture=figure("figure1", "figure1", "Estimation"),
+        pdf=f"figures/{NAME}/figure1.pdf",
     log:
-        f"logs/estimation_figure/{plan.name}.log",
-    params:
-        job=job_of("estimation_figure"),
-    run:
-        run_job(params.job, log[0], threads)
+        f"logs/estimation_figure/{NAME}.log",
+    benchmark:
+        f"logs/estimation_figure/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
+    shell:
+        "python -m wlmc.pipeline estimation_figure --results {input.runs} --curve {input.curve}"
+        " --picture {output.picture} 2> {log}"
 
 
 rule correction_figures:
     """Draw Figures 2 to 6 for one data set."""
     input:
-        inputs_of("correction_figures"),
+        runs=rules.collect.output.runs,
+        code=code("pipeline/stages/correction_figures.py") + DRAWING,
     output:
-        [both_formats(f"figure{n}_{{key}}", f"figure{n}", "Correction") for n in range(2, 7)],
+        pictures=[figure(f"figure{n}_{{dataset}}", f"figure{n}", "Correction") for n in range(2, 7)],
+        pdfs=[f"figures/{NAME}/figure{n}_{{dataset}}.pdf" for n in range(2, 7)],
     log:
-        f"logs/correction_figures/{plan.name}-{{key}}.log",
+        f"logs/correction_figures/{NAME}/{{dataset}}.log",
+    benchmark:
+        f"logs/correction_figures/{NAME}/{{dataset}}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("correction_figures"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=lambda wildcards: json.dumps({**wildcards, "selection": CONFIG["selection"]}),
+    shell:
+        "python -m wlmc.pipeline correction_figures --results {input.runs}"
+        " --pictures {output.pictures} --config {params.config:q} 2> {log}"
 
 
 rule study_table:
     """Write a study's table."""
     input:
-        inputs_of("study_table"),
+        simulation=lambda wildcards: simulation(wildcards.study),
+        code=code("pipeline/stages/study_table.py") + REPORTING,
     output:
-        multiext(f"{RESULTS}/study_{{key}}", ".csv", ".md", ".tex"),
+        multiext(f"results/{NAME}/study_{{study}}", csv=".csv", md=".md", tex=".tex"),
     log:
-        f"logs/study_table/{plan.name}-{{key}}.log",
-    params:
-        job=job_of("study_table"),
-    run:
-        run_job(params.job, log[0], threads)
+        f"logs/study_table/{NAME}/{{study}}.log",
+    benchmark:
+        f"logs/study_table/{NAME}/{{study}}.tsv"
+    conda:
+        "envs/stages.yml"
+    shell:
+        "python -m wlmc.pipeline study_table --simulation {input.simulation} --csv {output.csv}"
+        " 2> {log}"
 
 
 rule study_figure:
     """Draw a study's figure."""
     input:
-        inputs_of("study_figure"),
+        simulation=lambda wildcards: simulation(wildcards.study),
+        code=code("pipeline/stages/study_figure.py") + DRAWING,
+        drawing=lambda wildcards: modules_named_in({"_target_": study_drawing(wildcards)["figure"]}),
     output:
-        both_formats("study_{key}", "study", "Studies"),
+        picture=figure("study_{study}", "study", "Studies"),
+        pdf=f"figures/{NAME}/study_{{study}}.pdf",
     log:
-        f"logs/study_figure/{plan.name}-{{key}}.log",
+        f"logs/study_figure/{NAME}/{{study}}.log",
+    benchmark:
+        f"logs/study_figure/{NAME}/{{study}}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("study_figure"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=lambda wildcards: json.dumps(study_drawing(wildcards)),
+    shell:
+        "python -m wlmc.pipeline study_figure --simulation {input.simulation}"
+        " --picture {output.picture} --config {params.config:q} 2> {log}"
 
 
 rule claims:
     """Judge each of the paper's claims."""
     input:
-        inputs_of("claims"),
+        runs=if_datasets(rules.collect.output.runs),
+        curve=simulation(CURVE) if CURVE in SIMULATIONS else [],
+        code=code("pipeline/stages/claims.py") + REPORTING,
     output:
-        report(f"{RESULTS}/claims.md", caption="captions/claims.rst", category="Claims"),
+        report(f"results/{NAME}/claims.md", caption="captions/claims.rst", category="Claims"),
     log:
-        f"logs/claims/{plan.name}.log",
+        f"logs/claims/{NAME}.log",
+    benchmark:
+        f"logs/claims/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("claims"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=as_json(
+            studies=STUDIES,
+            titles={name: own["title"] or name for name, own in CONFIG["study"].items()},
+        ),
+    shell:
+        "python -m wlmc.pipeline claims --results {input.runs} --curve {input.curve}"
+        " --page {output} --config {params.config:q} 2> {log}"
+
+
+rule check_config:
+    """Check each _target_ and its arguments, early in the run, and write the config."""
+    input:
+        sweep=rules.describe.output,
+        code=code("pipeline/stages/check_config.py"),
+    output:
+        report(
+            f"results/{NAME}/config.yaml", caption="captions/provenance.rst", category="Provenance"
+        ),
+    log:
+        f"logs/check_config/{NAME}.log",
+    benchmark:
+        f"logs/check_config/{NAME}.tsv"
+    priority: 1
+    localrule: True
+    conda:
+        "envs/stages.yml"
+    shell:
+        "python -m wlmc.pipeline check_config --sweep {input.sweep} --resolved {output} 2> {log}"
 
 
 rule provenance:
-    """Record the config, the commit, the packages and the data."""
+    """Record the commit, the data, and the versions and device behind each artefact."""
     input:
-        inputs_of("provenance"),
+        sweep=rules.describe.output,
+        data=if_datasets(rules.collect.output.data),
+        records=records,
+        code=code("pipeline/stages/provenance.py", "pipeline/reporting/results.py"),
     output:
-        report(f"{RESULTS}/config.yaml", caption="captions/provenance.rst", category="Provenance"),
         report(
-            f"{RESULTS}/provenance.json", caption="captions/provenance.rst", category="Provenance"
+            f"results/{NAME}/provenance.json",
+            caption="captions/provenance.rst",
+            category="Provenance",
         ),
     log:
-        f"logs/provenance/{plan.name}.log",
+        f"logs/provenance/{NAME}.log",
+    benchmark:
+        f"logs/provenance/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
     params:
-        job=job_of("provenance"),
-    run:
-        run_job(params.job, log[0], threads)
+        config=as_json(root=os.path.relpath(ROOT), snakemake=snakemake.__version__),
+    message:
+        "Recording what made the results"
+    shell:
+        "python -m wlmc.pipeline provenance --sweep {input.sweep} --data {input.data}"
+        " --records {input.records} --output {output} --config {params.config:q} 2> {log}"

@@ -1,9 +1,9 @@
 title: HMDA
 reader: {_target_: wlmc.pipeline.datasets.public.hmda}
 downloads:
-  - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-features.zip
-  - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-protected.zip
-  - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-target.zip
+  - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-features.zip
+  - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-protected.zip
+  - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-target.zip
 rows: 150000
 keep: action_taken in [1, 2, 3, 5, 7, 8]
 label: action_taken in [1, 2, 8]

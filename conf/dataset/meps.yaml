@@ -1,10 +1,10 @@
 title: MEPS
 reader: {_target_: wlmc.pipeline.datasets.public.meps}
 downloads:
-  - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_train_processed.csv
-  - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_test_processed.csv
-  - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_train_labels.txt
-  - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_test_labels.txt
+  - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_train_processed.csv
+  - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_test_processed.csv
+  - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_train_labels.txt
+  - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_test_labels.txt
 label: UTILIZATION
 groups:
   up to 18: AGE <= 18

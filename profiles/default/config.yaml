@@ -1,7 +1,12 @@
 # Snakemake reads this on every run. With it, a run that was killed resumes unasked.
 rerun-incomplete: true
 nolock: true # rules/common.smk takes a lock that cannot be left behind.
+show-failed-logs: true
 scheduler: greedy
-force-use-threads: true # Each job forks its own process, far faster than Snakemake starts one.
-resources:
-  gpu: 1
+force-use-threads: true # Or the one rule with `run:` would start a second Snakemake.
+
+# These two use a GPU if there is one, so they take turns.
+resources: {gpu: 1}
+set-resources:
+  embed: {gpu: 1}
+  finetune: {gpu: 1}

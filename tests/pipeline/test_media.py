@@ -1,6 +1,7 @@
 """Images and texts, with tiny made-up data sets and tiny models."""
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -8,8 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wlmc import InputError
-from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.pipeline.artefacts import clean_labels
 
 ROWS = 300
 POSITIVE, MEMBER = np.arange(ROWS) % 3 == 0, np.arange(ROWS) % 2 == 0
@@ -96,6 +96,7 @@ def made(tmp_path_factory):
 @pytest.fixture
 def sweep(plan, made, monkeypatch, tmp_path):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "hub cache")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
 
     def make(dataset, more="", folder=made):
         tiny = "{{pretrained:{{name:{},revision:null,image_size:16}},"
@@ -111,64 +112,80 @@ def sweep(plan, made, monkeypatch, tmp_path):
     return make
 
 
+def features(planned):
+    return pd.read_parquet(planned.make("embed")[0].features).to_numpy()
+
+
 @pytest.mark.parametrize("dataset", BACKBONES)
-def test_both_modes_learn_and_reach_the_tables(dataset, sweep, execute):
+def test_both_modes_learn_and_reach_the_tables(dataset, sweep, capsys):
     planned = sweep(dataset, "sweep.vary.mode=[frozen,finetune]")
-    runs = pd.read_csv(execute(planned, "tables")[0] / "runs.csv").query("method == 'none'")
+    runs = planned.runs().query("method == 'none'")
     assert set(runs["model"]) == {"frozen features", "fine-tuned"}
     assert set(zip(runs["source"], runs["rows"], strict=True)) == {("local", ROWS)}
     assert runs["auc"].min() > 0.95
 
+    makers = json.loads(Path(planned.make("provenance")[0][0]).read_text())["artefacts"]
+    (maker,) = (own for own in makers if planned.of("finetune")[0].output.record in own["records"])
+    assert maker["device"] == "cpu" and "transformers" in maker["packages"]
+    assert "finds no GPU" in capsys.readouterr().out
+
 
 @pytest.mark.parametrize("dataset", BACKBONES)
-def test_the_hubs_form_gives_the_same_features_as_a_folder(dataset, sweep, execute):
+def test_the_hubs_form_gives_the_same_features_as_a_folder(dataset, sweep):
     plans = [sweep(dataset, "sweep.regimes=[pu]", **where) for where in ({}, {"folder": None})]
-    local, hub = (Prepared(execute(planned, "prepare")[0]) for planned in plans)
-    assert np.array_equal(hub.clean_labels(), POSITIVE) and np.array_equal(
-        local.clean_labels(), POSITIVE
-    )
-    assert hub.groups.equals(local.groups) and hub.groups.iloc[:, 0].tolist() == MEMBER.tolist()
-    assert np.array_equal(
-        *(np.load(execute(planned, "embed")[0] / "features.npy") for planned in plans)
-    )
+    for planned in plans:
+        assert np.array_equal(clean_labels(planned.make("prepare_media")[0].labels), POSITIVE)
+        assert np.array_equal(pd.read_parquet(planned.make("group")[0].groups).iloc[:, 0], MEMBER)
+    assert np.array_equal(*map(features, plans))
+    assert [file.name for file in Path(plans[1].make("download")[0][0]).iterdir()] == ["dataset"]
+    assert not list(Path("hub cache").rglob("*.arrow"))
 
 
-def test_repeated_texts_share_a_split_and_absent_groups_are_reported(sweep, execute):
-    data = Prepared(execute(sweep("civilcomments"), "prepare")[0])
-    assert all(
-        set(rows[rows < 150] + 150) == set(rows[rows >= 150]) for rows in data.splits(0).values()
-    )
-    assert data.about["left_out"]["muslim"] == "there is no column muslim"
+def test_repeated_texts_share_a_split_and_absent_groups_are_reported(sweep):
+    planned = sweep("civilcomments")
+    splits = pd.read_parquet(planned.make("split")[0].splits)["seed0"]
+    assert splits[:150].tolist() == splits[150:].tolist()
+    left_out = pd.read_parquet(planned.make("group")[0].groups).attrs["left_out"]
+    assert left_out["muslim"] == "there is no column muslim"
 
 
-def test_a_texts_features_do_not_depend_on_its_batch(sweep, execute):
-    plans = [
-        sweep("civilcomments", f"backbone.distilbert.pretrained.batch_size={n}") for n in (1, 300)
-    ]
-    np.testing.assert_allclose(
-        *(np.load(execute(p, "embed")[0] / "features.npy") for p in plans), atol=1e-5
-    )
+@pytest.mark.parametrize("dataset", BACKBONES)
+def test_features_depend_neither_on_the_batch_nor_on_who_decodes_it(dataset, sweep, monkeypatch):
+    import torch
+
+    from wlmc.pipeline.models.pretrained import Encoder
+
+    planned = sweep(dataset, "sweep.regimes=[pu]")
+    expected, (job,) = features(planned), planned.of("embed")
+    long_name = Path("long" * 40).absolute()  # Too long for a socket's address.
+    long_name.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(long_name))
+    encoder = Encoder(Path(job.input.inputs), **json.loads(job.params["config"]))
+    for batch_size, workers in ((1, 0), (100, 1)):
+        encoder.batch_size, encoder.workers = batch_size, workers
+        found = encoder.infer(np.arange(ROWS), torch.nn.Identity())
+        np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
     "spoil", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:300])]
 )
-def test_a_missing_or_unreadable_image_is_named_and_leaves_nothing(
-    spoil, sweep, execute, made, tmp_path
-):
-    spoil(shutil.copytree(made / "celeba", tmp_path / "celeba") / "img_align_celeba/000007.jpg")
-    with pytest.raises(InputError, match=r"000007.jpg.*Fetch the images again"):
-        execute(sweep("celeba", folder=tmp_path), "prepare")
-    assert list(Path("data/cache/prepare").iterdir()) == []
+def test_a_missing_or_unreadable_image_is_named_and_leaves_nothing(spoil, sweep, made):
+    spoil(shutil.copytree(made / "celeba", Path("celeba")) / "img_align_celeba/000007.jpg")
+    with pytest.raises(SystemExit, match=r"000007.jpg.*Fetch the images again"):
+        sweep("celeba", folder=Path()).make("prepare_media")
+    assert list(Path("data/prepared/media").glob("*/*")) == []
 
 
-def test_interrupted_fine_tuning_resumes_to_the_same_scores(sweep, execute, monkeypatch, capsys):
+@pytest.fixture
+def interrupted(sweep, monkeypatch):
+    """A fine-tuning job that was stopped at step 10, and the scores of one that was not."""
     from wlmc.pipeline.stages import finetune
 
-    planned, stream = sweep("civilcomments", "mode=finetune"), finetune.stream
-    folder = execute(planned, "finetune")[0]
-    whole = np.load(folder / "scores.npy")
-    shutil.rmtree(folder)
+    (job,), stream = sweep("civilcomments", "mode=finetune").of("finetune"), finetune.stream
+    job.run()
+    whole = pd.read_parquet(job.output.scores)
+    Path(job.output.scores).unlink()
 
     def stops_at_step_ten(seed, *purpose):
         if purpose == ("step", "10"):
@@ -177,6 +194,29 @@ def test_interrupted_fine_tuning_resumes_to_the_same_scores(sweep, execute, monk
 
     with monkeypatch.context() as patch, pytest.raises(TimeoutError):
         patch.setattr(finetune, "stream", stops_at_step_ten)
-        execute(planned, "finetune")
-    np.testing.assert_array_equal(np.load(execute(planned, "finetune")[0] / "scores.npy"), whole)
-    assert "Resuming after step 8." in capsys.readouterr().out
+        job.run()
+    return job, whole
+
+
+def test_interrupted_fine_tuning_resumes_to_the_same_scores(interrupted, caplog):
+    job, whole = interrupted
+    job.run()
+    assert pd.read_parquet(job.output.scores).equals(whole)
+    assert "Resuming after step 8." in caplog.text
+
+
+def test_a_checkpoint_from_a_cpu_resumes_with_the_loss_scaler_on(interrupted, monkeypatch, caplog):
+    import torch
+
+    (job, whole), scaler = interrupted, torch.amp.GradScaler
+    monkeypatch.setattr(torch.amp, "GradScaler", lambda device, enabled: scaler(device))
+    job.run()
+    np.testing.assert_allclose(pd.read_parquet(job.output.scores), whole, atol=1e-4)
+    assert "Resuming after step 8." in caplog.text
+
+
+def test_a_checkpoint_of_other_settings_is_not_resumed(interrupted, caplog):
+    job, _ = interrupted
+    job.command = job.command.replace('"epochs": 3', '"epochs": 2')
+    job.run()
+    assert "Resuming" not in caplog.text

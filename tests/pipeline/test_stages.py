@@ -1,13 +1,12 @@
-import shutil
+import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from wlmc.pipeline.datasets.prepared import Prepared
-from wlmc.pipeline.planning.schema import AXES
-from wlmc.pipeline.views import load_views
+import wlmc
+from wlmc.pipeline.artefacts import clean_labels, read_splits
 from wlmc.simulation.drawing import REGIMES
 
 SMOKE = "experiment=smoke"
@@ -15,59 +14,86 @@ SMOKE = "experiment=smoke"
 
 @pytest.mark.parametrize(
     ("overrides", "redone"),
-    [("", ["correct"]), ("training=weak sweep.backbones=[linear,mlp]", ["train", "correct"])],
+    [("", ["correct"]), ("training=weak backbone=[linear,mlp]", ["train_weakly", "correct"])],
 )
-def test_scrambling_the_clean_labels_changes_no_weak_method(overrides, redone, plan, execute):
-    sweep = plan(f"{SMOKE} sweep.regimes=[pu,uu,pconf] sweep.backbones=[naive_bayes] {overrides}")
-    before = [dict(np.load(folder / "scores.npz")) for folder in execute(sweep, "correct")]
-    file = execute(sweep, "prepare")[0] / "labels.npy"
-    np.save(file, np.random.default_rng(0).permutation(np.load(file)))
-    for stage in redone:
-        shutil.rmtree(f"data/cache/{stage}")
-    for old, folder in zip(before, execute(sweep, "correct"), strict=True):
-        new = np.load(folder / "scores.npz")
-        changed = {name.split()[-1] for name in old if not np.array_equal(old[name], new[name])}
-        assert changed == {"wlmc_clean"}
+def test_scrambling_the_clean_labels_changes_no_weak_method(overrides, redone, plan):
+    sweep = plan(f"{SMOKE} regime=[pu,uu,pconf] backbone=naive_bayes {overrides}")
+    before = [pd.read_parquet(made.corrected) for made in sweep.make("correct")]
+    file = sweep.make("prepare_table")[0].labels
+    labels = pd.read_parquet(file)
+    labels.assign(label=np.random.default_rng(0).permutation(labels["label"])).to_parquet(file)
+    for rule in redone:
+        for job in sweep.of(rule):
+            Path(job.output[0]).unlink()
+    for old, made in zip(before, sweep.make("correct"), strict=True):
+        new = pd.read_parquet(made.corrected)
+        assert {name for name in old if not old[name].equals(new[name])} == {"wlmc_clean"}
 
 
-def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan, execute):
-    regimes = f"sweep.regimes=[{','.join(REGIMES)}]"
-    sweep = plan(f"{SMOKE} {regimes} training=weak sweep.backbones=[linear]")
-    data = Prepared(execute(sweep, "prepare")[0])
-    splits, other = data.splits(0), data.splits(1)
-    assert [len(rows) for rows in splits.values()] == [1080, 720, 600, 600]
-    assert len(np.unique(np.concatenate(list(splits.values())))) == 3000
-    assert np.array_equal(splits["test"], other["test"])
-    assert not np.array_equal(splits["train"], other["train"])
-    for folder in execute(sweep, "weak_labels"):
-        assert all(
-            np.isin(view.rows, splits[name]).all() for name, view in load_views(folder).items()
-        )
+def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan):
+    regimes = f"regime=[{','.join(REGIMES)}]"
+    sweep = plan(f"{SMOKE} {regimes} training=weak backbone=linear sweep.seeds=[0,1]")
+    splits = read_splits(sweep.make("split")[0].splits)
+    assert [len(rows) for rows in splits[0].values()] == [1080, 720, 600, 600]
+    assert len(np.unique(np.concatenate(list(splits[0].values())))) == 3000
+    assert np.array_equal(splits[0]["test"], splits[1]["test"])
+    assert not np.array_equal(splits[0]["train"], splits[1]["train"])
+    for made in sweep.make("weak_labels"):
+        for seed, views in pd.read_pickle(made.views).items():
+            assert all(np.isin(view.rows, splits[seed][name]).all() for name, view in views.items())
 
 
-def test_models_trained_on_weak_labels_are_nearly_as_good(plan, execute):
-    sweep = plan(f"{SMOKE} sweep.backbones=[linear,mlp] sweep.regimes=[pu,uu,pconf] training=weak")
-    data = Prepared(execute(sweep, "prepare")[0])
-    test, labels = data.splits(0)["test"], data.clean_labels()
-    for folder in execute(sweep, "train"):
-        brier = np.mean((np.load(folder / "scores.npy") - labels)[test] ** 2)
-        assert brier < 0.9 * labels[test].var(), folder
+def test_models_trained_on_weak_labels_are_nearly_as_good(plan):
+    sweep = plan(f"{SMOKE} regime=[pu,uu,pconf] training=weak backbone=[linear,mlp]")
+    labels = clean_labels(sweep.make("prepare_table")[0].labels)
+    test = read_splits(sweep.make("split")[0].splits)[0]["test"]
+    assert len(sweep.of("train_weakly")) == 6
+    for made in sweep.make("train_weakly"):
+        brier = np.mean((pd.read_parquet(made.scores)["seed0"].to_numpy() - labels)[test] ** 2)
+        assert brier < 0.9 * labels[test].var(), made.scores
 
 
-def test_a_varied_setting_gets_a_column_where_it_applies(plan, execute):
+def test_a_kept_corrector_gives_the_corrected_scores(plan):
+    Path("own_method.py").write_text("import wlmc\nclass Own(wlmc.PlattScaling): pass")
+    Path("conf/method/own.yaml").write_text("corrector: {_target_: own_method.Own}")
+    sweep = plan(f"{SMOKE} backbone=naive_bayes regime=pu method=[multicalibrator,platt,own]")
+    (made,), (job,) = sweep.make("correct"), sweep.of("correct")
+    corrected = pd.read_parquet(made.corrected)
+    scores = pd.read_parquet(job.input.scores)["seed0"][corrected["row"]]
+    groups = pd.read_parquet(job.input.groups).loc[corrected["row"]]
+    kept = wlmc.load(Path(made.correctors, "multicalibrator.pu.seed0.json"))
+    assert np.array_equal(kept.predict(scores, groups), corrected["multicalibrator"])
+    assert np.array_equal(corrected["none"], scores)
+    assert corrected["own"].equals(corrected["platt"])
+
+
+def test_a_stage_for_the_cpu_hides_every_gpu(plan, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    plan(SMOKE).make("prepare_table")
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == ""
+
+
+def test_a_varied_setting_gets_a_column_where_it_applies(plan):
     vary = "sweep.vary.regime.uu.draw.shares=[[0.8,0.2],[0.6,0.4]]"
     sweep = plan(
         f"{SMOKE} sweep.backbones=[naive_bayes] sweep.regimes=[pu,uu] sweep.methods=[wlmc] {vary}"
     )
-    runs = pd.read_csv(execute(sweep, "tables")[0] / "runs.csv", keep_default_na=False)
-    runs = runs[runs["method"] == "none"]
+    runs = sweep.runs().query("method == 'none'")
     assert runs["regime.uu.draw.shares"].tolist() == ["", "[0.8,0.2]", "[0.6,0.4]"]
     assert runs["weak_noise_floor"].iloc[2] > runs["weak_noise_floor"].iloc[1]
-    assert len(sweep.jobs["train"]) == 1
+    assert len(sweep.of("train")) == 1
 
 
-def test_every_study_gives_a_table_and_a_figure(plan, execute):
-    studies = plan("").experiment.config["study"]
+def test_a_seeds_results_do_not_depend_on_the_other_seeds(plan):
+    """No group is large enough here, which must work too."""
+    few = f"{SMOKE} backbone=naive_bayes method=platt min_group_share=0.99"
+    alone, both = (plan(f"{few} sweep.seeds={seeds}").runs() for seeds in ("[1]", "[3,1]"))
+    assert both["seed"].tolist() == [3] * 4 + [1] * 4
+    pd.testing.assert_frame_equal(both[4:].reset_index(drop=True), alone)
+
+
+def test_every_study_gives_a_table_and_a_figure(plan):
+    studies = [file.stem for file in Path("conf/study").iterdir()]
     few = " ".join(f"study.{name}.simulate.repeats=2" for name in studies)
     few += " study.convergence.simulate.sizes=[500,8000] study.convergence.simulate.repeats=4"
     few += " study.price.simulate={rows:2000,clean_sizes:[250,4000],audit_repeats:9}"
@@ -75,12 +101,13 @@ def test_every_study_gives_a_table_and_a_figure(plan, execute):
     few += " study.wrong_matrix.simulate={rows:4000,errors:[0.15],repeats:1}"
     few += " study.group_noise.simulate.extras=[0.3] study.ablation.simulate.rows=1000"
     few += " method.wlmc.corrector.max_rounds=10"
-    sweep = plan(f"sweep.datasets=[] sweep.{AXES['study']}=[{','.join(studies)}] {few}")
-    results, figures = execute(sweep, "study_table")[0], execute(sweep, "study_figure")[0]
-    assert len(list(figures.glob("study_*.png"))) == len(studies) == 5
-    assert pd.read_csv(results / "study_convergence.csv")["slope"].mean() == pytest.approx(
-        -0.5, abs=0.06
-    )
+    sweep = plan(f"name=few sweep.datasets=[] sweep.studies=[{','.join(studies)}] {few}")
+    for rule in ("study_table", "study_figure", "claims", "provenance"):
+        sweep.make(rule)
+    results = Path("results/few")
+    assert len(list(Path("figures/few").glob("study_*.png"))) == len(studies) == 5
+    slopes = pd.read_csv(results / "study_convergence.csv")["slope"]
+    assert slopes.mean() == pytest.approx(-0.5, abs=0.06)
     assert pd.read_csv(results / "study_group_noise.csv")["accused"].tolist() == [0, 1]
-    page = Path(execute(sweep, "claims")[0], "claims.md").read_text(encoding="utf-8")
+    page = (results / "claims.md").read_text(encoding="utf-8")
     assert "## WLMC lowers MC without clean labels: not run" in page

@@ -2,6 +2,8 @@
 
 import gzip
 import hashlib
+import os
+import re
 import shutil
 import threading
 import zipfile
@@ -12,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from support import ROOT, code_blocks
 
 from wlmc import InputError
 from wlmc.pipeline.datasets import public
-from wlmc.pipeline.datasets.prepared import Prepared
 from wlmc.pipeline.models.features import feature_matrix
 
 UPSTREAM = {
@@ -56,9 +58,9 @@ def test_bundled_files_are_upstreams(name):
     assert hashlib.sha256(bundled(name)).hexdigest() == UPSTREAM[name]
 
 
-def test_a_download_gives_the_whole_table(server, plan, execute):
-    data = Prepared(execute(plan(downloading(*server)), "prepare")[0])
-    assert (data.about["source"], data.about["rows"], data.clean_labels().sum()) == (
+def test_a_download_gives_the_whole_table(server, plan):
+    labels = pd.read_parquet(plan(downloading(*server)).make("prepare_table")[0].labels)
+    assert (labels.attrs["source"], len(labels), labels["label"].sum()) == (
         "download",
         48842,
         11687,
@@ -69,17 +71,26 @@ def test_a_download_gives_the_whole_table(server, plan, execute):
     ("suffix", "checksum", "cause"), [("", "f" * 64, "SHA256"), (".gone", None, "404")]
 )
 def test_a_failed_download_says_what_to_do_and_leaves_nothing(
-    suffix, checksum, cause, server, plan, execute
+    suffix, checksum, cause, server, plan
 ):
-    with pytest.raises(InputError, match=rf"(?s){cause}.*dataset.adult.folder"):
-        execute(plan(downloading(server[0] + suffix, checksum or server[1])), "download")
-    assert list(Path("data/cache/download").iterdir()) == []
+    with pytest.raises(SystemExit, match=rf"(?s){cause}.*dataset.adult.folder"):
+        plan(downloading(server[0] + suffix, checksum or server[1])).make("download")
+    assert list(Path("data/downloads").glob("*/*")) == []
 
 
-def test_credit_has_the_published_118_features(plan, execute):
-    data = Prepared(execute(plan("sweep.datasets=[credit]"), "prepare")[0])
-    assert feature_matrix(data, None, np.arange(30_000)).shape == (30_000, 118)
-    assert list(data.about["left_out"]) == ["female over 65", "other education"]
+def test_no_download_follows_a_branch():
+    files = (ROOT / "conf/dataset").iterdir()
+    urls = [own["url"] for f in files for own in yaml.safe_load(f.read_text()).get("downloads", [])]
+    on_github = [url for url in urls if "github" in url]
+    assert on_github and all(re.search(r"/[0-9a-f]{7,40}/", url) for url in on_github)
+
+
+def test_credit_has_the_published_118_features(plan):
+    sweep = plan("")
+    features = pd.read_parquet(sweep.make("prepare_table")[1].features)
+    assert feature_matrix(features, np.arange(30_000)).shape == (30_000, 118)
+    groups = pd.read_parquet(sweep.make("group")[1].groups)
+    assert list(groups.attrs["left_out"]) == ["female over 65", "other education"]
 
 
 def test_the_census_file_is_filtered_as_the_task_defines(tmp_path):
@@ -94,17 +105,17 @@ def test_the_census_file_is_filtered_as_the_task_defines(tmp_path):
     assert public.acs_income(tmp_path)["high_income"].tolist() == [False, True]
 
 
-def test_hmda_keeps_decided_applications_and_no_column_that_leaks(plan, execute):
-    settings, n = plan("").experiment.config["dataset"]["hmda"], np.arange(160)
+def test_hmda_keeps_decided_applications_and_no_column_that_leaks(plan):
+    settings, n = yaml.safe_load(Path("conf/dataset/hmda.yaml").read_text()), np.arange(160)
     parts = {"features": settings["categorical"][:7], "protected": settings["categorical"][7:]}
     Path("hmda").mkdir()
     for part, columns in (parts | {"target": settings["drop"]}).items():
         table = pd.DataFrame(dict.fromkeys(columns, n % 3 + 1))
         table = table.assign(action_taken=n % 8 + 1) if part == "target" else table
         table.to_csv(f"hmda/2017-TX-{part}.zip", index=False)
-    data = Prepared(execute(plan("sweep.datasets=[hmda] dataset.hmda.folder=hmda"), "prepare")[0])
-    assert (data.about["rows"], data.clean_labels().mean()) == (120, 0.5)
-    assert list(data.features()) == settings["categorical"]
+    (made,) = plan("sweep.datasets=[hmda] dataset.hmda.folder=hmda").make("prepare_table")
+    assert pd.read_parquet(made.labels)["label"].agg(["size", "mean"]).tolist() == [120, 0.5]
+    assert list(pd.read_parquet(made.features)) == settings["categorical"]
 
 
 def test_meps_joins_its_files_and_refuses_unequal_ones(tmp_path):
@@ -120,21 +131,26 @@ def test_meps_joins_its_files_and_refuses_unequal_ones(tmp_path):
         public.meps(tmp_path)
 
 
-def test_an_own_table_keeps_codes_as_groups_and_refuses_a_missing_label(plan, execute, tmp_path):
-    conf = shutil.copytree(ROOT / "conf", tmp_path / "conf")
+def test_an_own_table_keeps_codes_as_groups_and_refuses_a_missing_label(plan):
     settings = "{path: t.csv, label: state == 'sick', groups: [site], categorical: [site]}"
-    (conf / "dataset/own.yaml").write_text(settings)
+    Path("conf/dataset/own.yaml").write_text(settings)
     table = pd.DataFrame({"site": list(range(30)) * 4, "state": ["sick", "well", "well"] * 40})
     table.to_csv("t.csv", index=False)
-    assert Prepared(execute(plan("sweep.datasets=[own]", conf), "prepare")[0]).groups.shape[1] == 30
+    first = plan("dataset=own")
+    assert pd.read_parquet(first.make("group")[0].groups).shape[1] == 30
+
     table.replace("well", "NA").to_csv("t.csv", index=False)
-    with pytest.raises(InputError, match="state: the label is missing in row 3"):
-        execute(plan("sweep.datasets=[own]", conf), "prepare")
+    os.utime("t.csv", (0, 0))  # As when an older copy is moved into place.
+    second = plan("dataset=own")
+    assert second.of("prepare_table")[0].params != first.of("prepare_table")[0].params
+    shutil.rmtree("data/prepared")
+    with pytest.raises(SystemExit, match="state: the label is missing in row 3"):
+        second.make("prepare_table")
 
 
-def test_the_docs_own_table_runs_to_its_results(plan, execute, tmp_path):
-    conf, rng = shutil.copytree(ROOT / "conf", tmp_path / "conf"), np.random.default_rng(0)
-    (conf / "dataset/loans.yaml").write_text(code_blocks("docs/data.md", "yaml")[0])
+def test_the_docs_own_table_runs_to_its_results(plan):
+    rng = np.random.default_rng(0)
+    Path("conf/dataset/loans.yaml").write_text(code_blocks("docs/data.md", "yaml")[0])
     income = rng.normal(size=600)
     loans = {
         "id": range(600),
@@ -144,7 +160,7 @@ def test_the_docs_own_table_runs_to_its_results(plan, execute, tmp_path):
     }
     loans["Defaulted"] = np.where(income + rng.normal(size=600) < -0.5, "yes", "no")
     pd.DataFrame(loans).to_csv("loans.csv", sep=";", index=False, encoding="utf-8-sig")
-    sweep = plan("experiment=smoke sweep.datasets=[loans] sweep.backbones=[logistic]", conf)
-    results = execute(sweep, "tables")[0]
+    sweep = plan("experiment=smoke sweep.datasets=[loans] sweep.backbones=[logistic]")
+    results = Path(sweep.make("tables")[0].runs).parent
     assert pd.read_csv(results / "data.csv")["groups"][0] == "sex=f; sex=m; region=EU; region=NA"
     assert 0.7 < pd.read_csv(results / "base_models.csv")["auc"][0] < 0.95

@@ -2,89 +2,194 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from support import ROOT
 
-SNAKEMAKE = [sys.executable, "-m", "snakemake", "--config", "hydra=experiment=smoke", "--cores"]
+SMOKE = "experiment=smoke"
+NO_FORKING = """
+import multiprocessing.context, os
+del os.fork, multiprocessing.context._concrete_contexts["forkserver"]
+"""
 
 
-def copy_of_project(folder):
-    for name in ("src", "conf", "rules", "profiles", "data/bundled"):
-        shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "Snakefile", folder)
-    return folder
+def command(*arguments, overrides=SMOKE):
+    return [sys.executable, "-m", "snakemake", *arguments, "-c1", "--config", f"hydra={overrides}"]
 
 
-def snakemake(folder, *arguments):
-    done = subprocess.run([*SNAKEMAKE, *arguments], cwd=folder, capture_output=True, text=True)
+def snakemake(*arguments, overrides=SMOKE, **options):
+    done = subprocess.run(
+        command(*arguments, overrides=overrides), capture_output=True, text=True, **options
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 
 
-def planned(folder):
-    return set(
-        re.findall(r"^(?:local)?rule (\w+):", snakemake(folder, "1", "--dry-run"), re.MULTILINE)
-    )
+@pytest.fixture(scope="module")
+def unfriendly(tmp_path_factory):
+    """Variables that give another copy of the package, a long TMPDIR and, like Windows, no fork."""
+    folder = tmp_path_factory.mktemp("environment")
+    (folder / "wlmc").mkdir()
+    (folder / "wlmc/__init__.py").write_text("raise SystemExit('This is the other checkout.')")
+    (folder / "sitecustomize.py").write_text(NO_FORKING)
+    (folder / ("long" * 40)).mkdir()
+    return os.environ | {"PYTHONPATH": str(folder), "TMPDIR": str(folder / ("long" * 40))}
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    folder = copy_of_project(tmp_path_factory.mktemp("project"))
-    snakemake(folder, "2")
+def finished(tmp_path_factory, unfriendly):
+    folder = tmp_path_factory.mktemp("project")
+    for name in ("src", "conf", "rules", "profiles", "data/bundled"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    snakemake(cwd=folder, env=unfriendly)
     return folder
 
 
+@pytest.fixture
+def project(finished, tmp_path, monkeypatch):
+    """The finished project, moved to where a test can spoil it."""
+    monkeypatch.chdir(shutil.copytree(finished, tmp_path / "a project"))
+
+
+@pytest.fixture
+def due(project, plan_here):
+    import wlmc.pipeline  # noqa: F401 (Imported before the copy is on the path.)
+
+    return lambda: {job.rule for job in plan_here(SMOKE) if job.due} - {"all"}
+
+
+def one(pattern):
+    (file,) = Path().glob(pattern)
+    return file
+
+
+def edit(file, old, new):
+    text = Path(file).read_text(encoding="utf-8")
+    assert old in text
+    Path(file).write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
 def test_it_writes_every_table_and_figure_and_then_has_nothing_to_do(project):
-    runs = pd.read_csv(project / "results/smoke/runs.csv")
+    runs = pd.read_csv("results/smoke/runs.csv")
     assert len(runs) == len(runs.groupby(["backbone", "regime", "method"])) == 2 * 2 * 8
     mc = runs[runs["backbone"] == "naive_bayes"].groupby("method")["oracle_mc"].mean()
     assert mc["wlmc"] < mc["none"] / 3
-    assert len(list((project / "figures/smoke").glob("figure*.p??"))) == 12
-    assert "Error against sample size: not run" in (project / "results/smoke/claims.md").read_text(
+    assert len(list(Path("figures/smoke").glob("figure*.p??"))) == 12
+    assert "Error against sample size: not run" in Path("results/smoke/claims.md").read_text(
         "utf-8"
     )
-    provenance = json.loads((project / "results/smoke/provenance.json").read_text())
+    provenance = json.loads(Path("results/smoke/provenance.json").read_text())
     assert provenance["data"]["adult"]["rows"] == 3000 and "torch" in provenance["packages"]
-    assert planned(project) == set()
+    recorded = {Path(file) for maker in provenance["artefacts"] for file in maker["records"]}
+    assert one("data/interim/adult*/linear/scores.json") in recorded
+    assert "Nothing to be done" in snakemake()
+
+
+FIGURES = {"estimation_figure", "correction_figures"}
+AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "provenance", *FIGURES}
 
 
 @pytest.mark.parametrize(
-    ("file", "reruns"),
+    ("file", "old", "new", "reruns"),
     [
-        ("pipeline/figures/canvas.py", {"estimation_figure", "correction_figures"}),
+        ("src/wlmc/pipeline/figures/canvas.py", "dpi=120", "dpi=90", FIGURES),
+        ("src/wlmc/correction/boosting.py", "\n\n", "\n\n\n", AFTER_CORRECTING | {"simulate"}),
         (
-            "correction/boosting.py",
-            {"correct", "estimate", "collect", "tables", "claims", "provenance"}
-            | {"estimation_figure", "correction_figures"},
+            "conf/dataset/adult.yaml",
+            "groups:\n",
+            "groups:\n  old: age > 60\n",
+            AFTER_CORRECTING | {"group", "describe", "check_config"},
         ),
     ],
 )
-def test_an_edit_reruns_only_what_depends_on_it(file, reruns, project):
-    source = project / "src/wlmc" / file
-    original = source.read_bytes()
-    source.write_bytes(original + b"\nEDITED = True\n")
-    try:
-        assert planned(project) == reruns | {"all"}
-    finally:
-        source.write_bytes(original)
+def test_an_edit_reruns_only_what_depends_on_it(file, old, new, reruns, due):
+    edit(file, old, new)
+    assert due() == reruns
 
 
-def test_a_killed_run_resumes_on_one_core_to_the_same_table(project, tmp_path):
-    folder, quiet = copy_of_project(tmp_path), subprocess.DEVNULL
-    running = subprocess.Popen([*SNAKEMAKE, "1"], cwd=folder, stderr=quiet, start_new_session=True)
-    while running.poll() is None and not list(folder.glob("data/cache/correct/.*.partial")):
+def test_deleted_scores_are_made_again_by_this_checkouts_code_in_a_debugger(due, unfriendly):
+    scores = one("data/interim/adult*/naive_bayes/scores.parquet")
+    scores.unlink()
+    assert due() == AFTER_CORRECTING | {"train"}
+
+    writing = "    write_by_seed(scores, by_seed)"
+    edit("src/wlmc/pipeline/stages/train.py", writing, f"    breakpoint()\n{writing}")
+    shown = snakemake(str(scores), env=unfriendly, input="by_seed[0][:] = 0.25\ncontinue\n")
+    assert "(Pdb)" in shown
+    assert set(pd.read_parquet(scores)["seed0"]) == {0.25}
+
+
+def test_a_logs_first_line_reruns_its_job(project, unfriendly):
+    groups = one("data/interim/adult*/groups.parquet")
+    before = groups.read_bytes()
+    groups.unlink()
+    line = one("logs/group/*.log").read_text().splitlines()[0]
+    subprocess.run(line, shell=True, env=unfriendly, check=True)
+    assert groups.read_bytes() == before
+
+
+def test_a_killed_run_resumes_to_the_same_table(project):
+    table, correctors = Path("results/smoke/runs.csv"), "data/interim/*/linear/*/correctors"
+    before = table.read_bytes()
+    shutil.rmtree(one(correctors))
+    running = subprocess.Popen(command(), stderr=subprocess.DEVNULL, start_new_session=True)
+    while running.poll() is None and not list(Path().glob(f"{correctors}/*.json")):
         time.sleep(0.02)
     os.killpg(running.pid, signal.SIGKILL)
     assert running.wait() == -signal.SIGKILL
-    snakemake(folder, "1", "--until", "tables")
-    table = "results/smoke/runs.csv"
-    assert (folder / table).read_bytes() == (project / table).read_bytes()
-    assert not list(folder.glob("data/cache/*/.*.partial"))
+    table.unlink()
+    snakemake(str(table))
+    assert table.read_bytes() == before
+
+
+def test_a_download_is_tried_again(project):
+    statuses = [200, 503]
+
+    class Flaky(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(statuses.pop())
+            self.end_headers()
+            self.wfile.write(b"content")
+
+    with HTTPServer(("127.0.0.1", 0), Flaky) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        Path("conf/dataset/own.yaml").write_text(
+            f"{{label: y, groups: [], downloads: [url: 'http://127.0.0.1:{server.server_port}/t']}}"
+        )
+        snakemake("data/downloads/own", overrides="dataset=own")
+        server.shutdown()
+    assert Path("data/downloads/own/t").read_bytes() == b"content" and not statuses
+
+
+#: It answers what Snakemake asks of conda, and makes environments that are empty folders.
+CONDA = """#!/bin/bash
+case $1 in
+info) echo '{"conda_prefix": "PREFIX", "platform": "any"}' ;;
+--version) echo conda 25.1.0 ;;
+config) echo '{"get": {}}' ;;
+env) mkdir -p "${@: -1}" ;;
+esac
+"""
+
+
+def test_under_conda_a_job_runs_this_checkouts_code_in_the_environment(project, tmp_path):
+    programs = tmp_path / "conda/bin"
+    programs.mkdir(parents=True)
+    (programs / "conda").write_text(CONDA.replace("PREFIX", str(programs.parent)))
+    (programs / "conda").chmod(0o755)
+    (programs / "activate").write_text(f'python() {{ touch activated; "{sys.executable}" "$@"; }}')
+    edit("src/wlmc/pipeline/stages/split.py", "write_by_seed(output, names)", "output.touch()")
+    splits = one("data/interim/adult*/splits.parquet")
+    with_conda = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    snakemake(str(splits), "--sdm", "conda", env=with_conda)
+    assert Path("activated").exists() and splits.stat().st_size == 0

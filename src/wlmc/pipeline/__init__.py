@@ -1,1 +1,1 @@
-"""The reproduction: `planning` turns the config into jobs, and each job runs one of `stages`."""
+"""The reproduction: `planning` reads the config, and each rule of rules/ runs one of `stages`."""

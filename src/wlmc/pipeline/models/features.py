@@ -1,7 +1,6 @@
 """A prepared data set as a matrix of numbers. Encoders are fitted on the train split."""
 
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,20 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
 
 from wlmc.arrays import Floats, Ints
-from wlmc.pipeline.datasets.prepared import Prepared
 
 #: A column's rarest values share one feature beyond this many.
 MAX_CATEGORIES = 100
 
 
-def feature_matrix(data: Prepared, embedding: Path | None, train: Ints) -> Floats:
-    if embedding is not None:
-        return np.load(embedding / "features.npy")
-    table, terciles = data.features(), data.about["terciles"]
+def is_embedding(features: pd.DataFrame) -> bool:
+    return "pretrained" in features.attrs
+
+
+def feature_matrix(features: pd.DataFrame, train: Ints) -> Floats:
+    if is_embedding(features):
+        return np.ascontiguousarray(features)
+    table = features.copy()
+    terciles = [name for name in features.attrs["terciles"] if name in table]
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     numbers = [name for name in table if name not in (*texts, *terciles)]
     for name in texts:

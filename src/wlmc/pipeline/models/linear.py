@@ -1,5 +1,6 @@
 """A linear model that learns from row weights, so from any kind of label."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,7 +35,7 @@ class Linear:
             self.line = minimize(objective, self.line, (penalty,), "L-BFGS-B", jac=True).x
             tried.append((brier(self.scores(validation[0]), validation[1]), penalty, self.line))
         _, penalty, self.line = min(tried, key=lambda trial: trial[0])
-        print(f"The validation rows chose the penalty {penalty}.")
+        logging.getLogger(__name__).info("The validation rows chose the penalty %s.", penalty)
 
     def scores(self, features: Floats) -> Floats:
         return np.asarray(expit(features @ self.line[1:] + self.line[0]))

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-import torch._dynamo  # Adam imports it on first use, which takes seconds in every job.
 from torch.nn.functional import softplus
 
 from wlmc.arrays import Floats

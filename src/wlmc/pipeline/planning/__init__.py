@@ -1,1 +1,1 @@
-"""From Hydra's config to Snakemake's jobs. Nothing heavy is imported, so that planning is quick."""
+"""From Hydra's config to the rules' wildcards and params. Nothing heavy is imported."""

@@ -1,55 +1,48 @@
-"""Every key of the config, with its type. docs/pipeline.md explains them."""
+"""The config's types, and the defaults of each group's options. docs/pipeline.md explains them."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 from omegaconf import MISSING
 
-#: The folders of conf/ that hold options, each with the key of `sweep` that chooses among them.
-AXES = {
+#: The config groups, each with the key of `sweep` that lists its chosen options.
+GROUPS = {
     "dataset": "datasets",
     "backbone": "backbones",
     "regime": "regimes",
     "method": "methods",
     "study": "studies",
 }
-#: Settings that take one of a few words, by the last part of their key.
-WORDS = {
-    "source": ("bundled", "download"),
-    "training": ("clean", "weak"),
-    "mode": ("frozen", "finetune"),
-    "selection": ("mc", "brier"),
-    "modality": ("table", "image", "text"),
-    "labels": ("weak", "clean", "face_value"),
-}
+Source = Enum("Source", "bundled download")
+Training = Enum("Training", "clean weak")
+Mode = Enum("Mode", "frozen finetune")
+Selection = Enum("Selection", "mc brier")
+Modality = Enum("Modality", "table image text")
+Labels = Enum("Labels", "weak clean face_value")
 
 
 @dataclass
 class Download:
     url: str = MISSING
     sha256: str | None = None
-    #: The files to take out of a zip archive.
-    members: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)  # The files to take out of a zip archive.
 
 
 @dataclass
 class Dataset:
     title: str | None = None
-    modality: str = "table"
+    modality: Modality = Modality.table
     reader: Any = field(default_factory=lambda: {"_target_": "wlmc.pipeline.datasets.own.table"})
-    #: Where it comes from: the first of these five that is set.
     path: str | None = None
     folder: str | None = None
     bundled: str | None = None
     hub: dict[str, Any] | None = None
     downloads: list[Download] = field(default_factory=list)
-    #: Each of these is a column's name, or a pandas expression. Groups can be a list of columns.
     label: str = MISSING
     groups: Any = MISSING
     keep: str | None = None
-    #: The column of images or texts.
     input: str | None = None
-    #: The size of a random subsample.
     rows: int | None = None
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
@@ -78,14 +71,13 @@ class Finetune:
 @dataclass
 class Backbone:
     title: str | None = None
-    modality: str = "table"
+    modality: Modality = Modality.table
     model: Any = MISSING
     standardize: bool = False
     learns_from_weights: bool = False
     pretrained: Pretrained | None = None
     finetune: Finetune | None = None
-    #: Use only this many of the sweep's seeds.
-    max_seeds: int | None = None
+    max_seeds: int | None = None  # Use only this many of the sweep's seeds.
 
 
 @dataclass
@@ -99,15 +91,14 @@ class Regime:
 class Method:
     title: str | None = None
     corrector: Any = None
-    labels: str = "weak"
+    labels: Labels = Labels.weak
 
 
 @dataclass
 class Study:
     title: str | None = None
     simulate: Any = MISSING
-    #: The function that draws its table.
-    figure: str = MISSING
+    figure: str = MISSING  # The function that draws its table.
 
 
 @dataclass
@@ -122,48 +113,19 @@ class Sweep:
 
 
 @dataclass
-class Splits:
-    train: float = MISSING
-    calibration: float = MISSING
-    validation: float = MISSING
-    test: float = MISSING
-
-
-@dataclass
-class Teacher:
-    model: Any = MISSING
-    folds: int = MISSING
-    backbones: dict[str, str] = MISSING
-    components: int = MISSING
-
-
-@dataclass
-class Evaluation:
-    bins: int = MISSING
-    draws: int = MISSING
-    resamples: int = MISSING
-
-
-@dataclass
-class ErrorCurve:
-    sizes: list[int] = MISSING
-    repeats: int = MISSING
-
-
-@dataclass
 class Config:
     name: str | None = None
     sweep: Sweep = field(default_factory=Sweep)
-    source: str = MISSING
-    training: str = MISSING
-    mode: str = MISSING
-    splits: Splits = field(default_factory=Splits)
+    source: Source = MISSING
+    training: Training = MISSING
+    mode: Mode = MISSING
+    splits: dict[str, float] = MISSING
     test_seed: int = MISSING
     min_group_share: float = MISSING
-    teacher: Teacher = field(default_factory=Teacher)
-    evaluation: Evaluation = field(default_factory=Evaluation)
-    selection: str = MISSING
-    error_curve: ErrorCurve = field(default_factory=ErrorCurve)
+    teacher: dict[str, Any] = MISSING
+    evaluation: dict[str, int] = MISSING
+    selection: Selection = MISSING
+    error_curve: dict[str, Any] = MISSING
     dataset: dict[str, Dataset] = field(default_factory=dict)
     backbone: dict[str, Backbone] = field(default_factory=dict)
     regime: dict[str, Regime] = field(default_factory=dict)

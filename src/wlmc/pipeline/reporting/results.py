@@ -13,16 +13,16 @@ DATASET, BACKBONE, REGIME, METHOD = (f"{axis}_title" for axis in AXES)
 LISTS = ("group_eces", "group_mcs", "oracle_resampled", "weak_resampled")
 
 
-def load_runs(folder: Path) -> pd.DataFrame:
+def load_runs(file: Path) -> pd.DataFrame:
     """One row for each run. Titles are categories, so that they keep the sweep's order."""
-    runs = pd.read_parquet(folder / "runs.parquet")
+    runs = pd.read_parquet(file)
     for title in (DATASET, BACKBONE, REGIME, METHOD):
         runs[title] = pd.Categorical(runs[title], runs[title].unique())
     return runs
 
 
-def load_data(folder: Path) -> list[dict[str, Any]]:
-    return list(json.loads((folder / "data.json").read_bytes()))
+def load_data(file: Path) -> list[dict[str, Any]]:
+    return list(json.loads(file.read_bytes()))
 
 
 def beside(runs: pd.DataFrame, method: str = "none") -> pd.DataFrame:

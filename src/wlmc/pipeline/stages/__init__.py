@@ -1,1 +1,1 @@
-"""One module for each rule, whose ``run`` writes a job's files into the folder that it is given."""
+"""One module for each rule. Its ``run`` takes the rule's files, then its settings by keyword."""

@@ -46,15 +46,15 @@ def tally(claim: Claim) -> dict[str, object]:
 
 
 def run(
-    output: Path,
+    results: Path | None,
+    curve: Path | None,
+    page: Path,
     *,
-    studies: dict[str, Path],
-    results: Path | None = None,
-    curve: Path | None = None,
+    studies: list[str],
     titles: dict[str, str],
 ) -> None:
-    runs, curve = load_runs(results) if results else None, studies.get("convergence", curve)
-    claims = judge(runs, pd.read_parquet(curve / "table.parquet") if curve else None)
+    runs = load_runs(results) if results else None
+    claims = judge(runs, pd.read_parquet(curve) if curve else None)
     parts = ["# Which claims held\n", markdown(pd.DataFrame(map(tally, claims))), METHOD]
     if runs is not None:
         used = runs.groupby("dataset", sort=False)
@@ -64,4 +64,4 @@ def run(
         name: f"[table](study_{name}.md)" if name in studies else "not run" for name in titles
     }
     parts.append("".join(f"- {markdown_text(titles[n])}: {text}\n" for n, text in outcomes.items()))
-    (output / "claims.md").write_text("\n".join(parts), encoding="utf-8")
+    page.write_text("\n".join(parts), encoding="utf-8")

@@ -10,6 +10,7 @@ from wlmc.pipeline.reporting.results import AXES
 
 #: Numbers are rounded to this many decimals, so that the last bits of a sum change no table.
 DECIMALS = 6
+Variants = list[tuple[dict[str, Any], dict[str, Any]]]
 
 
 def as_text(value: Any) -> str:
@@ -22,33 +23,46 @@ def axis_of(key: str) -> str:
     return axis if axis in ("regime", "method") else "backbone"
 
 
-def run(
-    output: Path,
-    *,
-    estimates: dict[str, Path],
-    cells: list[dict[str, Any]],
-    titles: dict[str, dict[str, str]],
-    untouched: dict[str, list[str]],
-) -> None:
-    """``untouched`` lists, for each varied key, the options of its axis that it does not change."""
-    rows, data = [], {}
-    for cell in cells:
-        stored = json.loads((estimates[cell["estimate"]] / "estimates.json").read_bytes())
-        about = stored["data"] | {"dataset": cell["dataset"], "model": cell["model"]}
-        data[json.dumps(about)] = about
-        for measured in stored["runs"]:
+def untouched_by(key: str, variants: Variants) -> list[str]:
+    """The options of a varied key's axis that stay the same whatever its value."""
+    axis, (first, config) = key.partition(".")[0], variants[0]
+    # A backbone's features also reach other backbones' runs, through the teacher.
+    if axis not in AXES or ".pretrained." in key:
+        return []
+    others_fixed = [own for varied, own in variants if varied | {key: 0} == first | {key: 0}]
+    return [
+        name for name in config[axis] if len({as_text(c[axis][name]) for c in others_fixed}) == 1
+    ]
+
+
+def run(sweep: Path, runs: Path, data: Path) -> None:
+    """``sweep`` names each file of estimates, with what it is of."""
+    described = json.loads(sweep.read_bytes())
+    config, variants = described["config"], described["variants"]
+    untouched = {key: untouched_by(key, variants) for key in variants[0][0]}
+    datasets, seeds = config["sweep"]["datasets"], config["sweep"]["seeds"]
+    rows, used = [], {}
+    for file, cell in described["estimates"]:
+        estimates = pd.read_parquet(file)
+        about = estimates.attrs | {"dataset": cell["dataset"]}
+        for measured in estimates.to_dict("records"):
             row = {axis: (cell | measured)[axis] for axis in (*AXES, "seed")}
             varied = {
                 key: "" if row.get(key.partition(".")[0]) in untouched[key] else as_text(value)
-                for key, value in cell["varied"].items()
+                for key, value in variants[cell["variant"]][0].items()
             }
-            labels = {axis: titles[axis][row[axis]] for axis in AXES}
+            titles = {axis: config[axis][row[axis]]["title"] or row[axis] for axis in AXES}
             for key, value in varied.items():
-                labels[axis_of(key)] += f", {key.rpartition('.')[2]}={value}" if value else ""
-            facts = {key: about[key] for key in ("source", "rows", "test_rows", "model")}
-            rows.append(
-                row | varied | facts | measured | {f"{a}_title": t for a, t in labels.items()}
-            )
-    runs = pd.DataFrame(rows).drop_duplicates([*AXES, "seed", *untouched]).round(DECIMALS)
-    runs.to_parquet(output / "runs.parquet", index=False)
-    (output / "data.json").write_text(json.dumps(list(data.values())))
+                titles[axis_of(key)] += f", {key.rpartition('.')[2]}={value}" if value else ""
+            facts = {"source": about["source"], "rows": about["rows"]}
+            facts |= {"test_rows": measured["test_rows"], "model": cell["model"]}
+            row |= varied | facts | measured | {f"{a}_title": t for a, t in titles.items()}
+            place = (cell["variant"], datasets.index(row["dataset"]), seeds.index(row["seed"]))
+            rows.append((place, row))
+        about["test_rows"] = int(estimates["test_rows"].iloc[0])
+        used[json.dumps(about)] = about
+
+    table = pd.DataFrame(row for _, row in sorted(rows, key=lambda placed: placed[0]))
+    table = table.drop_duplicates([*AXES, "seed", *untouched]).round(DECIMALS)
+    table.to_parquet(runs, index=False)
+    data.write_text(json.dumps(list(used.values()), indent=1))

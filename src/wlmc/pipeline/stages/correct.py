@@ -1,61 +1,80 @@
 """Fit each method on the calibration split, and correct the validation and test scores."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from wlmc import Clean, InputError, Soft, Supervision
 from wlmc.arrays import Floats
-from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.correction.saving import save
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
-from wlmc.pipeline.views import load_views
 from wlmc.simulation.drawing import View
-from wlmc.supervision import Clean, Soft, Supervision
+
+#: Correctors are fitted on the first, and those that stop early stop on the second.
+FITTING = ("calibration", "validation")
 
 
 def run(
-    output: Path,
+    scores: Path,
+    views: list[Path],
+    labels: Path,
+    groups: Path,
+    splits: Path,
+    corrected: Path,
+    correctors: Path,
     *,
-    data: Path,
-    model: Path,
-    views: dict[str, Path],
-    seed: int,
+    regimes: list[str],
     methods: dict[str, dict[str, Any]],
 ) -> None:
-    prepared, scores = Prepared(data), np.load(model / "scores.npy")
-    splits = prepared.splits(seed)
-    judged = np.concatenate([splits["validation"], splits["test"]])
+    """``views`` has a file for each of ``regimes``. The result has a column for each method."""
+    members, truth, rows_by_seed = (
+        pd.read_parquet(groups),
+        clean_labels(labels),
+        read_splits(splits),
+    )
+    views_by_regime = dict(zip(regimes, map(pd.read_pickle, views), strict=True))
+    makers = {name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]}
+    correctors.mkdir(parents=True, exist_ok=True)
 
-    def seen(view: View, split: str, labels: str) -> tuple[Floats, Supervision, pd.DataFrame]:
-        if labels == "clean":
-            rows = splits[split]
-            return scores[rows], Clean(prepared.clean_labels()[rows]), prepared.groups.iloc[rows]
-        told = view.labels if labels == "weak" else Soft(view.face_value)
-        return scores[view.rows], told, prepared.groups.iloc[view.rows]
+    tables = []
+    for seed, base in read_by_seed(scores).items():
+        rows = rows_by_seed[seed]
+        clean = {s: View(rows[s], Clean(truth[rows[s]]), truth[rows[s]]) for s in FITTING}
+        judged = np.concatenate([rows["validation"], rows["test"]])
+        results: dict[str, Floats] = {}
+        for regime, weak in views_by_regime.items():
+            table = pd.DataFrame({"seed": seed, "regime": regime, "row": judged})
+            for name, method in methods.items():
+                kind = method["labels"]
+                # A fit to clean labels serves every regime.
+                fit = f"{name}.seed{seed}" if kind == "clean" else f"{name}.{regime}.seed{seed}"
+                if name in makers and fit not in results:
+                    own = clean if kind == "clean" else weak[seed]
+                    fitting, validation = (seen(own[s], base, members, kind) for s in FITTING)
+                    fitted = makers[name]().fit(*fitting, validation=validation)
+                    keep(fitted, correctors / f"{fit}.json")
+                    results[fit] = fitted.predict(base[judged], members.iloc[judged])
+                table[name] = results.get(fit, base[judged])
+            tables.append(table)
+    result = pd.concat(tables, ignore_index=True)
+    result.attrs["labels"] = {name: method["labels"] for name, method in methods.items()}
+    result.to_parquet(corrected, index=False)
 
-    correctors = {
-        name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]
-    }
 
-    def corrected(own: dict[str, View], name: str, labels: str) -> Floats:
-        if name not in correctors:
-            return scores[judged]
-        fitting, validation = (seen(own[s], s, labels) for s in ("calibration", "validation"))
-        fitted = correctors[name]().fit(*fitting, validation=validation)
-        return fitted.predict(scores[judged], prepared.groups.iloc[judged])
+def seen(
+    view: View, scores: Floats, groups: pd.DataFrame, kind: str
+) -> tuple[Floats, Supervision, pd.DataFrame]:
+    told = Soft(view.face_value) if kind == "face_value" else view.labels
+    return scores[view.rows], told, groups.iloc[view.rows]
 
-    results: dict[str, Any] = {"rows": judged}
-    same_for_all: dict[str, Floats] = {}
-    for regime, folder in views.items():
-        own = load_views(folder)
-        for name, method in methods.items():
-            result = (
-                same_for_all[name]
-                if name in same_for_all
-                else corrected(own, name, method["labels"])
-            )
-            if method["labels"] == "clean":
-                same_for_all[name] = result
-            results[f"{regime} {name}"] = result
-    np.savez(output / "scores.npz", **results)
+
+def keep(fitted: Any, file: Path) -> None:
+    """A corrector of the user's own may have no saved form, and is still worth judging."""
+    try:
+        save(fitted, file)
+    except InputError as error:
+        logging.getLogger(__name__).info("%s is not kept: %s", file.stem, error)

@@ -10,7 +10,7 @@ from wlmc.pipeline.reporting.results import load_runs
 from wlmc.pipeline.reporting.tables import scope
 
 
-def run(output: Path, *, results: Path, dataset: str, selection: str) -> None:
+def run(results: Path, pictures: list[Path], *, dataset: str, selection: str) -> None:
     runs = load_runs(results)
     runs = runs[runs["dataset"] == dataset]
     criterion = {"mc": "MC", "brier": "Brier score"}[selection]
@@ -23,8 +23,6 @@ def run(output: Path, *, results: Path, dataset: str, selection: str) -> None:
         "Each group's oracle ECE (left is better)": correction.group_ece_cdfs,
         "Each group's oracle MC (below the diagonal is better)": correction.group_mc_scatter,
     }
-    for number, (title, draw) in enumerate(figures.items(), start=2):
-        with canvas(
-            output / f"figure{number}_{dataset}", f"Figure {number}. {title}", scope(runs)
-        ) as blank:
+    for number, picture, (title, draw) in zip(range(2, 7), pictures, figures.items(), strict=True):
+        with canvas(picture, f"Figure {number}. {title}", scope(runs)) as blank:
             draw(blank, runs)

@@ -1,5 +1,6 @@
 """Fetch a data set from its upstream address."""
 
+import tempfile
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,6 +14,9 @@ from wlmc.errors import InputError
 def run(
     output: Path, *, name: str, hub: dict[str, Any] | None, downloads: list[dict[str, Any]]
 ) -> None:
+    if not hub and not downloads:
+        raise InputError(f"dataset.{name}", "needs a path, a folder, downloads or a hub")
+    output.mkdir(parents=True, exist_ok=True)
     try:
         if hub:
             from_hub(output, hub)
@@ -38,6 +42,8 @@ def fetch(output: Path, url: str, sha256: str | None, members: list[str]) -> Non
 def from_hub(output: Path, hub: dict[str, Any]) -> None:
     import datasets  # Slow to import, and no table needs it.
 
-    # The protocol makes its own splits, so upstream's are joined.
-    splits = datasets.load_dataset(**hub)
-    datasets.concatenate_datasets(list(splits.values())).save_to_disk(output / "dataset")
+    # The library's own cache would keep one more copy, which for CelebA is 12 GB.
+    with tempfile.TemporaryDirectory(dir=output, ignore_cleanup_errors=True) as cache:
+        splits = datasets.load_dataset(**{"cache_dir": cache} | hub)
+        # The protocol makes its own splits, so upstream's are joined.
+        datasets.concatenate_datasets(list(splits.values())).save_to_disk(output / "dataset")

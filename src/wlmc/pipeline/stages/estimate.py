@@ -1,6 +1,6 @@
 """Oracle and weak estimates for one base model, in each regime and after each method."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wlmc.arrays import Bools, Floats
+from wlmc.arrays import Bools, Floats, Ints
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
 from wlmc.auditing.result import Audit
 from wlmc.losses import brier
-from wlmc.pipeline.datasets.prepared import Prepared
-from wlmc.pipeline.views import load_views
+from wlmc.pipeline.artefacts import clean_labels, read_splits
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
 from wlmc.supervision import Clean
@@ -30,9 +29,9 @@ def auc(scores: Floats, labels: Bools) -> float:
 class Judge:
     """Measures scores on one view. The oracle is the view whose labels are clean."""
 
-    def __init__(self, data: Prepared, view: View, bins: Bins, draws: int) -> None:
+    def __init__(self, groups: pd.DataFrame, view: View, bins: Bins, draws: int) -> None:
         self.view, self.bins, self.weights = view, bins, view.labels.weights()
-        groups = data.groups.iloc[view.rows]
+        groups = groups.iloc[view.rows]
         self.auditor = Auditor(np.zeros(len(groups)), groups, witnesses=bins, draws=draws)
         self.members = np.nonzero(np.column_stack([np.ones(len(groups)), groups]))
 
@@ -54,48 +53,60 @@ class Judge:
 
 
 def run(
-    output: Path,
-    *,
-    data: Path,
-    views: dict[str, Path],
     corrected: Path,
-    seed: int,
-    methods: dict[str, str],
+    views: list[Path],
+    labels: Path,
+    groups: Path,
+    splits: Path,
+    estimates: Path,
+    *,
     bins: int,
     draws: int,
     resamples: int,
 ) -> None:
-    prepared, stored = Prepared(data), np.load(corrected / "scores.npz")
-    test = prepared.splits(seed)["test"]
-    labels = prepared.clean_labels()[test]
-    oracle = Judge(prepared, View(test, Clean(labels), labels), Bins(bins), draws)
-    # The same resamples for every seed and method, as they all share the test split.
-    drawn = stream(0, "test resamples").choice(test, (resamples, len(test)))
-    counts = np.zeros((prepared.about["rows"], resamples), dtype=np.float32)
-    for column, rows in zip(counts.T, drawn, strict=True):
-        column += np.bincount(rows, minlength=len(counts))
+    stored, members = pd.read_parquet(corrected), pd.read_parquet(groups)
+    methods, truth, rows_by_seed = stored.attrs["labels"], clean_labels(labels), read_splits(splits)
+    views_by_regime = dict(zip(stored["regime"].unique(), map(pd.read_pickle, views), strict=True))
 
-    runs, known = [], {}
-    for regime, folder in views.items():
-        own = load_views(folder)
-        weak, validation = (
-            Judge(prepared, own[s], Bins(bins), draws) for s in ("test", "validation")
-        )
-        for method, method_labels in methods.items():
-            scores = np.full(len(counts), np.nan)
-            scores[stored["rows"]] = stored[f"{regime} {method}"]
-            if (key := scores.tobytes()) not in known:
-                known[key] = oracle_values(oracle, scores, counts) | {
-                    "auc": auc(scores[test], labels)
-                }
-            runs.append(
-                {"regime": regime, "method": method, "labels": method_labels}
-                | known[key]
-                | weak_values(weak, scores, counts)
-                | validation.criteria(scores)
-            )
-    about = prepared.about | {"test_rows": len(test)}
-    (output / "estimates.json").write_text(json.dumps({"data": about, "runs": runs}))
+    def runs_of(seed: int, of_seed: pd.DataFrame) -> Iterator[dict[str, Any]]:
+        test = rows_by_seed[seed]["test"]
+        oracle = Judge(members, View(test, Clean(truth[test]), truth[test]), Bins(bins), draws)
+        counts = resample_counts(test, len(truth), resamples)
+        known = {}  # Uncorrected scores, for one, are the same in every regime.
+        for regime, table in of_seed.groupby("regime", sort=False):
+            own = views_by_regime[regime][seed]
+            weak = Judge(members, own["test"], Bins(bins), draws)
+            validation = Judge(members, own["validation"], Bins(bins), draws)
+            for method, method_labels in methods.items():
+                scores = np.full(len(truth), np.nan)
+                scores[table["row"]] = table[method]
+                if (key := scores.tobytes()) not in known:
+                    known[key] = oracle_values(oracle, scores, counts)
+                    known[key]["auc"] = auc(scores[test], truth[test])
+                yield (
+                    {"regime": regime, "method": method, "seed": seed}
+                    | {"test_rows": len(test), "labels": method_labels}
+                    | known[key]
+                    | weak_values(weak, scores, counts)
+                    | validation.criteria(scores)
+                )
+
+    by_seed = stored.groupby("seed", sort=False)
+    runs = pd.DataFrame(row for seed, of_seed in by_seed for row in runs_of(seed, of_seed))
+    runs.attrs = pd.read_parquet(labels).attrs | members.attrs | {"groups": list(members)}
+    runs.to_parquet(estimates, index=False)
+
+
+def resample_counts(test: Ints, rows: int, resamples: int) -> Floats:
+    """How often each row is in each resample, shape (rows, resamples).
+
+    Runs that share a test split share its resamples.
+    """
+    drawn = stream(0, "test resamples").choice(test, (resamples, len(test)))
+    counts = np.zeros((rows, resamples), dtype=np.float32)
+    for column, resample in zip(counts.T, drawn, strict=True):
+        column += np.bincount(resample, minlength=rows)
+    return counts
 
 
 def shared_values(kind: str, result: Audit) -> dict[str, Any]:

@@ -9,6 +9,6 @@ from wlmc.pipeline.figures.estimation import weak_against_oracle
 from wlmc.pipeline.reporting.results import load_runs
 
 
-def run(output: Path, *, results: Path, curve: Path) -> None:
-    with canvas(output / "figure1", "Figure 1. Weak estimates of MC") as blank:
-        weak_against_oracle(blank, load_runs(results), pd.read_parquet(curve / "table.parquet"))
+def run(results: Path, curve: Path, picture: Path) -> None:
+    with canvas(picture, "Figure 1. Weak estimates of MC") as blank:
+        weak_against_oracle(blank, load_runs(results), pd.read_parquet(curve))

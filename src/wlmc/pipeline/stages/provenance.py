@@ -8,13 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from wlmc.pipeline.reporting.results import load_data
 
 PACKAGES = (
     *("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib"),
-    *("torch", "transformers", "datasets", "snakemake", "hydra-core", "omegaconf"),
+    *("torch", "transformers", "datasets", "hydra-core", "omegaconf"),
 )
 
 
@@ -26,28 +24,34 @@ def git(root: str, *arguments: str) -> str | None:
     return None if done.returncode else done.stdout.strip()
 
 
+def artefacts_by_maker(records: list[Path]) -> list[dict[str, Any]]:
+    """Each combination of device and versions, with the records of the artefacts that it made."""
+    found: dict[str, dict[str, Any]] = {}
+    for record in sorted(records):
+        maker = json.loads(record.read_bytes())["made_with"]
+        entry = found.setdefault(json.dumps(maker), maker | {"records": []})
+        entry["records"].append(record.as_posix())
+    return list(found.values())
+
+
 def run(
+    sweep: Path,
+    data: Path | None,
+    records: list[Path],
     output: Path,
     *,
-    results: Path | None = None,
-    config: dict[str, Any],
-    overrides: list[str],
     root: str,
-    **_: Any,
+    snakemake: str,
 ) -> None:
     changes = git(root, "status", "--porcelain", "--", "src", "conf", "rules", "Snakefile")
-    facts = ("source", "rows", "sha256")
-    record = {
+    datasets, facts = load_data(data) if data else [], ("source", "rows", "sha256")
+    provenance = {
         "commit": git(root, "rev-parse", "HEAD"),
         "uncommitted_changes": None if changes is None else bool(changes),
-        "overrides": overrides,
+        "overrides": json.loads(sweep.read_bytes())["overrides"],
         "python": platform.python_version(),
-        "packages": {name: version(name) for name in PACKAGES},
-        "data": {d["dataset"]: {key: d[key] for key in facts} for d in load_data(results)}
-        if results
-        else {},
+        "packages": {name: version(name) for name in PACKAGES} | {"snakemake": snakemake},
+        "data": {about["dataset"]: {key: about[key] for key in facts} for about in datasets},
+        "artefacts": artefacts_by_maker(records),
     }
-    (output / "provenance.json").write_text(json.dumps(record, indent=1) + "\n")
-    (output / "config.yaml").write_text(
-        yaml.safe_dump(config, sort_keys=False, default_flow_style=None)
-    )
+    output.write_text(json.dumps(provenance, indent=1) + "\n")

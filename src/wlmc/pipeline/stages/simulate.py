@@ -6,6 +6,6 @@ from typing import Any
 from wlmc.pipeline.targets import build
 
 
-def run(output: Path, *, simulate: dict[str, Any]) -> None:
+def run(table: Path, *, simulate: dict[str, Any]) -> None:
     # The targets inside it are left for the study to build, once for each trial.
-    build(simulate | {"_recursive_": False})().to_parquet(output / "table.parquet", index=False)
+    build(simulate | {"_recursive_": False})().to_parquet(table, index=False)

@@ -8,12 +8,13 @@ from wlmc.pipeline.reporting.formats import write_csv, write_table
 from wlmc.pipeline.reporting.results import LISTS, load_data, load_runs
 
 
-def run(output: Path, *, results: Path, published: dict[str, Any]) -> None:
-    runs = load_runs(results)
-    titles = [name for name in runs if name.endswith("_title")]
-    write_csv(runs.drop(columns=[*LISTS, *titles]), output / "runs.csv")
-    write_table(output / "data", *tables.data_used(load_data(results)))
-    write_table(output / "base_models", *tables.base_models(runs, published))
-    write_table(output / "summary", *tables.summary(runs))
-    for name, own in runs.groupby("dataset"):
-        write_table(output / f"table_{name}", *tables.of_dataset(own))
+def run(results: Path, data: Path, runs: Path, *, published: dict[str, Any]) -> None:
+    """The tables go beside ``runs``."""
+    folder, table = runs.parent, load_runs(results)
+    titles = [name for name in table if name.endswith("_title")]
+    write_csv(table.drop(columns=[*LISTS, *titles]), runs)
+    write_table(folder / "data", *tables.data_used(load_data(data)))
+    write_table(folder / "base_models", *tables.base_models(table, published))
+    write_table(folder / "summary", *tables.summary(table))
+    for name, own in table.groupby("dataset"):
+        write_table(folder / f"table_{name}", *tables.of_dataset(own))

@@ -4,40 +4,40 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from wlmc.pipeline.datasets.prepared import Prepared
-from wlmc.pipeline.models.features import feature_matrix
+from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
+from wlmc.pipeline.models.features import feature_matrix, is_embedding
 from wlmc.pipeline.targets import build
 
 
 def run(
-    output: Path,
+    features: Path,
+    labels: Path,
+    splits: Path,
+    confidence: Path,
     *,
-    data: Path,
-    embedding: Path | None = None,
-    seed: int,
     model: dict[str, Any],
-    folds: int | None,
+    folds: int,
     components: int,
 ) -> None:
-    """Without ``folds``, the train split gets no confidence. Only weak training needs one."""
-    prepared = Prepared(data)
-    train = prepared.splits(seed)["train"]
-    features, labels = feature_matrix(prepared, embedding, train), prepared.clean_labels()[train]
-    if embedding is not None:
-        leading = PCA(min(components, *features[train].shape), random_state=seed)
-        features = leading.fit(features[train]).transform(features)
-    teacher = build(model)()
-    if "random_state" in teacher.get_params():
-        teacher.set_params(random_state=seed)
-    confidence = teacher.fit(features[train], labels).predict_proba(features)[:, 1]
-    confidence[train] = np.nan
-    if folds:
-        crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
-        own = cross_val_predict(
-            teacher, features[train], labels, cv=crossed, method="predict_proba"
-        )
-        confidence[train] = own[:, 1]
-    np.save(output / "confidence.npy", confidence)
+    """With 0 ``folds``, the train split gets no confidence. Only weak training needs one."""
+    table, truth, by_seed = pd.read_parquet(features), clean_labels(labels), {}
+    for seed, rows in read_splits(splits).items():
+        train = rows["train"]
+        x, y = feature_matrix(table, train), truth[train]
+        if is_embedding(table):
+            leading = PCA(min(components, *x[train].shape), random_state=seed)
+            x = leading.fit(x[train]).transform(x)
+        teacher = build(model)()
+        if "random_state" in teacher.get_params():
+            teacher.set_params(random_state=seed)
+        by_seed[seed] = teacher.fit(x[train], y).predict_proba(x)[:, 1]
+        by_seed[seed][train] = np.nan
+        if folds:
+            crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
+            own = cross_val_predict(teacher, x[train], y, cv=crossed, method="predict_proba")
+            by_seed[seed][train] = own[:, 1]
+    write_by_seed(confidence, by_seed)

@@ -1,51 +1,61 @@
-"""Fit a base model on the train split, and score every row."""
+"""Fit a base model on each seed's train split, and score every row."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from wlmc.arrays import Floats
-from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.arrays import Bools, Floats
+from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
 from wlmc.pipeline.models.features import feature_matrix
 from wlmc.pipeline.targets import build
-from wlmc.pipeline.views import load_views
-from wlmc.supervision import Clean, Weights
+from wlmc.simulation.drawing import View
+from wlmc.supervision import Clean
 
 
 def run(
-    output: Path,
+    features: Path,
+    splits: Path,
+    labels: Path | None,
+    views: Path | None,
+    scores: Path,
     *,
-    data: Path,
-    embedding: Path | None = None,
-    view: Path | None = None,
-    seed: int,
     model: dict[str, Any],
     standardize: bool,
     learns_from_weights: bool,
+    max_seeds: int | None,
 ) -> None:
-    prepared, learner = Prepared(data), build(model)()
-    splits = prepared.splits(seed)
-    train = splits["train"]
-    features = feature_matrix(prepared, embedding, train).astype(float)
-    if standardize:
-        features = StandardScaler().fit(features[train]).transform(features)
+    """It is given either the clean ``labels`` or weak ``views``."""
+    table, by_seed = pd.read_parquet(features), {}
+    for seed, rows in list(read_splits(splits).items())[: max_seeds or None]:
+        x = feature_matrix(table, rows["train"]).astype(float)
+        if standardize:
+            x = StandardScaler().fit(x[rows["train"]]).transform(x)
+        if labels:
+            truth = clean_labels(labels)
+            seen = {split: View(own, Clean(truth[own]), truth[own]) for split, own in rows.items()}
+        else:
+            seen = pd.read_pickle(views)[seed]
 
-    def weighted(split: str) -> tuple[Floats, Weights]:
-        if view is None:
-            rows = splits[split]
-            return features[rows], Clean(prepared.clean_labels()[rows]).weights()
-        weak = load_views(view)[split]
-        return features[weak.rows], weak.labels.weights()
+        learner = build(model)()
+        if learns_from_weights:
+            train, validation = seen["train"], seen["validation"]
+            learner.fit(
+                (x[train.rows], train.labels.weights()),
+                (x[validation.rows], validation.labels.weights()),
+                seed,
+            )
+            by_seed[seed] = learner.scores(x).astype(float)
+        else:
+            by_seed[seed] = classifier_scores(learner, x, seen["train"], seed).astype(float)
+    write_by_seed(scores, by_seed)
 
-    if learns_from_weights:
-        learner.fit(weighted("train"), weighted("validation"), seed)
-        scores = learner.scores(features)
-    else:
-        if "random_state" in learner.get_params():
-            learner.set_params(random_state=seed)
-        learner.fit(features[train], prepared.clean_labels()[train])
-        soft = hasattr(learner, "predict_proba")
-        scores = learner.predict_proba(features)[:, 1] if soft else learner.predict(features)
-    np.save(output / "scores.npy", scores.astype(float))
+
+def classifier_scores(classifier: Any, x: Floats, train: View, seed: int) -> Floats | Bools:
+    """One with no probabilities gives its hard predictions."""
+    if "random_state" in classifier.get_params():
+        classifier.set_params(random_state=seed)
+    classifier.fit(x[train.rows], train.face_value)
+    soft = hasattr(classifier, "predict_proba")
+    return classifier.predict_proba(x)[:, 1] if soft else classifier.predict(x)

@@ -4,32 +4,34 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from wlmc.pipeline.datasets.prepared import Prepared
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
-from wlmc.pipeline.views import save_views
 from wlmc.randomness import stream
-from wlmc.simulation.drawing import Population
+from wlmc.simulation.drawing import Population, View
 
 
 def run(
-    output: Path,
+    labels: Path,
+    splits: Path,
+    confidence: Path | None,
+    views: Path,
     *,
-    data: Path,
-    teacher: Path | None = None,
-    seed: int,
     draw: dict[str, Any],
     weak_training: bool,
 ) -> None:
-    prepared = Prepared(data)
-    labels, splits = prepared.clean_labels().astype(float), prepared.splits(seed)
-    prior, views = float(labels[splits["train"]].mean()), {}
-    if not weak_training:
-        del splits["train"]
-    for name, rows in splits.items():
-        confidence = None if teacher is None else np.load(teacher / "confidence.npy")[rows]
-        rng = stream(seed, "weak labels", draw["_target_"], name)
-        view = build(draw)(Population(labels[rows], prior, rng, confidence))
-        views[name] = replace(view, rows=rows[view.rows])
-    save_views(output, views)
+    """The views are stored by seed and by split. Their rows are numbered as in the data set."""
+    truth = clean_labels(labels).astype(float)
+    taught = read_by_seed(confidence) if confidence else {}
+    drawn: dict[int, dict[str, View]] = {}
+    for seed, rows_by_split in read_splits(splits).items():
+        prior, drawn[seed] = float(truth[rows_by_split["train"]].mean()), {}
+        if not weak_training:
+            del rows_by_split["train"]
+        for split, rows in rows_by_split.items():
+            rng = stream(seed, "weak labels", draw["_target_"], split)
+            population = Population(truth[rows], prior, rng, taught[seed][rows] if taught else None)
+            view = build(draw)(population)
+            drawn[seed][split] = replace(view, rows=rows[view.rows])
+    pd.to_pickle(drawn, views)

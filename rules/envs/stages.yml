@@ -1,0 +1,22 @@
+# What jobs run in under --sdm conda: environment.yml without Snakemake and without wlmc itself,
+# which each job takes from src/.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - datasets>=5.0
+  - hydra-core=1.3
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - narwhals>=2
+  - numpy>=2
+  - omegaconf=2.3
+  - pandas>=2.2
+  - pillow>=11
+  - pooch>=1.8
+  - pyarrow>=17
+  - pytorch>=2.6
+  - scikit-learn>=1.7
+  - scipy>=1.13
+  - tqdm>=4.66
+  - transformers>=5.17

@@ -1,0 +1,120 @@
+"""A sweep's cells: each data set, backbone and regime, with its wildcards and its settings."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from wlmc.errors import InputError, choices
+from wlmc.pipeline.planning.checks import Settings
+from wlmc.pipeline.planning.config import Experiment, digest
+
+
+class Cell(NamedTuple):
+    wildcards: Settings  # None where one does not apply: a table has no {encoder}.
+    slices: Settings
+    about: Settings  # What labels its rows of runs.csv.
+
+
+def segment(name: str, settings: Any, plain: Any) -> str:
+    """A part of a path. Settings that differ from their YAML files add a suffix."""
+    return name if digest(settings) == digest(plain) else f"{name}-{digest(settings)[:8]}"
+
+
+def pick(settings: Settings, *keys: str) -> Settings:
+    return {key: settings[key] for key in keys}
+
+
+def for_dataset(settings: Any, dataset: str) -> Any:
+    """Replace each ``{by_dataset: ...}`` by this data set's value."""
+    if not isinstance(settings, dict):
+        return settings
+    if "by_dataset" in settings:
+        return settings["by_dataset"].get(dataset, settings["by_dataset"].get("default"))
+    return {key: for_dataset(value, dataset) for key, value in settings.items()}
+
+
+def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Settings:
+    """The part of the config that each stage depends on."""
+    data, model = config["dataset"][dataset], for_dataset(config["backbone"][backbone], dataset)
+    sweep, teacher, weak = config["sweep"], config["teacher"], config["training"] == "weak"
+    columns = ("drop", "categorical", "terciles") if data["modality"] == "table" else ("input",)
+    local, bundled = (
+        data["path"] or data["folder"],
+        config["source"] == "bundled" and data["bundled"],
+    )
+    source = "local" if local else "bundled" if bundled else "download"
+    splitting, regimes = pick(config, "splits", "test_seed"), [regime] if weak else sweep["regimes"]
+    methods = {
+        n: pick(config["method"][n], "corrector", "labels") for n in ("none", *sweep["methods"])
+    }
+    teachers_backbone = config["backbone"].get(teacher["backbones"].get(data["modality"]), {})
+    return {
+        "download": {"name": dataset, **pick(data, "hub", "downloads")},
+        "location": local or bundled or pick(data, "hub", "downloads"),
+        "prepare": {"source": source, **pick(data, "reader", "label", "keep", "rows", *columns)},
+        "group": pick(data, "groups", "categorical") | pick(config, "min_group_share"),
+        "split": splitting | pick(sweep, "seeds"),
+        "embed": model["pretrained"],
+        "teachers_embed": teachers_backbone.get("pretrained"),
+        "teach": pick(teacher, "model", "components") | {"folds": teacher["folds"] if weak else 0},
+        "weak_labels": {"draw": config["regime"][regime]["draw"], "weak_training": weak},
+        "draws": [pick(config["regime"][name], "draw", "needs_teacher") for name in regimes],
+        "train": pick(model, "model", "standardize", "learns_from_weights", "max_seeds"),
+        "finetune": pick(model, "pretrained") | (model["finetune"] or {}) | splitting,
+        "correct": {"regimes": regimes, "methods": methods},
+        "estimate": config["evaluation"],
+    }
+
+
+def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> Iterator[Cell]:
+    own, plain = slices_of(config, **names), slices_of(yaml, **names)
+    dataset, backbone, regime = names["dataset"], names["backbone"], names["regime"]
+
+    def named(name: str, *slices: str) -> str:
+        return segment(name, {k: own[k] for k in slices if digest(own[k]) != digest(plain[k])}, {})
+
+    def encoder(pretrained: Settings) -> str:
+        """Named after the first backbone that has it, so that heads share its features."""
+        name = min(n for n, b in config["backbone"].items() if b["pretrained"] == pretrained)
+        return segment(name, pretrained, yaml["backbone"][name]["pretrained"])
+
+    is_table, weak = config["dataset"][dataset]["modality"] == "table", config["training"] == "weak"
+    finetuned = bool(own["embed"]) and config["mode"] == "finetune"
+    if weak and (finetuned or not own["train"]["learns_from_weights"]):
+        able = [name for name, b in config["backbone"].items() if b["learns_from_weights"]]
+        cause = f"{backbone} cannot learn from weak labels. These can, with mode=frozen: {able}"
+        raise InputError("training=weak", cause)
+    teaching = ("teach", "teachers_embed") if config["regime"][regime]["needs_teacher"] else ()
+    found = {
+        "download": named(dataset, "download") if own["prepare"]["source"] == "download" else None,
+        "table" if is_table else "media": named(dataset, "location", "prepare"),
+        "encoder": encoder(own["embed"]) if own["embed"] and not finetuned else None,
+        "network": named(backbone, "finetune") if finetuned else None,
+        "dataset": named(dataset, "location", "prepare", "split", "group"),
+        "teacher": named("teacher", *teaching) if teaching else None,
+        "teachers_encoder": encoder(own["teachers_embed"]) if teaching and not is_table else None,
+        "regime": named(regime, "weak_labels", *teaching),
+        "backbone": named(backbone, "train", "embed", "finetune"),
+        "corrected": named("corrected", "correct", "draws", "teach", "teachers_embed"),
+        "estimates": named("estimates", "estimate"),
+    }
+    trained = ".finetuned" if finetuned else f".weak-{found['regime']}" if weak else ""
+    kind = "fine-tuned" if finetuned else "frozen features" if own["embed"] else ""
+    about = {"variant": variant, **names, "model": kind}
+    yield Cell(found | {"model": f"{found['backbone']}{trained}"}, own, about)
+    if found["teachers_encoder"]:  # Its backbone need not be in the sweep.
+        features = {"media": found["media"], "encoder": found["teachers_encoder"]}
+        yield Cell(features, {"embed": own["teachers_embed"]}, {})
+
+
+def cells_of(experiment: Experiment) -> Iterator[Cell]:
+    for variant, (_, config) in enumerate(experiment.variants):
+        for dataset in config["sweep"]["datasets"]:
+            modality = config["dataset"][dataset]["modality"]
+            suitable = [n for n, b in config["backbone"].items() if b["modality"] == modality]
+            backbones = [name for name in config["sweep"]["backbones"] if name in suitable]
+            if not backbones:
+                raise InputError("backbone", f"has none for {dataset}. {choices('', suitable)}")
+            for backbone, regime in product(backbones, config["sweep"]["regimes"]):
+                names = {"dataset": dataset, "backbone": backbone, "regime": regime}
+                yield from cells_at(config, experiment.plain, variant, **names)
