@@ -27,5 +27,5 @@ dependencies:
   - pip
   - pip:
       - snakemake>=9.20 # It is not on conda-forge.
-      - snakemake-executor-plugin-slurm
+      - snakemake-executor-plugin-slurm>=2.8
       - --editable .

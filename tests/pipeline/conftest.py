@@ -97,7 +97,11 @@ def plan_here(monkeypatch, composed):
     compose = hydra.compose
 
     def remembering(name, overrides=()):
-        key = (*overrides, *(file.read_bytes() for file in sorted(Path("conf").rglob("*.yaml"))))
+        key = (
+            name,
+            *overrides,
+            *(file.read_bytes() for file in sorted(Path("conf").rglob("*.yaml"))),
+        )
         if key not in composed:
             composed[key] = compose(name, list(overrides))
         return copy.deepcopy(composed[key])

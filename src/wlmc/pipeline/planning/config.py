@@ -47,9 +47,11 @@ def load_experiment(conf: Path, given: Mapping[str, Any]) -> Experiment:
         for file in sorted(conf.glob(f"{group}/*.yaml"))
     ]
     ConfigStore.instance().store("schema", Config)
-    ConfigStore.instance().store("options", {"defaults": options})
+    ConfigStore.instance().store("files", {"defaults": options})
     try:
         with hydra.initialize_config_dir(str(conf.resolve()), version_base="1.3"):
+            # Reading the files is slow, and the config is composed up to three times.
+            ConfigStore.instance().store("options", OmegaConf.to_container(hydra.compose("files")))
             return compose(shlex.split(str(given.get("hydra") or "")))
     except InputError:
         raise
@@ -90,7 +92,8 @@ def spelled_out(override: str) -> str:
     if parsed.is_delete() or not (is_list or is_sweep):
         return override
     values = ",".join(parsed.sweep_string_iterator()) if is_sweep else override.partition("=")[2]
-    return f"{key}=[{values.strip('[]')}]" if is_list else f"sweep.vary.{key}=[{values}]"
+    vary = "" if key.startswith("sweep.") else "sweep.vary."
+    return f"{key}=[{values.strip('[]')}]" if is_list else f"{vary}{key}=[{values}]"
 
 
 def resolved(config: DictConfig) -> Any:
