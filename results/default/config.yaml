@@ -172,13 +172,13 @@ dataset:
     bundled: null
     hub: null
     downloads:
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-features.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-features.zip
       sha256: null
       members: []
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-protected.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-protected.zip
       sha256: null
       members: []
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-target.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-target.zip
       sha256: null
       members: []
     label: action_taken in [1, 2, 8]
@@ -208,16 +208,16 @@ dataset:
     bundled: null
     hub: null
     downloads:
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_train_processed.csv
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_train_processed.csv
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_test_processed.csv
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_test_processed.csv
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_train_labels.txt
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_train_labels.txt
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_test_labels.txt
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_test_labels.txt
       sha256: null
       members: []
     label: UTILIZATION
