@@ -152,6 +152,8 @@ def test_each_job_declares_the_code_that_it_imports(plan):
         files = [file.removeprefix("src/").removesuffix(".py") for file in job.input]
         declared = {file.removesuffix("/__init__").replace("/", ".") for file in files}
         needed = {stage, *imports.find_upstream_modules(stage)}
+        if "figure" not in job.rule:  # A result can draw itself, which these jobs never ask for.
+            needed = {module for module in needed if not module.startswith("wlmc.plots")}
         assert needed - declared - harmless - {"wlmc"} == set(), job.rule
 
     sources = {f for inputs, _ in expensive(jobs).values() for f in inputs if f.endswith(".py")}
