@@ -37,17 +37,20 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.command_line
 	$(BIN)/python -m benchmarks.engines
 
-# The cache keeps the results of earlier code and settings, so it grows.
+# The artefacts of other settings stay, so these folders grow.
 clean:
-	rm -rf data/cache logs .snakemake
+	rm -rf data/downloads data/prepared data/interim data/cache logs .snakemake
 
 # The site is the one thing that needs none of the pipeline's packages.
 EXTRAS = pipeline,$(@F)
 .venv/docs: EXTRAS = docs
 .venv/benchmarks: EXTRAS = pipeline,benchmarks,engines
 
+# A torch that you installed into .venv yourself is kept.
+PINS = $$($(BIN)/pip show --quiet torch 2>/dev/null || echo --constraint constraints.txt)
+
 # Each of these files marks one of pyproject.toml's extras as installed.
 .venv/pipeline .venv/dev .venv/benchmarks .venv/docs: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/pip install --quiet $(PINS) --editable '.[$(EXTRAS)]'
 	touch $@
