@@ -39,11 +39,11 @@ def main(stage: str, *arguments: str) -> None:
     paths = vars(parser.parse_args(arguments))
     settings, record = paths.pop("config"), paths.pop("record")
     try:
-        module.run(**paths, **settings)
+        facts = module.run(**paths, **settings)
     except InputError as error:
         sys.exit(f"Error: {error}")
     if record:
-        write_record(record, stage, settings)
+        write_record(record, stage, settings, facts or {})
 
 
 if __name__ == "__main__":

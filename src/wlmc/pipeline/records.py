@@ -28,13 +28,15 @@ def device() -> str:
     return str(torch.cuda.get_device_name()) if torch and torch.cuda.is_initialized() else "cpu"
 
 
-def write_record(file: Path, stage: str, settings: dict[str, Any]) -> None:
+def write_record(file: Path, stage: str, settings: dict[str, Any], facts: dict[str, str]) -> None:
+    """``facts`` is what only the stage knows of how it ran."""
     used = {name: version(name) for module, name in PACKAGES.items() if module in sys.modules}
+    machine = {"device": device(), **facts, "python": platform.python_version()}
     record = {
         "stage": stage,
         "settings": settings,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "threads": os.environ.get("OMP_NUM_THREADS"),
-        "made_with": {"device": device(), "python": platform.python_version(), "packages": used},
+        "made_with": machine | {"packages": used},
     }
     file.write_text(json.dumps(record, indent=1) + "\n")

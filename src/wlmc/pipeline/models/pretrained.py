@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,29 @@ from wlmc.errors import InputError
 from wlmc.pipeline.models.inputs import Batch, Inputs, has_images
 
 
+def warn(text: str) -> None:
+    print(f"Warning: {text}", file=sys.stderr)
+    if not sys.stderr.isatty():  # That went to a job's log, which nobody may be reading.
+        print(f"Warning: {text}", flush=True)
+
+
 def best_device(name: str) -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda")
-    warning = f"Warning: torch {torch.__version__} finds no GPU, so {name} runs on the CPU."
-    print(warning, file=sys.stderr)
-    if not sys.stderr.isatty():  # That went to a job's log, which nobody may be reading.
-        print(warning, flush=True)
+    warn(f"torch {torch.__version__} finds no GPU, so {name} runs on the CPU.")
     return torch.device("cpu")
+
+
+def precision_on(device: torch.device, wants_bfloat16: bool) -> torch.dtype:
+    """A CPU without instructions for bfloat16 would imitate them, which is very slow."""
+    if device.type == "cuda":
+        return torch.float16
+    able = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions cannot tell.
+    if wants_bfloat16 and (able.get("avx512_bf16") or able.get("amx_bf16")):
+        return torch.bfloat16
+    if wants_bfloat16:
+        warn("torch finds no bfloat16 on this CPU, so it uses float32, and takes longer.")
+    return torch.float32
 
 
 class Encoder(torch.nn.Module):
@@ -38,6 +53,7 @@ class Encoder(torch.nn.Module):
         batch_size: int,
         max_tokens: int,
         image_size: int,
+        bfloat16: bool = False,
     ) -> None:
         super().__init__()
         self.reads_images = has_images(datasets.load_from_disk(folder))
@@ -53,13 +69,15 @@ class Encoder(torch.nn.Module):
         self.inputs = Inputs(folder, processor, max_tokens, image_size)
         self.batch_size, self.device = batch_size, best_device(name)
         self.on_gpu = self.device.type == "cuda"
+        self.precision = precision_on(self.device, bfloat16)
         # A GPU leaves the job's threads free to decode. On a CPU, the network needs them all.
         self.workers = torch.get_num_threads() - 1 if self.on_gpu else 0
         self.to(self.device)
 
     def mixed_precision(self) -> AbstractContextManager[Any]:
-        """Only on a GPU: on a CPU, half precision is slower."""
-        return torch.autocast(self.device.type, torch.float16, enabled=self.on_gpu)
+        if self.precision == torch.float32:
+            return nullcontext()
+        return torch.autocast(self.device.type, self.precision)
 
     def load(self, batches: Sequence[Ints]) -> Iterator[Batch]:
         return self.inputs.load(batches, self.device, self.workers)
@@ -70,7 +88,7 @@ class Encoder(torch.nn.Module):
         return self.network(**batch, **options).last_hidden_state
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        states = self.states(batch)
+        states = self.states(batch).float()
         if not self.reads_images:
             mask = batch["attention_mask"][..., None]
             return (states * mask).sum(dim=1) / mask.sum(dim=1)

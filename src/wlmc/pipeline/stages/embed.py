@@ -10,9 +10,10 @@ import torch
 from wlmc.pipeline.models.pretrained import Encoder
 
 
-def run(inputs: Path, features: Path, **pretrained: Any) -> None:
+def run(inputs: Path, features: Path, **pretrained: Any) -> dict[str, str]:
     encoder = Encoder(inputs, **pretrained)
     vectors = encoder.infer(np.arange(len(encoder.inputs)), torch.nn.Identity())
     table = pd.DataFrame(vectors, copy=False).rename(columns=str)
     table.attrs["pretrained"] = pretrained
     table.to_parquet(features, index=False, use_dictionary=False)
+    return {"precision": str(encoder.precision).removeprefix("torch.")}
