@@ -1,8 +1,6 @@
 """The paper's claims, each judged by tests whose intervals come from the results."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,42 +8,11 @@ from scipy.special import betaincinv
 
 from wlmc.arrays import Floats
 from wlmc.pipeline.reporting.results import BACKBONE, METHOD, REGIME, beside
+from wlmc.pipeline.reporting.verdicts import Claim, Test
 from wlmc.randomness import stream
 
 SCALING = ("platt", "temperature", "histogram")
 LEAST_CORRELATION, LEAST_COVERAGE, RISK = 0.9, 0.9, 0.05
-
-
-@dataclass(frozen=True)
-class Test:
-    """An estimate with its 95% interval, which a claim needs on one side of a threshold."""
-
-    case: str
-    estimate: float
-    low: float
-    high: float
-    needs: Literal["below", "above"]
-    threshold: float
-
-    @property
-    def verdict(self) -> str:
-        if self.high < self.threshold or self.low > self.threshold:
-            return "holds" if (self.high < self.threshold) == (self.needs == "below") else "fails"
-        return "undecided"
-
-
-@dataclass(frozen=True)
-class Claim:
-    statement: str
-    evidence: str
-    #: What the sweep must have, said when there is no test.
-    needs: str
-    tests: list[Test]
-
-    @property
-    def verdict(self) -> str:
-        verdicts = {test.verdict for test in self.tests}
-        return next((v for v in ("fails", "undecided", "holds") if v in verdicts), "not run")
 
 
 def bootstrap(

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from wlmc.pipeline.reporting.claims import Claim, judge
+from wlmc.pipeline.reporting.claims import judge
 from wlmc.pipeline.reporting.formats import markdown, markdown_text
 from wlmc.pipeline.reporting.results import load_runs
 from wlmc.pipeline.reporting.tables import scope
+from wlmc.pipeline.reporting.verdicts import Claim
 
 METHOD = """\
 This page is generated. It judges our reconstruction of the paper's method, not its authors' own.
