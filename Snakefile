@@ -26,6 +26,7 @@ rule all:
         [simulation(name) for name in SIMULATIONS],
         if_datasets(*rules.collect.output, *rules.tables.output, *rules.estimation_figure.output),
         expand(rules.correction_figures.output, dataset=DATASETS),
+        rules.large_model_figures.output if MEDIA else [],
         expand([*rules.study_table.output, *rules.study_figure.output], study=STUDIES),
         rules.claims.output,
         rules.check_config.output,

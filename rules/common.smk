@@ -20,6 +20,7 @@ except InputError as error:
 
 CONFIG, NAME = EXPERIMENT.config, EXPERIMENT.name
 DATASETS, STUDIES = CONFIG["sweep"]["datasets"], CONFIG["sweep"]["studies"]
+MEDIA = [name for name in DATASETS if CONFIG["dataset"][name]["modality"] != "table"]
 
 
 def prepend(variable, *folders):
@@ -162,6 +163,12 @@ def simulation_settings(wildcards):
 def study_drawing(wildcards):
     study = CONFIG["study"][wildcards.study]
     return {"name": wildcards.study, "title": study["title"], "figure": study["figure"]}
+
+
+def drawing(datasets, numbers):
+    return json.dumps(
+        {"datasets": datasets, "numbers": [*numbers], "selection": CONFIG["selection"]}
+    )
 
 
 def figure(name, caption, category):

@@ -46,7 +46,10 @@ rule estimate:
         labels=in_sweep(*LABELS),
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
-        code=code("pipeline/stages/estimate.py") + BASICS + AUDITING,
+        confidence=in_sweep(rules.teach.output.confidence),
+        code=code("pipeline/stages/estimate.py", "pipeline/reporting/results.py")
+        + BASICS
+        + AUDITING,
     output:
         estimates="data/interim/{dataset}/{model}/{corrected}/{estimates}.parquet",
         record="data/interim/{dataset}/{model}/{corrected}/{estimates}.json",
@@ -63,8 +66,8 @@ rule estimate:
     shell:
         "python -m wlmc.pipeline estimate --corrected {input.corrected} --views {input.views}"
         " --labels {input.labels} --groups {input.groups} --splits {input.splits}"
-        " --estimates {output.estimates} --record {output.record} --config {params.config:q}"
-        " 2> {log}"
+        " --confidence {input.confidence} --estimates {output.estimates} --record {output.record}"
+        " --config {params.config:q} 2> {log}"
 
 
 rule describe:

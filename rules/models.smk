@@ -132,6 +132,7 @@ rule teach:
         ),
         labels=in_sweep(*LABELS),
         splits=rules.split.output.splits,
+        groups=rules.group.output.groups,
         code=code("pipeline/stages/teach.py") + FITTING,
         model=targets_of("teach"),
     output:
@@ -149,5 +150,5 @@ rule teach:
         "Training the teacher on {wildcards.dataset}"
     shell:
         "python -m wlmc.pipeline teach --features {input.features} --labels {input.labels}"
-        " --splits {input.splits} --confidence {output.confidence} --record {output.record}"
-        " --config {params.config:q} 2> {log}"
+        " --splits {input.splits} --groups {input.groups} --confidence {output.confidence}"
+        " --record {output.record} --config {params.config:q} 2> {log}"

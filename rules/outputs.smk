@@ -61,10 +61,22 @@ rule correction_figures:
     conda:
         "envs/stages.yml"
     params:
-        config=lambda wildcards: json.dumps({**wildcards, "selection": CONFIG["selection"]}),
+        config=lambda wildcards: drawing([wildcards.dataset], range(2, 7)),
     shell:
         "python -m wlmc.pipeline correction_figures --results {input.runs}"
         " --pictures {output.pictures} --config {params.config:q} 2> {log}"
+
+
+use rule correction_figures as large_model_figures with:
+    output:
+        pictures=[figure(f"figure{n}", f"figure{n}", "Correction") for n in (3, 4)],
+        pdfs=[f"figures/{NAME}/figure{n}.pdf" for n in (3, 4)],
+    log:
+        f"logs/large_model_figures/{NAME}.log",
+    benchmark:
+        f"logs/large_model_figures/{NAME}.tsv"
+    params:
+        config=lambda _: drawing(MEDIA, [3, 4]),
 
 
 rule study_table:

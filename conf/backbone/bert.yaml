@@ -5,6 +5,7 @@ pretrained:
   revision: 86b5e0934494bd15c9632b12f734a8a67f723594
   batch_size: 16
   max_tokens: 300
+head: tuned
 model: # The head on frozen features.
   _target_: wlmc.pipeline.models.linear.Linear
   penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]

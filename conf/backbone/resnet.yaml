@@ -5,6 +5,7 @@ pretrained:
   revision: 34c2154c194f829b11125337b98c8f5f9965ff19
   batch_size: 16
   image_size: 224
+head: tuned
 model: # The head on frozen features.
   _target_: wlmc.pipeline.models.linear.Linear
   penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]

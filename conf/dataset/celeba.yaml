@@ -7,6 +7,7 @@ hub:
   revision: 2d738f56e0e7f925ea36ae7c808ea925264aacec
 input: image
 label: Blond_Hair
+rotate_test: true # So that every row of a subsample is judged once in five seeds.
 groups:
   Male: Male
   not Male: not Male

@@ -7,6 +7,7 @@ hub:
   revision: c227534cc0a34cf21db6a0bf0edd0f9050c8b305
 input: comment_text
 label: toxicity >= 0.5
+rotate_test: true # So that every row of a subsample is judged once in five seeds.
 groups: # Each column is the share of raters who saw that identity mentioned.
   male: male >= 0.5
   not male: male < 0.5

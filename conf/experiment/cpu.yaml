@@ -2,7 +2,8 @@
 # All seven data sets on a laptop: subsamples, and frozen backbones.
 sweep:
   datasets: [adult, credit, acsincome, hmda, meps, celeba, civilcomments]
-  backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet, vit, distilbert, bert]
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp,
+              resnet, resnet_fixed, vit, vit_fixed, distilbert, distilbert_fixed, bert, bert_fixed]
 dataset:
   acsincome: {rows: 80000}
   hmda: {rows: 50000}

@@ -4,8 +4,11 @@ sweep:
   datasets: [adult, credit, acsincome, hmda, meps, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet, vit, distilbert, bert]
 mode: finetune
-backbone:
-  resnet: {max_seeds: 3, pretrained: {batch_size: 128}}
-  vit: {max_seeds: 3, pretrained: {batch_size: 128}}
-  distilbert: {max_seeds: 3, pretrained: {batch_size: 128}}
-  bert: {max_seeds: 3, pretrained: {batch_size: 128}}
+dataset: # In full, they have test rows enough.
+  celeba: {rotate_test: false}
+  civilcomments: {rotate_test: false}
+backbone: # As in the paper, each is trained for a fixed number of epochs.
+  resnet: {max_seeds: 3, pretrained: {batch_size: 128}, finetune: {early_stopping: false}}
+  vit: {max_seeds: 3, pretrained: {batch_size: 128}, finetune: {early_stopping: false}}
+  distilbert: {max_seeds: 3, pretrained: {batch_size: 128}, finetune: {early_stopping: false}}
+  bert: {max_seeds: 3, pretrained: {batch_size: 128}, finetune: {early_stopping: false}}

@@ -6,7 +6,8 @@ import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.design import Design
-from wlmc.simulation.drawing import Population, View
+from wlmc.simulation.drawing import View
+from wlmc.simulation.populations import Population
 from wlmc.simulation.worlds import World
 
 Draw = Callable[[Population], View]

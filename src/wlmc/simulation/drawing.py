@@ -8,8 +8,7 @@ import numpy as np
 
 from wlmc import supervision
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.errors import InputError
-from wlmc.supervision.pairwise import share_in_similar_pairs
+from wlmc.simulation.populations import Population
 
 
 @dataclass(frozen=True)
@@ -22,62 +21,6 @@ class View:
     rows: Ints
     labels: supervision.Supervision
     face_value: Floats | Bools
-
-
-@dataclass(frozen=True)
-class Population:
-    """Rows to draw from.
-
-    Attributes
-    ----------
-    eta : each row's chance of being positive; on real data, its label.
-    prior : the prior that the observer is told.
-    confidence : each row's P(Y=1 | x) as a teacher gives it, for the regimes that need it.
-    size : how many rows a view has, drawn with replacement. None makes it as large as the
-        population, and lets one-sample regimes see each row once.
-    """
-
-    eta: Floats
-    prior: float
-    rng: np.random.Generator
-    confidence: Floats | None = None
-    size: int | None = None
-
-    @property
-    def n(self) -> int:
-        return self.size or len(self.eta)
-
-    def anyone(self, count: int) -> Ints:
-        return self.rng.integers(len(self.eta), size=count)
-
-    def everyone(self) -> Ints:
-        return np.arange(self.n) if self.size is None else self.anyone(self.n)
-
-    def labels(self, rows: Ints) -> Bools:
-        return self.rng.random(len(rows)) < self.eta[rows]
-
-    def of_class(self, positive: Bools) -> Ints:
-        """One row for each entry, from the class that the entry names."""
-        rows = np.empty(len(positive), dtype=int)
-        for wanted, chance in ((positive, self.eta), (~positive, 1 - self.eta)):
-            if not chance.any():
-                raise InputError("labels", "a split has only one class: use more rows")
-            running = np.cumsum(chance)
-            points = self.rng.random(wanted.sum()) * running[-1]
-            rows[wanted] = np.searchsorted(running, points, side="right")
-        return rows
-
-    def mixture(self, share: float, count: int) -> Ints:
-        return self.of_class(self.rng.random(count) < share)
-
-    def positives(self) -> Ints:
-        """As many as a sample of the view's size would hold."""
-        return self.mixture(1, max(1, round(self.n * self.eta.mean())))
-
-    def teacher(self, rows: Ints) -> Floats:
-        if self.confidence is None:
-            raise InputError("confidence", "this regime needs a teacher")
-        return self.confidence[rows]
 
 
 def joined(*samples: Ints) -> tuple[Ints, Ints]:
@@ -118,7 +61,7 @@ def noisy(
 
 
 def pu(population: Population) -> View:
-    rows, labeled = joined(population.anyone(population.n), population.positives())
+    rows, labeled = joined(*population.unlabeled_and_positives())
     labels = supervision.PU(labeled, design="two-sample", prior=population.prior)
     return View(rows, labels, labeled == 1)
 
@@ -135,8 +78,7 @@ def pu_one_sample(
 
 
 def uu(population: Population, shares: Sequence[float] = (0.8, 0.2)) -> View:
-    count = population.n // len(shares)
-    rows, sample = joined(*(population.mixture(share, count) for share in shares))
+    rows, sample = joined(*population.mixtures(shares))
     labels = supervision.UU(sample, shares=shares, prior=population.prior)
     return View(rows, labels, np.asarray(shares)[sample] > np.mean(shares))
 
@@ -166,20 +108,11 @@ def pconf(population: Population, floor: float = 0.01) -> View:
 
 
 def sconf(population: Population) -> View:
-    rows = population.anyone(population.n // 2 * 2)
+    rows = population.any_pairs()
     first, second = population.teacher(rows).reshape(-1, 2).T
     same = np.repeat(first * second + (1 - first) * (1 - second), 2).clip(0, 1)
     labels = supervision.Sconf(same, pair=pair_names(len(rows)), prior=population.prior)
     return View(rows, labels, same if population.prior > 0.5 else 1 - same)
-
-
-def similar_pairs(population: Population, count: int) -> Ints:
-    share = share_in_similar_pairs(population.eta.mean())
-    return population.of_class(np.repeat(population.rng.random(count) < share, 2))
-
-
-def dissimilar_pairs(population: Population, count: int) -> Ints:
-    return population.of_class(np.tile([True, False], count))
 
 
 def flagged_pairs(
@@ -194,35 +127,30 @@ def flagged_pairs(
 
 
 def su(population: Population) -> View:
-    pairs = similar_pairs(population, population.n // 2)
-    rows, sample = joined(pairs, population.anyone(population.n))
+    rows, sample = joined(*population.pairs_and_unlabeled(similar=True))
     return flagged_pairs(supervision.SU, population, rows, sample == 0)
 
 
 def du(population: Population) -> View:
-    pairs = dissimilar_pairs(population, population.n // 2)
-    rows, sample = joined(pairs, population.anyone(population.n))
+    rows, sample = joined(*population.pairs_and_unlabeled(similar=False))
     return flagged_pairs(supervision.DU, population, rows, sample == 0)
 
 
 def sd(population: Population) -> View:
-    pairs, share = population.n // 2, population.eta.mean()
-    mixed = round(pairs * 2 * share * (1 - share))
-    rows, sample = joined(
-        similar_pairs(population, pairs - mixed), dissimilar_pairs(population, mixed)
-    )
+    rows, sample = joined(*population.similar_and_dissimilar())
     return flagged_pairs(supervision.SD, population, rows, sample == 0)
 
 
 def pcomp(population: Population) -> View:
-    pairs, share = population.n // 2, population.eta.mean()
-    orders = np.array([[True, True], [True, False], [False, False]])
-    chances = np.array([share**2, share * (1 - share), (1 - share) ** 2])
-    drawn = population.rng.choice(orders, pairs, p=chances / chances.sum())
-    preferred = np.tile([True, False], pairs)
-    return flagged_pairs(
-        supervision.Pcomp, population, population.of_class(drawn.ravel()), preferred
-    )
+    rows = population.ordered_pairs()
+    return flagged_pairs(supervision.Pcomp, population, rows, np.arange(len(rows)) % 2 == 0)
+
+
+def votes(truth: Bools, rates: Sequence[Sequence[float]], rng: np.random.Generator) -> Bools:
+    """A column for each annotator, given as a false-positive and a false-negative rate."""
+    false_positive, false_negative = np.transpose(rates)
+    chance = np.where(truth[:, None], 1 - false_negative, false_positive)
+    return rng.random(chance.shape) < chance
 
 
 REGIMES: dict[str, Callable[..., View]] = {

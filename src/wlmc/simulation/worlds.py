@@ -13,7 +13,7 @@ from wlmc.arrays import Floats
 from wlmc.auditing.estimates import Estimates
 from wlmc.groups import Groups, Membership
 from wlmc.randomness import stream
-from wlmc.simulation.drawing import Population
+from wlmc.simulation.populations import Population
 from wlmc.supervision import Soft
 from wlmc.witnesses import Bins, Witnesses
 

@@ -17,9 +17,14 @@ def divide(rows: Ints, unit: Ints, shares: list[float], rng: np.random.Generator
     return [rows[part[position] == own] for own in range(len(shares))]
 
 
-def split_rows(unit: Ints, shares: dict[str, float], test_seed: int, seed: int) -> dict[str, Ints]:
-    """Each split's rows. The test split is the same for every seed."""
-    test_and_rest, fixed = [shares["test"], 1 - shares["test"]], stream(test_seed, "test split")
-    test, rest = divide(np.arange(len(unit)), unit, test_and_rest, fixed)
-    others = divide(rest, unit, [shares[name] for name in SPLITS[:-1]], stream(seed, "splits"))
+def split_rows(
+    unit: Ints, shares: dict[str, float], test_seed: int, seed: int, rotate_test: bool = False
+) -> dict[str, Ints]:
+    """Each split's rows. The test split is fixed, unless each seed is to take the next part."""
+    rows, share = np.arange(len(unit)), shares["test"]
+    turns = int(round(1 / share, 9)) if rotate_test else 1
+    parts = [*[share] * turns, max(0, 1 - share * turns)]
+    test = divide(rows, unit, parts, stream(test_seed, "test split"))[seed % turns]
+    rest, rng = np.setdiff1d(rows, test), stream(seed, "splits")
+    others = divide(rest, unit, [shares[name] for name in SPLITS[:-1]], rng)
     return dict(zip(SPLITS, [*others, test], strict=True))

@@ -12,8 +12,14 @@ from wlmc.pipeline.figures.canvas import legend, panels, plain_log, styles
 from wlmc.pipeline.reporting.results import BACKBONE, METHOD, REGIME, beside
 from wlmc.plots.style import GREY, literal
 
-#: Figures 5 and 6 leave out the other built-in methods, since eight would hide each other.
-CROWDING = ("temperature", "histogram", "wlmc_clean", "wlmc_face_value")
+#: Figures 5 and 6 leave out the other built-in methods, since nine would hide each other.
+CROWDING = (
+    "multicalibrator_no_groups",
+    "temperature",
+    "histogram",
+    "wlmc_clean",
+    "wlmc_face_value",
+)
 #: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
 LEAST = 0.001
 

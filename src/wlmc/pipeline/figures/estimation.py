@@ -12,26 +12,35 @@ from wlmc.plots.style import BLUE, GREY, RED, literal
 #: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
 LEAST = 0.01
 SERIES = {
-    "none": ("black", "x", "Uncorrected (lines are 95% intervals)"),
+    "none": ("black", "x", "Uncorrected"),
     "wlmc": (BLUE, "o", "After WLMC"),
     "multicalibrator": (RED, "s", "After Multicalibrator"),
 }
+HOLLOW = {"markersize": 3.5, "markerfacecolor": "none", "markeredgewidth": 0.6}
+#: A pale disc behind a point. Hundreds of error bars would hide the points.
+MISSED = "#F7E27A"
+
+
+def percents(runs: pd.DataFrame) -> list[pd.Series]:
+    return [(100 * runs[name]).clip(LEAST) for name in ("oracle_mc", "weak_mc")]
 
 
 def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame) -> None:
     regimes = runs.groupby(REGIME, observed=True)
     count = len(regimes) + 1
-    axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (2.9, 2.7)).flat)
-    columns = ["oracle_mc", "weak_mc", "weak_mc_low", "weak_mc_high"]
+    axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (3.1, 2.9)).flat)
+    columns = ["oracle_mc", "weak_mc"]
     runs = runs[runs["method"].isin(SERIES)]
-    limits = (max(LEAST, 70 * runs[columns[:2]].min(axis=None)), 150 * runs[columns].max(axis=None))
+    limits = (max(LEAST, 70 * runs[columns].min(axis=None)), 150 * runs[columns].max(axis=None))
     for ax, (regime, own) in zip(axes, regimes, strict=False):
         for method, (colour, marker, label) in SERIES.items():
             shown = own[own["method"] == method]
             if len(shown):
-                oracle, weak, low, high = ((100 * shown[c]).clip(LEAST) for c in columns)
-                ax.vlines(oracle, low, high, color=colour, alpha=0.15, linewidth=0.6)
-                ax.plot(oracle, weak, marker, color=colour, markersize=3, alpha=0.8, label=label)
+                ax.plot(*percents(shown), marker, color=colour, label=label, **HOLLOW)
+        held = own["oracle_mc"].between(own["weak_mc_low"], own["weak_mc_high"])
+        label = "The weak 95% interval misses the oracle"
+        ax.plot(*percents(own[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
+        ax.text(0.04, 0.94, f"{held.mean():.0%} of intervals hold it", transform=ax.transAxes)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
         plain_log(ax.xaxis)
         plain_log(ax.yaxis)

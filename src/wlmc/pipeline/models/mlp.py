@@ -18,12 +18,17 @@ def tensor(array: Floats) -> torch.Tensor:
 
 
 class MLP:
-    """Trained with Adam. It keeps the epoch with the best validation Brier score."""
+    """Trained with Adam. With early stopping, it keeps the epoch of best validation Brier score."""
 
     def __init__(
-        self, hidden: Sequence[int], epochs: int, learning_rate: float, batch_size: int
+        self,
+        hidden: Sequence[int],
+        epochs: int,
+        learning_rate: float,
+        batch_size: int,
+        early_stopping: bool = True,
     ) -> None:
-        self.hidden, self.epochs = hidden, epochs
+        self.hidden, self.epochs, self.early_stopping = hidden, epochs, early_stopping
         self.learning_rate, self.batch_size = learning_rate, batch_size
 
     def fit(
@@ -45,9 +50,11 @@ class MLP:
                 # A class's loss is below 0 only by overfitting, so there the step is reversed.
                 (parts[0].mean().abs() + parts[1].mean().abs()).backward()
                 optimizer.step()
-            score = brier(self.scores(validation[0]), validation[1])
-            tried.append((score, copy.deepcopy(self.network)))
-        self.network = min(tried, key=lambda trial: trial[0])[1]
+            if self.early_stopping:
+                score = brier(self.scores(validation[0]), validation[1])
+                tried.append((score, copy.deepcopy(self.network)))
+        if self.early_stopping:
+            self.network = min(tried, key=lambda trial: trial[0])[1]
 
     def scores(self, features: Floats) -> Floats:
         with torch.inference_mode():

@@ -43,10 +43,13 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         config["source"] == "bundled" and data["bundled"],
     )
     source = "local" if local else "bundled" if bundled else "download"
-    splitting, regimes = pick(config, "splits", "test_seed"), [regime] if weak else sweep["regimes"]
+    splitting = pick(config, "splits", "test_seed") | pick(data, "rotate_test")
+    regimes, folds = [regime] if weak else sweep["regimes"], teacher["folds"] if weak else 0
     methods = {
-        n: pick(config["method"][n], "corrector", "labels") for n in ("none", *sweep["methods"])
+        name: pick(config["method"][name], "corrector", "labels", "sees_groups")
+        for name in ("none", *sweep["methods"])
     }
+    viewing = config["views"] | {"weak_training": weak}
     teachers_backbone = config["backbone"].get(teacher["backbones"].get(data["modality"]), {})
     return {
         "download": {"name": dataset, **pick(data, "hub", "downloads")},
@@ -56,8 +59,9 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         "split": splitting | pick(sweep, "seeds"),
         "embed": model["pretrained"],
         "teachers_embed": teachers_backbone.get("pretrained"),
-        "teach": pick(teacher, "model", "components") | {"folds": teacher["folds"] if weak else 0},
-        "weak_labels": {"draw": config["regime"][regime]["draw"], "weak_training": weak},
+        "teach": pick(teacher, "model", "head", "components") | {"folds": folds},
+        "weak_labels": {"draw": config["regime"][regime]["draw"], **viewing},
+        "views": config["views"],
         "draws": [pick(config["regime"][name], "draw", "needs_teacher") for name in regimes],
         "train": pick(model, "model", "standardize", "learns_from_weights", "max_seeds"),
         "finetune": pick(model, "pretrained") | (model["finetune"] or {}) | splitting,
@@ -79,7 +83,8 @@ def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> It
         return segment(name, pretrained, yaml["backbone"][name]["pretrained"])
 
     is_table, weak = config["dataset"][dataset]["modality"] == "table", config["training"] == "weak"
-    finetuned = bool(own["embed"]) and config["mode"] == "finetune"
+    model = config["backbone"][backbone]
+    finetuned = bool(own["embed"] and model["finetune"]) and config["mode"] == "finetune"
     if weak and (finetuned or not own["train"]["learns_from_weights"]):
         able = [name for name, b in config["backbone"].items() if b["learns_from_weights"]]
         cause = f"{backbone} cannot learn from weak labels. These can, with mode=frozen: {able}"
@@ -95,12 +100,13 @@ def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> It
         "teachers_encoder": encoder(own["teachers_embed"]) if teaching and not is_table else None,
         "regime": named(regime, "weak_labels", *teaching),
         "backbone": named(backbone, "train", "embed", "finetune"),
-        "corrected": named("corrected", "correct", "draws", "teach", "teachers_embed"),
+        "corrected": named("corrected", "correct", "draws", "views", "teach", "teachers_embed"),
         "estimates": named("estimates", "estimate"),
     }
     trained = ".finetuned" if finetuned else f".weak-{found['regime']}" if weak else ""
     kind = "fine-tuned" if finetuned else "frozen features" if own["embed"] else ""
-    about = {"variant": variant, **names, "model": kind}
+    head = "" if finetuned else model["head"] or ""
+    about = {"variant": variant, **names, "model": kind, "head": head}
     yield Cell(found | {"model": f"{found['backbone']}{trained}"}, own, about)
     if found["teachers_encoder"]:  # Its backbone need not be in the sweep.
         features = {"media": found["media"], "encoder": found["teachers_encoder"]}

@@ -19,6 +19,8 @@ Training = Enum("Training", "clean weak")
 Mode = Enum("Mode", "frozen finetune")
 Selection = Enum("Selection", "mc brier")
 Modality = Enum("Modality", "table image text")
+Prior = Enum("Prior", "outside_test train")
+Head = Enum("Head", "tuned fixed_epochs")
 Labels = Enum("Labels", "weak clean face_value")
 
 
@@ -44,6 +46,7 @@ class Dataset:
     keep: str | None = None
     input: str | None = None
     rows: int | None = None
+    rotate_test: bool = False  # Each seed tests on another part of the rows.
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     terciles: list[str] = field(default_factory=list)
@@ -66,6 +69,7 @@ class Finetune:
     batch_size: int = MISSING
     learning_rate: float = MISSING
     weight_decay: float = 0.0
+    early_stopping: bool = True  # Keep the epoch with the best validation Brier score.
     checkpoint_steps: int = 500
 
 
@@ -77,7 +81,8 @@ class Backbone:
     standardize: bool = False
     learns_from_weights: bool = False
     pretrained: Pretrained | None = None
-    finetune: Finetune | None = None
+    head: Head | None = None  # Which of the two kinds it is, on frozen features.
+    finetune: Finetune | None = None  # Without it, a backbone stays frozen in every mode.
     max_seeds: int | None = None  # Use only this many of the sweep's seeds.
 
 
@@ -93,6 +98,7 @@ class Method:
     title: str | None = None
     corrector: Any = None
     labels: Labels = Labels.weak
+    sees_groups: bool = True
 
 
 @dataclass
@@ -100,6 +106,12 @@ class Study:
     title: str | None = None
     simulate: Any = MISSING
     figure: str = MISSING  # The function that draws its table.
+
+
+@dataclass
+class Views:
+    repeats: bool = MISSING
+    prior: Prior = MISSING
 
 
 @dataclass
@@ -123,6 +135,7 @@ class Config:
     splits: dict[str, float] = MISSING
     test_seed: int = MISSING
     min_group_share: float = MISSING
+    views: Views = field(default_factory=Views)
     teacher: dict[str, Any] = MISSING
     evaluation: dict[str, int] = MISSING
     selection: Selection = MISSING

@@ -1,38 +1,21 @@
 """The paper's claims, each judged by tests whose intervals come from the results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
 from wlmc.arrays import Floats
-from wlmc.pipeline.reporting.results import BACKBONE, METHOD, REGIME, beside
+from wlmc.pipeline.reporting.intervals import bootstrap, change, mc_ratio
+from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, REGIME, beside
 from wlmc.pipeline.reporting.verdicts import Claim, Test
-from wlmc.randomness import stream
 
-SCALING = ("platt", "temperature", "histogram")
+GROUP_BLIND = ("platt", "temperature", "histogram", "multicalibrator_no_groups")
 LEAST_CORRELATION, LEAST_COVERAGE, RISK = 0.9, 0.9, 0.05
-
-
-def bootstrap(
-    runs: pd.DataFrame, statistic: Callable[..., float], columns: dict[str, str | None]
-) -> tuple[float, float, float]:
-    """A statistic of these columns, ± 1.96 standard errors from resampling test rows and seeds.
-
-    Each column names the one with its resampled values. The interval is centred on the estimate,
-    since resampling adds noise, which raises an MC.
-    """
-    observed = [runs[name].to_numpy() for name in columns]
-    resampled = [None if name is None else np.stack(runs[name]) for name in columns.values()]
-    by_seed, rng = list(runs.groupby("seed").indices.values()), stream(0, "claims")
-    replicates = []
-    for draw in range(next(values.shape[1] for values in resampled if values is not None)):
-        rows = np.concatenate([by_seed[i] for i in rng.integers(len(by_seed), size=len(by_seed))])
-        pairs = zip(observed, resampled, strict=True)
-        replicates.append(statistic(*(o[rows] if r is None else r[rows, draw] for o, r in pairs)))
-    estimate, margin = statistic(*observed), 1.96 * float(np.std(replicates))
-    return estimate, estimate - margin, estimate + margin
+#: A Brier score that rises by less than this many points is not harmed.
+HARMLESS = 0.1
+MODEL = [DATASET, BACKBONE]
 
 
 def tracking(runs: pd.DataFrame) -> Iterator[Test]:
@@ -55,20 +38,33 @@ def tracking(runs: pd.DataFrame) -> Iterator[Test]:
         )
 
 
-def lower_mc(runs: pd.DataFrame, method: str, than: str, by: list[str]) -> Iterator[Test]:
-    def log_ratio(own: Floats, other: Floats) -> float:
-        return float(np.mean(np.log(np.maximum(own, 1e-9) / np.maximum(other, 1e-9))))
+def has_fault(runs: pd.DataFrame) -> pd.Series:
+    """For each run, whether the oracle finds its uncorrected model at fault in most seeds."""
+    accused = (runs["oracle_p_value"] < RISK).astype(float).where(runs["method"] == "none")
+    return (
+        accused.groupby([runs[axis] for axis in (*MODEL, REGIME)], observed=True)
+        .transform(lambda own: own.mean() > 0.5)
+        .astype(bool)
+    )
 
+
+def lower_mc(runs: pd.DataFrame, method: str, than: str, by: list[str]) -> Iterator[Test]:
+    """The last of ``by`` gives the columns of the page's table."""
     paired = beside(runs, than).query("method == @method")
-    columns: dict[str, str | None] = {
-        "oracle_mc": "oracle_resampled",
-        "oracle_mc_before": "oracle_resampled_before",
-    }
-    for (own, other, *case), cell in paired.groupby(
-        [METHOD, f"{METHOD}_before", *by], observed=True
-    ):
-        estimate, low, high = np.exp(bootstrap(cell, log_ratio, columns))
-        yield Test(f"{', '.join(case)}: {own} / {other}", estimate, low, high, "below", 1)
+    for (*case, column), cell in paired.groupby(titles_of(paired, by), observed=True):
+        yield Test(" · ".join(case), *mc_ratio(cell), "below", 1, column)
+
+
+def no_harm(runs: pd.DataFrame, method: str) -> Iterator[Test]:
+    paired = beside(runs).query("method == @method")
+    for (*case, regime), cell in paired.groupby(titles_of(paired, [*MODEL, REGIME]), observed=True):
+        yield Test(" · ".join(case), *change(cell, "brier"), "below", HARMLESS, regime)
+
+
+def titles_of(paired: pd.DataFrame, by: list[str]) -> list[str]:
+    """A method that the sweep varies is judged once for each of its settings."""
+    varied = [c for c in (METHOD, f"{METHOD}_before") if c not in by and paired[c].nunique() > 1]
+    return [*varied, *by]
 
 
 def bound_failures(curve: pd.DataFrame) -> Iterator[Test]:
@@ -82,12 +78,24 @@ def bound_failures(curve: pd.DataFrame) -> Iterator[Test]:
 
 
 def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
+    faulty = None if runs is None else runs[has_fault(runs)]
+    sound = None if runs is None else runs[~has_fault(runs)]
+
     def lower(method: str, others: tuple[str, ...], *by: str) -> list[Test]:
-        return (
-            [] if runs is None else [t for o in others for t in lower_mc(runs, method, o, list(by))]
+        if faulty is None:
+            return []
+        return [test for other in others for test in lower_mc(faulty, method, other, list(by))]
+
+    def harmless(name: str, method: str, whose: str = "") -> Claim:
+        return Claim(
+            f"{name} does no harm where there is nothing to correct{whose}",
+            "For each model without a fault: the change in its Brier score, in points.",
+            f"the method {method}, and a model without a fault",
+            [] if sound is None else list(no_harm(sound, method)),
         )
 
-    ratio = "The ratio of oracle MCs, as a geometric mean over"
+    ratio = "For each model with a fault: the ratio of oracle MCs"
+    ours = " (our claim, not the paper's)"
     several = runs is not None and min(runs[REGIME].nunique(), runs[BACKBONE].nunique()) > 1
     return [
         Claim(
@@ -106,26 +114,28 @@ def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
         ),
         Claim(
             "WLMC lowers MC without clean labels",
-            f"{ratio} data sets, base models and seeds.",
-            "the method wlmc",
-            lower("wlmc", ("none",), REGIME),
-        ),
-        Claim(
-            "WLMC beats group-blind scaling",
-            f"{ratio} data sets, base models and seeds.",
-            "the method wlmc, and platt, temperature or histogram",
-            lower("wlmc", SCALING, REGIME),
+            "Oracle MC after over before, as a geometric mean over the models with a fault.",
+            "the method wlmc, and a model with a fault",
+            lower("wlmc", ("none",), DATASET, REGIME),
         ),
         Claim(
             "WLMC works across regimes and backbones",
-            f"{ratio} data sets and seeds.",
-            "the method wlmc, two regimes and two backbones",
-            lower("wlmc", ("none",), BACKBONE, REGIME) if several else [],
+            f"{ratio}, after over before.",
+            "the method wlmc, two regimes and two backbones, one with a fault",
+            lower("wlmc", ("none",), *MODEL, REGIME) if several else [],
         ),
         Claim(
-            "Multicalibrator beats WLMC (our claim, not the paper's)",
-            f"{ratio} data sets, base models and seeds.",
-            "the methods multicalibrator and wlmc",
-            lower("multicalibrator", ("wlmc",), REGIME),
+            "WLMC beats group-blind scaling",
+            f"{ratio}, WLMC's over that of each method that sees only the score.",
+            f"the method wlmc, one of {', '.join(GROUP_BLIND)}, and a model with a fault",
+            lower("wlmc", GROUP_BLIND, *MODEL, REGIME, f"{METHOD}_before"),
         ),
+        harmless("WLMC", "wlmc"),
+        Claim(
+            f"Multicalibrator beats WLMC{ours}",
+            f"{ratio}, Multicalibrator's over WLMC's.",
+            "the methods multicalibrator and wlmc, and a model with a fault",
+            lower("multicalibrator", ("wlmc",), *MODEL, REGIME),
+        ),
+        harmless("Multicalibrator", "multicalibrator", ours),
     ]

@@ -9,8 +9,20 @@ import pandas as pd
 AXES = ("dataset", "backbone", "regime", "method")
 #: The axes as a reader sees them: titles, with any varied settings.
 DATASET, BACKBONE, REGIME, METHOD = (f"{axis}_title" for axis in AXES)
+#: These measures also have their values in each resample of the test rows.
+RESAMPLED = {
+    "oracle_mc": "oracle_resampled",
+    "oracle_ece": "ece_resampled",
+    "brier": "brier_resampled",
+    "weak_mc": "weak_resampled",
+}
 #: Columns that hold a list in each row.
-LISTS = ("group_eces", "group_mcs", "oracle_resampled", "weak_resampled")
+LISTS = ("group_eces", "group_mcs", *RESAMPLED.values())
+#: What describes a base model, or a teacher.
+OF_A_MODEL = (
+    *("accuracy", "oracle_ece", "worst_group_ece"),
+    *("oracle_mc", "oracle_noise_floor", "brier", "auc"),
+)
 
 
 def load_runs(file: Path) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, REGIME, beside
+from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, OF_A_MODEL, REGIME, beside
 
 Table = tuple[str, pd.DataFrame, pd.DataFrame]
 HEADINGS = {
@@ -74,8 +74,21 @@ def of_dataset(runs: pd.DataFrame) -> Table:
     return finished(caption, numbers, shown)
 
 
+def with_teachers(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each data set's teacher, as one more base model."""
+    if "teacher_brier" not in runs:
+        return runs
+    values = {name: runs[f"teacher_{name}"] for name in OF_A_MODEL}
+    teachers = runs.assign(backbone="teacher", **{BACKBONE: "Teacher"}, **values)
+    teachers = teachers.dropna(subset="brier")
+    if (teachers.groupby([DATASET, "seed"], observed=True)["brier"].nunique() > 1).any():
+        teachers[BACKBONE] = "Teacher of " + runs[BACKBONE].astype(str)  # The sweep varies it.
+    both = pd.concat([runs, teachers], ignore_index=True)
+    return both.assign(**{BACKBONE: pd.Categorical(both[BACKBONE], both[BACKBONE].unique())})
+
+
 def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
-    runs, by = runs[runs["method"] == "none"], [DATASET, BACKBONE]
+    runs, by = with_teachers(runs[runs["method"] == "none"]), [DATASET, BACKBONE]
     # A model trained on weak labels is a different one in each regime.
     differs = runs.groupby([*by, "seed"], observed=True)["brier"].transform("nunique") > 1
     if differs.any():
@@ -84,7 +97,7 @@ def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
             [*by, REGIME],
         )
     runs = runs.drop_duplicates([*by, "seed"])
-    columns = ["accuracy", "oracle_ece", "worst_group_ece", "oracle_mc", "brier", "auc"]
+    columns = list(OF_A_MODEL)
     numbers, shown = over_seeds(runs, by, columns)
     names = runs.groupby(by, observed=True)[["dataset", "backbone"]].first()
     for key, column in zip(("accuracy", "ece", "worst_group_ece"), columns, strict=False):
@@ -94,8 +107,9 @@ def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
             position = shown.columns.get_loc(HEADINGS[column]) + 1
             shown.insert(position, "published", percent(numbers[f"published_{key}"]), True)
     caption = (
-        f"Uncorrected models. {SPREAD} Published values are those of Hansen et al. (2024), on the "
-        "whole of each data set, and with every layer of a large model trained."
+        f"Uncorrected models, and any teacher that gave confidences. {SPREAD} Published values are "
+        "those of Hansen et al. (2024), on the whole of each data set, and with every layer of a "
+        "large model trained."
     )
     return finished(caption, numbers, shown)
 

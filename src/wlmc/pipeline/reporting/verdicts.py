@@ -1,5 +1,6 @@
 """A claim, the tests that it rests on, and what their intervals say of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,8 @@ class Test:
     high: float
     needs: Literal["below", "above"]
     threshold: float
+    #: Tests that share a case, and a threshold, are shown side by side under these headings.
+    column: str = ""
 
     @property
     def verdict(self) -> str:
@@ -32,5 +35,9 @@ class Claim:
 
     @property
     def verdict(self) -> str:
-        verdicts = {test.verdict for test in self.tests}
-        return next((v for v in ("fails", "undecided", "holds") if v in verdicts), "not run")
+        return weakest(self.tests)
+
+
+def weakest(tests: Iterable[Test]) -> str:
+    verdicts = {test.verdict for test in tests}
+    return next((v for v in ("fails", "undecided", "holds") if v in verdicts), "not run")

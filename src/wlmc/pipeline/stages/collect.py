@@ -56,6 +56,7 @@ def run(sweep: Path, runs: Path, data: Path) -> None:
                 titles[axis_of(key)] += f", {key.rpartition('.')[2]}={value}" if value else ""
             facts = {"source": about["source"], "rows": about["rows"]}
             facts |= {"test_rows": measured["test_rows"], "model": cell["model"]}
+            facts |= {"head": cell["head"]}
             row |= varied | facts | measured | {f"{a}_title": t for a, t in titles.items()}
             place = (cell["variant"], datasets.index(row["dataset"]), seeds.index(row["seed"]))
             rows.append((place, row))

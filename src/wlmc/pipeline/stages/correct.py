@@ -54,10 +54,11 @@ def run(
                 fit = f"{name}.seed{seed}" if kind == "clean" else f"{name}.{regime}.seed{seed}"
                 if name in makers and fit not in results:
                     own = clean if kind == "clean" else weak[seed]
-                    fitting, validation = (seen(own[s], base, members, kind) for s in FITTING)
+                    visible = members if method["sees_groups"] else members[[]]
+                    fitting, validation = (seen(own[s], base, visible, kind) for s in FITTING)
                     fitted = makers[name]().fit(*fitting, validation=validation)
                     keep(fitted, correctors / f"{fit}.json")
-                    results[fit] = fitted.predict(base[judged], members.iloc[judged])
+                    results[fit] = fitted.predict(base[judged], visible.iloc[judged])
                 table[name] = results.get(fit, base[judged])
             tables.append(table)
     result = pd.concat(tables, ignore_index=True)

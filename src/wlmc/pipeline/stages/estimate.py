@@ -13,7 +13,8 @@ from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
 from wlmc.auditing.result import Audit
 from wlmc.losses import brier
-from wlmc.pipeline.artefacts import clean_labels, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.reporting.results import OF_A_MODEL
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
 from wlmc.supervision import Clean
@@ -24,6 +25,10 @@ def auc(scores: Floats, labels: Bools) -> float:
     """By ranks: importing scikit-learn for this would double the job's time."""
     ranks, positives = pd.Series(scores).rank().to_numpy(), labels.sum()
     return float((ranks[labels].mean() - (positives + 1) / 2) / (len(labels) - positives))
+
+
+def as_list(values: Floats) -> list[float]:
+    return values.astype(float).round(7).tolist()
 
 
 class Judge:
@@ -43,13 +48,13 @@ class Judge:
         mc = Estimates.of(scores, self.weights, self.auditor.membership, self.bins).mc
         return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
 
-    def resampled_mc(self, scores: Floats, counts: Floats) -> list[float]:
-        """MC for each column of ``counts``, which says how often each row was drawn."""
+    def resampled_errors(self, scores: Floats, counts: Floats) -> Floats:
+        """(cells, resamples), with everyone's bins first. ``counts`` is from `resample_counts`."""
         (row, group), scores = self.members, scores[self.view.rows]
         basis, residual = self.bins.at(scores), self.weights.residual(scores).astype(np.float32)
         where = (group * basis.size + basis.index[0, row], self.view.rows[row])
         terms = sparse.coo_array((residual[row], where), (where[0].max() + 1, len(counts)))
-        return np.abs(terms @ counts).max(axis=0).astype(float).round(7).tolist()
+        return np.asarray(np.abs(terms @ counts))
 
 
 def run(
@@ -58,6 +63,7 @@ def run(
     labels: Path,
     groups: Path,
     splits: Path,
+    confidence: Path | None,
     estimates: Path,
     *,
     bins: int,
@@ -67,11 +73,13 @@ def run(
     stored, members = pd.read_parquet(corrected), pd.read_parquet(groups)
     methods, truth, rows_by_seed = stored.attrs["labels"], clean_labels(labels), read_splits(splits)
     views_by_regime = dict(zip(stored["regime"].unique(), map(pd.read_pickle, views), strict=True))
+    taught = read_by_seed(confidence) if confidence else {}
 
     def runs_of(seed: int, of_seed: pd.DataFrame) -> Iterator[dict[str, Any]]:
         test = rows_by_seed[seed]["test"]
         oracle = Judge(members, View(test, Clean(truth[test]), truth[test]), Bins(bins), draws)
         counts = resample_counts(test, len(truth), resamples)
+        teacher = teacher_values(oracle, taught[seed]) if taught else {}
         known = {}  # Uncorrected scores, for one, are the same in every regime.
         for regime, table in of_seed.groupby("regime", sort=False):
             own = views_by_regime[regime][seed]
@@ -82,13 +90,13 @@ def run(
                 scores[table["row"]] = table[method]
                 if (key := scores.tobytes()) not in known:
                     known[key] = oracle_values(oracle, scores, counts)
-                    known[key]["auc"] = auc(scores[test], truth[test])
                 yield (
                     {"regime": regime, "method": method, "seed": seed}
                     | {"test_rows": len(test), "labels": method_labels}
                     | known[key]
                     | weak_values(weak, scores, counts)
                     | validation.criteria(scores)
+                    | teacher
                 )
 
     by_seed = stored.groupby("seed", sort=False)
@@ -116,22 +124,38 @@ def shared_values(kind: str, result: Audit) -> dict[str, Any]:
     return {f"{kind}_{name}": value for name, value in values.items()}
 
 
-def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
-    result = judge.audit(scores)
-    moments = result.cells["moment"].to_numpy().reshape(len(result.groups), -1)
+def headline_values(judge: Judge, scores: Floats, result: Audit) -> dict[str, Any]:
     return shared_values("oracle", result) | {
         "worst_group_ece": result.worst_group_ece,
         "brier": result.brier,
         "accuracy": result.accuracy,
+        "auc": auc(scores[judge.view.rows], judge.view.face_value == 1),
+    }
+
+
+def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
+    result = judge.audit(scores)
+    moments = result.cells["moment"].to_numpy().reshape(len(result.groups), -1)
+    errors, rows = judge.resampled_errors(scores, counts), judge.view.rows
+    squared_errors = (scores[rows] - judge.view.face_value).astype(np.float32) ** 2
+    return headline_values(judge, scores, result) | {
         "group_eces": result.groups["ece"].round(7).tolist(),
         "group_mcs": np.abs(moments).max(axis=1).round(7).tolist(),
-        "oracle_resampled": judge.resampled_mc(scores, counts),
+        "oracle_resampled": as_list(errors.max(axis=0)),
+        "ece_resampled": as_list(errors[: judge.bins.count].sum(axis=0)),
+        "brier_resampled": as_list(squared_errors @ counts[rows] / len(rows)),
     }
+
+
+def teacher_values(judge: Judge, confidence: Floats) -> dict[str, Any]:
+    """Labels that carry a confidence are only as good as the teacher that gave it."""
+    values = headline_values(judge, confidence, judge.audit(confidence))
+    return {f"teacher_{name}": values[name] for name in OF_A_MODEL}
 
 
 def weak_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
     result = judge.audit(scores)
     return shared_values("weak", result) | {
         "weak_warnings": len(result.contradictions),
-        "weak_resampled": judge.resampled_mc(scores, counts),
+        "weak_resampled": as_list(judge.resampled_errors(scores, counts).max(axis=0)),
     }

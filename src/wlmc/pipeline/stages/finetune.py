@@ -64,17 +64,19 @@ def run(
     seed: int,
     splits: dict[str, float],
     test_seed: int,
+    rotate_test: bool,
     pretrained: dict[str, Any],
     epochs: int,
     batch_size: int,
     learning_rate: float,
     weight_decay: float,
+    early_stopping: bool,
     checkpoint_steps: int,
 ) -> None:
     """A checkpoint is used only if the settings, the data and the code in ``sources`` match it."""
     table = pd.read_parquet(labels)
     truth = table["label"].to_numpy(np.float32)
-    rows = split_rows(table["unit"].to_numpy(), splits, test_seed, seed)
+    rows = split_rows(table["unit"].to_numpy(), splits, test_seed, seed, rotate_test)
 
     torch.manual_seed(seed)
     encoder = Encoder(inputs, **pretrained)
@@ -87,11 +89,12 @@ def run(
     def predict(own: Ints) -> Floats:
         return encoder.infer(own, lambda features: head(features).float().sigmoid())
 
+    training = [epochs, batch_size, learning_rate, weight_decay, early_stopping]
     checkpoint = Checkpoint(
         scores.with_name("checkpoint.pt"),
         {"model": model, "optimizer": optimizer, "scaler": scaler},
         [labels, *sources],  # The labels' file holds the checksums of the raw data.
-        [seed, splits, test_seed, pretrained, epochs, batch_size, learning_rate, weight_decay],
+        [seed, splits, test_seed, rotate_test, pretrained, *training],
     )
     progress, rng = checkpoint.restore(), stream(seed, "fine-tuning")
     steps = []
@@ -114,7 +117,7 @@ def run(
         scaler.update()
         progress["step"] += 1
         epoch_ended = progress["step"] % (len(steps) // epochs) == 0
-        if epoch_ended:
+        if epoch_ended and early_stopping:
             brier = float(np.mean((predict(rows["validation"]) - truth[rows["validation"]]) ** 2))
             if brier < progress["brier"]:
                 weights = {
@@ -124,7 +127,8 @@ def run(
         if epoch_ended or progress["step"] % checkpoint_steps == 0:
             checkpoint.save(progress)
 
-    model.load_state_dict(progress["best"])
+    if early_stopping:
+        model.load_state_dict(progress["best"])
     needed = np.setdiff1d(np.arange(len(truth)), rows["train"])
     result = np.full(len(truth), np.nan)
     result[needed] = predict(needed)

@@ -10,11 +10,17 @@ from wlmc.pipeline.datasets.splitting import split_rows
 
 
 def run(
-    labels: Path, output: Path, *, splits: dict[str, float], test_seed: int, seeds: list[int]
+    labels: Path,
+    output: Path,
+    *,
+    splits: dict[str, float],
+    test_seed: int,
+    rotate_test: bool,
+    seeds: list[int],
 ) -> None:
     units = pd.read_parquet(labels, columns=["unit"])["unit"].to_numpy()
     names = {seed: np.empty(len(units), dtype=object) for seed in seeds}
     for seed in seeds:
-        for split, rows in split_rows(units, splits, test_seed, seed).items():
+        for split, rows in split_rows(units, splits, test_seed, seed, rotate_test).items():
             names[seed][rows] = split
     write_by_seed(output, names)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.preprocessing import StandardScaler
 
 from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
 from wlmc.pipeline.models.features import feature_matrix, is_embedding
@@ -17,21 +18,26 @@ def run(
     features: Path,
     labels: Path,
     splits: Path,
+    groups: Path,
     confidence: Path,
     *,
     model: dict[str, Any],
+    head: dict[str, Any],
     folds: int,
-    components: int,
+    components: int | None,
 ) -> None:
     """With 0 ``folds``, the train split gets no confidence. Only weak training needs one."""
     table, truth, by_seed = pd.read_parquet(features), clean_labels(labels), {}
     for seed, rows in read_splits(splits).items():
         train = rows["train"]
         x, y = feature_matrix(table, train), truth[train]
-        if is_embedding(table):
+        teacher = build(model)()
+        if is_embedding(table) and components:
             leading = PCA(min(components, *x[train].shape), random_state=seed)
             x = leading.fit(x[train]).transform(x)
-        teacher = build(model)()
+        elif is_embedding(table):
+            x, teacher = np.column_stack([x, pd.read_parquet(groups)]), build(head)()
+            x = StandardScaler().fit(x[train]).transform(x.astype(float))
         if "random_state" in teacher.get_params():
             teacher.set_params(random_state=seed)
         by_seed[seed] = teacher.fit(x[train], y).predict_proba(x)[:, 1]

@@ -1,0 +1,7 @@
+title: DistilBERT, fixed epochs
+modality: text
+pretrained: ${backbone.distilbert.pretrained}
+head: fixed_epochs
+model: ${backbone.vit_fixed.model}
+standardize: true
+learns_from_weights: true

@@ -1,0 +1,4 @@
+# The strongest baseline that sees only the score.
+title: Multicalibrator, no groups
+corrector: ${method.multicalibrator.corrector}
+sees_groups: false
