@@ -13,6 +13,7 @@ include: "rules/sources.smk"
 include: "rules/data.smk"
 include: "rules/models.smk"
 include: "rules/evaluation.smk"
+include: "rules/annotators.smk"
 include: "rules/outputs.smk"
 
 
@@ -20,14 +21,15 @@ rule all:
     """Snakemake leaves a deleted file alone unless it is asked for, so each result is listed."""
     default_target: True
     input:
-        in_sweep(*rules.split.output, *rules.group.output, *rules.teach.output),
-        in_sweep(*rules.weak_labels.output, *rules.embed.output, SCORES),
-        in_sweep(*rules.correct.output, *rules.estimate.output),
+        in_sweep(*rules.split.output, *rules.group.output, *rules.embed.output, SCORES),
+        in_sweep(*if_datasets(*rules.teach.output, *rules.weak_labels.output)),
+        in_sweep(*if_datasets(*rules.correct.output, *rules.estimate.output)),
         [simulation(name) for name in SIMULATIONS],
         if_datasets(*rules.collect.output, *rules.tables.output, *rules.estimation_figure.output),
-        expand(rules.correction_figures.output, dataset=DATASETS),
-        rules.large_model_figures.output if MEDIA else [],
+        expand(rules.correction_figures.output, dataset=if_datasets(*DATASETS)),
+        if_datasets(*rules.large_model_figures.output) if MEDIA else [],
+        if_annotators(*MODELS, *rules.annotator_tables.output, *rules.annotator_figure.output),
         expand([*rules.study_table.output, *rules.study_figure.output], study=STUDIES),
-        rules.claims.output,
+        rules.claims.output if STUDIES or not ANNOTATORS else [],
         rules.check_config.output,
         rules.provenance.output,

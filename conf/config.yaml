@@ -65,5 +65,7 @@ evaluation:
 
 selection: mc # Or brier: what chooses a method on weak validation data, in Figure 4.
 
+annotators: null # See experiment/annotators.yaml. It takes the place of the regimes.
+
 # The right half of Figure 1, on a synthetic population.
 error_curve: {sizes: [500, 2000, 8000, 32000], repeats: 60}

@@ -20,6 +20,7 @@ except InputError as error:
 
 CONFIG, NAME = EXPERIMENT.config, EXPERIMENT.name
 DATASETS, STUDIES = CONFIG["sweep"]["datasets"], CONFIG["sweep"]["studies"]
+ANNOTATORS = CONFIG["annotators"]
 MEDIA = [name for name in DATASETS if CONFIG["dataset"][name]["modality"] != "table"]
 
 
@@ -85,7 +86,16 @@ def in_sweep(*patterns):
 
 
 def if_datasets(*files):
-    return list(files) if DATASETS else []
+    """In a sweep of regimes and methods, whose place annotators can take."""
+    return list(files) if DATASETS and not ANNOTATORS else []
+
+
+def if_annotators(*files):
+    return list(files) if DATASETS and ANNOTATORS else []
+
+
+def titles_in(group):
+    return {name: own["title"] or name for name, own in CONFIG[group].items()}
 
 
 def location(wildcards):
@@ -130,8 +140,9 @@ def description(_):
 
 def records(wildcards):
     """Of every artefact behind the results."""
-    stages = "prepare_table prepare_media split group embed teach weak_labels correct estimate"
-    patterns = [getattr(rules, name).output.record for name in stages.split()]
+    stages = ["prepare_table", "prepare_media", "split", "group", "embed"]
+    stages += if_datasets("teach", "weak_labels", "correct", "estimate") + if_annotators("annotate")
+    patterns = [getattr(rules, name).output.record for name in stages]
     found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
     found += expand(rules.simulate.output.record, simulation=SIMULATIONS.values())
     return found + finetuned_seeds(wildcards, "record")

@@ -134,10 +134,7 @@ rule claims:
     conda:
         "envs/stages.yml"
     params:
-        config=as_json(
-            studies=STUDIES,
-            titles={name: own["title"] or name for name, own in CONFIG["study"].items()},
-        ),
+        config=as_json(studies=STUDIES, titles=titles_in("study")),
     shell:
         "python -m wlmc.pipeline claims --results {input.runs} --curve {input.curve}"
         " --page {output} --config {params.config:q} 2> {log}"
@@ -168,7 +165,8 @@ rule provenance:
     """Record the commit, the data, and the versions and device behind each artefact."""
     input:
         sweep=rules.describe.output,
-        data=if_datasets(rules.collect.output.data),
+        data=if_datasets(rules.collect.output.data)
+        + if_annotators(rules.annotator_tables.output.data),
         records=records,
         code=code("pipeline/stages/provenance.py", "pipeline/reporting/results.py"),
     output:

@@ -49,6 +49,7 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         name: pick(config["method"][name], "corrector", "labels", "sees_groups")
         for name in ("none", *sweep["methods"])
     }
+    panels = pick(config["annotators"], "counts", "rates") if config["annotators"] else {}
     viewing = config["views"] | {"weak_training": weak}
     teachers_backbone = config["backbone"].get(teacher["backbones"].get(data["modality"]), {})
     return {
@@ -67,6 +68,7 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         "finetune": pick(model, "pretrained") | (model["finetune"] or {}) | splitting,
         "correct": {"regimes": regimes, "methods": methods},
         "estimate": config["evaluation"],
+        "annotate": {"methods": methods, "bins": config["evaluation"]["bins"], **panels},
     }
 
 
@@ -102,6 +104,7 @@ def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> It
         "backbone": named(backbone, "train", "embed", "finetune"),
         "corrected": named("corrected", "correct", "draws", "views", "teach", "teachers_embed"),
         "estimates": named("estimates", "estimate"),
+        "annotated": named("annotated", "annotate"),
     }
     trained = ".finetuned" if finetuned else f".weak-{found['regime']}" if weak else ""
     kind = "fine-tuned" if finetuned else "frozen features" if own["embed"] else ""

@@ -14,7 +14,7 @@ from wlmc.pipeline.planning.schema import GROUPS
 
 Settings = dict[str, Any]
 #: Mappings whose keys are the user's to choose.
-OPEN = {"vary", "groups", "by_dataset", "published", "hub"}
+OPEN = {"vary", "groups", "by_dataset", "published", "hub", "rates"}
 #: These apply to a sweep as a whole.
 FIXED = {"name", "sweep", "selection", "error_curve", "study"}
 
@@ -82,5 +82,17 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
     for section in ("splits", "teacher", "evaluation", "error_curve"):
         for key in config[section].keys() - plain[section].keys():
             raise InputError(section, f"has no key {key!r}. {choices(key, plain[section])}")
+    if config["annotators"]:
+        check_annotators(config["annotators"], varied)
     if min(shares) <= 0 or not math.isclose(sum(shares), 1):
         raise InputError("splits", "must be above 0 and sum to 1")
+
+
+def check_annotators(annotators: Settings, varied: Settings) -> None:
+    if varied:
+        raise InputError("sweep.vary", "cannot be used with annotators, whose table pools all runs")
+    for (name, rates), count in product(annotators["rates"].items(), annotators["counts"]):
+        if not 2 <= count <= len(rates):
+            raise InputError("annotators.counts", f"must be from 2 to {len(rates)}, for {name}")
+        if not all(len(pair) == 2 and min(pair) >= 0 and max(pair) <= 1 for pair in rates):
+            raise InputError(f"annotators.rates.{name}", "needs pairs of rates from 0 to 1")

@@ -115,6 +115,13 @@ class Views:
 
 
 @dataclass
+class Annotators:
+    counts: list[int] = MISSING
+    rates: dict[str, list[list[float]]] = MISSING
+    published: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
 class Sweep:
     datasets: list[str] = MISSING
     backbones: list[str] = MISSING
@@ -139,6 +146,7 @@ class Config:
     teacher: dict[str, Any] = MISSING
     evaluation: dict[str, int] = MISSING
     selection: Selection = MISSING
+    annotators: Annotators | None = None
     error_curve: dict[str, Any] = MISSING
     dataset: dict[str, Dataset] = field(default_factory=dict)
     backbone: dict[str, Backbone] = field(default_factory=dict)

@@ -16,6 +16,8 @@ RESAMPLED = {
     "brier": "brier_resampled",
     "weak_mc": "weak_resampled",
 }
+#: Numbers are rounded to this many decimals, so that the last bits of a sum change no table.
+DECIMALS = 6
 #: Columns that hold a list in each row.
 LISTS = ("group_eces", "group_mcs", *RESAMPLED.values())
 #: What describes a base model, or a teacher.

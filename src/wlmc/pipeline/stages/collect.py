@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from wlmc.pipeline.reporting.results import AXES
+from wlmc.pipeline.reporting.results import AXES, DECIMALS
 
-#: Numbers are rounded to this many decimals, so that the last bits of a sum change no table.
-DECIMALS = 6
 Variants = list[tuple[dict[str, Any], dict[str, Any]]]
 
 

@@ -1,0 +1,80 @@
+"""Correct one base model from simulated annotators' votes, and measure it with the oracle."""
+
+import warnings
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc import Annotators, AssumptionWarning, Clean, Soft, Supervision
+from wlmc.arrays import Bools, Floats
+from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.estimates import Estimates
+from wlmc.groups import Grouped
+from wlmc.moments import per_mass
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.targets import build
+from wlmc.randomness import stream
+from wlmc.simulation.drawing import votes
+from wlmc.witnesses import Bins
+
+
+class Oracle:
+    """Point estimates on the test split. Thousands of audits would take too long."""
+
+    def __init__(self, truth: Bools, groups: pd.DataFrame, bins: int) -> None:
+        self.weights, self.bins = Clean(truth).weights(), Bins(bins)
+        self.membership = Auditor(np.zeros(len(truth)), groups).membership
+
+    def eces(self, scores: Floats) -> dict[str, float]:
+        found = Estimates.of(scores, self.weights, self.membership, self.bins)
+        by_group = per_mass(found.by_group(np.abs(found.moment)), found.by_group(found.mass))
+        return {"oracle_ece": found.ece, "worst_group_ece": float(np.nanmax(by_group))}
+
+
+def readings(cast: Bools, scores: Floats) -> dict[str, Supervision]:
+    """The rates are learned here, so that every corrector need not learn them again."""
+    learned = Annotators(cast).given(scores, Grouped.of_everyone(len(cast)))
+    return {"naive": Soft(cast.mean(axis=1)), "corrected": learned}
+
+
+def run(
+    scores: Path,
+    labels: Path,
+    groups: Path,
+    splits: Path,
+    annotated: Path,
+    *,
+    methods: dict[str, dict[str, Any]],
+    bins: int,
+    counts: list[int],
+    rates: dict[str, list[list[float]]],
+) -> None:
+    members, truth = pd.read_parquet(groups), clean_labels(labels)
+    makers = {name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]}
+    rows_by_seed = read_splits(splits)
+
+    def runs_of(seed: int, base: Floats) -> Iterator[dict[str, Any]]:
+        calibration, test = (rows_by_seed[seed][split] for split in ("calibration", "test"))
+        half = stream(seed, "half").permutation(calibration)[: len(calibration) // 2]
+        oracle = Oracle(truth[test], members.iloc[test], bins)
+        uncorrected = {"method": "none", "votes": "", "warned": False} | oracle.eces(base[test])
+        for (line, own_rates), count in product(rates.items(), counts):
+            case = {"seed": seed, "rates": line, "annotators": count}
+            yield case | uncorrected
+            cast = votes(truth[half], own_rates, stream(seed, "votes", line))[:, :count]
+            for name, (reading, told) in product(makers, readings(cast, base[half]).items()):
+                visible = members if methods[name]["sees_groups"] else members[[]]
+                with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
+                    fitted = makers[name]().fit(base[half], told, visible.iloc[half])
+                after = oracle.eces(fitted.predict(base[test], visible.iloc[test]))
+                warned = bool(getattr(fitted, "warnings_", ()))
+                yield case | {"method": name, "votes": reading, "warned": warned} | after
+
+    by_seed = read_by_seed(scores).items()
+    runs = pd.DataFrame(row for seed, base in by_seed for row in runs_of(seed, base))
+    runs.attrs = pd.read_parquet(labels).attrs
+    runs.to_parquet(annotated, index=False)
