@@ -130,6 +130,37 @@ def test_both_modes_learn_and_reach_the_tables(dataset, sweep, capsys):
     assert "finds no GPU" in capsys.readouterr().out
 
 
+def test_both_heads_share_their_features_and_reach_the_claims_and_one_figure(sweep):
+    planned = sweep("civilcomments", "backbone=[distilbert,distilbert_fixed]")
+    assert len(planned.of("embed")) == 1
+    runs = planned.runs().query("method == 'none'")
+    assert set(runs["head"]) == {"tuned", "fixed_epochs"}
+    assert min(runs["auc"].min(), runs["teacher_auc"].min()) > 0.95
+    page = Path(planned.make("claims")[0][0]).read_text(encoding="utf-8")
+    assert page.count("| CivilComments | DistilBERT, fixed epochs | Pconf |") == 1
+    assert page.count("| CivilComments | DistilBERT | Pconf |") == 2
+    assert Path(planned.make("large_model_figures")[0].pictures[0]).name == "figure3.png"
+
+
+@pytest.mark.parametrize("able", [True, False])
+def test_bfloat16_is_used_only_where_the_cpu_has_it_and_is_recorded(able, sweep, monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"amx_bf16": able}, raising=False)
+    exact = features(sweep("civilcomments", "regime=pu"))
+    planned = sweep("civilcomments", "regime=pu backbone.distilbert.pretrained.bfloat16=true")
+    np.testing.assert_allclose(features(planned), exact, atol=0.02)
+    assert np.array_equal(features(planned), exact) != able
+    record = json.loads(Path(planned.make("embed")[0].record).read_text())
+    assert record["made_with"]["precision"] == ("bfloat16" if able else "float32")
+
+
+def test_fine_tuning_can_keep_its_last_epoch(sweep):
+    planned = sweep(
+        "civilcomments", "mode=finetune backbone.distilbert.finetune.early_stopping=false"
+    )
+    scores = pd.read_parquet(planned.make("finetune")[0].scores)["seed0"]
+    assert ((scores > 0.5) == POSITIVE)[scores.notna()].all()
+
+
 @pytest.mark.parametrize("dataset", BACKBONES)
 def test_the_hubs_form_gives_the_same_features_as_a_folder(dataset, sweep):
     plans = [sweep(dataset, "sweep.regimes=[pu]", **where) for where in ({}, {"folder": None})]

@@ -43,6 +43,52 @@ def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan):
             assert all(np.isin(view.rows, splits[seed][name]).all() for name, view in views.items())
 
 
+@pytest.mark.parametrize("old", [False, True])
+def test_views_repeat_rows_and_take_the_train_splits_prior_only_if_asked(old, plan):
+    sweep = plan(f"{SMOKE} regime=pu" + " views.repeats=true views.prior=train" * old)
+    labels = clean_labels(sweep.make("prepare_table")[0].labels)
+    rows = read_splits(sweep.make("split")[0].splits)[0]
+    view = pd.read_pickle(sweep.make("weak_labels")[0].views)[0]["calibration"]
+    assert (len(np.unique(view.rows)) < len(view.rows)) == old
+    known = labels[rows["train"]] if old else np.delete(labels, rows["test"])
+    assert view.labels.prior == pytest.approx(known.mean())
+
+
+def test_rotating_test_splits_judge_every_row_once(plan):
+    sweep = plan(f"{SMOKE} dataset.adult.rotate_test=true sweep.seeds=[0,1,2,3,4]")
+    splits = read_splits(sweep.make("split")[0].splits)
+    assert sorted(np.concatenate([own["test"] for own in splits.values()])) == list(range(3000))
+    assert {tuple(map(len, own.values())) for own in splits.values()} == {(1080, 720, 600, 600)}
+
+
+def test_the_teachers_own_error_is_reported(plan):
+    sweep = plan(f"{SMOKE} regime=pconf backbone=naive_bayes method=multicalibrator_no_groups")
+    models = pd.read_csv(Path(sweep.make("tables")[0].runs).with_name("base_models.csv"))
+    test = read_splits(sweep.make("split")[0].splits)[0]["test"]
+    confidence = pd.read_parquet(sweep.make("teach")[0].confidence)["seed0"][test]
+    labels = clean_labels(sweep.make("prepare_table")[0].labels)[test]
+    groups = pd.read_parquet(sweep.make("group")[0].groups).loc[test]
+    expected = wlmc.audit(confidence, wlmc.Clean(labels), groups, witnesses=wlmc.Bins(10)).mc
+    teacher = models.set_index("backbone").loc["Teacher"]
+    assert teacher["oracle_mc"] == pytest.approx(expected, abs=1e-6)
+
+    (kept,) = Path(sweep.make("correct")[0].correctors).iterdir()
+    assert len(wlmc.load(kept).predict([0.2, 0.7])) == 2  # It needs no groups.
+
+
+def test_learning_the_annotators_rates_removes_the_mean_votes_bias(plan):
+    few = "dataset=credit backbone=logistic method=[platt,multicalibrator] sweep.seeds=[0]"
+    sweep = plan(f"experiment=annotators {few} dataset.credit.rows=15000 annotators.counts=[3]")
+    assert not sweep.of("correct") and sweep.make("annotator_figure") and sweep.make("provenance")
+    table = pd.read_csv(sweep.make("annotator_tables")[0].table).set_index(["method", "votes"])
+    for method in ("Platt", "Multicalibrator"):
+        naive, corrected = table.loc[method, "oracle_ece"][["naive", "corrected"]]
+        assert corrected < 0.03 and naive > 0.07
+    assert table.loc["Platt", "published_ece"].tolist() == [0.1009, 0.0237]
+    assert set(table["rows"]) == {"partial copy: 15,000 of 30,000"}
+    assert (table["worst_group_ece"] > table["oracle_ece"]).all()
+
+
 def test_models_trained_on_weak_labels_are_nearly_as_good(plan):
     sweep = plan(f"{SMOKE} regime=[pu,uu,pconf] training=weak backbone=[linear,mlp]")
     labels = clean_labels(sweep.make("prepare_table")[0].labels)
