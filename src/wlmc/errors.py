@@ -31,13 +31,14 @@ class InputError(ValueError):
     y 2
     """
 
-    def __init__(self, argument: str, cause: str, row: int | None = None) -> None:
+    def __init__(self, argument: str, cause: str = "", row: int | None = None) -> None:
+        # Polars raises an error again from its text alone, so the cause needs a default.
         super().__init__(argument, cause, row)
         self.argument, self.cause, self.row = argument, cause, row
 
     def __str__(self) -> str:
         where = "" if self.row is None else f" (at position {self.row})"
-        return f"{self.argument}: {self.cause}{where}"
+        return f"{self.argument}: {self.cause}{where}" if self.cause else self.argument + where
 
 
 class AssumptionWarning(UserWarning):

@@ -1,6 +1,7 @@
 """Turn users' columns and numbers into checked arrays."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +12,9 @@ from scipy.special import expit
 
 from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
 from wlmc.errors import InputError
+
+#: From here up, neighbouring whole numbers are one float.
+BEYOND_FLOATS = 2**53
 
 
 class Logits:
@@ -46,7 +50,7 @@ def as_series(name: str, values: ColumnLike) -> pd.Series:
         values = as_frame(name, values).iloc[:, 0]
     if not isinstance(values, pd.Series) and hasattr(values, "to_pandas"):
         # Each library's own conversion keeps the gaps in its categories and its dates.
-        values = values.to_pandas()
+        values = with_exact_integers(values.to_pandas(), values)
     if not isinstance(values, pd.Series):
         if isinstance(values, list | tuple) and len(values) and np.shape(values[0]) == (1,):
             values = np.asarray(values)
@@ -56,7 +60,8 @@ def as_series(name: str, values: ColumnLike) -> pd.Series:
             raise InputError(name, f"needs one value per row, but has shape {np.shape(values)}")
         if np.ma.isMaskedArray(values):
             values = values.tolist()
-        values = pd.Series(values, copy=False)
+        series = pd.Series(values, copy=False)
+        values = with_exact_integers(series, values) if isinstance(values, list | tuple) else series
     if len(values) == 0:
         raise InputError(name, "is empty")
     return values
@@ -71,7 +76,7 @@ def as_frame(name: str, table: TableLike, unnamed: str = "group") -> pd.DataFram
         )
     elif not isinstance(table, pd.DataFrame):
         if nw.dependencies.is_into_dataframe(table):
-            table = nw.from_native(table, eager_only=True).to_pandas()
+            table = to_pandas(table)
         elif np.ndim(table) == 2:
             table = pd.DataFrame(table).infer_objects()
         else:
@@ -82,6 +87,25 @@ def as_frame(name: str, table: TableLike, unnamed: str = "group") -> pd.DataFram
         repeated = table.columns[table.columns.duplicated()][0]
         raise InputError(name, f"has more than one column named {repeated!r}")
     return table
+
+
+def to_pandas(table: Any) -> pd.DataFrame:
+    """From another library's table."""
+    source = nw.from_native(table, eager_only=True)
+    frame = source.to_pandas()
+    for name, dtype in source.schema.items():
+        if dtype.is_integer() and name in frame and frame[name].dtype == float:
+            frame[name] = with_exact_integers(frame[name], source[name].to_native())
+    return frame
+
+
+def with_exact_integers(series: pd.Series, source: Any) -> pd.Series:
+    """pandas makes floats of integers that have gaps, which would merge long identifiers."""
+    if series.dtype != float or not series.hasnans or not series.abs().max() >= BEYOND_FLOATS:
+        return series
+    cells = source.to_pylist() if hasattr(source, "to_pylist") else list(source)
+    exact = pd.Series(cells, series.index, dtype=object, name=series.name)
+    return exact if pd.api.types.infer_dtype(exact.dropna()) == "integer" else series
 
 
 def refuse_rows(name: str, bad: Bools, cause: str, values: Any = None) -> None:
@@ -107,7 +131,7 @@ def numbers(name: str, values: ColumnLike) -> Floats:
     series = complete(name, values)
     if not pd.api.types.is_numeric_dtype(series):
         cells = series.to_numpy(dtype=object)
-        is_number = np.array([isinstance(cell, Real | np.bool_) for cell in cells])
+        is_number = np.array([isinstance(cell, Real | Decimal | np.bool_) for cell in cells])
         refuse_rows(name, ~is_number, "must be numbers", cells)
     return series.to_numpy(dtype=float)
 
