@@ -30,6 +30,26 @@ def quantile_edges(numbers: Floats, counts: Ints | None) -> tuple[float, ...]:
     return tuple(np.unique(edges[np.isfinite(edges)]).tolist())
 
 
+def is_single(series: pd.Series) -> bool:
+    """Whether it holds floats of single precision."""
+    dtype = series.dtype
+    dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    return bool(getattr(dtype, "numpy_dtype", dtype) == np.float32)
+
+
+def single_readings(number: float) -> tuple[float, float]:
+    """The nearest float32, exactly and as a file writes it: 0.10000000149 and 0.1."""
+    with np.errstate(over="ignore"):
+        single = np.float32(number)
+    return float(single), float(str(single))
+
+
+def above_both_readings(edge: float) -> float:
+    """So that a float32 which ties with an edge is below it, from memory and from a file."""
+    readings = single_readings(edge)
+    return max(readings) if edge in readings else edge
+
+
 def as_numbers(name: str, series: pd.Series) -> Floats:
     if series.dtype == float:
         return np.asarray(series)
@@ -85,7 +105,9 @@ class Column:
             numbers = present.to_numpy(dtype=float)
             if not are_few_and_whole(numbers):
                 counts = None if counts is None else counts[series.notna().to_numpy()]
-                return cls(name, "quantiles", (), quantile_edges(numbers, counts), has_missing)
+                edges = quantile_edges(numbers, counts)
+                edges = tuple(map(above_both_readings, edges)) if is_single(series) else edges
+                return cls(name, "quantiles", (), edges, has_missing)
         return cls.of_values(name, present.unique(), has_missing, rows)
 
     @classmethod
@@ -123,7 +145,7 @@ class Column:
         if self.kind == "quantiles":
             numbers = as_numbers(name, series)
             codes = np.isnan(numbers) * np.uint8(missing)
-            for edge in self.edges:
+            for edge in map(above_both_readings, self.edges) if is_single(series) else self.edges:
                 codes += numbers > edge
             return np.asarray(codes)
         found, seen = factorised(series)

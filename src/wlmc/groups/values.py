@@ -15,12 +15,15 @@ from wlmc import inputs
 TRUE, FALSE = "1", "0"
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
+TIME_OF_DAY = re.compile(r"([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?")
 
 
 def as_text(value: Any) -> str:
     """A value's name. 1 and 1.0 share one, as do a date and its midnight."""
     if isinstance(value, datetime.datetime | np.datetime64):
         return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     # The text of a numpy float is the shortest for its own precision.
@@ -40,6 +43,8 @@ def identity(name: str) -> str:
     if MOMENT.fullmatch(text):
         moment = pd.to_datetime(text, utc=True, errors="coerce")
         return text if pd.isna(moment) else as_text(moment.tz_localize(None))
+    if TIME_OF_DAY.fullmatch(text):
+        return as_text(datetime.time.fromisoformat(text))
     return {"true": TRUE, "false": FALSE}.get(text.lower(), text)
 
 
