@@ -20,7 +20,7 @@ from wlmc.tables import atoms
 from wlmc.tables.engines import Engine, Frame, Query, TooManyEntries
 from wlmc.tables.gold import gold_evidence
 from wlmc.tables.paths import engine_at
-from wlmc.tables.regimes import Regime, needs_rows
+from wlmc.tables.regimes import Regime, needs_rows, not_as_they_stand
 from wlmc.tables.survey import Named, Survey, extremes, of_column, range_query
 
 #: The most distinct labels, of a regime whose labels are not numbers as they stand.
@@ -132,7 +132,7 @@ def of_kinds(engine: Engine, named: Named, settings: Settings, regime: Regime) -
     keys = {f"label_{i}": engine.column(name) for i, name in enumerate(regime.columns)}
     cause = f"has over {MAX_KINDS} different values. Only Soft, Pconf and Gold can take so many, "
     refusal = TooManyEntries("label", cause + "and only from columns as they stand")
-    query = Query(keys, most=MAX_KINDS, refusal=refusal)
+    query = Query(keys, most=MAX_KINDS, refusal=refusal, about=regime.columns)
     survey = Survey.of(engine, named, settings, {"labels": query}, {})
 
     def labels_of(kinds: pd.DataFrame) -> Supervision:
@@ -144,19 +144,21 @@ def of_kinds(engine: Engine, named: Named, settings: Settings, regime: Regime) -
     kinds = labels_of(found).form().kinds()
     assert kinds is not None
     if kinds.estimate is not None or kinds.mass is not None:
-        cause = "must give Soft, Pconf or Gold their columns as they stand. "
-        raise InputError("supervision", cause + "Work out any other column in the table first")
+        raise not_as_they_stand()
     return survey, atoms.Observed(keys), labels_of
 
 
 def of_numbers(engine: Engine, named: Named, settings: Settings, regime: Regime) -> Planned:
     """For `Soft` and `Pconf`, whose labels the engine can use as they stand."""
+    regime = regime.narrowed()
     (name,) = (name for own in regime.passed.values() for name in own.values())
     numbers = engine.numbers(name)
     survey = Survey.of(engine, named, settings, {"labels": range_query(numbers)}, {})
     limits = extremes(survey.answers["labels"])
+    regime.check_passes(engine.head(regime.columns))
+    regime.check_passes(pd.DataFrame({name: limits}))
     with of_column(name):
-        labels = regime.of_kinds(pd.DataFrame(dict.fromkeys(regime.columns, limits)))
+        labels = regime.of_kinds(pd.DataFrame({name: limits}))
     is_soft = regime.kind is Soft
     observed = atoms.Observed(estimate=numbers) if is_soft else atoms.Observed(mass=1 / numbers)
     return survey, observed, lambda kinds: labels[np.ones(len(kinds), dtype=int)]

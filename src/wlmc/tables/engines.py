@@ -1,7 +1,8 @@
 """The one thing that is asked of an engine: group the rows, and sum."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +10,14 @@ import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 
+from wlmc import inputs
 from wlmc.errors import InputError, choices
 
 ROWS = "rows"
 #: Batches' answers are merged once they hold this many more entries than after the last merge.
 UNMERGED = 1 << 18
+#: The first rows of a table, which show what its values are like.
+HEAD = 1_000
 Expressions = Mapping[str, nw.Expr]
 
 
@@ -30,6 +34,7 @@ class Query:
     where : the rows that count. None for all.
     steps : columns to be added first, in turn, for the other expressions to use.
     most, refusal : the most entries that may come back, and the error if there are more.
+    about : the table's columns to name, if their values turn out to be unusable.
     """
 
     keys: Expressions = field(default_factory=dict)
@@ -40,8 +45,24 @@ class Query:
     steps: tuple[Expressions, ...] = ()
     most: int | None = None
     refusal: Exception | None = None
+    about: Sequence[str] = ()
+
+    @contextmanager
+    def naming_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+            name = f"column {', '.join(map(repr, self.about))}" if self.about else "source"
+            cause = f"its values cannot be grouped or summed: {error}"
+            raise InputError(name, cause + ". Cast them to text or to floats first") from error
 
     def on(self, frame: nw.LazyFrame[Any]) -> pa.Table:
+        with self.naming_failure():
+            return self._grouped(self._selected(frame))
+
+    def _selected(self, frame: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
         if self.where is not None:
             frame = frame.filter(self.where)
         for step in self.steps:
@@ -49,11 +70,16 @@ class Query:
         keys, ones = self.keys or {"all": nw.lit(0)}, {ROWS: nw.lit(1.0, nw.Float64)}
         values = {**keys, **ones, **self.sums, **self.lows, **self.highs}
         # Adding the columns, where selecting them would do, gives a constant the table's length.
-        return self._grouped(frame.with_columns(**values).select(*values))
+        return frame.with_columns(**values).select(*values)
 
     def merged(self, answers: list[pa.Table]) -> pa.Table:
         """The answer for all the rows, from those for parts of them."""
-        return self._grouped(nw.from_native(pa.concat_tables(answers)).lazy())
+        with self.naming_failure():
+            return self._grouped(nw.from_native(pa.concat_tables(answers)).lazy())
+
+    def as_frame(self, answer: pa.Table) -> pd.DataFrame:
+        with self.naming_failure():
+            return inputs.to_pandas(answer).astype({ROWS: int})
 
     def _grouped(self, frame: nw.LazyFrame[Any]) -> pa.Table:
         found = frame.group_by(*(self.keys or ["all"])).agg(
@@ -78,6 +104,8 @@ class Engine(ABC):
         for name in self._aliases:
             if name not in schema:
                 raise InputError("source", f"has no column {name!r}. {choices(name, schema)}")
+            if schema[name].is_nested():
+                raise InputError(f"column {name!r}", f"holds {schema[name]}, and not single values")
         self.schema = {name: schema[name] for name in self._aliases}
 
     def column(self, name: str) -> nw.Expr:
@@ -101,8 +129,16 @@ class Engine(ABC):
 
     def answers(self, queries: Mapping[Any, Query]) -> dict[Any, pd.DataFrame]:
         found = self._answers(list(queries.values())) if queries else []
-        frames = (table.to_pandas().astype({ROWS: int}) for table in found)
-        return dict(zip(queries, frames, strict=True))
+        return dict(zip(queries, map(Query.as_frame, queries.values(), found), strict=True))
+
+    def head(self, names: Sequence[str]) -> pd.DataFrame:
+        first = self._start().select(self._aliases[name] for name in names).head(HEAD)
+        found = inputs.to_pandas(first.collect(backend="pyarrow").to_native())
+        return found.reset_index(drop=True).set_axis(names, axis=1)
+
+    @abstractmethod
+    def _start(self) -> nw.LazyFrame[Any]:
+        """The table, or at least its first rows."""
 
     @abstractmethod
     def _answers(self, queries: list[Query]) -> list[pa.Table]: ...
@@ -114,7 +150,14 @@ class Frame(Engine):
     def __init__(self, names: Iterable[str], table: Any) -> None:
         frame = lazy_frame(table)
         super().__init__(names, frame.collect_schema())
+        for name in self.schema:
+            if is_pattern(name, frame.implementation):
+                cause = f"{frame.implementation} reads this name as a pattern. Rename the column"
+                raise InputError(f"column {name!r}", cause)
         self._frame = self._plain(frame)
+
+    def _start(self) -> nw.LazyFrame[Any]:
+        return self._frame
 
     def _answers(self, queries: list[Query]) -> list[pa.Table]:
         return [query.on(self._frame) for query in queries]
@@ -123,9 +166,12 @@ class Frame(Engine):
 class Batches(Engine):
     """Arrow tables, of which one is held at a time. One reading answers all the queries."""
 
-    def __init__(self, schema: pa.Schema, read: Callable[[], Iterable[pa.Table]]) -> None:
-        super().__init__(schema.names, nw.from_native(schema.empty_table()).schema)
-        self._read = read
+    def __init__(self, first: pa.Table, read: Callable[[], Iterable[pa.Table]]) -> None:
+        super().__init__(first.column_names, nw.from_native(first).schema)
+        self._first, self._read = first.slice(0, HEAD), read
+
+    def _start(self) -> nw.LazyFrame[Any]:
+        return self._plain(nw.from_native(self._first).lazy())
 
     def _answers(self, queries: list[Query]) -> list[pa.Table]:
         found: list[list[pa.Table]] = [[] for _ in queries]
@@ -144,6 +190,17 @@ def lazy_frame(table: Any) -> nw.LazyFrame[Any]:
     except (TypeError, AttributeError):
         cause = "must be a path, or a table of DuckDB, Polars, Dask, Spark, pandas or Arrow"
         raise InputError("source", f"{cause}, but got a {type(table).__name__}") from None
+
+
+def is_sql(engine: nw.Implementation) -> bool:
+    """Such engines ignore the case of a name, and take * for all the columns."""
+    return engine.is_duckdb() or engine.is_spark_like() or engine.is_ibis()
+
+
+def is_pattern(name: str, engine: nw.Implementation) -> bool:
+    if engine.is_polars():
+        return name == "*" or (name.startswith("^") and name.endswith("$"))
+    return name == "*" and is_sql(engine)
 
 
 def as_number(condition: nw.Expr) -> nw.Expr:

@@ -31,7 +31,7 @@ from wlmc.supervision.gold.guess import (
 )
 from wlmc.supervision.gold.signals import MAX_SIGNALS, Signal, level_ends
 from wlmc.tables import atoms
-from wlmc.tables.engines import ROWS, Engine, Query, TooManyEntries, as_number, total
+from wlmc.tables.engines import ROWS, Engine, Expressions, Query, TooManyEntries, as_number, total
 from wlmc.tables.regimes import Regime
 from wlmc.tables.spread import Spread, Wanted
 from wlmc.tables.survey import Named, Survey, expit, extremes, logit, of_column, range_query
@@ -41,9 +41,17 @@ CHECKED = "checked"
 
 
 def gold_evidence(engine: Engine, named: Named, settings: Settings, regime: Regime) -> Digested:
+    cheap = columns_of(regime)[1]
+    regime = regime.narrowed()
     table = GoldTable.surveyed(engine, named, settings, regime)
-    answers = engine.answers(table.queries())
+    given = {f"given_{i}": engine.column(name) for i, name in enumerate(regime.columns)}
+    answers = engine.answers(table.queries(given))
     survey, checked = table.survey, answers[CHECKED]
+    regime.check_passes(engine.head(regime.columns))
+    rows = checked[list(given)].set_axis(regime.columns, axis=1)
+    regime.check_passes(rows)
+    for name, spread in zip(cheap.values(), table.spreads, strict=True):
+        regime.check_passes(with_each(rows, name, spread.values))
     checked = checked.loc[checked.index.repeat(checked[ROWS])].reset_index(drop=True)
     everyone = survey.large_enough(answers["groups"])
     guess, estimates = table.fitted(checked, everyone, answers)
@@ -57,6 +65,13 @@ def gold_evidence(engine: Engine, named: Named, settings: Settings, regime: Regi
     imbalance = table.tallies(everyone, answers).imbalance(family.names, table.signals)
     labels = Gold.of_kinds(kinds[CHECKED].to_numpy(bool), imbalance)
     return Digested(settings, family, pooled(labels, digest), digest)
+
+
+def with_each(rows: pd.DataFrame, name: str, values: pd.Series) -> pd.DataFrame:
+    """A row for each of a column's values, with the other columns taken from some real rows."""
+    repeated = rows.iloc[np.arange(len(values)) % len(rows)].reset_index(drop=True)
+    repeated[name] = values
+    return repeated
 
 
 @dataclass(frozen=True)
@@ -136,8 +151,8 @@ class GoldTable:
         pairs = enumerate(zip(self.spreads, self.levels, strict=True))
         return {f"level_{i}": own.lookup(level) for i, (own, level) in pairs}
 
-    def queries(self) -> dict[str, Query]:
-        """The checked rows, and what `Tallies` and `Predictors` need of all the rows."""
+    def queries(self, given: Expressions) -> dict[str, Query]:
+        """The checked rows with the ``given`` columns, and what `Tallies` and `Predictors` need."""
         survey, due = self.survey, self.chance
         step = (self.centred.clip(-SCORE_STEPS, SCORE_STEPS) + SCORE_STEPS).floor()
         levels = {"steps": step, **self.level_keys()}
@@ -155,7 +170,7 @@ class GoldTable:
         seen = as_number(self.is_checked).cast(nw.Float64)
         sums = {"due": due, "seen": seen, "leaning": self.centred}
         too_many = TooManyEntries("y", f"has over {MAX_CHECKED:,} gold labels, which is the limit")
-        keys = {**own, **survey.group_keys(), **self.level_keys()}
+        keys = {**own, **given, **survey.group_keys(), **self.level_keys()}
         return {
             CHECKED: Query(keys, where=self.is_checked, most=MAX_CHECKED, refusal=too_many),
             "groups": Query(

@@ -34,7 +34,7 @@ def engine_of(
         yield from (typed(table) for table in file.batches(names) if len(table.filled))
         finish()
 
-    return Batches(typed(file.head).schema, batches)
+    return Batches(typed(file.head), batches)
 
 
 def as_arrow(column: object) -> pa.Array | pa.ChunkedArray:

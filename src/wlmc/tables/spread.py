@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools, Floats, Ints
+from wlmc.inputs import BEYOND_FLOATS
 from wlmc.tables.engines import ROWS, Engine, Query, as_number, total
 
 #: Numbers are first put in buckets of this many to a factor of e, and then a bucket in this many.
@@ -44,17 +45,26 @@ class Spread:
         """``most`` limits the distinct values of a column that is not numbers."""
         column = engine.column(name)
         if not engine.schema[name].is_numeric():
-            return Query({"low": column}, most=most, refusal=refusal)
+            return Query({"low": column}, most=most, refusal=refusal, about=[name])
         number = engine.numbers(name)
         size = ((number.abs() + 1).log().clip(0, BEYOND) * BUCKETS).floor()
-        return in_buckets(column, (size * (1 - 2 * as_number(number < 0))).cast(nw.Float64))
+        bucket = (size * (1 - 2 * as_number(number < 0))).cast(nw.Float64)
+        return replace(in_buckets(column, bucket), about=[name])
 
     @classmethod
     def of(cls, engine: Engine, name: str, answer: pd.DataFrame) -> Self:
         is_numeric, present = engine.schema[name].is_numeric(), answer["low"].notna()
         entries, missing = answer[present], int(answer[ROWS][~present].sum())
-        entries = entries.sort_values("low") if is_numeric else entries.assign(high=entries["low"])
+        if is_numeric:
+            entries = entries.infer_objects().sort_values("low")
+        else:
+            entries = entries.assign(high=entries["low"])
         return cls(engine.column(name), is_numeric, entries.reset_index(drop=True), missing)
+
+    @property
+    def is_beyond_floats(self) -> bool:
+        """Whether floats could take two of its whole numbers for one."""
+        return self.is_numeric and bool((self.entries["high"].abs() >= BEYOND_FLOATS).any())
 
     @property
     def counts(self) -> Ints:
@@ -68,6 +78,8 @@ class Spread:
         if self.is_numeric and (wide := found < self.entries["high"]).any():
             mean = (self.entries["sum"] / self.entries[ROWS]).clip(found, self.entries["high"])
             found = found.astype(float).mask(wide, mean)
+        elif self.missing and self.is_beyond_floats:
+            found = found.astype(object)
         return found.reindex(range(len(self.counts)))
 
     def unresolved(self, wanted: Wanted) -> Ints:

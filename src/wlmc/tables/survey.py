@@ -66,6 +66,11 @@ def for_quartiles(counts: Ints) -> Ints:
     return np.append(quantile_positions(counts, QUANTILES), len(counts) - np.array([1, 2]))
 
 
+def is_coded(column: Column, spread: Spread) -> bool:
+    """Whether the engine works out the groups: the values are too many, or too long for floats."""
+    return column.kind == "quantiles" or spread.is_beyond_floats
+
+
 @dataclass(frozen=True)
 class Named:
     """The columns that the user named."""
@@ -143,6 +148,11 @@ class Survey:
             [Column.of(name, own.values, own.counts) for name, own in of_groups.items()],
             settings.depth,
         )
+        for column, own in zip(family.columns, of_groups.values(), strict=True):
+            is_decimal = engine.schema[column.name].is_decimal()
+            if is_decimal and column.kind == "values" and own.is_beyond_floats:
+                cause = "has decimals too long to tell apart as floats. Cast them to text first"
+                raise InputError(f"column {column.name!r}", cause)
         # Small intersections may yet be dropped, but the columns' own groups never are.
         settings.check_cells(len(family.basic_names))
         by_step = answers["steps"]
@@ -154,20 +164,23 @@ class Survey:
         return cls(engine, settings, rows, mean, *found)
 
     def group_keys(self) -> dict[str, nw.Expr]:
-        """A value, or for a column that is cut at its quartiles, a code."""
+        """A value, or if the column `is_coded`, a code."""
         return {
             f"group_{i}": own.lookup(column.codes(own.values))
-            if column.kind == "quantiles"
+            if is_coded(column, own)
             else own.column
             for i, (column, own) in enumerate(zip(self.family.columns, self.spreads, strict=True))
         }
 
     def grouped(self, answer: pd.DataFrame, family: Groups | None = None) -> Grouped:
         """The groups of an answer's entries, from its `group_keys`."""
-        family, codes = family or self.family, []
-        for key, column in zip(self.group_keys(), family.columns, strict=True):
-            is_coded = column.kind == "quantiles"
-            codes.append(answer[key].to_numpy(np.uint8) if is_coded else column.codes(answer[key]))
+        family = family or self.family
+        codes = [
+            answer[key].to_numpy(np.uint8) if is_coded(column, own) else column.codes(answer[key])
+            for key, column, own in zip(
+                self.group_keys(), family.columns, self.spreads, strict=True
+            )
+        ]
         return Grouped(family, family.of_codes(codes, len(answer)))
 
     def large_enough(self, answer: pd.DataFrame) -> Grouped:
