@@ -85,6 +85,43 @@ def test_a_bad_cell_in_a_late_batch_is_named(change, flags, message, both_ways):
         assert pd.Series([result.stderr]).str.contains(message).all()
 
 
+def with_column(first, last):
+    """Writes mixed.csv, whose column x has some values in its first half and others after."""
+    halves = np.resize(first, 3000), np.resize(last, 3000)
+    agreement.table().assign(x=np.concatenate(halves)).to_csv("mixed.csv", index=False)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("halves", "flags"),
+    [
+        ((["1", "2"], ["007", "many"]), "--regime clean --label y --groups x"),
+        ((["yes", "no"], ["unsure"]), "--regime gold --label even --cheap x"),
+        ((["yes", "no"], ["1", "0"]), "--regime gold --label even --cheap x"),
+        ((["1"], ["0", "2"]), "--regime gold --label even --cheap x --positive 1"),
+        (([*map(str, range(30)), "x"], ["a", "b"]), "--regime clean --label y --groups x"),
+    ],
+)
+def test_a_column_is_read_alike_whatever_comes_first(halves, flags, order, both_ways):
+    with_column(*halves[::order])
+    whole, streamed = both_ways(f"audit mixed.csv --score p {flags}")
+    assert streamed.stdout == whole.stdout
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_word_among_many_numbers_is_refused_wherever_it_is(order, both_ways):
+    with_column(*(["old"], list(map(str, range(40))))[::order])
+    whole, streamed = both_ways("audit mixed.csv --score p --regime clean --label y --groups x", 2)
+    assert "'old' is not a number" in whole.stderr and streamed.stderr == whole.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_audit_table_takes_a_column_for_booleans_only_if_all_of_it_is(order):
+    with_column(*(["true", "false"], ["yes"])[::order])
+    found = wlmc.audit_table("mixed.csv", score="p", label="y", groups="x")
+    assert found.groups["group"].tolist() == ["everyone", "x=False", "x=True", "x=yes"]
+
+
 def test_blank_lines_keep_the_numbers_of_later_rows(both_ways):
     lines = Path("long.csv").read_text().splitlines()
     lines[5000] = "high" + lines[5000][lines[5000].index(",") :]

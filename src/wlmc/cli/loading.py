@@ -77,8 +77,8 @@ def in_users_words(table: Table, flags: dict[str, Any]) -> Iterator[None]:
             name = f"column {name!r}"
         elif name in (*REGIME_FLAGS, *OTHER_FLAGS, "draws"):
             name = flag("level" if name == "draws" else name)
-        else:
-            name = f"column {flags.get('label')!r}"
+        elif "label" in flags:
+            name = f"column {flags['label']!r}"
         row = "" if error.row is None else f", row {table.row_numbers[error.row]}"
         cause = re.sub("|".join(RATES), lambda rate: flag(rate[0]), error.cause)
         raise InputError(name + row, cause) from None

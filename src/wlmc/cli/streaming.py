@@ -14,7 +14,7 @@ from wlmc.cli import loading, regimes
 from wlmc.cli.options import REGIMES
 from wlmc.files import steady, values
 from wlmc.files.reading import TableFile, joined
-from wlmc.files.steady import Reader
+from wlmc.files.steady import Reader, Steady
 from wlmc.files.table import Table
 from wlmc.randomness import stream
 from wlmc.supervision import Gold, Supervision
@@ -42,16 +42,23 @@ def why_whole(flags: dict[str, Any]) -> str | None:
 
 
 def streamed(file: TableFile, flags: dict[str, Any], settings: Settings) -> Digested:
+    return steady.steadily(file, partial(digested, flags=flags, settings=settings))
+
+
+def digested(columns: Steady, flags: dict[str, Any], settings: Settings) -> Digested:
+    file = columns.file
     head, scores = file.head, loading.Scores.of(flags, flags["score"])
     groups, as_text = loading.group_names(head, flags, [flags["score"]])
     readers: dict[str, Reader] = {SCORE: scores.of_batch}
     for name in groups:
-        as_names = partial(values.names, name=name)
-        readers[name] = as_names if name in as_text else steady.numbers_or_names(file, name)
+        if name in as_text:
+            readers[name] = partial(values.names, name=name)
+        else:
+            readers[name] = columns.reader(name, steady.numbers_or_names)
     if flags["weight"] is not None:
         readers[WEIGHT] = partial(loading.weights_from, name=flags["weight"])
     seen: set[str] = set()
-    labels, supervision = label_readers(file, flags, seen)
+    labels, supervision = label_readers(columns, flags, seen)
 
     def finish() -> None:
         scores.check()
@@ -63,31 +70,32 @@ def streamed(file: TableFile, flags: dict[str, Any], settings: Settings) -> Dige
 
 
 def label_readers(
-    file: TableFile, flags: dict[str, Any], seen: set[str]
+    columns: Steady, flags: dict[str, Any], seen: set[str]
 ) -> tuple[dict[str, Reader], Callable[[pd.DataFrame], Supervision]]:
     """The label columns, and the function that makes the regime from them."""
     if flags["regime"] != "gold":
-        kind, given = regimes.regime_from(file.head, flags)
+        kind, given = regimes.regime_from(columns.file.head, flags)
 
         def checked(table: Table) -> Any:
             return regimes.observed_from(table, flags, given, seen)
 
-        return {LABEL: checked}, lambda columns: kind(columns[LABEL], **given)
+        return {LABEL: checked}, lambda frame: kind(frame[LABEL], **given)
 
     def gold(table: Table) -> Floats:
         y = values.flags_with_gaps(table, flags["label"], flags["positive"], seen)
         regimes.check_chosen(table, flags, y)
         return y
 
-    cheap = {f" cheap {name}": name for name in regimes.signal_names(file.head, flags)}
+    cheap = {f" cheap {name}": name for name in regimes.signal_names(columns.file.head, flags)}
     readers: dict[str, Reader] = {LABEL: gold}
-    readers |= {key: steady.signal(file, name, flags["positive"]) for key, name in cheap.items()}
+    for key, name in cheap.items():
+        readers[key] = columns.reader(name, steady.signal(flags["positive"]))
     if flags["chance"] is not None:
         readers[CHANCE] = partial(regimes.chances_in, name=flags["chance"])
 
-    def supervision(columns: pd.DataFrame) -> Gold:
-        signals = {name: columns[key] for key, name in cheap.items()}
-        return Gold(columns[LABEL], signals or None, columns.get(CHANCE))
+    def supervision(frame: pd.DataFrame) -> Gold:
+        signals = {name: frame[key] for key, name in cheap.items()}
+        return Gold(frame[LABEL], signals or None, frame.get(CHANCE))
 
     return readers, supervision
 

@@ -38,6 +38,8 @@ class Table:
     row_numbers : of those rows, as a spreadsheet would number them.
     preamble : the lines above the header, a byte-order mark included.
     doubts : what may have been misread.
+    typed : the columns whose type the file states. The others' text may stand for anything.
+    json_lines : the file itself, if it is JSON Lines and these are all of its rows.
     """
 
     path: Path
@@ -48,10 +50,11 @@ class Table:
     preamble: str = ""
     line_end: str = "\n"
     doubts: tuple[str, ...] = ()
+    typed: frozenset[str] = frozenset()
+    json_lines: bytes | None = field(default=None, repr=False)
 
-    @property
-    def is_text(self) -> bool:
-        return all(map(pa.types.is_string, self.cells.schema.types))
+    def is_typed(self, name: str) -> bool:
+        return self.cells.column_names[self.position(name)] in self.typed
 
     @contextmanager
     def naming_rows(self) -> Iterator[None]:
@@ -87,7 +90,8 @@ class Table:
     def only(self, kept: Bools) -> Self:
         """Some of the rows that are not blank."""
         cells, numbers = self.cells.take(self.filled[kept]), self.row_numbers[kept]
-        return replace(self, cells=cells, filled=np.arange(len(cells)), row_numbers=numbers)
+        filled = np.arange(len(cells))
+        return replace(self, cells=cells, filled=filled, row_numbers=numbers, json_lines=None)
 
     def _advice(self, name: str) -> str:
         top = self.cells.take(self.filled[:TITLE_ROWS_SEARCHED])

@@ -2,17 +2,21 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from wlmc.errors import InputError, choices
-from wlmc.files import formats
+from wlmc.files import folders, formats
 from wlmc.files.table import Dialect, Table, filled_rows
 from wlmc.groups.values import as_text
+from wlmc.inputs import BEYOND_FLOATS
 
 #: A batch holds at most this many rows, and this many cells.
 BATCH_ROWS, BATCH_CELLS = 1 << 18, 1 << 21
@@ -20,9 +24,9 @@ BATCH_ROWS, BATCH_CELLS = 1 << 18, 1 << 21
 LARGEST_WHOLE = 1 << 30
 
 
-def numbered(name: Path, cells: pa.Table, before: int) -> Table:
-    positions = np.arange(len(cells))
-    return Table(name, cells, positions, positions + before + 1)
+def numbered(name: Path, cells: pa.Table, before: int, untyped: Sequence[str] = ()) -> Table:
+    positions, typed = np.arange(len(cells)), frozenset(cells.column_names) - set(untyped)
+    return Table(name, cells, positions, positions + before + 1, typed=typed)
 
 
 def columnar_batches(
@@ -32,32 +36,28 @@ def columnar_batches(
     import pyarrow.dataset
 
     is_parquet = formats.format_within(path) in formats.PARQUET
-    layout = {"format": "parquet" if is_parquet else "feather"}
-    dataset = pyarrow.dataset.dataset(
-        path, partitioning="hive" if path.is_dir() else None, **layout
-    )
+    dataset = pyarrow.dataset.dataset(path, format="parquet" if is_parquet else "feather")
     if not dataset.files:
         raise InputError(str(name), "is a folder with no Parquet file")
-    names = dataset.schema.names if columns is None else list(columns)
+    parts = folders.parts_of(path, dataset)
+    whole = folders.schema_of(parts)
+    names = whole.names if columns is None else list(columns)
     size, rows, done = min(BATCH_ROWS, BATCH_CELLS // len(names)), dataset.count_rows(), 0
-    schema = pa.schema([dataset.schema.field(own) for own in names], dataset.schema.metadata)
-    # The other columns are in the names of folders.
-    in_files = set(next(dataset.get_fragments()).physical_schema.names)
-    stored = [own for own in names if own in in_files]
-    for part in dataset.get_fragments():
-        shared = pyarrow.dataset.get_partition_keys(part.partition_expression)
-        for odd in in_files ^ set(part.physical_schema.names):
-            if columns is None or odd in columns:
-                raise InputError(str(name), f"only some of its files have the column {odd!r}")
+    schema = pa.schema([whole.field(own) for own in names], whole.metadata)
+    stored = [own for own in names if own in parts[0].schema.names]
+    keys = [own for own in names if own not in stored]
+    for part in parts:
+        folders.check_alike(name, part, parts[0], whole, columns)
         for batch in filter(len, stored_batches(part.path, is_parquet, stored, size)):
             cells = [
                 batch[own.name].cast(own.type)
                 if own.name in stored
-                else pa.repeat(pa.scalar(shared.get(own.name), own.type), len(batch))
+                else pa.repeat(pa.scalar(part.keys.get(own.name), own.type), len(batch))
                 for own in schema
             ]
-            yield numbered(name, pa.table(cells, schema=schema), done), (done + len(batch)) / rows
+            table = numbered(name, pa.table(cells, schema=schema), done, keys)
             done += len(batch)
+            yield table, done / rows
 
 
 def stored_batches(path: str, is_parquet: bool, names: list[str], size: int) -> Iterator[Any]:
@@ -81,10 +81,10 @@ def whole_table(path: Path, name: Path, dialect: Dialect) -> Table:
     suffix, content = formats.format_within(path), whole_content(path, name)
     if suffix in formats.WORKBOOKS:
         return worksheet(content, name, dialect)
+    if suffix in formats.JSON_LINES:
+        return replace(numbered(name, json_lines(content), 0), json_lines=content)
     if suffix in formats.STATISTICAL:
         cells = statistical(content, formats.STATISTICAL[suffix], dialect)
-    elif suffix in formats.JSON_LINES:
-        cells = json_lines(content)
     else:
         library = pyarrow.parquet if suffix in formats.PARQUET else pyarrow.feather
         cells = library.read_table(pa.BufferReader(content))
@@ -108,13 +108,22 @@ def json_lines(content: bytes) -> pa.Table:
     except pa.ArrowInvalid as error:
         form = "Each line must be one object, a key must keep its type, and a gap is null, not NaN"
         raise ValueError(f"{error}. {form}") from None
+
+    def read_as(types: dict[str, pa.DataType]) -> pa.Table:
+        options = pyarrow.json.ParseOptions(explicit_schema=pa.schema(types))
+        again = pyarrow.json.read_json(pa.BufferReader(content), parse_options=options)
+        return again.select(cells.column_names)
+
     # Arrow takes text for times where it can, and would write it back in another way.
-    times = [(own.name, pa.string()) for own in cells.schema if pa.types.is_timestamp(own.type)]
-    if not times:
-        return cells
-    as_written = pyarrow.json.ParseOptions(explicit_schema=pa.schema(times))
-    again = pyarrow.json.read_json(pa.BufferReader(content), parse_options=as_written)
-    return again.select(cells.column_names)
+    types = {own.name: pa.string() for own in cells.schema if pa.types.is_timestamp(own.type)}
+    cells = read_as(types) if types else cells
+    # It takes whole numbers from 2⁶³ up for floats, which would merge hashes and identifiers.
+    for own in cells.schema:
+        if pa.types.is_floating(own.type) and (pc.max(cells[own.name]).as_py() or 0) >= 2**63:
+            with suppress(pa.ArrowInvalid):  # They are not all whole, so floats are right.
+                cells = read_as(types | {own.name: pa.uint64()})
+                types[own.name] = pa.uint64()
+    return cells
 
 
 def statistical(content: bytes, reader: str, dialect: Dialect) -> pa.Table:
@@ -152,6 +161,9 @@ def worksheet(content: bytes, name: Path, dialect: Dialect) -> Table:
         raise InputError(str(name), cause if title else "is empty")
 
     def written(cell: Any) -> str:
+        if isinstance(cell, int | float) and abs(cell) >= BEYOND_FLOATS:
+            # As a whole number, 1e23 would be 99999999999999991611392.
+            return repr(float(cell)).replace(".", dialect.decimal)
         text = "" if pd.isna(cell) else as_text(cell)
         return text.replace(".", dialect.decimal) if isinstance(cell, float) else text
 

@@ -1,7 +1,5 @@
 """What a column's cells mean. An error's ``argument`` is the column's name."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,8 +8,8 @@ import pyarrow.compute as pc
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.files.table import Table
-from wlmc.groups.columns import MAX_WHOLE_NUMBERS, Column
-from wlmc.groups.values import as_text, identity, plain_spelling
+from wlmc.groups.columns import MAX_WHOLE_NUMBERS
+from wlmc.groups.values import as_text, plain_spelling
 from wlmc.inputs import refuse_rows
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -24,32 +22,42 @@ YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 
 def as_strings(name: str, column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
     """Without the spaces around them. A gap is empty."""
-    if pa.types.is_timestamp(column.type):
-        column = pa.array(
-            ["" if own is None else as_text(own) for own in column.to_pylist()], pa.string()
-        )
     try:
+        if pa.types.is_temporal(column.type) and not pa.types.is_date(column.type):
+            # Arrow's own text depends on the unit that they are stored in.
+            texts = ["" if own is None else as_text(own) for own in column.to_pylist()]
+            column = pa.array(texts, pa.string())
         if pa.types.is_floating(column.type):
             column = pc.if_else(pc.is_nan(column), None, column)
         return pc.utf8_trim_whitespace(pc.fill_null(column.cast(pa.string()), ""))
     except pa.ArrowException:
         raise InputError(name, "holds neither numbers nor text") from None
+    except (OverflowError, ValueError) as error:
+        raise InputError(name, f"holds a time that cannot be read: {error}") from None
 
 
 def trimmed(table: Table, name: str) -> pa.ChunkedArray:
     return as_strings(name, table.column(name))
 
 
-def distinct(table: Table, name: str) -> tuple[Ints, pd.Series]:
-    """Each row's position among the distinct cells, and those cells, which trimming can repeat."""
+def encoded(table: Table, name: str) -> tuple[Ints, pa.Array]:
+    """Each row's position among the distinct cells, and those cells as they are stored."""
     column = table.column(name)
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         column = as_strings(name, column)
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    cells = as_strings(name, encoded.dictionary)
-    return encoded.indices.to_numpy(), pd.Series(cells, dtype="string[pyarrow]")
+    try:
+        found = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    except pa.ArrowNotImplementedError:
+        raise InputError(name, "holds neither numbers nor text") from None
+    return found.indices.to_numpy(), found.dictionary
+
+
+def distinct(table: Table, name: str) -> tuple[Ints, pd.Series]:
+    """As `encoded`, but as text. Trimming can repeat a cell."""
+    codes, stored = encoded(table, name)
+    return codes, pd.Series(as_strings(name, stored), dtype="string[pyarrow]")
 
 
 def is_all_missing(table: Table, name: str) -> bool:
@@ -159,28 +167,6 @@ def signal(table: Table, name: str, positive: str | None = None) -> pd.Series:
     if is_flag:
         return pd.Series(flags_with_gaps(table, name, positive))
     return numbers_or_names(table, name)
-
-
-def as_fitted(table: Table, name: str, column: Column) -> pd.Series:
-    """A group column, read as a fitted corrector needs it, whatever this batch happens to hold."""
-    if column.kind == "quantiles":
-        if pa.types.is_floating(table.column(name).type):
-            return numbers_or_names(table, name)
-        codes, cells = distinct(table, name)
-        found = parsed(cells, table.dialect.decimal)
-        if (unread := np.isnan(found) & ~cells.str.lower().isin(MISSING).to_numpy(bool)).any():
-            cause = f"{cells[unread].iloc[0]!r:.60} is not a number, as it was in fitting"
-            refuse_rows(name, unread[codes], cause)
-        return pd.Series(found[codes])
-    codes, cells = distinct(table, name)
-    if all(re.match(NUMBER, identity(value)) for value in column.values):
-        # Among numbers, a word for a gap is one, and a decimal comma is a point.
-        others = cells.mask(cells.str.lower().isin(MISSING), "")
-        cells = cells.where(
-            cells.isin(column.values), others.str.replace(table.dialect.decimal, ".")
-        )
-    merged, seen = pd.factorize(cells.mask(cells == ""))
-    return pd.Series(pd.Categorical.from_codes(merged[codes], seen, validate=False))
 
 
 def identifiers(table: Table, name: str) -> pd.Series:

@@ -5,9 +5,11 @@ import csv
 import io
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -24,6 +26,7 @@ from wlmc.files.table import Table
 
 #: Rows that pass through Python objects at once.
 ROWS_AT_ONCE = 20_000
+JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
 class Extended(NamedTuple):
@@ -57,12 +60,13 @@ def write_table(batches: Iterable[Extended], path: Path) -> None:
     with ExitStack() as stack:
         draft = None if path == formats.STANDARD else stack.enter_context(whole_file(path))
         write: Callable[[Extended], None]
-        if draft is not None and suffix in (*formats.PARQUET, *formats.FEATHER):
-            write = columnar_writer(stack, draft, first)
-        else:
-            stream = stack.enter_context(formats.packing(draft)) if draft else sys.stdout.buffer
-            kind = JsonLines if suffix in formats.JSON_LINES else Delimited
-            write = kind(stream, first, suffix).write
+        with naming_failure(str(path)):
+            if draft is not None and suffix in (*formats.PARQUET, *formats.FEATHER):
+                write = columnar_writer(stack, draft, first)
+            else:
+                stream = stack.enter_context(formats.packing(draft)) if draft else sys.stdout.buffer
+                write = text_writer(stream, first, suffix)
+        write = naming_failure(str(path))(write)
         # One batch is written while the next is made.
         writer = stack.enter_context(ThreadPoolExecutor(1))
         writing = writer.submit(write, first)
@@ -72,9 +76,27 @@ def write_table(batches: Iterable[Extended], path: Path) -> None:
         writing.result()
 
 
+@contextmanager
+def naming_failure(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (pa.ArrowException, OverflowError, ValueError) as error:
+        raise InputError(what, f"cannot be written in this format: {error}") from None
+
+
+def check_distinct_names(batch: Extended) -> None:
+    for name, count in Counter(batch.cells.column_names).items():
+        if count > 1:
+            cause = f"has {count} columns named {name!r}, which only CSV can hold: rename one"
+            raise InputError(str(batch.table.path), cause)
+
+
 def columnar_writer(stack: ExitStack, path: Path, first: Extended) -> Callable[[Extended], None]:
     from pyarrow import parquet  # Slow to import.
 
+    check_distinct_names(first)
     schema = first.cells.schema
     if formats.format_of(path) in formats.PARQUET:
         writer = parquet.ParquetWriter(path, schema)
@@ -88,26 +110,81 @@ def columnar_writer(stack: ExitStack, path: Path, first: Extended) -> Callable[[
     return lambda batch: writer.write_table(batch.cells.cast(schema))
 
 
+def text_writer(stream: IO[bytes], first: Extended, suffix: str) -> Callable[[Extended], None]:
+    for field in first.cells.schema:
+        if holds_bytes(field.type):
+            cause = "holds bytes, which a text file cannot. Write Parquet or Feather"
+            raise InputError(f"column {field.name!r}", cause)
+    if suffix not in formats.JSON_LINES:
+        return Delimited(stream, first, suffix).write
+    check_distinct_names(first)
+    lines = new_json_lines if first.table.json_lines is None else extended_json_lines
+    return lambda batch: stream.writelines(lines(batch))
+
+
+def holds_bytes(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return holds_bytes(kind.value_type)
+    inner = (kind.field(position).type for position in range(kind.num_fields))
+    is_binary = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+    return is_binary or pa.types.is_fixed_size_binary(kind) or any(map(holds_bytes, inner))
+
+
 def python_rows(cells: pa.Table) -> Iterator[Iterable[tuple[Any, ...]]]:
     for part in cells.to_batches(ROWS_AT_ONCE):
-        yield zip(*(column.to_pylist() for column in part.columns), strict=True)
+        yield zip(*map(python_cells, part.column_names, part.columns), strict=True)
 
 
-class JsonLines:
-    def __init__(self, stream: IO[bytes], first: Extended, suffix: str) -> None:
-        self.stream, self.names = stream, first.cells.column_names
-        if len(set(self.names)) < len(self.names):
-            raise InputError(str(first.table.path), "repeats a column's name, which JSON cannot")
+def python_cells(name: str, column: pa.Array) -> list[Any]:
+    with naming_failure(f"column {name!r}"):
+        if pa.types.is_float32(column.type):
+            # As a Python float, its 0.1 would be 0.10000000149011612.
+            column = column.cast(pa.string()).cast(pa.float64())
+        return list(column.to_pylist())
 
-    def write(self, batch: Extended) -> None:
-        for rows in python_rows(batch.cells.take(batch.table.filled)):
-            # JSON has no NaN, which alone differs from itself.
-            records = (
-                {n: v if v == v else None for n, v in zip(self.names, row, strict=True)}
-                for row in rows
-            )
-            lines = (json.dumps(own, ensure_ascii=False, default=str) + "\n" for own in records)
-            self.stream.write("".join(lines).encode())
+
+def as_json(record: dict[str, Any]) -> bytes:
+    # JSON has no NaN, which alone differs from itself.
+    record = {name: cell if cell == cell else None for name, cell in record.items()}
+    try:
+        return JSON.encode(record).encode()
+    except ValueError:
+        for name, cell in record.items():
+            with naming_failure(f"column {name!r}"):
+                JSON.encode(cell)
+        raise
+
+
+def new_json_lines(batch: Extended) -> Iterator[bytes]:
+    cells, names = batch.cells, batch.cells.column_names
+    has_blanks = len(batch.table.filled) < len(cells)
+    for rows in python_rows(cells.take(batch.table.filled) if has_blanks else cells):
+        yield b"".join(as_json(dict(zip(names, row, strict=True))) + b"\n" for row in rows)
+
+
+def extended_json_lines(batch: Extended) -> Iterator[bytes]:
+    """The input's own lines. Arrow's columns would turn 1 into 1.0, and fill in absent keys."""
+    table, added = batch.table, batch.cells.select(batch.added)
+    content = (table.json_lines or b"").removeprefix(codecs.BOM_UTF8)
+    if sum(map(is_one_object, filled_lines(content))) != len(added):
+        raise InputError(str(table.path), "must have one object on each line")
+    names, replaces = added.column_names, min(batch.added) < table.cells.num_columns
+    for line, row in zip(
+        filled_lines(content), chain.from_iterable(python_rows(added)), strict=True
+    ):
+        new, end = dict(zip(names, row, strict=True)), line.rindex(b"}")
+        if replaces:
+            yield as_json(json.loads(line) | new) + line[end + 1 :]
+        else:
+            yield line[:end] + b", " + as_json(new)[1:] + line[end + 1 :]
+
+
+def filled_lines(content: bytes) -> Iterator[bytes]:
+    return (line for line in io.BytesIO(content) if not line.isspace())
+
+
+def is_one_object(line: bytes) -> bool:
+    return line.lstrip().startswith(b"{") and line.rstrip().endswith(b"}")
 
 
 class Delimited:

@@ -13,13 +13,16 @@ from wlmc.auditing.evidence import Digested
 from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
 from wlmc.errors import InputError
+from wlmc.files.reading import table_file
+from wlmc.files.steady import Steady, steadily
+from wlmc.files.table import Dialect
 from wlmc.sums import pooled
 from wlmc.sums.columns import has_fixed_steps
 from wlmc.supervision import Clean, Gold, Pconf, Soft, Supervision
 from wlmc.tables import atoms
 from wlmc.tables.engines import Engine, Frame, Query, TooManyEntries
 from wlmc.tables.gold import gold_evidence
-from wlmc.tables.paths import engine_at
+from wlmc.tables.paths import natural_engine
 from wlmc.tables.regimes import Regime, needs_rows, not_as_they_stand
 from wlmc.tables.survey import Named, Survey, extremes, of_column, range_query
 
@@ -99,8 +102,13 @@ def audit_table(
     named = Named(score, list(dict.fromkeys(group_names)), sample_weight, logits)
     if not isinstance(source, str | os.PathLike):
         return warned(evidence_of(Frame(names, source), named, settings, regime).audit())
-    with engine_at(Path(source), names, numbers=[score, *weights]) as engine:
-        return warned(evidence_of(engine, named, settings, regime).audit())
+
+    def of_file(columns: Steady) -> Digested:
+        engine = natural_engine(columns, names, numbers=[score, *weights])
+        return evidence_of(engine, named, settings, regime)
+
+    with table_file(Path(source), Dialect()) as file:
+        return warned(steadily(file, of_file).audit())
 
 
 def names_of(argument: str, given: Any) -> list[str]:

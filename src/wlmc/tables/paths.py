@@ -1,17 +1,14 @@
 """A file as an engine, whose batches are read one after another."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 from wlmc.files import steady, values
-from wlmc.files.reading import TableFile, table_file
-from wlmc.files.steady import Reader
-from wlmc.files.table import Dialect, Table
+from wlmc.files.reading import TableFile
+from wlmc.files.steady import Reader, Steady
+from wlmc.files.table import Table
 from wlmc.tables.engines import Batches
 
 
@@ -43,21 +40,14 @@ def as_arrow(column: object) -> pa.Array | pa.ChunkedArray:
     return found.cast(pa.string()) if pa.types.is_dictionary(found.type) else found
 
 
-@contextmanager
-def engine_at(path: Path, names: Collection[str], numbers: Collection[str]) -> Iterator[Batches]:
-    with table_file(path, Dialect()) as file:
-        readers = {
-            name: partial(values.numbers, name=name) if name in numbers else natural(file, name)
-            for name in names
-        }
-        yield engine_of(file, names, readers)
+def natural_engine(columns: Steady, names: Collection[str], numbers: Collection[str]) -> Batches:
+    """Each column is as it is stored, or from text, is numbers, booleans or text."""
 
+    def reader(name: str) -> Reader:
+        if name in numbers:
+            return partial(values.numbers, name=name)
+        if columns.file.head.is_typed(name):
+            return partial(Table.column, name=name)
+        return columns.reader(name, steady.natural)
 
-def natural(file: TableFile, name: str) -> Reader:
-    """A column as it is stored, or from text, as numbers, booleans or text."""
-    if not file.head.is_text:
-        return lambda table: table.column(name)
-    cells = values.distinct(steady.telling(file, name), name)[1].str.lower()
-    if cells.isin(("true", "false", "")).all() and (cells != "").any():
-        return lambda table: pd.Series(values.flags_with_gaps(table, name)).astype("boolean")
-    return steady.numbers_or_names(file, name)
+    return engine_of(columns.file, names, {name: reader(name) for name in names})

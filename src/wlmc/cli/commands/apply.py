@@ -15,7 +15,7 @@ from wlmc.cli.commands.common import check_outputs, report_on
 from wlmc.correction.base import Corrector, FittedOn
 from wlmc.correction.saving import load
 from wlmc.errors import GroupWarning, InputError
-from wlmc.files import values
+from wlmc.files.fitted import as_fitted
 from wlmc.files.reading import TableFile
 from wlmc.files.table import Table
 from wlmc.files.writing import Extended, extended, write_table
@@ -57,7 +57,7 @@ class Applying:
 
     def corrected(self, table: Table) -> np.ndarray:
         scores = self.scores.of_batch(table)
-        groups = {own.name: values.as_fitted(table, name, own) for own, name in self.groups.items()}
+        groups = {own.name: as_fitted(table, name, own) for own, name in self.groups.items()}
         for own in self.groups:
             count, example = own.unseen(groups[own.name])
             if count:
