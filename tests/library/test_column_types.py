@@ -1,5 +1,6 @@
 """A column of any type gives the same groups in memory, in an engine and in a file."""
 
+import copy
 import datetime as dt
 from decimal import Decimal
 
@@ -14,8 +15,8 @@ import pytest
 from scipy.special import logit
 
 import wlmc
+from wlmc.correction.base import FittedOn
 from wlmc.groups.columns import Column
-from wlmc.tables.predicting import Scorer, with_predictions
 
 pytestmark = [
     pytest.mark.filterwarnings("error::wlmc.GroupWarning"),
@@ -186,9 +187,10 @@ def test_a_correctors_own_column_is_on_its_own_scale(scale, engine, platt, tmp_p
     scores = np.array([0.002, 0.008])
     rows = pa.table({"P": 100 * scores if scale == "percent" else logit(scores), "other": scores})
     pa.csv.write_csv(rows, path := tmp_path / "t.csv")
+    model = copy.copy(platt)
+    model.fitted_on_ = FittedOn("p", scale)
     for name in rows.column_names:
-        scorer = Scorer(platt.predict, (), name, "calibrated", False, ("p", scale))
-        found = with_predictions(path if engine == "csv" else SOURCES[engine](rows), scorer, None)
+        found = model.predict_table(path if engine == "csv" else SOURCES[engine](rows), score=name)
         np.testing.assert_allclose(calibrated(found), platt.predict(scores))
 
 

@@ -204,7 +204,8 @@ class Corrector(BaseEstimator, ABC):
         column : str
             The name of the new column.
         logits : bool
-            Whether the scores are logits.
+            Whether the scores are logits. The column that `wlmc fit` read as logits or as
+            percentages is read so again without it.
         output : path, optional
             For a source that is a path, the file to write, a batch at a time.
 
@@ -225,7 +226,7 @@ class Corrector(BaseEstimator, ABC):
         from wlmc.tables.predicting import Scorer, with_predictions  # Arrow is slow to import.
 
         self._check_fitted()
-        scorer = Scorer(self.predict, self._group_columns, score, column, logits)
+        scorer = Scorer(self.predict, self._group_columns, score, column, logits, self.fitted_on_)
         return with_predictions(source, scorer, output)
 
     @property
