@@ -63,7 +63,8 @@ def maximise(
 ) -> Fit:
     """From the ``first`` coefficients, and the tuning of the ``last`` fit, if there was one."""
     point = objective.at(first, products)
-    posterior, dispersion = tuned(objective, point, last and (last.posterior, last.dispersion))
+    earlier = None if last is None else (last.posterior, last.dispersion)
+    posterior, dispersion = tuned(objective, point, earlier)
     for steps in range(MAX_STEPS):
         step, variance = posterior.mean - point.coefficients, posterior.prior_variance
         promised = step @ point.information @ step / dispersion + step @ (step / variance)

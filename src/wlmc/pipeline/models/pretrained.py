@@ -34,7 +34,7 @@ def precision_on(device: torch.device, wants_bfloat16: bool) -> torch.dtype:
     """A CPU without instructions for bfloat16 would imitate them, which is very slow."""
     if device.type == "cuda":
         return torch.float16
-    able = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions cannot tell.
+    able: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # Older ones lack it.
     if wants_bfloat16 and (able.get("avx512_bf16") or able.get("amx_bf16")):
         return torch.bfloat16
     if wants_bfloat16:

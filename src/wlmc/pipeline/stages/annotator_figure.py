@@ -1,6 +1,7 @@
 """Draw the annotators experiment's ECEs beside the published ones."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from wlmc.pipeline.figures.canvas import canvas, legend, panels
 from wlmc.plots.style import BLUE, ORANGE, literal
 
-SERIES = {
+SERIES: dict[str, dict[str, Any]] = {
     "oracle_ece": {"label": "Ours", "color": BLUE, "marker": "o"},
     "published_ece": {"label": "Hanada and Futami's", "color": "black", "marker": "|", "ms": 13},
     "worst_group_ece": {"label": "Our worst group's", "color": ORANGE, "marker": "D"},

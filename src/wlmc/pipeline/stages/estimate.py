@@ -142,7 +142,7 @@ def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any
         "group_eces": result.groups["ece"].round(7).tolist(),
         "group_mcs": np.abs(moments).max(axis=1).round(7).tolist(),
         "oracle_resampled": as_list(errors.max(axis=0)),
-        "ece_resampled": as_list(errors[: judge.bins.count].sum(axis=0)),
+        "ece_resampled": as_list(errors[: len(judge.bins.names)].sum(axis=0)),
         "brier_resampled": as_list(squared_errors @ counts[rows] / len(rows)),
     }
 
