@@ -81,7 +81,7 @@ def edit(file, old, new):
 
 def test_it_writes_every_table_and_figure_and_then_has_nothing_to_do(project):
     runs = pd.read_csv("results/smoke/runs.csv")
-    assert len(runs) == len(runs.groupby(["backbone", "regime", "method"])) == 2 * 2 * 8
+    assert len(runs) == len(runs.groupby(["backbone", "regime", "method"])) == 2 * 2 * 9
     mc = runs[runs["backbone"] == "naive_bayes"].groupby("method")["oracle_mc"].mean()
     assert mc["wlmc"] < mc["none"] / 3
     assert len(list(Path("figures/smoke").glob("figure*.p??"))) == 12
