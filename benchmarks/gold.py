@@ -45,22 +45,13 @@ class Case:
         return rows, y, pd.DataFrame({"judge": said}), said
 
 
-def calibrated_by_kind(own: real_labels.RealLabels) -> Floats:
-    """A perfect predictor here: the rate of each pattern of groups and range of scores."""
-    kinds = [
-        pd.qcut(own.scores["gold"], 5, labels=False, duplicates="drop"),
-        *own.groups.T.to_numpy(),
-    ]
-    return pd.Series(own.truth * 1.0).groupby(kinds).transform("mean").to_numpy()
-
-
 @cache
 def case_of(name: str, data: Path | None) -> Case:
     if name in REAL:
         own = real_labels.load(name, data)
         dummies = pd.get_dummies(own.groups)
         world = World(own.truth * 1.0, own.scores["cheap"], dummies)
-        return Case(world, calibrated_by_kind(own), dummies, own.cheap, own.face_value)
+        return Case(world, own.faultless, dummies, own.cheap, own.face_value)
     world = make_world("score_and_group", rows=30_000)
     one, inside = np.ones_like(world.eta), world.groups["g4"].to_numpy()
     chances = {

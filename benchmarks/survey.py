@@ -11,7 +11,7 @@ from benchmarks.output import publish
 
 
 def main() -> None:
-    table, own = real_labels.diabetes_table(), real_labels.load("diabetes")
+    table, own = pd.read_csv(real_labels.DIABETES), real_labels.load("diabetes")
     fasting = table["fasting_weight"].notna().to_numpy()
     table, groups = table[fasting], own.groups[fasting].astype(str)
     scores, truth = own.scores["cheap"][fasting], own.truth[fasting]

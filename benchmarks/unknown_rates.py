@@ -124,11 +124,10 @@ def annotators(count: int, size: int, repeats: int, with_peer: bool = True) -> d
 
 def real_crowd(data: Path) -> pd.DataFrame:
     own = real_labels.load("product pairs", data)
-    votes, workers, _ = real_labels.product_votes(data / "product_pairs")
     found = []
     for trained_on, scores in own.scores.items():
         with warnings.catch_warnings(action="ignore"):
-            result = wlmc.audit(scores, wlmc.Annotators(votes, workers), own.groups)
+            result = wlmc.audit(scores, wlmc.Annotators(own.votes, own.workers), own.groups)
         gaps = {
             "gap from the votes": result.groups["gap"][0],
             "true gap": np.mean(own.truth - scores),
