@@ -1,0 +1,66 @@
+"""What a table holds, and what its many audits came to."""
+
+import pandas as pd
+
+from wlmc.auditing.auditor import audit
+from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT
+from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles, share
+from wlmc.pipeline.real_labels.table import RealLabels
+from wlmc.pipeline.real_labels.ways import GOLD_ALONE, REFUSED
+from wlmc.randomness import stream
+from wlmc.supervision import Clean
+
+#: Each outcome of an audit, and the column that counts it.
+OUTCOMES = {
+    MISCALIBRATED: "fault_reported",
+    NO_FAULT: "no_fault_found",
+    CONTRADICTED: "contradicted",
+    REFUSED: "refused",
+}
+CASE = ["score", "way", "gold_labels"]
+
+
+def scores(table: RealLabels) -> pd.DataFrame:
+    """What all of the table's true labels say of each score."""
+    found = []
+    for score, own in ({"faultless": table.faultless} | table.scores).items():
+        result = audit(own, Clean(table.truth), table.members)
+        about = {"score": score, "rows": result.rows, "groups": len(result.groups)}
+        about |= {"status": result.status, "p_value": result.p_value, "mc": result.mc}
+        found.append(about | {"mean_gap": result.groups["gap"].abs().mean()})
+    return pd.DataFrame(found)
+
+
+def outcomes(audits: pd.DataFrame) -> pd.DataFrame:
+    found = []
+    for case, own in audits.groupby(CASE, sort=False):
+        counts = {name: (own["outcome"] == outcome).sum() for outcome, name in OUTCOMES.items()}
+        about = dict(zip(CASE, case, strict=True)) | {"samples": len(own)} | counts
+        found.append(about | columns("share_reported", share(counts["fault_reported"], len(own))))
+    return pd.DataFrame(found)
+
+
+def gap_errors(audits: pd.DataFrame) -> pd.DataFrame:
+    """Each way's mean error, and its ratio to that of as many gold labels alone.
+
+    All ways had the same samples, which are resampled together.
+    """
+    found = []
+    for score, own in audits.groupby("score", sort=False):
+        errors = {case: e["gap_error"] for case, e in own.groupby(CASE[1:], sort=False)}
+        wide = pd.DataFrame({case: error.to_numpy() for case, error in errors.items()})
+        size = len(wide)
+        counts = stream(0, "real labels", "resample").multinomial(
+            size, [1 / size] * size, RESAMPLES
+        )
+        # A refused audit has no error, and is passed over.
+        mean, again = wide.mean(), (counts @ wide.fillna(0)) / (counts @ wide.notna().astype(float))
+        for case in wide.dropna(axis=1, how="all"):
+            (way, gold), alone = case, (GOLD_ALONE, case[1])
+            line = {"score": score, "way": way, "gold_labels": gold}
+            line |= columns("error", percentiles(mean[case], again[case]))
+            if alone in wide:
+                ratio = percentiles(mean[case] / mean[alone], again[case] / again[alone])
+                line |= columns("over_gold_alone", ratio)
+            found.append(line)
+    return pd.DataFrame(found)

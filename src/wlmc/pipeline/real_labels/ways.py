@@ -1,0 +1,65 @@
+"""The ways to use a table's labels, and what each is allowed to see."""
+
+import numpy as np
+
+from wlmc.arrays import Bools, Ints
+from wlmc.estimated import Estimated, Stated
+from wlmc.pipeline.real_labels.table import RealLabels
+from wlmc.supervision import PU, Annotators, Clean, Gold, Noisy, Supervision
+
+#: The first two are oracles: they use true labels that nobody would have.
+ALL_GOLD, TRUE_RATES = "All gold labels (oracle)", "True rates (oracle)"
+FACE_VALUE, ANNOTATORS = "Face value", "Annotators"
+ESTIMATED_RATES, GOLD_ALONE, GOLD = "Estimated rates", "Gold alone", "Gold with cheap labels"
+WITH_BUDGET = (ESTIMATED_RATES, GOLD_ALONE, GOLD)
+WAYS = (FACE_VALUE, TRUE_RATES, ANNOTATORS, *WITH_BUDGET, ALL_GOLD)
+UNCORRECTED = "No correction"
+#: The outcome where the library will not audit with what a way gives it.
+REFUSED = "refused"
+
+
+def ways_for(table: RealLabels, budgets: list[int]) -> list[tuple[str, int]]:
+    """Each way that suits the table, with each budget. It is 0 for those that have none."""
+    suitable = [way for way in WAYS if way != ANNOTATORS or table.votes is not None]
+    return [(way, own) for way in suitable for own in (budgets if way in WITH_BUDGET else [0])]
+
+
+def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Supervision]:
+    """The rows that a way uses, and their labels.
+
+    ``rows`` are in random order, so the first ``budget`` are a fair sample to have gold labels.
+    """
+    checked, others = rows[:budget], rows[budget:]
+    gold = table.truth[checked]
+    if way == ALL_GOLD:
+        return rows, Clean(table.truth[rows])
+    if way == FACE_VALUE:
+        return rows, Clean(table.face_value[rows])
+    if way == TRUE_RATES:
+        exact = [wrong / total for wrong, total in error_counts(table.face_value, table.truth)]
+        return rows, with_rates(table, rows, *exact)
+    if way == ESTIMATED_RATES:
+        counts = error_counts(table.face_value[checked], gold)
+        # An estimate must come from other rows than those audited.
+        return others, with_rates(table, others, *(Estimated.from_counts(*own) for own in counts))
+    if way == GOLD_ALONE:
+        return checked, Clean(gold)
+    if way == GOLD:
+        return rows, Gold(np.append(gold, np.full(len(others), np.nan)), table.cheap.iloc[rows])
+    assert way == ANNOTATORS and table.votes is not None
+    workers = None if table.workers is None else table.workers.iloc[rows]
+    return rows, Annotators(table.votes.iloc[rows], workers)
+
+
+def error_counts(said: Bools, truth: Bools) -> list[tuple[int, int]]:
+    """The false positives with the number of negatives, and the same for false negatives."""
+    return [(int((said != truth)[among].sum()), int(among.sum())) for among in (~truth, truth)]
+
+
+def with_rates(
+    table: RealLabels, rows: Ints, false_positive: Stated, false_negative: Stated
+) -> Supervision:
+    said = table.face_value[rows]
+    if table.only_misses:
+        return PU(said, design="one-sample", label_frequency=1 - false_negative)
+    return Noisy(said, false_positive_rate=false_positive, false_negative_rate=false_negative)

@@ -1,0 +1,52 @@
+"""Draw rows from a table again and again, and audit its scores in every way."""
+
+import logging
+import pickle
+from pathlib import Path
+
+import pandas as pd
+
+from wlmc.auditing.auditor import Auditor
+from wlmc.errors import InputError
+from wlmc.pipeline.real_labels.table import RealLabels
+from wlmc.pipeline.real_labels.ways import REFUSED, view, ways_for
+from wlmc.randomness import stream
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    table: Path,
+    audits: Path,
+    *,
+    seed: int,
+    budget: int,
+    other_budgets: list[int],
+    rows: int,
+    samples: dict[str, int],
+    draws: int,
+) -> None:
+    own: RealLabels = pickle.loads(table.read_bytes())
+    members, found = own.members, []
+    for score, scores in ({"faultless": own.faultless} | own.scores).items():
+        budgets = sorted({budget, *other_budgets}) if score == "cheap" else [budget]
+        gaps = own.true_gaps(scores)
+        for sample in range(samples[score]):
+            # With replacement, so that the table is the population and its true gaps are known.
+            drawn = stream(seed, "real labels", f"sample {sample}").integers(len(scores), size=rows)
+            for way, gold in ways_for(own, budgets):
+                about = {"score": score, "way": way, "gold_labels": gold, "sample": sample}
+                try:
+                    used, labels = view(own, drawn, way, gold)
+                    auditor = Auditor(
+                        scores[used], members.iloc[used], draws=draws, random_state=sample
+                    )
+                    result = auditor.audit(labels)
+                except InputError as error:  # As when a few gold labels give rates of no use.
+                    logger.info("Refused %s: %s", about, error)
+                    found.append(about | {"outcome": REFUSED})
+                else:
+                    # A group without a row in the sample has no gap, and is passed over.
+                    missed_by = (result.groups["gap"] - gaps).abs().mean()
+                    found.append(about | {"outcome": result.status, "gap_error": missed_by})
+    pd.DataFrame(found).to_parquet(audits)

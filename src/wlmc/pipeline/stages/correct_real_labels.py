@@ -1,0 +1,68 @@
+"""Correct a table's scores in every way on half of its rows, and judge them on the other half."""
+
+import pickle
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wlmc.arrays import Floats, Ints
+from wlmc.correction.multicalibrator import Multicalibrator
+from wlmc.errors import AssumptionWarning, InputError
+from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles
+from wlmc.pipeline.real_labels.table import RealLabels
+from wlmc.pipeline.real_labels.ways import GOLD_ALONE, UNCORRECTED, view, ways_for
+from wlmc.randomness import stream
+
+
+def run(table: Path, briers: Path, *, seed: int, budget: int, halvings: int) -> None:
+    own: RealLabels = pickle.loads(table.read_bytes())
+    rows, rng = len(own.truth), stream(seed, "real labels", "halves")
+    if budget >= rows // 2:
+        cause = f"must be below the {rows // 2} rows that a correction is fitted to"
+        raise InputError("label_trials.budget", cause)
+    halves = [np.array_split(rng.permutation(rows), 2) for _ in range(halvings)]
+    ways, found = dict([(UNCORRECTED, 0), *ways_for(own, [budget])]), []
+    judged = np.array([half for _, half in halves])
+    for score, scores in own.scores.items():
+        new = [[corrected(own, scores, *way, *half) for way in ways.items()] for half in halves]
+        losses = (np.array(new) - own.truth[judged][:, None]) ** 2
+        brier = dict(zip(ways, losses.mean(axis=(0, 2)), strict=True))
+        again = dict(zip(ways, resampled(losses, judged, rows, rng).T, strict=True))
+        for way, gold in ways.items():
+            line = {"score": score, "way": way, "gold_labels": gold}
+            line |= columns("brier", percentiles(brier[way], again[way]))
+            for name, other in (("less_uncorrected", UNCORRECTED), ("less_gold_alone", GOLD_ALONE)):
+                difference = percentiles(brier[way] - brier[other], again[way] - again[other])
+                line |= columns(name, difference)
+            found.append(line)
+    pd.DataFrame(found).to_parquet(briers)
+
+
+def corrected(
+    table: RealLabels, scores: Floats, way: str, budget: int, fitting: Ints, judged: Ints
+) -> Floats:
+    if way == UNCORRECTED:
+        return scores[judged]
+    members, (used, labels) = table.members, view(table, fitting, way, budget)
+    # What it costs to go on despite that warning is part of the result.
+    with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
+        model = Multicalibrator().fit(scores[used], labels, members.iloc[used])
+    return model.predict(scores[judged], members.iloc[judged])
+
+
+def resampled(losses: Floats, judged: Ints, rows: int, rng: np.random.Generator) -> Floats:
+    """(resamples, ways) mean losses. The halvings share rows, so both are resampled.
+
+    ``losses`` is (halvings, ways, judged rows), and ``judged`` says which rows those are.
+    """
+    found = []
+    for _ in range(RESAMPLES):
+        of_row, of_halving = (
+            np.bincount(rng.integers(count, size=count), minlength=count)
+            for count in (rows, len(judged))
+        )
+        weight = of_row[judged] * of_halving[:, None].astype(float)
+        found.append((losses @ weight[:, :, None]).sum(axis=(0, 2)) / weight.sum())
+    return np.array(found)

@@ -1,0 +1,40 @@
+"""Gather what was found on each table of real labels."""
+
+import json
+import pickle
+from pathlib import Path
+
+import pandas as pd
+
+from wlmc.pipeline.real_labels import dependence, summaries
+
+
+def run(
+    tables: list[Path],
+    audits: list[Path],
+    briers: list[Path],
+    findings: Path,
+    data: Path,
+    *,
+    about: list[dict[str, str]],
+) -> None:
+    """``about`` has each table's name, title and source."""
+    found, facts = {}, []
+    for own, table_file, audits_file, briers_file in zip(
+        about, tables, audits, briers, strict=True
+    ):
+        table, audited = pickle.loads(table_file.read_bytes()), pd.read_parquet(audits_file)
+        found[own["title"]] = {
+            "scores": summaries.scores(table),
+            "outcomes": summaries.outcomes(audited),
+            "gap_errors": summaries.gap_errors(audited),
+            "brier": pd.read_parquet(briers_file),
+            "error_rates": dependence.error_rates(table),
+            "dependence": dependence.dependence(table),
+        }
+        facts.append(own | {"rows": len(table.truth), "sha256": table.checksums})
+    findings.mkdir(parents=True, exist_ok=True)
+    for name in found[about[0]["title"]]:
+        joined = pd.concat({title: own[name] for title, own in found.items()}, names=["table"])
+        joined.reset_index("table").to_parquet(findings / f"{name}.parquet", index=False)
+    data.write_text(json.dumps(facts))
