@@ -1,0 +1,3 @@
+title: Diabetes
+reader: {_target_: wlmc.pipeline.real_labels.readers.diabetes}
+bundled: data/bundled/nhanes
