@@ -26,6 +26,8 @@ BARS: dict[str, dict[str, Any]] = {
     "refused": {"label": "Refused", "color": GREY, "hatch": "xxx"},
     "no_fault_found": {"label": "No fault found", "color": "#E4E4E4"},
 }
+#: In percent. Without it, the intervals around a rate of 0 would fill their panel.
+LEAST_RATE_SHOWN = 10
 
 
 def grid(
@@ -136,5 +138,6 @@ def error_rates(figure: Figure, table: pd.DataFrame) -> None:
             rate, lengths = in_percent(line, "rate")
             ax.errorbar(line["mean_score"], rate, lengths, label=literal(label), **looks[label])
             ax.axhline(100 * line["overall"].iloc[0], color=looks[label]["color"], linestyle=":")
-        ax.update_datalim([(0, 0)])
+        ax.update_datalim([(0, 0), (0, LEAST_RATE_SHOWN)])
+        ax.autoscale_view()
     legend(figure)

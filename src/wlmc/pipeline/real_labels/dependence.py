@@ -60,8 +60,9 @@ def largest_difference(rates: pd.DataFrame) -> dict[str, object]:
         distances.append(distance(*(share(round(rate * n), n, level) for rate, n in sides)))
     estimates, lows, highs = zip(*distances, strict=True)
     worst = parts.iloc[np.argmax(estimates)]
+    group = worst["part"] if max(estimates) else "no group"
     return {
-        "part": "upper half" if worst["part"] == SCORE else worst["part"],
+        "part": "upper half" if worst["part"] == SCORE else group,
         "rate": worst["rate"],
         "elsewhere": worst["elsewhere"],
         **columns("difference", (max(estimates), max(lows), max(highs))),

@@ -84,7 +84,11 @@ def even_errors(dependence: pd.DataFrame) -> Iterator[Claim]:
     ):
         tests = []
         for _, line in own.iterrows():
-            where = f"most in {line['part']}" if is_group else f"{line['against']}-trained score"
+            where = (
+                f"differs most in {line['part']}"
+                if is_group
+                else f"{line['against']}-trained score"
+            )
             case = f"{line['kind'].replace('_', ' ')}, {where}"
             tests.append(below(RATE_MARGIN, case, line, "difference"))
         between = (
