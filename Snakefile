@@ -13,6 +13,7 @@ include: "rules/sources.smk"
 include: "rules/data.smk"
 include: "rules/models.smk"
 include: "rules/evaluation.smk"
+include: "rules/real_labels.smk"
 include: "rules/outputs.smk"
 
 
@@ -27,6 +28,7 @@ rule all:
         if_datasets(*rules.collect.output, *rules.tables.output, *rules.estimation_figure.output),
         expand(rules.correction_figures.output, dataset=DATASETS),
         expand([*rules.study_table.output, *rules.study_figure.output], study=STUDIES),
-        rules.claims.output,
+        REAL_RESULTS,
+        [] if ONLY_REAL else rules.claims.output,
         rules.check_config.output,
         rules.provenance.output,

@@ -16,6 +16,7 @@ sweep:
   methods: [none, wlmc, multicalibrator, platt, temperature, histogram, wlmc_clean, wlmc_face_value]
   seeds: [0, 1, 2, 3, 4]
   studies: []
+  real_labels: []
   vary: {} # Any other setting, as in sweep.vary.regime.uu.draw.shares=[[0.8,0.2],[0.6,0.4]]
 
 source: bundled # Or download. A data set that is not bundled is always downloaded.
@@ -48,3 +49,12 @@ selection: mc # Or brier: what chooses a method on weak validation data, in Figu
 
 # The right half of Figure 1, on a synthetic population.
 error_curve: {sizes: [500, 2000, 8000, 32000], repeats: 60}
+
+# What is done with each table of real labels.
+label_trials:
+  seed: 0
+  budget: 300 # Gold labels.
+  other_budgets: [50, 100, 1000] # For the audits of the score that was trained on cheap labels.
+  rows: 5000 # In each audited sample.
+  samples: {faultless: 200, cheap: 100, gold: 40} # For each score.
+  halvings: 15 # Corrections are fitted to a random half of the table, this many times.

@@ -156,8 +156,8 @@ rule provenance:
     """Record the commit, the data, and the versions and device behind each artefact."""
     input:
         sweep=rules.describe.output,
-        data=if_datasets(rules.collect.output.data),
-        records=records,
+        data=if_datasets(rules.collect.output.data) + REAL_DATA,
+        records=lambda wildcards: records(wildcards) + REAL_RECORDS,
         code=code("pipeline/stages/provenance.py", "pipeline/reporting/results.py"),
     output:
         report(

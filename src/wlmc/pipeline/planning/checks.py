@@ -16,7 +16,7 @@ Settings = dict[str, Any]
 #: Mappings whose keys are the user's to choose.
 OPEN = {"vary", "groups", "by_dataset", "published", "hub"}
 #: These apply to a sweep as a whole.
-FIXED = {"name", "sweep", "selection", "error_curve", "study"}
+FIXED = {"name", "sweep", "selection", "error_curve", "study", "real_labels", "label_trials"}
 
 
 def checked_name(name: str) -> str:
@@ -72,10 +72,15 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
     for name, key in product(sweep["datasets"], ("path", "folder")):
         if (local := config["dataset"][name][key]) and not Path(local).expanduser().exists():
             raise InputError(f"dataset.{name}.{key}", f"there is no file or folder {local!r}")
+    extras = ("studies", "real_labels")  # These can run without a data set.
     for key in (*GROUPS.values(), "seeds"):
         if len(set(sweep[key])) < len(sweep[key]):
             raise InputError(f"sweep.{key}", "lists a value twice")
-        if not sweep[key] and key != "studies" and (sweep["datasets"] or not sweep["studies"]):
+        if (
+            not sweep[key]
+            and key not in extras
+            and (sweep["datasets"] or not any(map(sweep.get, extras)))
+        ):
             raise InputError(f"sweep.{key}", "is empty")
     if min(sweep["seeds"], default=0) < 0:
         raise InputError("sweep.seeds", "cannot be negative")

@@ -13,6 +13,7 @@ GROUPS = {
     "regime": "regimes",
     "method": "methods",
     "study": "studies",
+    "real_labels": "real_labels",
 }
 Source = Enum("Source", "bundled download")
 Training = Enum("Training", "clean weak")
@@ -103,12 +104,32 @@ class Study:
 
 
 @dataclass
+class RealLabels:
+    title: str | None = None
+    reader: Any = MISSING
+    folder: str | None = None
+    bundled: str | None = None
+    downloads: list[Download] = field(default_factory=list)
+
+
+@dataclass
+class LabelTrials:
+    seed: int = MISSING
+    budget: int = MISSING
+    other_budgets: list[int] = MISSING
+    rows: int = MISSING
+    samples: dict[str, int] = MISSING
+    halvings: int = MISSING
+
+
+@dataclass
 class Sweep:
     datasets: list[str] = MISSING
     backbones: list[str] = MISSING
     regimes: list[str] = MISSING
     methods: list[str] = MISSING
     studies: list[str] = MISSING
+    real_labels: list[str] = MISSING
     seeds: list[int] = MISSING
     vary: Any = MISSING
 
@@ -127,8 +148,10 @@ class Config:
     evaluation: dict[str, int] = MISSING
     selection: Selection = MISSING
     error_curve: dict[str, Any] = MISSING
+    label_trials: LabelTrials = field(default_factory=LabelTrials)
     dataset: dict[str, Dataset] = field(default_factory=dict)
     backbone: dict[str, Backbone] = field(default_factory=dict)
     regime: dict[str, Regime] = field(default_factory=dict)
     method: dict[str, Method] = field(default_factory=dict)
     study: dict[str, Study] = field(default_factory=dict)
+    real_labels: dict[str, RealLabels] = field(default_factory=dict)

@@ -12,10 +12,15 @@ from wlmc.errors import InputError
 
 
 def run(
-    output: Path, *, name: str, hub: dict[str, Any] | None, downloads: list[dict[str, Any]]
+    output: Path,
+    *,
+    name: str,
+    hub: dict[str, Any] | None,
+    downloads: list[dict[str, Any]],
+    group: str = "dataset",
 ) -> None:
     if not hub and not downloads:
-        raise InputError(f"dataset.{name}", "needs a path, a folder, downloads or a hub")
+        raise InputError(f"{group}.{name}", "needs a path, a folder, downloads or a hub")
     output.mkdir(parents=True, exist_ok=True)
     try:
         if hub:
@@ -24,9 +29,9 @@ def run(
             fetch(output, **download)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"dataset.{name}",
+            f"{group}.{name}",
             f"the download failed: {error}\nRun again, or fetch the files yourself and set "
-            f"dataset.{name}.folder=FOLDER. docs/data.md lists them",
+            f"{group}.{name}.folder=FOLDER. docs/data.md lists them",
         ) from None
 
 

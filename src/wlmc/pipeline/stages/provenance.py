@@ -36,7 +36,7 @@ def artefacts_by_maker(records: list[Path]) -> list[dict[str, Any]]:
 
 def run(
     sweep: Path,
-    data: Path | None,
+    data: list[Path],
     records: list[Path],
     output: Path,
     *,
@@ -44,7 +44,8 @@ def run(
     snakemake: str,
 ) -> None:
     changes = git(root, "status", "--porcelain", "--", "src", "conf", "rules", "Snakefile")
-    datasets, facts = load_data(data) if data else [], ("source", "rows", "sha256")
+    datasets = [about for file in data for about in load_data(file)]
+    facts = ("source", "rows", "sha256")
     provenance = {
         "commit": git(root, "rev-parse", "HEAD"),
         "uncommitted_changes": None if changes is None else bool(changes),
