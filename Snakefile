@@ -14,6 +14,7 @@ include: "rules/data.smk"
 include: "rules/models.smk"
 include: "rules/evaluation.smk"
 include: "rules/annotators.smk"
+include: "rules/real_labels.smk"
 include: "rules/outputs.smk"
 
 
@@ -30,6 +31,7 @@ rule all:
         if_datasets(*rules.large_model_figures.output) if MEDIA else [],
         if_annotators(*MODELS, *rules.annotator_tables.output, *rules.annotator_figure.output),
         expand([*rules.study_table.output, *rules.study_figure.output], study=STUDIES),
-        rules.claims.output if STUDIES or not ANNOTATORS else [],
+        REAL_RESULTS,
+        rules.claims.output if STUDIES or if_datasets(DATASETS) else [],
         rules.check_config.output,
         rules.provenance.output,

@@ -166,8 +166,9 @@ rule provenance:
     input:
         sweep=rules.describe.output,
         data=if_datasets(rules.collect.output.data)
-        + if_annotators(rules.annotator_tables.output.data),
-        records=records,
+        + if_annotators(rules.annotator_tables.output.data)
+        + REAL_DATA,
+        records=lambda wildcards: records(wildcards) + REAL_RECORDS,
         code=code("pipeline/stages/provenance.py", "pipeline/reporting/results.py"),
     output:
         report(

@@ -20,6 +20,7 @@ set-resources:
   train_weakly: {mem_mb: 16000, runtime: 100}
   correct: {runtime: 60}
   estimate: {runtime: 60}
+  annotate: {runtime: 60}
 set-threads: {embed: 8, finetune: 8}
 
 # These take seconds, so several share one submission.
@@ -30,6 +31,7 @@ groups:
   provenance: outputs
   estimation_figure: outputs
   correction_figures: outputs
+  large_model_figures: outputs
   study_table: outputs
   study_figure: outputs
 group-components: {labels: 8, outputs: 8}
