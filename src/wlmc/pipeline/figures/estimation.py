@@ -26,11 +26,11 @@ def percents(runs: pd.DataFrame) -> list[pd.Series]:
 
 
 def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame) -> None:
+    runs = runs[runs["method"].isin(SERIES)]
     regimes = runs.groupby(REGIME, observed=True)
     count = len(regimes) + 1
     axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (3.1, 2.9)).flat)
     columns = ["oracle_mc", "weak_mc"]
-    runs = runs[runs["method"].isin(SERIES)]
     limits = (max(LEAST, 70 * runs[columns].min(axis=None)), 150 * runs[columns].max(axis=None))
     for ax, (regime, own) in zip(axes, regimes, strict=False):
         for method, (colour, marker, label) in SERIES.items():
@@ -40,7 +40,7 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
         held = own["oracle_mc"].between(own["weak_mc_low"], own["weak_mc_high"])
         label = "The weak 95% interval misses the oracle"
         ax.plot(*percents(own[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
-        ax.text(0.04, 0.94, f"{held.mean():.0%} of intervals hold it", transform=ax.transAxes)
+        ax.text(0.04, 0.94, f"{(~held).sum()} of {len(held)} intervals miss", transform=ax.transAxes)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
         plain_log(ax.xaxis)
         plain_log(ax.yaxis)
