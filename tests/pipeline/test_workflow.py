@@ -108,7 +108,7 @@ AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "prove
             "conf/dataset/adult.yaml",
             "groups:\n",
             "groups:\n  old: age > 60\n",
-            AFTER_CORRECTING | {"group", "describe", "check_config"},
+            AFTER_CORRECTING | {"group", "teach", "weak_labels", "describe", "check_config"},
         ),
     ],
 )
