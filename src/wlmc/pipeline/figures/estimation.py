@@ -40,7 +40,8 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
         held = own["oracle_mc"].between(own["weak_mc_low"], own["weak_mc_high"])
         label = "The weak 95% interval misses the oracle"
         ax.plot(*percents(own[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
-        ax.text(0.04, 0.94, f"{(~held).sum()} of {len(held)} intervals miss", transform=ax.transAxes)
+        misses = f"{(~held).sum()} of {len(held)} intervals miss"
+        ax.text(0.04, 0.94, misses, transform=ax.transAxes)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
         plain_log(ax.xaxis)
         plain_log(ax.yaxis)
