@@ -1,4 +1,4 @@
-"""Embedding's speed, and what bfloat16 costs in AUC. Arguments are Hydra overrides."""
+"""The embedding stage's speed, as a share of a bare loop's. Arguments are Hydra overrides."""
 
 import sys
 import time
@@ -6,21 +6,12 @@ import time
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_predict
-from sklearn.preprocessing import StandardScaler
 
 from benchmarks.output import publish
 from benchmarks.problems import ROOT, run_pipeline
-from wlmc.arrays import Bools
-from wlmc.pipeline.artefacts import clean_labels
 from wlmc.pipeline.models.pretrained import Encoder
-from wlmc.randomness import stream
 
 BATCHES = 4
-#: Both precisions see the same rows, so few are needed to tell their AUCs apart.
-ROWS, RESAMPLES = 500, 200
 
 
 def speeds(encoder: Encoder) -> dict[str, str]:
@@ -40,34 +31,13 @@ def speeds(encoder: Encoder) -> dict[str, str]:
     }
 
 
-def cost_of_precision(encoder: Encoder, labels: Bools) -> dict[str, str]:
-    """A linear head is cross-validated on each precision's features."""
-    rng, own_precision = stream(0, "precision"), encoder.precision
-    rows, scores = np.sort(rng.choice(len(labels), ROWS, replace=False)), []
-    for encoder.precision in (torch.float32, own_precision):
-        features = StandardScaler().fit_transform(encoder.infer(rows, torch.nn.Identity()))
-        head = LogisticRegression(C=0.01, max_iter=1_000)
-        scores.append(cross_val_predict(head, features, labels[rows], method="decision_function"))
-
-    def lost(drawn: np.ndarray) -> float:
-        exact, reduced = (roc_auc_score(labels[rows][drawn], own[drawn]) for own in scores)
-        return float(exact - reduced)
-
-    margin = 1.96 * np.std([lost(rng.integers(ROWS, size=ROWS)) for _ in range(RESAMPLES)])
-    return {
-        "precision": str(own_precision).removeprefix("torch."),
-        "AUC lost": f"{lost(np.arange(ROWS)):.4f} ± {margin:.4f}",
-    }
-
-
 def main() -> None:
     cells = run_pipeline(" ".join(["experiment=cpu", *sys.argv[1:]]), "prepare_media")
     by_encoder, table = {cell.wildcards["encoder"]: cell for cell in cells if cell.about}, []
     for cell in (cell for encoder, cell in by_encoder.items() if encoder):
         folder = ROOT / "data/prepared/media" / cell.wildcards["media"]
         encoder = Encoder(folder / "inputs", **cell.slices["embed"])
-        cost = cost_of_precision(encoder, clean_labels(folder / "labels.parquet"))
-        table.append({"backbone": cell.slices["embed"]["name"], **speeds(encoder), **cost})
+        table.append({"backbone": cell.slices["embed"]["name"], **speeds(encoder)})
     publish("embedding", pd.DataFrame(table))
 
 

@@ -9,8 +9,8 @@ dataset:
   hmda: {rows: 50000}
   celeba: {rows: 10000}
   civilcomments: {rows: 15000}
-backbone: # Smaller inputs and fewer bits, for speed.
-  resnet: {pretrained: {image_size: 112, bfloat16: true}}
-  vit: {pretrained: {image_size: 112, bfloat16: true}}
-  distilbert: {pretrained: {max_tokens: 128, bfloat16: true}}
-  bert: {pretrained: {max_tokens: 128, bfloat16: true}}
+backbone: # Smaller inputs, for speed.
+  resnet: {pretrained: {image_size: 112}}
+  vit: {pretrained: {image_size: 112}}
+  distilbert: {pretrained: {max_tokens: 128}}
+  bert: {pretrained: {max_tokens: 128}}

@@ -142,15 +142,11 @@ def test_both_heads_share_their_features_and_reach_the_claims_and_one_figure(swe
     assert Path(planned.make("large_model_figures")[0].pictures[0]).name == "figure3.png"
 
 
-@pytest.mark.parametrize("able", [True, False])
-def test_bfloat16_is_used_only_where_the_cpu_has_it_and_is_recorded(able, sweep, monkeypatch):
-    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"amx_bf16": able}, raising=False)
-    exact = features(sweep("civilcomments", "regime=pu"))
-    planned = sweep("civilcomments", "regime=pu backbone.distilbert.pretrained.bfloat16=true")
-    np.testing.assert_allclose(features(planned), exact, atol=0.02)
-    assert np.array_equal(features(planned), exact) != able
-    record = json.loads(Path(planned.make("embed")[0].record).read_text())
-    assert record["made_with"]["precision"] == ("bfloat16" if able else "float32")
+def test_a_cpu_embeds_in_full_precision_and_records_it(sweep):
+    record = json.loads(
+        Path(sweep("civilcomments", "regime=pu").make("embed")[0].record).read_text()
+    )
+    assert record["made_with"]["precision"] == "float32"
 
 
 def test_fine_tuning_can_keep_its_last_epoch(sweep):

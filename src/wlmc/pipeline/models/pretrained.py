@@ -30,18 +30,6 @@ def best_device(name: str) -> torch.device:
     return torch.device("cpu")
 
 
-def precision_on(device: torch.device, wants_bfloat16: bool) -> torch.dtype:
-    """A CPU without instructions for bfloat16 would imitate them, which is very slow."""
-    if device.type == "cuda":
-        return torch.float16
-    able: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # Older ones lack it.
-    if wants_bfloat16 and (able.get("avx512_bf16") or able.get("amx_bf16")):
-        return torch.bfloat16
-    if wants_bfloat16:
-        warn("torch finds no bfloat16 on this CPU, so it uses float32, and takes longer.")
-    return torch.float32
-
-
 class Encoder(torch.nn.Module):
     """A backbone, together with a prepared data set's inputs."""
 
@@ -53,7 +41,6 @@ class Encoder(torch.nn.Module):
         batch_size: int,
         max_tokens: int,
         image_size: int,
-        bfloat16: bool = False,
     ) -> None:
         super().__init__()
         self.reads_images = has_images(datasets.load_from_disk(folder))
@@ -69,15 +56,13 @@ class Encoder(torch.nn.Module):
         self.inputs = Inputs(folder, processor, max_tokens, image_size)
         self.batch_size, self.device = batch_size, best_device(name)
         self.on_gpu = self.device.type == "cuda"
-        self.precision = precision_on(self.device, bfloat16)
+        self.precision = torch.float16 if self.on_gpu else torch.float32
         # A GPU leaves the job's threads free to decode. On a CPU, the network needs them all.
         self.workers = torch.get_num_threads() - 1 if self.on_gpu else 0
         self.to(self.device)
 
     def mixed_precision(self) -> AbstractContextManager[Any]:
-        if self.precision == torch.float32:
-            return nullcontext()
-        return torch.autocast(self.device.type, self.precision)
+        return torch.autocast("cuda", self.precision) if self.on_gpu else nullcontext()
 
     def load(self, batches: Sequence[Ints]) -> Iterator[Batch]:
         return self.inputs.load(batches, self.device, self.workers)

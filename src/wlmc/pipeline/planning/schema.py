@@ -61,7 +61,6 @@ class Pretrained:
     batch_size: int = 16
     max_tokens: int = 300
     image_size: int = 224
-    bfloat16: bool = False  # On a CPU that has it. A GPU always uses float16.
 
 
 @dataclass
