@@ -54,8 +54,10 @@ def worlds() -> Iterator[Problem]:
 
 def run_pipeline(overrides: str, *until: str) -> list[Cell]:
     """Run a sweep as far as these rules, and return its cells."""
-    snakemake = [sys.executable, "-m", "snakemake", "--cores", "all", "--until", *until]
-    subprocess.run([*snakemake, "--config", f"hydra={overrides}"], cwd=ROOT, check=True)
+    snakemake = [sys.executable, "-m", "snakemake", "--cores", "all"]
+    for rule in until:  # Given several at once, Snakemake stalls if one is upstream of another.
+        command = [*snakemake, "--until", rule, "--config", f"hydra={overrides}"]
+        subprocess.run(command, cwd=ROOT, check=True)
     return list(cells_of(load_experiment(ROOT / "conf", {"hydra": overrides})))
 
 
