@@ -24,8 +24,10 @@ def scopes(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     )
     yield "All worlds", worlds
     # Its exact confidences make Pconf far easier than the rest, which flatters the mean.
-    yield "  without pconf", worlds[worlds["regime"] != "pconf"]
-    yield "  not designed on", worlds[~worlds["case"].isin(DESIGNED_ON)]
+    harder = worlds[worlds["regime"] != "pconf"]
+    yield "  without pconf", harder
+    yield "  of those, designed on", harder[harder["case"].isin(DESIGNED_ON)]
+    yield "  of those, not designed on", harder[~harder["case"].isin(DESIGNED_ON)]
     for column in ("case", "regime"):
         yield from ((f"  {name}", own) for name, own in worlds.groupby(column, sort=False))
     yield "All real tables", tables
