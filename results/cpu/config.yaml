@@ -1,13 +1,14 @@
 name: cpu
 sweep:
   datasets: [adult, credit, acsincome, hmda, meps, celeba, civilcomments]
-  backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet, vit, distilbert,
-    bert]
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet, resnet_fixed,
+    vit, vit_fixed, distilbert, distilbert_fixed, bert, bert_fixed]
   regimes: [pu, uu, pconf]
-  methods: [none, wlmc, multicalibrator, platt, temperature, histogram, wlmc_clean,
-    wlmc_face_value]
+  methods: [none, wlmc, multicalibrator, multicalibrator_no_groups, platt, temperature,
+    histogram, wlmc_clean, wlmc_face_value]
   studies: []
-  seeds: [0, 1, 2]
+  real_labels: []
+  seeds: [0, 1, 2, 3, 4]
   vary: {}
 source: bundled
 training: clean
@@ -15,17 +16,33 @@ mode: frozen
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0
 min_group_share: 0.005
+views: {repeats: false, prior: outside_test}
 teacher:
   model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
     min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
   folds: 3
-  backbones: {image: resnet, text: distilbert}
-  components: 32
+  head:
+    _target_: sklearn.model_selection.GridSearchCV
+    estimator: {_target_: sklearn.linear_model.LogisticRegression, max_iter: 1000}
+    param_grid:
+      C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
+    scoring: neg_log_loss
+    cv: 3
+  backbones: {image: vit, text: distilbert}
+  components: null
 evaluation: {bins: 10, draws: 500, resamples: 100}
 selection: mc
+annotators: null
 error_curve:
   sizes: [500, 2000, 8000, 32000]
   repeats: 60
+label_trials:
+  seed: 0
+  budget: 300
+  other_budgets: [50, 100, 1000]
+  rows: 5000
+  samples: {faultless: 200, cheap: 100, gold: 40}
+  halvings: 15
 dataset:
   acsincome:
     title: ACSIncome
@@ -48,6 +65,7 @@ dataset:
     keep: null
     input: null
     rows: 80000
+    rotate_test: false
     drop: []
     categorical: []
     terciles: []
@@ -78,6 +96,7 @@ dataset:
     keep: null
     input: null
     rows: null
+    rotate_test: false
     drop: [fnlwgt]
     categorical: []
     terciles: []
@@ -100,7 +119,8 @@ dataset:
       Young: Young}
     keep: null
     input: image
-    rows: 5000
+    rows: 10000
+    rotate_test: true
     drop: []
     categorical: []
     terciles: []
@@ -125,7 +145,8 @@ dataset:
         < 0.5}
     keep: null
     input: comment_text
-    rows: 5000
+    rows: 15000
+    rotate_test: true
     drop: []
     categorical: []
     terciles: []
@@ -154,6 +175,7 @@ dataset:
     keep: null
     input: null
     rows: null
+    rotate_test: false
     drop: [ID]
     categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
     terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
@@ -173,13 +195,13 @@ dataset:
     bundled: null
     hub: null
     downloads:
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-features.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-features.zip
       sha256: null
       members: []
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-protected.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-protected.zip
       sha256: null
       members: []
-    - url: https://github.com/pasta41/hmda-data-2017/raw/main/2017/TX/2017-TX-target.zip
+    - url: https://github.com/pasta41/hmda-data-2017/raw/abed2a9/2017/TX/2017-TX-target.zip
       sha256: null
       members: []
     label: action_taken in [1, 2, 8]
@@ -193,6 +215,7 @@ dataset:
     keep: action_taken in [1, 2, 3, 5, 7, 8]
     input: null
     rows: 50000
+    rotate_test: false
     drop: [denial_reason_1, denial_reason_2, denial_reason_3, purchaser_type, census_tract_number,
       county_code]
     categorical: [agency_code, loan_type, property_type, loan_purpose, owner_occupancy,
@@ -209,16 +232,16 @@ dataset:
     bundled: null
     hub: null
     downloads:
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_train_processed.csv
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_train_processed.csv
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/meps_test_processed.csv
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/meps_test_processed.csv
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_train_labels.txt
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_train_labels.txt
       sha256: null
       members: []
-    - url: https://raw.githubusercontent.com/alangee/FaiR-N/master/datasets/meps/mepsdata_test_labels.txt
+    - url: https://raw.githubusercontent.com/alangee/FaiR-N/724f2cb/datasets/meps/mepsdata_test_labels.txt
       sha256: null
       members: []
     label: UTILIZATION
@@ -229,6 +252,7 @@ dataset:
     keep: null
     input: null
     rows: null
+    rotate_test: false
     drop: []
     categorical: []
     terciles: []
@@ -245,8 +269,26 @@ backbone:
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
       batch_size: 16, max_tokens: 128, image_size: 224}
+    head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      checkpoint_steps: 500}
+      early_stopping: true, checkpoint_steps: 500}
+    max_seeds: null
+  bert_fixed:
+    title: BERT, fixed epochs
+    modality: text
+    model:
+      _target_: wlmc.pipeline.models.mlp.MLP
+      hidden: [128]
+      epochs: 10
+      learning_rate: 0.001
+      batch_size: 64
+      early_stopping: false
+    standardize: true
+    learns_from_weights: true
+    pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
+      batch_size: 16, max_tokens: 128, image_size: 224}
+    head: fixed_epochs
+    finetune: null
     max_seeds: null
   distilbert:
     title: DistilBERT
@@ -258,8 +300,26 @@ backbone:
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
       batch_size: 16, max_tokens: 128, image_size: 224}
+    head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      checkpoint_steps: 500}
+      early_stopping: true, checkpoint_steps: 500}
+    max_seeds: null
+  distilbert_fixed:
+    title: DistilBERT, fixed epochs
+    modality: text
+    model:
+      _target_: wlmc.pipeline.models.mlp.MLP
+      hidden: [128]
+      epochs: 10
+      learning_rate: 0.001
+      batch_size: 64
+      early_stopping: false
+    standardize: true
+    learns_from_weights: true
+    pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
+      batch_size: 16, max_tokens: 128, image_size: 224}
+    head: fixed_epochs
+    finetune: null
     max_seeds: null
   forest:
     title: Forest
@@ -274,6 +334,7 @@ backbone:
     standardize: false
     learns_from_weights: false
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   linear:
@@ -285,6 +346,7 @@ backbone:
     standardize: false
     learns_from_weights: true
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   logistic:
@@ -298,6 +360,7 @@ backbone:
     standardize: false
     learns_from_weights: false
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   mlp:
@@ -312,6 +375,7 @@ backbone:
     standardize: false
     learns_from_weights: true
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   naive_bayes:
@@ -321,6 +385,7 @@ backbone:
     standardize: false
     learns_from_weights: false
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   resnet:
@@ -333,8 +398,26 @@ backbone:
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
       batch_size: 16, max_tokens: 300, image_size: 112}
+    head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      checkpoint_steps: 500}
+      early_stopping: true, checkpoint_steps: 500}
+    max_seeds: null
+  resnet_fixed:
+    title: ResNet-50, fixed epochs
+    modality: image
+    model:
+      _target_: wlmc.pipeline.models.mlp.MLP
+      hidden: [128]
+      epochs: 10
+      learning_rate: 0.001
+      batch_size: 64
+      early_stopping: false
+    standardize: true
+    learns_from_weights: true
+    pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
+      batch_size: 16, max_tokens: 300, image_size: 112}
+    head: fixed_epochs
+    finetune: null
     max_seeds: null
   svm:
     title: SVM
@@ -347,6 +430,7 @@ backbone:
     standardize: true
     learns_from_weights: false
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   tree:
@@ -356,6 +440,7 @@ backbone:
     standardize: false
     learns_from_weights: false
     pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   vit:
@@ -368,8 +453,26 @@ backbone:
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
       batch_size: 16, max_tokens: 300, image_size: 112}
+    head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      checkpoint_steps: 500}
+      early_stopping: true, checkpoint_steps: 500}
+    max_seeds: null
+  vit_fixed:
+    title: ViT, fixed epochs
+    modality: image
+    model:
+      _target_: wlmc.pipeline.models.mlp.MLP
+      hidden: [128]
+      epochs: 10
+      learning_rate: 0.001
+      batch_size: 64
+      early_stopping: false
+    standardize: true
+    learns_from_weights: true
+    pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
+      batch_size: 16, max_tokens: 300, image_size: 112}
+    head: fixed_epochs
+    finetune: null
     max_seeds: null
 regime:
   clean:
@@ -437,19 +540,28 @@ method:
     title: Histogram
     corrector: {_target_: wlmc.correction.scaling.HistogramBinning, bins: 10}
     labels: weak
+    sees_groups: true
   multicalibrator:
     title: Multicalibrator
     corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
     labels: weak
-  none: {title: Uncorrected, corrector: null, labels: weak}
+    sees_groups: true
+  multicalibrator_no_groups:
+    title: Multicalibrator, no groups
+    corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+    labels: weak
+    sees_groups: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.correction.scaling.PlattScaling}
     labels: weak
+    sees_groups: true
   temperature:
     title: Temperature
     corrector: {_target_: wlmc.correction.scaling.TemperatureScaling}
     labels: weak
+    sees_groups: true
   wlmc:
     title: WLMC
     corrector:
@@ -460,6 +572,7 @@ method:
       max_rounds: 200
       early_stopping: true
     labels: weak
+    sees_groups: true
   wlmc_clean:
     title: WLMC, clean labels
     corrector:
@@ -470,6 +583,7 @@ method:
       max_rounds: 200
       early_stopping: true
     labels: clean
+    sees_groups: true
   wlmc_face_value:
     title: WLMC, face value
     corrector:
@@ -480,6 +594,7 @@ method:
       max_rounds: 200
       early_stopping: true
     labels: face_value
+    sees_groups: true
 study:
   ablation:
     title: Which parts of WLMC matter
@@ -618,3 +733,46 @@ study:
       repeats: 5
       doubt: 0.15
     figure: wlmc.pipeline.figures.studies.wrong_matrix
+real_labels:
+  diabetes:
+    title: Diabetes
+    reader: {_target_: wlmc.pipeline.real_labels.readers.diabetes}
+    folder: null
+    bundled: data/bundled/nhanes
+    downloads: []
+  judged_comments:
+    title: Judged comments
+    reader: {_target_: wlmc.pipeline.real_labels.readers.judged_comments}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/SprocketLab/CARE/72f5b29a822d9934d31777c10a5c38369884c9dc/data/binary/civilcomments.csv
+      sha256: f36d38c94ddb12d8d001efc61f8ca200e0b62fbb7952f99a4123f64829cfc453
+      members: []
+    - url: https://raw.githubusercontent.com/SprocketLab/CARE/72f5b29a822d9934d31777c10a5c38369884c9dc/judge_outputs/gaussian_mixture/civilcomments/Llama-3.1-8B-Instruct.csv
+      sha256: 7089cb1a5408b54f0d380d14fe7f165849d7f057f9b647337c12b691849e2d5b
+      members: []
+    - url: https://raw.githubusercontent.com/SprocketLab/CARE/72f5b29a822d9934d31777c10a5c38369884c9dc/judge_outputs/gaussian_mixture/civilcomments/Mistral-7B-Instruct-v0.3.csv
+      sha256: 2fbe9d8b8682bac781d9742c6d851353d04fd681ee0f250221391bc614685b2b
+      members: []
+    - url: https://raw.githubusercontent.com/SprocketLab/CARE/72f5b29a822d9934d31777c10a5c38369884c9dc/judge_outputs/gaussian_mixture/civilcomments/Qwen2.5-14B-Instruct.csv
+      sha256: 1328b67c272f772d427366c6423a1ded5b864c24ef8a6c2e5872233ecd62e843
+      members: []
+    - url: https://raw.githubusercontent.com/SprocketLab/CARE/72f5b29a822d9934d31777c10a5c38369884c9dc/judge_outputs/gaussian_mixture/civilcomments/gemma-2-9b-it.csv
+      sha256: eb67ca17f97de5017afb9be20fbd944061ec0a2a6d817feef9b4746da3269b84
+      members: []
+  product_pairs:
+    title: Product pairs
+    reader: {_target_: wlmc.pipeline.real_labels.readers.product_pairs}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/zhydhkcws/crowd_truth_infer/8d216471071f09b9e474ee19f8d692447f982f88/datasets/d_jn-product/truth.csv
+      sha256: 9a5757c726ef1a32b05f6a675924c483b24d602c61b1a2d087ab3d84f90b3766
+      members: []
+    - url: https://raw.githubusercontent.com/zhydhkcws/crowd_truth_infer/8d216471071f09b9e474ee19f8d692447f982f88/datasets/d_jn-product/answer.csv
+      sha256: ca69e3f2cba3d6f9c3b3ecc2f8d2a81afcd747d0b91aa5ab18608a5715e26adc
+      members: []
+    - url: https://raw.githubusercontent.com/zhydhkcws/crowd_truth_infer/8d216471071f09b9e474ee19f8d692447f982f88/datasets/d_jn-product/data_product
+      sha256: 647605cba6cbe2a6f65c86452028495c8ae44a8becfb73d51d67bb11e4462a4d
+      members: []
