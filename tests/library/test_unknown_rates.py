@@ -10,6 +10,7 @@ from support import drawn, world
 import wlmc
 from benchmarks import unknown_rates
 from wlmc import Estimated
+from wlmc.correction.base import fit_each
 from wlmc.correction.saving import CORRECTORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -217,6 +218,17 @@ def test_a_real_fault_is_no_contradiction_and_is_corrected():
         model = corrector().fit(scores, wlmc.Annotators(votes), groups)
         after = own.excess_brier(model.predict(own.scores, own.groups))
         assert after < share * own.excess_brier(own.scores)
+
+
+def test_correctors_fitted_together_are_as_if_fitted_alone():
+    scores, votes, _, groups, _, _ = voted(3, 3_000, "mixed")
+    votes[:, 1] = votes[:, 0]  # One copies another, so that there is something to warn of.
+    together = [kind() for kind in CORRECTORS.values()]
+    fit_each(together, scores, wlmc.Annotators(votes), groups)
+    for shared in together:
+        alone = type(shared)().fit(scores, wlmc.Annotators(votes), groups)
+        assert np.array_equal(shared.predict(scores, groups), alone.predict(scores, groups))
+        assert shared.warnings_ == alone.warnings_ != ()
 
 
 VOTES = np.ones((40, 2))

@@ -77,11 +77,12 @@ def test_the_teachers_own_error_is_reported(plan):
 
 
 def test_learning_the_annotators_rates_removes_the_mean_votes_bias(plan):
-    few = "dataset=credit backbone=logistic method=[platt,multicalibrator] sweep.seeds=[0]"
+    methods = "platt,multicalibrator,multicalibrator_no_groups"
+    few = f"dataset=credit backbone=logistic method=[{methods}] sweep.seeds=[0]"
     sweep = plan(f"experiment=annotators {few} dataset.credit.rows=15000 annotators.counts=[3]")
     assert not sweep.of("correct") and sweep.make("annotator_figure") and sweep.make("provenance")
     table = pd.read_csv(sweep.make("annotator_tables")[0].table).set_index(["method", "votes"])
-    for method in ("Platt", "Multicalibrator"):
+    for method in ("Platt", "Multicalibrator", "Multicalibrator, no groups"):
         naive, corrected = table.loc[method, "oracle_ece"][["naive", "corrected"]]
         assert corrected < naive / 2
     assert table.loc["Platt", "published_ece"].tolist() == [0.1009, 0.0237]

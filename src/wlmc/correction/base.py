@@ -3,7 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -147,13 +147,16 @@ class Corrector(BaseEstimator, ABC):
         rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
         if validation is not None:
             held_out = prepared(checked_validation(validation, sample_weight is not None))[0]
-        rows, self.warnings_ = prepared(rows)
+        return self._fit_prepared(*prepared(rows), held_out)
+
+    def _fit_prepared(self, rows: Rows, doubts: tuple[str, ...], held_out: Rows | None) -> Self:
+        self.warnings_ = doubts
         self._fit(rows, held_out)
         for message in self.warnings_:
-            warnings.warn(message, AssumptionWarning, stacklevel=2)
+            warnings.warn(message, AssumptionWarning, stacklevel=3)
         if not self.converged_:
             self.warnings_ += (NOT_CONVERGED,)
-            warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
+            warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=3)
         self.metadata_, self.fitted_on_ = {}, None
         return self
 
@@ -278,3 +281,12 @@ class Corrector(BaseEstimator, ABC):
         tags.target_tags.required = True
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def fit_each(
+    correctors: Iterable[Corrector], scores: ColumnLike, labels: Supervision, groups: TableLike
+) -> None:
+    """As each one's `fit`, but the rows are prepared once. With learned rates, that is slow."""
+    rows, doubts = prepared(Rows.checked(scores, labels, groups))
+    for corrector in correctors:
+        corrector._fit_prepared(rows, doubts, None)

@@ -13,6 +13,7 @@ from wlmc import Annotators, AssumptionWarning, Clean, Soft, Supervision
 from wlmc.arrays import Bools, Floats
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
+from wlmc.correction.base import Corrector, fit_each
 from wlmc.groups import Grouped
 from wlmc.moments import per_mass
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
@@ -57,6 +58,14 @@ def run(
     makers = {name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]}
     rows_by_seed = read_splits(splits)
 
+    def fitted_to(base: Floats, told: Supervision, groups: pd.DataFrame) -> dict[str, Corrector]:
+        correctors = {name: make() for name, make in makers.items()}
+        for sees in {methods[name]["sees_groups"] for name in makers}:
+            alike = [correctors[name] for name in makers if methods[name]["sees_groups"] == sees]
+            with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
+                fit_each(alike, base, told, groups if sees else groups[[]])
+        return correctors
+
     def runs_of(seed: int, base: Floats) -> Iterator[dict[str, Any]]:
         calibration, test = (rows_by_seed[seed][split] for split in ("calibration", "test"))
         half = stream(seed, "half").permutation(calibration)[: len(calibration) // 2]
@@ -66,12 +75,14 @@ def run(
             case = {"seed": seed, "rates": line, "annotators": count}
             yield case | uncorrected
             cast = votes(truth[half], own_rates, stream(seed, "votes", line))[:, :count]
-            for name, (reading, told) in product(makers, readings(cast, base[half]).items()):
-                visible = members if methods[name]["sees_groups"] else members[[]]
-                with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-                    fitted = makers[name]().fit(base[half], told, visible.iloc[half])
-                after = oracle.eces(fitted.predict(base[test], visible.iloc[test]))
-                warned = bool(getattr(fitted, "warnings_", ()))
+            fitted = {
+                reading: fitted_to(base[half], told, members.iloc[half])
+                for reading, told in readings(cast, base[half]).items()
+            }
+            for name, reading in product(makers, fitted):
+                corrector = fitted[reading][name]
+                after = oracle.eces(corrector.predict(base[test], members.iloc[test]))
+                warned = bool(corrector.warnings_)
                 yield case | {"method": name, "votes": reading, "warned": warned} | after
 
     by_seed = read_by_seed(scores).items()
