@@ -267,7 +267,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
       early_stopping: true, checkpoint_steps: 500}
@@ -285,7 +285,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -298,7 +298,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
       early_stopping: true, checkpoint_steps: 500}
@@ -316,7 +316,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -396,7 +396,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
       early_stopping: true, checkpoint_steps: 500}
@@ -414,7 +414,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -451,7 +451,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
       early_stopping: true, checkpoint_steps: 500}
@@ -469,7 +469,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
-      batch_size: 16, max_tokens: 300, image_size: 224, bfloat16: false}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
