@@ -7,7 +7,7 @@ import pandas as pd
 
 import wlmc
 from wlmc.arrays import Bools, Floats
-from wlmc.correction.holdout import held_out
+from wlmc.calibration.holdout import held_out
 from wlmc.rows import Rows
 
 #: The default, and the witnesses that did best in the ablation study.

@@ -27,7 +27,7 @@ PREPARING = code(
 ENCODING = code("pipeline/models/pretrained.py", "pipeline/models/inputs.py")
 
 # The cheap stages list whole layers of the library.
-AUDITING = code("auditing/**/*.py", "correction/**/*.py", "sums/**/*.py")
+AUDITING = code("auditing/**/*.py", "calibration/**/*.py", "stats/**/*.py")
 ABOVE_BASICS = AUDITING + code("pipeline/**/*.py", "plots/**/*.py", "cli/**/*.py")
 BASICS = [file for file in code("**/*.py") if file not in ABOVE_BASICS]
 BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")

@@ -1,2 +1,2 @@
 title: Histogram
-corrector: {_target_: wlmc.correction.scaling.HistogramBinning, bins: 10}
+corrector: {_target_: wlmc.HistogramBinning, bins: 10}

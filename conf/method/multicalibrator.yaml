@@ -1,2 +1,2 @@
 title: Multicalibrator
-corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+corrector: {_target_: wlmc.Multicalibrator}

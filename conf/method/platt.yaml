@@ -1,2 +1,2 @@
 title: Platt
-corrector: {_target_: wlmc.correction.scaling.PlattScaling}
+corrector: {_target_: wlmc.PlattScaling}

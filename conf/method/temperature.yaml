@@ -1,2 +1,2 @@
 title: Temperature
-corrector: {_target_: wlmc.correction.scaling.TemperatureScaling}
+corrector: {_target_: wlmc.TemperatureScaling}

@@ -15,9 +15,9 @@ simulate:
       neither: {rewrite: false, groups: false}
     Witnesses:
       equal-width bins: {}
-      quantile bins: {witnesses: {_target_: wlmc.witnesses.QuantileBins}}
-      thresholds: {witnesses: {_target_: wlmc.witnesses.Thresholds}}
-      smooth: {witnesses: {_target_: wlmc.witnesses.Smooth}}
+      quantile bins: {witnesses: {_target_: wlmc.QuantileBins}}
+      thresholds: {witnesses: {_target_: wlmc.Thresholds}}
+      smooth: {witnesses: {_target_: wlmc.Smooth}}
     Step and stopping:
       adaptive, stopped early: {}
       adaptive, not stopped: {early_stopping: false}

@@ -4,17 +4,16 @@ from .auditing.comparison import Comparison, compare
 from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
 from .auditing.sensitivity import Sensitivity, sensitivity
+from .calibration.base import Corrector
+from .calibration.boosting import WLMC
+from .calibration.multicalibrator import Multicalibrator
+from .calibration.saving import load
+from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
+from .calibration.scikit import MulticalibratedClassifier, make_scorer
 from .choosing import choose_rows
-from .correction.base import Corrector
-from .correction.boosting import WLMC
-from .correction.multicalibrator import Multicalibrator
-from .correction.saving import load
-from .correction.scaling import HistogramBinning, PlattScaling, TemperatureScaling
-from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError
-from .estimated import Estimated
+from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, NeedsRowsError
 from .inputs import Logits
-from .scikit import MulticalibratedClassifier, make_scorer
-from .supervision import (
+from .labels import (
     DU,
     PU,
     SD,
@@ -32,8 +31,9 @@ from .supervision import (
     Stratified,
     Supervision,
 )
+from .labels.estimated import Estimated
+from .stats.witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 from .tables.auditing import audit_table
-from .witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 
 __all__ = [
     "DU",
@@ -61,6 +61,7 @@ __all__ = [
     "Logits",
     "MulticalibratedClassifier",
     "Multicalibrator",
+    "NeedsRowsError",
     "Noisy",
     "Pcomp",
     "Pconf",

@@ -8,10 +8,10 @@ from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
 from wlmc.errors import InputError
 from wlmc.groups import Membership, find_groups
+from wlmc.labels import Gold
+from wlmc.labels.gold.signals import Signal, read_signals
 from wlmc.randomness import stream
 from wlmc.rows import checked_rows
-from wlmc.supervision import Gold
-from wlmc.supervision.gold.signals import Signal, read_signals
 
 #: The share of the budget that is spread evenly, so that a wrong guess cannot cost much.
 EVEN_SHARE = 0.5

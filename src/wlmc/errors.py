@@ -41,6 +41,21 @@ class InputError(ValueError):
         return f"{self.argument}: {self.cause}{where}" if self.cause else self.argument + where
 
 
+class NeedsRowsError(InputError):
+    """`audit_table` was asked for something that needs all the rows in memory, as `audit` has them.
+
+    Examples
+    --------
+    >>> import pandas as pd, wlmc
+    >>> table = pd.DataFrame({"p": [0.2, 0.9], "y": [0, 1]})
+    >>> try:
+    ...     wlmc.audit_table(table, score="p", label="y", witnesses=wlmc.Smooth())
+    ... except wlmc.NeedsRowsError as error:
+    ...     print(error.argument)
+    witnesses
+    """
+
+
 class AssumptionWarning(UserWarning):
     """The data contradict what was assumed, or rest on too little to be trusted.
 

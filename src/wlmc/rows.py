@@ -7,9 +7,9 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, TableLike
-from wlmc.design import Design
 from wlmc.errors import InputError
-from wlmc.supervision import Supervision
+from wlmc.labels import Supervision
+from wlmc.labels.design import Design
 
 
 @dataclass(frozen=True)

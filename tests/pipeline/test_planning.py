@@ -17,7 +17,7 @@ HARMLESS = {
     "wlmc.errors",
     "wlmc.arrays",
     "wlmc.inputs",
-    "wlmc.files.values",
+    "wlmc.io.values",
     "wlmc.pipeline.targets",
 }
 

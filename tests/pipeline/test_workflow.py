@@ -103,7 +103,7 @@ AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "prove
     ("file", "old", "new", "reruns"),
     [
         ("src/wlmc/pipeline/figures/canvas.py", "dpi=120", "dpi=90", FIGURES),
-        ("src/wlmc/correction/boosting.py", "\n\n", "\n\n\n", AFTER_CORRECTING | {"simulate"}),
+        ("src/wlmc/calibration/boosting.py", "\n\n", "\n\n\n", AFTER_CORRECTING | {"simulate"}),
         (
             "conf/dataset/adult.yaml",
             "groups:\n",

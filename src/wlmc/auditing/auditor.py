@@ -15,11 +15,11 @@ from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
 from wlmc.errors import AssumptionWarning
 from wlmc.groups import Grouped, find_groups
+from wlmc.labels import Supervision
 from wlmc.rows import Rows
-from wlmc.sums import Columns, Digest, Sums, Terms, pooled
-from wlmc.sums.columns import has_fixed_steps
-from wlmc.supervision import Supervision
-from wlmc.witnesses import Witnesses
+from wlmc.stats import Columns, Digest, Sums, Terms, pooled
+from wlmc.stats.columns import has_fixed_steps
+from wlmc.stats.witnesses import Witnesses
 
 #: With more kinds of label than this, a digest saves nothing over the rows in memory.
 FEW_KINDS = 8

@@ -16,10 +16,10 @@ from wlmc.auditing.differences import brier_difference, ece_difference
 from wlmc.auditing.result import CONTRADICTED, Audit, plain_fields
 from wlmc.auditing.tables import with_limits
 from wlmc.errors import AssumptionWarning, InputError
+from wlmc.labels import Supervision
 from wlmc.randomness import stream
 from wlmc.rows import Rows
-from wlmc.sums import Terms
-from wlmc.supervision import Supervision
+from wlmc.stats import Terms
 from wlmc.text import decimal, points, printable
 
 MAX_SCORES = 10

@@ -10,9 +10,9 @@ from wlmc.arrays import Floats
 from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_gaussian
 from wlmc.errors import BY_CHANCE
 from wlmc.groups import Grouped
-from wlmc.sums import Columns, Contrast, Sums, Support, Terms
-from wlmc.supervision import Supervision
-from wlmc.witnesses import Bins
+from wlmc.labels import Supervision
+from wlmc.stats import Columns, Contrast, Sums, Support, Terms
+from wlmc.stats.witnesses import Bins
 
 #: The chance of a needless warning of negative mass, or of a failed probe.
 RISK = 0.01

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv, gammaincinv, ndtr, ndtri
 
 from wlmc.arrays import Floats
-from wlmc.sums import Contrast, Sums
+from wlmc.stats import Contrast, Sums
 
 #: No chance is taken to be nearer than this to 0 or 1.
 CERTAIN = 1e-12

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.sums import Contrast, Sums
+from wlmc.stats import Contrast, Sums
 
 #: No variance is taken to be less than that of this many labels. A cell that happens to show no
 #: positive looks noiseless; with 6, its interval is that of a Poisson count of zero.

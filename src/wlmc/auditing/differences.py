@@ -13,10 +13,10 @@ from wlmc.auditing.intervals import Interval, mass_margin
 from wlmc.auditing.null import Null, largest_standardised, upper_quantile
 from wlmc.auditing.ratios import ratio
 from wlmc.groups import Membership
-from wlmc.moments import NO_MASS, per_mass
-from wlmc.sums import Columns, Contrast, Sums, Terms
-from wlmc.supervision import Weights
-from wlmc.witnesses import Bins, Witnesses
+from wlmc.labels import Weights
+from wlmc.stats import Columns, Contrast, Sums, Terms
+from wlmc.stats.marginals import NO_MASS, per_mass
+from wlmc.stats.witnesses import Bins, Witnesses
 
 #: A cell this many standard errors from 0 is taken to have the sign that it shows.
 SURE = 3.0

@@ -11,11 +11,11 @@ from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
 from wlmc.auditing.deviations import Spread
 from wlmc.auditing.result import plain_fields
-from wlmc.design import Design, effective_count, totals_by
 from wlmc.errors import InputError
 from wlmc.groups import EVERYONE, find_groups
+from wlmc.labels import Gold
+from wlmc.labels.design import Design, effective_count, totals_by
 from wlmc.rows import Rows
-from wlmc.supervision import Gold
 from wlmc.text import printable
 
 KINDS = ("false_positive_rate", "false_negative_rate")

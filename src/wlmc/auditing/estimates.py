@@ -7,9 +7,9 @@ import numpy as np
 
 from wlmc.arrays import Floats
 from wlmc.groups import Membership
-from wlmc.moments import Cells
-from wlmc.supervision import Weights
-from wlmc.witnesses import Bins, Witnesses
+from wlmc.labels import Weights
+from wlmc.stats.marginals import Cells
+from wlmc.stats.witnesses import Bins, Witnesses
 
 
 @dataclass(frozen=True)

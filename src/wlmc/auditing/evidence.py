@@ -16,8 +16,8 @@ from wlmc.auditing.settings import Settings
 from wlmc.auditing.slopes import looks_reversed
 from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
 from wlmc.groups import Groups
-from wlmc.sums import Digest, Sums, sums_of
-from wlmc.supervision import Annotators, Supervision
+from wlmc.labels import Annotators, Supervision
+from wlmc.stats import Digest, Sums, sums_of
 
 
 @dataclass(frozen=True)

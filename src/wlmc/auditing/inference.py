@@ -9,7 +9,7 @@ from wlmc.arrays import Floats
 from wlmc.auditing.counts import Counts
 from wlmc.auditing.deviations import Spread, least_variance
 from wlmc.auditing.null import BANDS_BAR, Drawn, Null, trend, upper_quantile
-from wlmc.sums import Contrast, Sums
+from wlmc.stats import Contrast, Sums
 
 #: Labels left out of an exact count. One slip beside a score of 0 should accuse nobody. A band can
 #: be a handful of such scores, and would then accuse every group that holds them.

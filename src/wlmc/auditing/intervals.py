@@ -9,9 +9,9 @@ from wlmc.arrays import Floats
 from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_student
 from wlmc.auditing.inference import Inference, Partition
 from wlmc.auditing.null import BANDS_BAR, upper_quantile
-from wlmc.moments import NO_MASS, per_mass
-from wlmc.sums import Contrast, Sums
-from wlmc.supervision import Sampling
+from wlmc.labels import Sampling
+from wlmc.stats import Contrast, Sums
+from wlmc.stats.marginals import NO_MASS, per_mass
 
 #: The share of the risk that is spent on the groups' masses.
 RISK_IN_MASSES = 0.1

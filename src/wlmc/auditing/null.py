@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from wlmc.arrays import Floats, chunks
 from wlmc.auditing.deviations import least_variance
-from wlmc.sums import Contrast, Sums
+from wlmc.stats import Contrast, Sums
 
 #: Bands mostly repeat their bins, so they must pass a bar this much higher. A fault that only they
 #: can see is usually a gross one, and this way they cost the other statistics almost no power.

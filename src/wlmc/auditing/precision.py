@@ -3,8 +3,8 @@
 import numpy as np
 
 from wlmc.auditing.deviations import LEAST_LABELS, least_variance
-from wlmc.sums import Contrast, Sums
-from wlmc.supervision import Supervision
+from wlmc.labels import Supervision
+from wlmc.stats import Contrast, Sums
 
 ROWS = "rows"
 

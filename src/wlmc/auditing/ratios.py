@@ -6,8 +6,8 @@ from wlmc.arrays import Floats
 from wlmc.auditing.deviations import as_student, least_variance
 from wlmc.auditing.inference import Inference
 from wlmc.auditing.intervals import Interval
-from wlmc.moments import per_mass
-from wlmc.sums import Contrast
+from wlmc.stats import Contrast
+from wlmc.stats.marginals import per_mass
 
 
 def ratio(inference: Inference, by_cell: Floats | float) -> tuple[Interval, Floats]:

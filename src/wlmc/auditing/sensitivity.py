@@ -17,8 +17,8 @@ from wlmc.auditing.intervals import group_errors, mc_margin
 from wlmc.auditing.result import plain_fields
 from wlmc.auditing.varying import Varied
 from wlmc.errors import InputError, choices
+from wlmc.labels import Supervision
 from wlmc.rows import Rows, checked_labels
-from wlmc.supervision import Supervision
 from wlmc.text import decimal, printable
 
 DEFAULT_DOUBT, DEFAULT_POINTS = 0.05, 9

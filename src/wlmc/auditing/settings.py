@@ -7,8 +7,8 @@ from wlmc import inputs
 from wlmc.auditing.null import Null
 from wlmc.errors import InputError
 from wlmc.randomness import stream
-from wlmc.sums import Sums
-from wlmc.witnesses import Witnesses, witnesses_or_default
+from wlmc.stats import Sums
+from wlmc.stats.witnesses import Witnesses, witnesses_or_default
 
 MAX_CELLS = 20_000
 #: The fewest draws that must lie beyond the critical value.

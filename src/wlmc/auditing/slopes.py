@@ -11,8 +11,8 @@ from wlmc.arrays import Bools, Floats
 from wlmc.auditing.deviations import LEAST_LABELS, as_student, least_variance
 from wlmc.auditing.inference import Inference
 from wlmc.auditing.intervals import Interval
-from wlmc.moments import NO_MASS
-from wlmc.sums import Contrast, Sums
+from wlmc.stats import Contrast, Sums
+from wlmc.stats.marginals import NO_MASS
 
 MAX_STEPS = 40
 #: The most that one Newton step may move a logit, on average over a group's rows.

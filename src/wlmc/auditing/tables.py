@@ -11,7 +11,7 @@ from wlmc.auditing.inference import Inference, Moments
 from wlmc.auditing.intervals import Interval, group_errors
 from wlmc.auditing.null import BANDS_BAR
 from wlmc.auditing.slopes import calibration_slopes
-from wlmc.moments import per_mass
+from wlmc.stats.marginals import per_mass
 from wlmc.text import probability
 
 

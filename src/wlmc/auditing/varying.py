@@ -8,9 +8,9 @@ import numpy as np
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.inference import Inference
 from wlmc.errors import InputError
-from wlmc.sums import Sums
-from wlmc.sums.columns import has_fixed_steps
-from wlmc.supervision import Supervision
+from wlmc.labels import Supervision
+from wlmc.stats import Sums
+from wlmc.stats.columns import has_fixed_steps
 
 #: The errors tried in each direction, before the search closes in on the nearest change of verdict.
 ERRORS = (0.005, 0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)

@@ -14,11 +14,11 @@ from scipy.special import expit
 
 from wlmc import inputs
 from wlmc.arrays import Floats
-from wlmc.design import check_each_weight
 from wlmc.errors import InputError
-from wlmc.files import values
-from wlmc.files.reading import TableFile, table_file
-from wlmc.files.table import Dialect, Table, loosely
+from wlmc.io import values
+from wlmc.io.reading import TableFile, table_file
+from wlmc.io.table import Dialect, Table, loosely
+from wlmc.labels.design import check_each_weight
 from wlmc.text import printable
 
 RATES = ("label_frequency", "false_positive_rate", "false_negative_rate")

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc import inputs, supervision
+from wlmc import inputs
+from wlmc import labels as supervision
 from wlmc.arrays import Floats
 from wlmc.cli.loading import DRAWN_FLAGS, RATES, REGIME_FLAGS, flag, listed
 from wlmc.cli.options import REGIMES
 from wlmc.errors import InputError
-from wlmc.estimated import Estimated, Stated
-from wlmc.files import values
-from wlmc.files.table import Table
-from wlmc.supervision.gold.labels import check_chances
+from wlmc.io import values
+from wlmc.io.table import Table
+from wlmc.labels.estimated import Estimated, Stated
+from wlmc.labels.gold.labels import check_chances
 
 #: The columns that `wlmc choose` adds.
 CHOSEN, CHANCE = "chosen", "chance"

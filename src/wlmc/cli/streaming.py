@@ -12,14 +12,14 @@ from wlmc.auditing.evidence import Digested
 from wlmc.auditing.settings import Settings
 from wlmc.cli import loading, regimes
 from wlmc.cli.options import REGIMES
-from wlmc.files import steady, values
-from wlmc.files.reading import TableFile, joined
-from wlmc.files.steady import Reader, Steady
-from wlmc.files.table import Table
+from wlmc.io import steady, values
+from wlmc.io.reading import TableFile, joined
+from wlmc.io.sources import engine_of
+from wlmc.io.steady import Reader, Steady
+from wlmc.io.table import Table
+from wlmc.labels import Gold, Supervision
 from wlmc.randomness import stream
-from wlmc.supervision import Gold, Supervision
 from wlmc.tables.auditing import evidence_of
-from wlmc.tables.paths import engine_of
 from wlmc.tables.regimes import SUMMABLE, Regime
 from wlmc.tables.survey import Named
 

@@ -20,7 +20,7 @@ from wlmc.plots import audits as plots
 from wlmc.report.rendering import render
 
 if TYPE_CHECKING:  # Correctors import scikit-learn, which an audit does not need.
-    from wlmc.correction.base import Corrector
+    from wlmc.calibration.base import Corrector
 
 #: How many reliability diagrams a report has, at most.
 DIAGRAMS = 12

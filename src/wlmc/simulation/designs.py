@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.design import Design
+from wlmc.labels.design import Design
 from wlmc.simulation.drawing import View
 from wlmc.simulation.populations import Population
 from wlmc.simulation.worlds import World

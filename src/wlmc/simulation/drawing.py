@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from wlmc import supervision
+from wlmc import labels as supervision
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.simulation.populations import Population
 

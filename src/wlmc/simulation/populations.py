@@ -10,7 +10,7 @@ import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.supervision.pairwise import share_in_similar_pairs
+from wlmc.labels.pairwise import share_in_similar_pairs
 
 TOO_FEW = "a split has too few rows of one class: use more rows"
 

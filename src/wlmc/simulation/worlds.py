@@ -12,10 +12,10 @@ from scipy.special import expit, logit
 from wlmc.arrays import Floats
 from wlmc.auditing.estimates import Estimates
 from wlmc.groups import Groups, Membership
+from wlmc.labels import Soft
 from wlmc.randomness import stream
 from wlmc.simulation.populations import Population
-from wlmc.supervision import Soft
-from wlmc.witnesses import Bins, Witnesses
+from wlmc.stats.witnesses import Bins, Witnesses
 
 #: The share of the population in each group. The groups overlap freely.
 GROUP_SHARES = (0.5, 0.45, 0.4, 0.35, 0.3, 0.2, 0.1, 0.03)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from wlmc.arrays import Ints
 from wlmc.groups import Groups
-from wlmc.sums import Digest
-from wlmc.sums.digest import Factors, product_of
+from wlmc.stats import Digest
+from wlmc.stats.digest import Factors, product_of
 from wlmc.tables.engines import ROWS, Expressions, Query, TooManyEntries, as_number
 from wlmc.tables.survey import Survey, edges_passed
 

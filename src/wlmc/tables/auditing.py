@@ -13,16 +13,16 @@ from wlmc.auditing.evidence import Digested
 from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
 from wlmc.errors import InputError
-from wlmc.files.reading import table_file
-from wlmc.files.steady import Steady, steadily
-from wlmc.files.table import Dialect
-from wlmc.sums import pooled
-from wlmc.sums.columns import has_fixed_steps
-from wlmc.supervision import Clean, Gold, Pconf, Soft, Supervision
+from wlmc.io.reading import table_file
+from wlmc.io.sources import natural_engine
+from wlmc.io.steady import Steady, steadily
+from wlmc.io.table import Dialect
+from wlmc.labels import Clean, Gold, Pconf, Soft, Supervision
+from wlmc.stats import pooled
+from wlmc.stats.columns import has_fixed_steps
 from wlmc.tables import atoms
 from wlmc.tables.engines import Engine, Frame, Query, TooManyEntries
 from wlmc.tables.gold import gold_evidence
-from wlmc.tables.paths import natural_engine
 from wlmc.tables.regimes import Regime, needs_rows, not_as_they_stand
 from wlmc.tables.survey import Named, Survey, extremes, of_column, range_query
 

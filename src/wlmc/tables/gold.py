@@ -15,13 +15,10 @@ from wlmc.auditing.evidence import Digested
 from wlmc.auditing.settings import Settings
 from wlmc.errors import InputError
 from wlmc.groups import Grouped
-from wlmc.sums import pooled
-from wlmc.sums.columns import band_of
-from wlmc.sums.digest import Factors
-from wlmc.supervision import Gold
-from wlmc.supervision.gold import labels as rules
-from wlmc.supervision.gold.balance import SCORE_STEPS, WEIGHT_CUTS, Tallies
-from wlmc.supervision.gold.guess import (
+from wlmc.labels import Gold
+from wlmc.labels.gold import labels as rules
+from wlmc.labels.gold.balance import SCORE_STEPS, WEIGHT_CUTS, Tallies
+from wlmc.labels.gold.guess import (
     REACH,
     Guess,
     Predictors,
@@ -29,7 +26,10 @@ from wlmc.supervision.gold.guess import (
     cross_fitted,
     middle_of,
 )
-from wlmc.supervision.gold.signals import MAX_SIGNALS, Signal, level_ends
+from wlmc.labels.gold.signals import MAX_SIGNALS, Signal, level_ends
+from wlmc.stats import pooled
+from wlmc.stats.columns import band_of
+from wlmc.stats.digest import Factors
 from wlmc.tables import atoms
 from wlmc.tables.engines import ROWS, Engine, Expressions, Query, TooManyEntries, as_number, total
 from wlmc.tables.regimes import Regime

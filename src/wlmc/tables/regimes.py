@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.errors import InputError
-from wlmc.randomness import stream
-from wlmc.rows import checked_labels
-from wlmc.supervision import (
+from wlmc.errors import InputError, NeedsRowsError
+from wlmc.labels import (
     PU,
     UU,
     Clean,
@@ -24,7 +22,9 @@ from wlmc.supervision import (
     Soft,
     Supervision,
 )
-from wlmc.supervision.base import ONLY_ASKING, Requested
+from wlmc.labels.base import ONLY_ASKING, Requested
+from wlmc.randomness import stream
+from wlmc.rows import checked_labels
 
 SUMMABLE = (Clean, Soft, Noisy, PU, UU, Pconf, Contaminated, Gold)
 #: The values that a function is likeliest to treat specially.
@@ -34,7 +34,7 @@ MARKED_ROWS = 2_000
 
 
 def needs_rows(argument: str, what: str) -> InputError:
-    return InputError(
+    return NeedsRowsError(
         argument,
         f"{what} needs the rows in memory. Load them, or a random sample, and use wlmc.audit",
     )

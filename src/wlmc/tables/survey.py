@@ -12,11 +12,11 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, quantile_positions
 from wlmc.auditing.settings import Settings
-from wlmc.design import checked_weights
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups
 from wlmc.groups.columns import MAX_VALUES, QUANTILES, Column, too_many_values
-from wlmc.sums.columns import ENDS, GRID, Columns, given_edges
+from wlmc.labels.design import checked_weights
+from wlmc.stats.columns import ENDS, GRID, Columns, given_edges
 from wlmc.tables.engines import ROWS, Engine, Query, as_number, total
 from wlmc.tables.spread import Spread, Wanted, resolved
 

@@ -10,16 +10,16 @@ import click
 import numpy as np
 import pandas as pd
 
+from wlmc.calibration.base import Corrector, FittedOn
+from wlmc.calibration.saving import load
 from wlmc.cli import loading
 from wlmc.cli.commands.common import check_outputs, report_on
-from wlmc.correction.base import Corrector, FittedOn
-from wlmc.correction.saving import load
 from wlmc.errors import GroupWarning, InputError
-from wlmc.files.fitted import as_fitted
-from wlmc.files.reading import TableFile
-from wlmc.files.table import Table
-from wlmc.files.writing import Extended, extended, write_table
 from wlmc.groups.columns import Column
+from wlmc.io.fitted import as_fitted
+from wlmc.io.reading import TableFile
+from wlmc.io.table import Table
+from wlmc.io.writing import Extended, extended, write_table
 from wlmc.text import printable
 
 

@@ -22,9 +22,9 @@ from wlmc.cli.commands.common import (
     sensitivities,
 )
 from wlmc.errors import InputError
-from wlmc.files.reading import TableFile, TooLong
+from wlmc.io.reading import TableFile, TooLong
+from wlmc.labels import Gold
 from wlmc.rows import Rows
-from wlmc.supervision import Gold
 from wlmc.tables.engines import TooManyEntries
 from wlmc.text import points
 

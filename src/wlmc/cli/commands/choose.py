@@ -12,9 +12,9 @@ from wlmc.cli import loading, regimes
 from wlmc.cli.commands.common import check_outputs, progress, report_on
 from wlmc.cli.regimes import CHANCE, CHOSEN
 from wlmc.errors import InputError
-from wlmc.files import values
-from wlmc.files.table import Table
-from wlmc.files.writing import extended, write_table
+from wlmc.io import values
+from wlmc.io.table import Table
+from wlmc.io.writing import extended, write_table
 from wlmc.text import printable
 
 

@@ -7,17 +7,17 @@ from typing import Any
 
 from tqdm import tqdm
 
-from wlmc import witnesses
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.inference import Inference
 from wlmc.auditing.sensitivity import Sensitivity, sensitivity_to
 from wlmc.cli import loading, regimes
 from wlmc.cli.options import WITNESSES
 from wlmc.errors import InputError
-from wlmc.files import formats
-from wlmc.files.table import Table
+from wlmc.io import formats
+from wlmc.io.table import Table
+from wlmc.labels import Gold
 from wlmc.rows import Rows
-from wlmc.supervision import Gold
+from wlmc.stats import witnesses
 from wlmc.text import printable
 
 #: How many groups a message lists.

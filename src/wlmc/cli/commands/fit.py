@@ -12,6 +12,9 @@ from tqdm import tqdm
 
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.result import Audit
+from wlmc.calibration.base import Corrector, FittedOn
+from wlmc.calibration.holdout import held_out
+from wlmc.calibration.saving import CORRECTORS, as_json_text
 from wlmc.cli import loading, streaming
 from wlmc.cli.commands.common import (
     SHOWN,
@@ -21,9 +24,6 @@ from wlmc.cli.commands.common import (
     report_on,
     sensitivities,
 )
-from wlmc.correction.base import Corrector, FittedOn
-from wlmc.correction.holdout import held_out
-from wlmc.correction.saving import CORRECTORS, as_json_text
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError
 from wlmc.rows import Rows
 from wlmc.text import decimal, points, printable

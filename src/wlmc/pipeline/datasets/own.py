@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from wlmc.errors import InputError
-from wlmc.files import values
-from wlmc.files.reading import read_table
-from wlmc.files.table import Dialect
+from wlmc.io import values
+from wlmc.io.reading import read_table
+from wlmc.io.table import Dialect
 
 
 def table(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError
-from wlmc.files.values import MISSING
+from wlmc.io.values import MISSING
 from wlmc.pipeline.datasets.expressions import columns_in, holds
 from wlmc.randomness import stream
 

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from wlmc.arrays import Floats
-from wlmc.losses import brier, nonnegative_log_loss
-from wlmc.supervision import Weights
+from wlmc.labels import Weights
+from wlmc.stats.losses import brier, nonnegative_log_loss
 
 
 class Linear:

@@ -9,8 +9,8 @@ import torch
 from torch.nn.functional import softplus
 
 from wlmc.arrays import Floats
-from wlmc.losses import brier
-from wlmc.supervision import Weights
+from wlmc.labels import Weights
+from wlmc.stats.losses import brier
 
 
 def tensor(array: Floats) -> torch.Tensor:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from wlmc.auditing.error_rates import KINDS, SCORE, check_errors
 from wlmc.groups import EVERYONE
+from wlmc.labels import Gold
 from wlmc.pipeline.real_labels.intervals import LEVEL, columns, distance, share
 from wlmc.pipeline.real_labels.table import RealLabels
-from wlmc.supervision import Gold
 
 #: Enough to show a curve, with some hundreds of rows behind each point.
 SCORE_RANGES = 5

@@ -4,11 +4,11 @@ import pandas as pd
 
 from wlmc.auditing.auditor import audit
 from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT
+from wlmc.labels import Clean
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles, share
 from wlmc.pipeline.real_labels.table import RealLabels
 from wlmc.pipeline.real_labels.ways import GOLD_ALONE, REFUSED
 from wlmc.randomness import stream
-from wlmc.supervision import Clean
 
 #: Each outcome of an audit, and the column that counts it.
 OUTCOMES = {

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wlmc.arrays import Bools, Ints
-from wlmc.estimated import Estimated, Stated
+from wlmc.labels import PU, Annotators, Clean, Gold, Noisy, Supervision
+from wlmc.labels.estimated import Estimated, Stated
 from wlmc.pipeline.real_labels.table import RealLabels
-from wlmc.supervision import PU, Annotators, Clean, Gold, Noisy, Supervision
 
 #: The first two are oracles: they use true labels that nobody would have.
 ALL_GOLD, TRUE_RATES = "All gold labels (oracle)", "True rates (oracle)"

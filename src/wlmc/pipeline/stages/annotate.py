@@ -13,14 +13,14 @@ from wlmc import Annotators, AssumptionWarning, Clean, Soft, Supervision
 from wlmc.arrays import Bools, Floats
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
-from wlmc.correction.base import Corrector, fit_each
+from wlmc.calibration.base import Corrector, fit_each
 from wlmc.groups import Grouped
-from wlmc.moments import per_mass
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import votes
-from wlmc.witnesses import Bins
+from wlmc.stats.marginals import per_mass
+from wlmc.stats.witnesses import Bins
 
 
 class Oracle:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from wlmc import Clean, InputError, Soft, Supervision
 from wlmc.arrays import Floats
-from wlmc.correction.saving import save
+from wlmc.calibration.saving import save
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View

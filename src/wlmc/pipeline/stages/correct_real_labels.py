@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Floats, Ints
-from wlmc.correction.multicalibrator import Multicalibrator
+from wlmc.calibration.multicalibrator import Multicalibrator
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles
 from wlmc.pipeline.real_labels.table import RealLabels

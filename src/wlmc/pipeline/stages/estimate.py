@@ -12,13 +12,13 @@ from wlmc.arrays import Bools, Floats, Ints
 from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
 from wlmc.auditing.result import Audit
-from wlmc.losses import brier
+from wlmc.labels import Clean
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.reporting.results import OF_A_MODEL
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
-from wlmc.supervision import Clean
-from wlmc.witnesses import Bins
+from wlmc.stats.losses import brier
+from wlmc.stats.witnesses import Bins
 
 
 def auc(scores: Floats, labels: Bools) -> float:

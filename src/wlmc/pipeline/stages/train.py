@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 from wlmc.arrays import Bools, Floats
+from wlmc.labels import Clean
 from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
 from wlmc.pipeline.models.features import feature_matrix
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View
-from wlmc.supervision import Clean
 
 
 def run(

@@ -6,10 +6,10 @@ from itertools import product
 
 import pandas as pd
 
+from wlmc.labels import Soft
 from wlmc.pipeline.studies import common
 from wlmc.pipeline.targets import build
 from wlmc.randomness import stream
-from wlmc.supervision import Soft
 
 
 def simulate(

@@ -12,7 +12,7 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View
 from wlmc.simulation.worlds import World, make_world
-from wlmc.witnesses import Bins
+from wlmc.stats.witnesses import Bins
 
 Spec = dict[str, Any]
 POPULATION = 40_000

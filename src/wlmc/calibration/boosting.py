@@ -1,0 +1,167 @@
+"""WLMC, the corrector of Futami and Ishida, as we reconstruct it."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import Floats
+from wlmc.calibration.base import Corrector
+from wlmc.calibration.holdout import held_out
+from wlmc.errors import InputError
+from wlmc.groups import Groups, Membership, find_groups
+from wlmc.labels import Weights
+from wlmc.rows import Rows
+from wlmc.stats import losses
+from wlmc.stats.marginals import Cells
+from wlmc.stats.witnesses import (
+    Witnesses,
+    witnesses_from_dict,
+    witnesses_or_default,
+    witnesses_to_dict,
+)
+
+#: The adaptive step never divides by less, or a light cell's noise would become a huge step.
+LEAST_MASS = 0.05
+
+
+class Step(NamedTuple):
+    group: int
+    witness: int
+    shift: float
+
+
+class WLMC(Corrector):
+    """The paper's method, as we reconstruct it: shift the worst cell's scores, again and again.
+
+    Parameters
+    ----------
+    witnesses : Witnesses, optional
+        Ten bins of equal width by default.
+    depth, min_size : int
+        The intersections to correct too, as in `audit`.
+    step : "adaptive" or float
+        ``"adaptive"`` moves a cell by its moment over its mass. A number moves it by that much,
+        and can oscillate unless it is below twice the tolerance.
+    tolerance : float
+        Stop once no moment is larger.
+    max_rounds : int
+        Stop after this many steps.
+    early_stopping : bool
+        Keep only the steps up to the best Brier score on held-out weak data.
+    validation_fraction : float
+        The share of rows to hold out when ``fit`` is given no validation rows.
+    random_state : int
+        The seed of that hold-out.
+
+    Attributes
+    ----------
+    steps_ : list
+        The steps kept, which ``predict`` replays.
+    validation_brier_ : list of float
+        The held-out Brier score before any step, and after each one tried.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> model = wlmc.WLMC().fit([0.9] * 400, wlmc.Clean([0, 1] * 200))
+    >>> model.predict([0.9]).round(1)
+    array([0.5])
+    """
+
+    def __init__(
+        self,
+        *,
+        witnesses: Witnesses | None = None,
+        depth: int = 1,
+        min_size: int = 30,
+        step: float | Literal["adaptive"] = "adaptive",
+        tolerance: float = 0.001,
+        max_rounds: int = 200,
+        early_stopping: bool = True,
+        validation_fraction: float = 0.3,
+        random_state: int = 0,
+    ) -> None:
+        self.witnesses = witnesses
+        self.depth = depth
+        self.min_size = min_size
+        self.step = step
+        self.tolerance = tolerance
+        self.max_rounds = max_rounds
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+        if self.step != "adaptive":
+            if isinstance(self.step, str):
+                raise InputError("step", f"must be 'adaptive' or a number, not {self.step!r}")
+            inputs.fraction("step", self.step)
+        inputs.fraction("tolerance", self.tolerance, closed=True)
+        inputs.whole_number("max_rounds", self.max_rounds, least=0)
+        self.groups_, membership = find_groups(rows.groups, self.depth, self.min_size)
+        if self.early_stopping and validation is None:
+            fraction = inputs.fraction("validation_fraction", self.validation_fraction)
+            held = held_out(rows, fraction, self.random_state)
+            rows, validation = rows[~held], rows[held]
+            membership = self.groups_.assign(rows.groups)
+        weights = rows.labels.weights()
+        self.witnesses_ = witnesses_or_default(self.witnesses).fitted(rows.scores, weights.total)
+        self.steps_ = self._boost(rows.scores, weights, membership)
+        self.validation_brier_: list[float] = []
+        if self.early_stopping and validation is not None:
+            self.validation_brier_ = self._brier_path(validation)
+            del self.steps_[int(np.argmin(np.round(self.validation_brier_, 12))) :]
+
+    def _boost(self, scores: Floats, weights: Weights, membership: Membership) -> list[Step]:
+        steps: list[Step] = []
+        while len(steps) < self.max_rounds:
+            cells = Cells(membership, self.witnesses_.at(scores))
+            # Rounded, so that the order of summation decides neither a tie nor a score's next bin.
+            moments = cells.sums(weights.residual(scores)).round(12)
+            group, witness = divmod(int(np.abs(moments).argmax()), moments.shape[1])
+            moment = moments[group, witness]
+            if abs(moment) <= self.tolerance:
+                break
+            direction = membership.rows_of(group) * cells.basis.column(witness)
+            if self.step == "adaptive":
+                shift = moment / max(weights.total @ direction, LEAST_MASS)
+            else:
+                shift = np.sign(moment) * self.step
+            steps.append(Step(group, witness, round(float(shift), 9)))
+            scores = np.clip(scores + steps[-1].shift * direction, 0, 1)
+        return steps
+
+    def _take(self, step: Step, scores: Floats, membership: Membership) -> Floats:
+        direction = membership.rows_of(step.group) * self.witnesses_.at(scores).column(step.witness)
+        return np.clip(scores + step.shift * direction, 0, 1)
+
+    def _brier_path(self, rows: Rows) -> list[float]:
+        scores, weights = rows.scores, rows.labels.weights()
+        membership = self.groups_.assign(rows.groups)
+        path = [losses.brier(scores, weights)]
+        for step in self.steps_:
+            scores = self._take(step, scores, membership)
+            path.append(losses.brier(scores, weights))
+        return path
+
+    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+        membership, scores = self.groups_.assign(groups), scores.copy()
+        for step in self.steps_:
+            scores = self._take(step, scores, membership)
+        return scores
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "groups": self.groups_.to_dict(),
+            "witnesses": witnesses_to_dict(self.witnesses_),
+            "steps": self.steps_,
+            "validation_brier": self.validation_brier_,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.groups_ = Groups.from_dict(state["groups"])
+        self.witnesses_ = witnesses_from_dict(state["witnesses"])
+        self.steps_ = [Step(*step) for step in state["steps"]]
+        self.validation_brier_ = state["validation_brier"]

@@ -1,0 +1,66 @@
+"""Hold rows out, the same ones whatever their order."""
+
+import numpy as np
+
+from wlmc.arrays import Bools, Ints
+from wlmc.errors import InputError
+from wlmc.groups import Groups
+from wlmc.labels.design import renumbered
+from wlmc.randomness import stream
+from wlmc.rows import Rows
+
+
+def ranks_by_content(rows: Rows) -> Ints:
+    """Rank rows by what they hold. Rows that nothing tells apart share a rank."""
+    weights, membership = rows.labels.weights(), Groups.of(rows.groups).assign(rows.groups)
+    # Groups are told apart by size before name, so that renaming them moves no row.
+    marks = np.sqrt(membership.sizes() + np.pi)
+    by_size = np.concatenate(
+        [marks @ membership.indicator(block) for block in membership.blocks(membership.n_patterns)]
+    )
+    pattern = membership.pattern
+    keys = np.stack(
+        [pattern, by_size.round(6)[pattern], weights.total, weights.positive, rows.scores]
+    )
+    order = np.lexsort(keys)
+    ranks = np.empty(len(order), dtype=int)
+    ranks[order] = np.cumsum(np.diff(keys[:, order], prepend=np.nan).any(axis=0))
+    return ranks
+
+
+def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") -> Bools:
+    """Choose ``fraction`` of each sample's units, evenly over the strata.
+
+    A cluster or a pair is never divided.
+    """
+    sampling, ranks = rows.labels.sampling(), ranks_by_content(rows)
+    design = rows.labels.drawn.with_pairs(sampling.pair)
+    unit, stratum = design.units(len(ranks))
+    # Units with no weight are a sample of their own, so that they stand in for no others.
+    samples = sampling.sample if sampling.labeled is None else (~sampling.labeled).astype(int)
+    weightless = samples.max() + 1
+    samples = np.where(rows.labels.weighted_form().relative > 0, samples, weightless)
+    lowest, sample = np.full((2, len(stratum)), len(ranks) + 1)
+    np.minimum.at(lowest, unit, ranks)
+    np.minimum.at(sample, unit, samples)
+    by_content = np.lexsort([np.bincount(unit, ranks), lowest])
+    shuffled = stream(seed, purpose).permutation(by_content)
+
+    chosen = np.zeros(len(stratum), dtype=bool)
+    for own in np.unique(sample[sample < weightless]):
+        members = shuffled[sample[shuffled] == own]
+        if len(members) < 2:
+            if sampling.labeled is not None and own == 1:
+                continue
+            raise InputError("labels", "a sample is too small to hold any of its rows out")
+        count = np.clip(round(fraction * len(members)), 1, len(members) - 1)
+        chosen[evenly(members, stratum[members], count)] = True
+    return chosen[unit]
+
+
+def evenly(shuffled: Ints, stratum: Ints, count: int) -> Ints:
+    """``count`` of these units, with each stratum's share as near as whole units allow."""
+    if stratum.max() == 0:
+        return shuffled[:count]
+    in_strata = shuffled[np.argsort(renumbered(stratum), kind="stable")]
+    return in_strata[((np.arange(count) + 0.5) * len(shuffled) / count).astype(int)]

@@ -1,0 +1,132 @@
+"""The Multicalibrator: fit, search, and keep the result only if the data call for it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc.arrays import Floats
+from wlmc.calibration.base import Corrector
+from wlmc.calibration.logits import from_logits
+from wlmc.calibration.multicalibrator.changes import changes_table
+from wlmc.calibration.multicalibrator.design import Design
+from wlmc.calibration.multicalibrator.gating import correction
+from wlmc.calibration.multicalibrator.order import Order, outer_slope
+from wlmc.calibration.multicalibrator.scale import Scale
+from wlmc.errors import InputError
+from wlmc.groups import Groups, Membership, find_groups
+from wlmc.rows import Rows
+
+MAX_GROUPS = 1_000
+
+
+class Multicalibrator(Corrector):
+    """The corrector that we recommend. It fits the weak labels' likelihood, with nothing to tune.
+
+    It adds to the logit a curve in the score, an offset and a slope for each group, and whichever
+    intersections of groups and score ranges the data ask for. It needs no ``validation`` rows, and
+    does not use them.
+
+    Parameters
+    ----------
+    monotone : bool
+        Whether a higher score must always come out higher, among rows of the same groups. Beyond
+        the range of the fitting scores it does in any case.
+
+    Attributes
+    ----------
+    changed_ : bool
+        False if the data showed no fault, in which case ``predict`` returns its input.
+    changes_ : DataFrame
+        How the fitting rows moved, the most moved first. A row for each group and each
+        intersection found: ``group``, ``rows``, the mean score ``before`` and ``after``, their
+        difference ``shift``, and the mean absolute change ``moved``.
+    log_evidence_ : float
+        The log of the Bayes factor for a fault.
+    converged_ : bool
+        False if fitting stopped early, of which it also warns.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> site = {"site": ["a", "b"] * 500}
+    >>> model = wlmc.Multicalibrator().fit([0.5] * 1000, wlmc.Clean([1, 0, 1, 1] * 250), site)
+    >>> model.predict([0.5, 0.5], {"site": ["a", "b"]}).round(1)
+    array([1. , 0.5])
+    """
+
+    def __init__(self, *, monotone: bool = False) -> None:
+        self.monotone = monotone
+
+    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+        if not isinstance(self.monotone, bool | np.bool_):
+            raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
+        self.groups_, membership = find_groups(rows.groups)
+        if (count := membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term of its own.
+            cause = f"these columns give {count:,}, and the limit is {MAX_GROUPS:,}"
+            raise InputError("groups", cause)
+        weight, cluster = rows.labels.drawn.weight, rows.labels.drawn.cluster
+        counted = slice(None) if weight is None else weight > 0
+        self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
+        design = Design(self.scale_, self.scale_.within_reach(rows.scores), membership)
+        unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
+        found = correction(design, rows.labels.likelihood(), unit)
+        self.coefficients_, self.products_ = found.coefficients, found.products
+        self.log_evidence_, self.converged_ = found.log_evidence, found.converged
+        self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
+        self.outer_slope_, self.changed_ = 1.0, bool(self.coefficients_.any())
+        if self.changed_:
+            after = self._logits(design.scores, membership)
+            self.outer_slope_ = outer_slope(design.logits[counted], after[counted])
+            # The change that is really made, monotone or in part, must itself beat none.
+            self.changed_ = bool(found.objective.gains(after - design.logits).sum() > 0)
+        if not self.changed_:
+            self.products_, self.coefficients_ = [], np.zeros(0)
+        corrected = from_logits(after) if self.changed_ else design.scores
+        self.changes_ = changes_table(design, corrected, weight, self.groups_.names, self.products_)
+
+    def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
+        design = Design(self.scale_, scores, membership)
+        change = [
+            design.terms(r, self.products_).combined(self.coefficients_) for r in design.slices()
+        ]
+        return np.asarray(design.logits + np.concatenate(change))
+
+    def _logits(self, scores: Floats, membership: Membership) -> Floats:
+        """Of the corrected scores, for scores within the fitted range."""
+        if self.order_ is None:
+            return self._free_logits(scores, membership)
+        return self.order_.monotone(self._free_logits, scores, membership)
+
+    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+        membership, scale = self.groups_.assign(groups), self.scale_
+        if not self.changed_:
+            return scores.copy()
+        inside = scale.within_reach(scores)
+        logits, beyond = self._logits(inside, membership), np.flatnonzero(scores != inside)
+        further = scale.logits(scores[beyond]) - scale.logits(inside[beyond])
+        logits[beyond] += self.outer_slope_ * further
+        return from_logits(logits, clips=scale.reach is None)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "groups": self.groups_.to_dict(),
+            "scale": asdict(self.scale_),
+            "products": self.products_,
+            "coefficients": self.coefficients_.tolist(),
+            "log_evidence": self.log_evidence_,
+            "changes": self.changes_.to_dict("list"),
+            "order": None if self.order_ is None else asdict(self.order_),
+            "outer_slope": self.outer_slope_,
+            "converged": self.converged_,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.groups_, self.scale_ = Groups.from_dict(state["groups"]), Scale(**state["scale"])
+        self.products_ = [tuple(product) for product in state["products"]]
+        self.coefficients_ = np.array(state["coefficients"], dtype=float)
+        self.changed_, self.log_evidence_ = bool(state["coefficients"]), state["log_evidence"]
+        self.changes_ = pd.DataFrame(state["changes"])
+        self.order_ = None if state["order"] is None else Order(**state["order"])
+        self.outer_slope_, self.converged_ = state["outer_slope"], state["converged"]

@@ -1,0 +1,114 @@
+"""Find the intersections and score ranges where a fault remains."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.calibration.multicalibrator.design import (
+    GROUP_OFFSETS,
+    GROUP_SLOPES,
+    Design,
+    Product,
+)
+from wlmc.calibration.multicalibrator.fitting import Fit
+from wlmc.calibration.multicalibrator.terms import products_of, times_rows
+from wlmc.regression.shrinkage import PICKED_VARIANCE, Posterior, Quadratic
+
+#: How many products of each order get an exact test.
+SHORTLIST = 24
+MOST_PER_ROUND = 6
+#: The share of the log of the number of candidates that a product must earn.
+PRICE = 0.8
+
+
+def price(design: Design, product: Product) -> float:
+    """In log evidence, for having been picked from so many."""
+    ways = np.log(design.n_conditions / np.arange(1, len(product) + 1)).clip(0).sum()
+    return float(PRICE * ways)
+
+
+def with_opposites(sums: Floats, total: Floats) -> Floats:
+    """From sums over the rows where each condition holds, along the last axis."""
+    return np.concatenate([sums, total[..., None] - sums], axis=-1)
+
+
+def extensions(design: Design, fit: Fit, parents: Sequence[Product] | None) -> list[Product]:
+    """The most promising products of a parent, or of any one condition, and one more condition."""
+    sums: Floats | float = 0.0
+    for rows in design.slices():
+        groups, everyone = design.groups(rows), np.ones((1, len(design.scores[rows])), np.float32)
+        factors = [groups, np.concatenate([design.ranges(rows), everyone])]
+        insides = factors if parents is None else [design.intersections(rows, groups, parents)]
+        sums = sums + np.array(
+            [
+                np.block(
+                    [[products_of(times_rows(own, values), f) for f in factors] for own in insides]
+                )
+                for values in (fit.point.row_score[rows], fit.point.row_information[rows])
+            ],
+            dtype=float,
+        )
+    # The sums over the opposites follow from those over everyone, which come last.
+    table = np.asarray(sums)
+    table = with_opposites(table[..., :-1], table[..., -1])
+    if parents is None:
+        parents = [(condition,) for condition in range(design.n_conditions)]
+        table = with_opposites(table[:, :-1].mT, table[:, -1]).mT
+    score, variance = table
+    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(3)
+
+    flat, wanted = promise.ravel(), min(4 * SHORTLIST, promise.size)
+    near_top = np.flatnonzero(flat >= np.partition(flat, -wanted)[-wanted])
+    best = near_top[np.argsort(-flat[near_top], kind="stable")[:wanted]]
+    pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
+    products = (tuple(sorted({*parents[parent], int(factor)})) for parent, factor in pairs)
+    return list(dict.fromkeys(products))
+
+
+def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
+    if not design.n_conditions:
+        return []
+    pairs = extensions(design, fit, None)[:SHORTLIST]
+    deeper = [p for p in extensions(design, fit, [*pairs, *chosen]) if p not in pairs]
+    singles = {(condition,) for pair in pairs[:4] for condition in pair}
+    found = dict.fromkeys([*sorted(singles), *pairs, *deeper[:SHORTLIST]])
+    return [product for product in found if product not in chosen]
+
+
+def gains(quadratic: Quadratic, first: int, kept: list[int], posterior: Posterior) -> Floats:
+    """Each candidate's log evidence, were it to join the kept terms with their present priors."""
+    shared = quadratic.information[first:, kept]
+    score = quadratic.pull[first:] - shared @ posterior.mean
+    explained = ((shared @ posterior.covariance) * shared).sum(axis=1)
+    left = (quadratic.information.diagonal()[first:] - explained).clip(0) * PICKED_VARIANCE
+    return np.asarray(PICKED_VARIANCE * score**2 / (1 + left) - np.log1p(left)) / 2
+
+
+def select(quadratic: Quadratic, prices: Floats, fitted: Posterior) -> list[int]:
+    """Which candidates, the quadratic's last terms, are worth their prices. Greedy."""
+    first, costs = len(quadratic.pull) - len(prices), prices.copy()
+    kept = list(range(first))
+    current = Posterior.retuned(quadratic.of_terms(kept), fitted)
+    for _ in range(min(MOST_PER_ROUND, len(prices))):
+        # A product may be better in place of the groups' own terms than on top of them.
+        stays = ~np.isin(current.block, (GROUP_OFFSETS, GROUP_SLOPES))
+        others = np.array(kept)[stays].tolist()
+        without = Posterior.of(quadratic.of_terms(others), current.prior_variance[stays])
+        best = {
+            int((gains(quadratic, first, terms, posterior) - costs).round(3).argmax())
+            for terms, posterior in ((kept, current), (others, without))
+        }
+        trials = {
+            candidate: Posterior.retuned(quadratic.of_terms([*kept, first + candidate]), current)
+            for candidate in sorted(best)
+        }
+        worth = {
+            candidate: own.log_evidence - costs[candidate] for candidate, own in trials.items()
+        }
+        chosen = max(worth, key=worth.__getitem__)
+        if worth[chosen] <= current.log_evidence:
+            break
+        kept.append(first + chosen)
+        current, costs[chosen] = trials[chosen], np.inf
+    return [term - first for term in kept[first:]]

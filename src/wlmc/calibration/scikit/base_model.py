@@ -1,0 +1,95 @@
+"""Fitting the user's estimator, and taking scores from it."""
+
+import inspect
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, get_tags, indexable
+
+from wlmc.arrays import Bools, Floats, Ints
+from wlmc.calibration.scikit.metadata import OURS, refuse_unknown, row_count
+from wlmc.calibration.scikit.targets import ONLY_BINARY
+from wlmc.errors import InputError
+
+
+def positive_column(probabilities: Any) -> Floats:
+    probabilities = np.asarray(probabilities, dtype=float)
+    if probabilities.ndim != 2 or probabilities.shape[1] != 2:
+        cause = f"gives scores of shape {probabilities.shape}, and not two classes. {ONLY_BINARY}"
+        raise InputError("estimator", cause)
+    return probabilities[:, 1]
+
+
+def scores_of(estimator: Any, X: Any) -> Floats:
+    """The chance of the second class. A margin, as an SVM gives, is read as a logit."""
+    if hasattr(estimator, "predict_proba"):
+        return positive_column(estimator.predict_proba(X))
+    if not hasattr(estimator, "decision_function"):
+        raise InputError("estimator", "needs a predict_proba or a decision_function")
+    margins = np.asarray(estimator.decision_function(X), dtype=float)
+    if margins.ndim != 1:
+        raise InputError("estimator", f"has {margins.shape[1]} classes. {ONLY_BINARY}")
+    return np.asarray(expit(margins))
+
+
+def unrouted_arguments(
+    estimator: Any, sample_weight: Any, others: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The arguments of the estimator's ``fit``, when metadata routing is off."""
+    names, takes_any = fit_parameters(estimator)
+    if not takes_any:
+        refuse_unknown(others, [*OURS, *(name for name in names if name not in OURS)])
+    if sample_weight is None:
+        return dict(others)
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        step, estimator = estimator.steps[-1]
+        prefix += f"{step}__"
+    names, takes_any = fit_parameters(estimator)
+    if takes_any or "sample_weight" in names:
+        return {f"{prefix}sample_weight": sample_weight, **others}
+    warnings.warn(
+        f"{type(estimator).__name__} takes no sample_weight, so only the corrector uses it.",
+        stacklevel=4,
+    )
+    return dict(others)
+
+
+def fit_parameters(estimator: Any) -> tuple[list[str], bool]:
+    """The names that ``fit`` takes after ``X`` and ``y``, and whether it takes any other."""
+    parameters = list(inspect.signature(estimator.fit).parameters.values())[2:]
+    names = [own.name for own in parameters if own.kind is not own.VAR_KEYWORD]
+    return names, len(names) < len(parameters)
+
+
+def out_of_fold_scores(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    splits: Iterable[tuple[Ints, Ints]],
+    arguments: Mapping[str, Any],
+) -> tuple[Floats, Bools]:
+    """Each row's mean score over the splits that test it, and whether any does.
+
+    ``cross_val_predict`` refuses every splitter that does not test each row exactly once.
+    """
+    (X,) = indexable(X)
+    total, count = np.zeros((2, len(y)))
+    for train, test in splits:
+        seen, unseen = _safe_indexing(X, train), _safe_indexing(X, test)
+        if get_tags(estimator).input_tags.pairwise:
+            seen, unseen = (_safe_indexing(part, train, axis=1) for part in (seen, unseen))
+        own = {
+            name: _safe_indexing(value, train) if row_count(value) == len(y) else value
+            for name, value in arguments.items()
+        }
+        total[test] += scores_of(clone(estimator).fit(seen, y[train], **own), unseen)
+        count[test] += 1
+    if not count.any():
+        raise InputError("cv", "gives no rows to test. A generator of splits can be used only once")
+    return total / np.maximum(count, 1), count > 0

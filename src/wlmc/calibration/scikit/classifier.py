@@ -1,0 +1,273 @@
+"""A classifier whose probabilities are corrected within groups."""
+
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.utils import get_tags, metadata_routing
+from sklearn.utils.validation import check_is_fitted
+
+from wlmc.arrays import ColumnLike, Floats, Ints, TableLike
+from wlmc.calibration.base import Corrector
+from wlmc.calibration.logits import logits
+from wlmc.calibration.multicalibrator import Multicalibrator
+from wlmc.calibration.scikit.base_model import out_of_fold_scores, scores_of, unrouted_arguments
+from wlmc.calibration.scikit.metadata import (
+    GROUPS,
+    OURS,
+    check_same_rows,
+    drawn_from,
+    groups_from,
+    refuse_unknown,
+    with_length,
+)
+from wlmc.calibration.scikit.scorer import scored_rows
+from wlmc.calibration.scikit.targets import PLAIN_PAIRS, checked_target, labels_to_fit
+from wlmc.errors import InputError
+from wlmc.labels import Clean, Supervision
+from wlmc.rows import Rows
+from wlmc.stats import losses
+
+
+class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """A classifier whose probabilities are corrected within groups, from weak labels.
+
+    ``y`` is the weak observation. With `Clean`, `Gold` and `Noisy` it can hold any two class
+    labels, and the one that sorts last is the positive class. In the other regimes it is not a
+    class, and the classes are 0 and 1.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It needs ``predict_proba`` or ``decision_function``. It learns the class that each
+        observation suggests, and the corrector learns from its out-of-fold scores. One that is
+        wrapped in ``FrozenEstimator`` is used as it is, and must not have seen these rows.
+    supervision : callable
+        Makes labels of ``y``, such as ``partial(wlmc.PU, design="one-sample", prior=0.24)``.
+    groups : list, optional
+        The columns of ``X`` that define groups. Or pass a table as ``sensitive_features``.
+    corrector : Corrector, optional
+        A `Multicalibrator` by default.
+    cv : int, splitter or list of splits
+        A number gives shuffled, stratified folds, which keep each pair or cluster whole. A splitter
+        such as ``GroupKFold`` gets the pairs or clusters as its groups, unless `fit` is given
+        ``groups``. A row that several splits test gets its mean score, and one that none tests is
+        not shown to the corrector.
+    random_state : int
+        The seed of the folds, if ``cv`` is a number.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The estimator, fitted on all rows.
+    corrector_ : Corrector
+        The fitted corrector.
+    classes_ : array of shape (2,)
+        The negative class and the positive one.
+    n_features_in_ : int
+        As the estimator has it, and likewise ``feature_names_in_``.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> import wlmc
+    >>> flagged = partial(wlmc.PU, design="one-sample", label_frequency=0.5)
+    >>> logistic = LogisticRegression()
+    >>> model = wlmc.MulticalibratedClassifier(logistic, supervision=flagged, groups=[0])
+    >>> X, y = [[0], [1]] * 500, [0, 1, 0, 0, 0, 0, 0, 0] * 125
+    >>> model.fit(X, y).predict_proba([[1]]).round(1)
+    array([[0.5, 0.5]])
+    """
+
+    __metadata_request__fit: ClassVar = dict.fromkeys(OURS, True)
+    __metadata_request__score: ClassVar = dict.fromkeys(OURS, True)
+    __metadata_request__predict: ClassVar = {GROUPS: True}
+    __metadata_request__predict_proba: ClassVar = {GROUPS: True}
+    __metadata_request__decision_function: ClassVar = {GROUPS: True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        supervision: Callable[..., Supervision] = Clean,
+        groups: Sequence[Any] | None = None,
+        corrector: Corrector | None = None,
+        cv: Any = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.supervision = supervision
+        self.groups = groups
+        self.corrector = corrector
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: ColumnLike,
+        sensitive_features: TableLike | None = None,
+        *,
+        sample_weight: ColumnLike | None = None,
+        **metadata: Any,
+    ) -> Self:
+        """Fit the estimator and the corrector.
+
+        Parameters
+        ----------
+        X : table of shape (rows, features)
+            Whatever the estimator takes.
+        y : column
+            What was observed of each row.
+        sensitive_features : table, optional
+            The group columns, if they are not in ``X``.
+        sample_weight : column, optional
+            Sampling weights, as in `audit`. Both the estimator and the corrector use them. In a
+            ``Pipeline`` without metadata routing, the last step does.
+        **metadata : column
+            ``clusters`` and ``strata``; the regime's arguments that differ by row, such as
+            ``pair``, ``cheap``, ``chance``, ``workers`` or a rate; and any for the estimator's
+            ``fit``. Metadata routing requests ours by default.
+
+        Returns
+        -------
+        MulticalibratedClassifier
+            Itself.
+        """
+        y, sample_weight = checked_target(y), with_length(sample_weight)
+        ours = {GROUPS: sensitive_features, "sample_weight": sample_weight}
+        ours |= {name: metadata.pop(name) for name in OURS if name in metadata}
+        check_same_rows(X, {"y": y, **ours})
+        labels, classes = labels_to_fit(self.supervision, y, ours)
+        groups = groups_from(X, self.groups, sensitive_features)
+        # The scores are not known yet, but the rest is checked before any estimator is fitted.
+        rows = Rows.checked(np.zeros(len(labels)), labels, groups, **drawn_from(ours))
+
+        estimator = clone(self.estimator)
+        if isinstance(estimator, FrozenEstimator):
+            refuse_unknown(metadata)
+            scores = scores_of(estimator, X)
+            check_same_classes(classes, estimator)
+        else:
+            arguments, for_splitter = self._routed(sample_weight, metadata)
+            weights = labels.weights()
+            suggested = classes[(weights.positive > weights.negative).astype(int)]
+            estimator.fit(X, suggested, **arguments)
+            splits = self._splits(X, suggested, rows.labels, for_splitter)
+            scores, tested = out_of_fold_scores(self.estimator, X, suggested, splits, arguments)
+            if not tested.all():
+                scores, rows = scores[tested], rows[tested]
+
+        corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
+        self.corrector_ = corrector.fit(scores, rows.labels, rows.groups)
+        self.estimator_, self.classes_ = estimator, classes
+        self.had_chances_ = ours.get("chance") is not None
+        return self
+
+    def _routed(
+        self, sample_weight: ColumnLike | None, others: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments of the estimator's ``fit``, and those of the splitter's ``split``."""
+        if get_config()["enable_metadata_routing"]:
+            weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
+            routed = metadata_routing.process_routing(self, "fit", **weighted, **others)
+            return dict(routed.estimator.fit), dict(routed.splitter.split)
+        wanted = metadata_routing.get_routing_for_object(self.cv).consumes("split", others)
+        for_splitter = {name: others.pop(name) for name in wanted}
+        return unrouted_arguments(self.estimator, sample_weight, others), for_splitter
+
+    def _splits(
+        self, X: Any, suggested: np.ndarray, labels: Supervision, arguments: dict[str, Any]
+    ) -> Iterable[tuple[Ints, Ints]]:
+        check_same_rows(X, arguments)
+        unit = labels.drawn.with_pairs(labels.pair_numbers()).cluster
+        if isinstance(self.cv, Integral):
+            kind = StratifiedKFold if unit is None else StratifiedGroupKFold
+            splitter = kind(self.cv, shuffle=True, random_state=self.random_state)
+        else:
+            splitter = check_cv(self.cv, suggested, classifier=True)
+        return list(splitter.split(X, suggested, **{"groups": unit, **arguments}))
+
+    def predict_proba(self, X: Any, sensitive_features: TableLike | None = None) -> Floats:
+        """Give the corrected probabilities.
+
+        Returns
+        -------
+        array of shape (rows, 2)
+            The chance of each of ``classes_``.
+        """
+        check_is_fitted(self)
+        check_same_rows(X, {GROUPS: sensitive_features})
+        groups = groups_from(X, self.groups, sensitive_features)
+        scores = self.corrector_.predict(scores_of(self.estimator_, X), groups)
+        return np.column_stack([1 - scores, scores])
+
+    def decision_function(self, X: Any, sensitive_features: TableLike | None = None) -> Floats:
+        """Give the corrected probabilities as logits.
+
+        Returns
+        -------
+        array of shape (rows,)
+            The log odds of the positive class. Those of chances within 10⁻⁶ of 0 or 1 are
+            squeezed, so that all are finite.
+        """
+        return logits(self.predict_proba(X, sensitive_features)[:, 1])
+
+    def predict(self, X: Any, sensitive_features: TableLike | None = None) -> np.ndarray:
+        """Give the likelier class.
+
+        Returns
+        -------
+        array of shape (rows,)
+            One of ``classes_`` for each row. A tie goes to the positive class.
+        """
+        positive = self.predict_proba(X, sensitive_features)[:, 1] >= 0.5
+        return np.asarray(self.classes_[positive.astype(int)])
+
+    def score(
+        self, X: Any, y: ColumnLike, sample_weight: ColumnLike | None = None, **metadata: Any
+    ) -> float:
+        """Estimate the accuracy on the true labels, from weak ones. The arguments are `fit`'s.
+
+        Returns
+        -------
+        float
+            An unbiased estimate, which noise can take outside [0, 1].
+        """
+        metadata["sample_weight"] = sample_weight
+        scores, weights, _ = scored_rows(self, self.supervision, X, y, None, metadata)
+        return losses.accuracy(scores, weights)
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.asarray(self.estimator_.feature_names_in_)
+
+    def get_metadata_routing(self) -> metadata_routing.MetadataRouter:
+        fits = metadata_routing.MethodMapping().add(caller="fit", callee="fit")
+        splits = metadata_routing.MethodMapping().add(caller="fit", callee="split")
+        router = metadata_routing.MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        router.add(estimator=self.estimator, method_mapping=fits)
+        return router.add(splitter=self.cv, method_mapping=splits)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def check_same_classes(classes: np.ndarray, fitted: Any) -> None:
+    """Where either pair is just 0 and 1, it stands for the other's first and second class."""
+    ours, theirs = classes.tolist(), np.asarray(getattr(fitted, "classes_", [0, 1])).tolist()
+    if ours != theirs and ours not in PLAIN_PAIRS and theirs not in PLAIN_PAIRS:
+        raise InputError("y", f"has the classes {ours}, but the estimator has {theirs}")

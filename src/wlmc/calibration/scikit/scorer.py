@@ -1,0 +1,131 @@
+"""A scorer that selects models on weak labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.utils import metadata_routing
+
+from wlmc.arrays import ColumnLike, Floats, TableLike
+from wlmc.auditing.estimates import Estimates
+from wlmc.calibration.scikit.base_model import positive_column
+from wlmc.calibration.scikit.metadata import (
+    GROUPS,
+    OURS,
+    check_same_rows,
+    drawn_from,
+    groups_from,
+    refuse_unknown,
+)
+from wlmc.calibration.scikit.targets import checked_target, labels_to_score
+from wlmc.errors import InputError, choices
+from wlmc.groups import Membership, find_groups
+from wlmc.labels import Clean, Supervision, Weights
+from wlmc.rows import Rows
+from wlmc.stats import losses
+from wlmc.stats.witnesses import Bins
+
+METRICS = ("brier", "mc", "ece")
+
+
+def scored_rows(
+    estimator: Any,
+    supervision: Callable[..., Supervision],
+    X: Any,
+    y: ColumnLike,
+    groups: TableLike | None,
+    metadata: dict[str, Any],
+) -> tuple[Floats, Weights, Membership]:
+    """The estimator's scores, and what estimates a metric of them from weak labels."""
+    refuse_unknown(metadata)
+    last_step = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if getattr(last_step, "had_chances_", False) and metadata.get("chance") is None:
+        raise InputError(
+            "chance",
+            "was given to fit, and a score without it would be biased. A search passes it on only "
+            "after sklearn.set_config(enable_metadata_routing=True)",
+        )
+    y, given = checked_target(y), metadata.get(GROUPS)
+    check_same_rows(X, {"y": y, **metadata})
+    routing = metadata_routing.get_routing_for_object(estimator)
+    wanted = given is not None and routing.consumes("predict_proba", [GROUPS])
+    scores = positive_column(estimator.predict_proba(X, **({GROUPS: given} if wanted else {})))
+    classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
+    labels = labels_to_score(supervision, y, metadata, classes)
+    rows = Rows.checked(scores, labels, groups, **drawn_from(metadata))
+    grouped = find_groups(rows.groups)
+    return rows.scores, rows.labels.given(rows.scores, grouped).weights(), grouped.membership
+
+
+@dataclass(frozen=True)
+class Scorer:
+    supervision: Callable[..., Supervision]
+    metric: str
+    groups: Sequence[Any] | None
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        **metadata: Any,
+    ) -> float:
+        groups = groups_from(X, self.groups, metadata.get(GROUPS))
+        metadata["sample_weight"] = sample_weight
+        scores, weights, membership = scored_rows(
+            estimator, self.supervision, X, y, None if self.metric == "brier" else groups, metadata
+        )
+        if self.metric == "brier":
+            return -losses.brier(scores, weights)
+        return -float(getattr(Estimates.of(scores, weights, membership, Bins()), self.metric))
+
+    def _accept_sample_weight(self) -> bool:
+        """A search with several scorers asks this of each, when metadata routing is off."""
+        return True
+
+    def get_metadata_routing(self) -> metadata_routing.MetadataRequest:
+        request = metadata_routing.MetadataRequest(owner=type(self).__name__)
+        for name in OURS:
+            request.score.add_request(param=name, alias=True)
+        return request
+
+
+def make_scorer(
+    supervision: Callable[..., Supervision] = Clean,
+    *,
+    metric: Literal["brier", "mc", "ece"] = "brier",
+    groups: Sequence[Any] | None = None,
+) -> Scorer:
+    """Make a ``scoring=`` for scikit-learn: minus a metric, as estimated from weak labels.
+
+    A search passes ``sample_weight`` on to it. It passes any other column, such as ``chance`` or
+    ``sensitive_features``, only if metadata routing is on.
+
+    Parameters
+    ----------
+    supervision : callable
+        Makes labels of ``y``, as in `MulticalibratedClassifier`.
+    metric : {"brier", "mc", "ece"}
+        The Brier score is the default because a constant score has almost no MC or ECE.
+    groups : list, optional
+        The columns of ``X`` that define groups. Or pass a table as ``sensitive_features``.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y, **metadata)``, for which higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> import wlmc
+    >>> X, y = [[0]] * 100, ["no", "yes"] * 50
+    >>> round(wlmc.make_scorer()(DummyClassifier().fit(X, y), X, y), 2)
+    -0.25
+    """
+    if metric not in METRICS:
+        raise InputError("metric", f"{metric!r} is unknown. {choices(metric, METRICS)}")
+    return Scorer(supervision, metric, groups)

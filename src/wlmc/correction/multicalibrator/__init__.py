@@ -1,5 +1,0 @@
-"""The corrector that we recommend. docs/multicalibrator.md gives the method."""
-
-from wlmc.correction.multicalibrator.estimator import Multicalibrator
-
-__all__ = ["Multicalibrator"]

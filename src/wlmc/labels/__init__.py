@@ -1,0 +1,41 @@
+"""Regimes of supervision. This is the only package that knows one from another."""
+
+from wlmc.labels.annotators import Annotators
+from wlmc.labels.base import Supervision
+from wlmc.labels.gold import Gold
+from wlmc.labels.mixtures import UU, Contaminated
+from wlmc.labels.one_sample import Clean, Noisy, Pconf, Soft
+from wlmc.labels.pairwise import DU, SD, SU, Pcomp, Sconf
+from wlmc.labels.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.labels.positive_unlabeled import PU
+from wlmc.labels.stratified import Stratified
+
+__all__ = [
+    "DU",
+    "PU",
+    "SD",
+    "SU",
+    "UU",
+    "Annotators",
+    "Clean",
+    "Contaminated",
+    "Gold",
+    "Kinds",
+    "Likelihood",
+    "Noisy",
+    "Parameters",
+    "Pcomp",
+    "Pconf",
+    "Probe",
+    "Sampling",
+    "Sconf",
+    "Soft",
+    "Stratified",
+    "Supervision",
+    "Weights",
+]
+
+#: The regimes that the command offers, by their names after ``--regime``.
+REGIMES: dict[str, type[Supervision]] = {
+    name.lower(): exported for name in __all__ if getattr(exported := globals()[name], "usage", ())
+}

@@ -1,0 +1,303 @@
+"""The forms to which every regime reduces. docs/statistics.md derives them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from wlmc.arrays import Bools, Floats, Ints
+from wlmc.errors import InputError
+from wlmc.labels.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
+
+
+def one_sample(rows: int) -> Ints:
+    return np.zeros(rows, dtype=np.int8)
+
+
+def one_hot(codes: Ints, size: int) -> Floats:
+    return (codes == np.arange(size)[:, None]).astype(float)
+
+
+def both_outcomes(probability: Floats | float) -> Floats:
+    first = np.atleast_1d(probability)
+    return np.stack([first, 1 - first])
+
+
+def label_extremes(estimates: Floats, rows: int) -> Weights:
+    """For one sample, in which each row's estimate of its label lies among these."""
+    return Weights(np.array([estimates.min(), estimates.max()]) / rows, np.full(2, 1 / rows))
+
+
+def unbounded_extremes(jump: float) -> Weights:
+    """For residuals that the score does not bound: a typical large one, in either direction."""
+    return Weights(np.array([-jump, jump]), np.zeros(2))
+
+
+@dataclass(frozen=True)
+class Form(ABC):
+    """The mathematics that several regimes share."""
+
+    #: (rows,) sampling weights, on any scale. None if they are equal.
+    sample_weight: Floats | None = field(default=None, kw_only=True)
+    #: (rows,) how many rows each entry stands for, in a form that has `kinds`. None if one.
+    repeats: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    @abstractmethod
+    def sample(self) -> Ints:
+        """(rows,) the sample that each row is from, numbered from 0."""
+
+    @abstractmethod
+    def weights(self) -> Weights: ...
+
+    @abstractmethod
+    def sampling(self) -> Sampling: ...
+
+    @abstractmethod
+    def likelihood(self) -> Likelihood: ...
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """(samples,) how many rows of each have any weight."""
+        counted: Floats | Bools | None = self.repeats
+        if counted is None and self.sample_weight is not None:
+            counted = self.sample_weight > 0
+        if counted is None and not self.sample.any():
+            return np.array([len(self.sample)])
+        sizes = np.bincount(self.sample, counted).astype(int)
+        if not sizes.all():
+            raise InputError("sample_weight", "is 0 for every row of one of the samples")
+        return sizes
+
+    @property
+    def relative(self) -> Floats:
+        """(rows,) each row's sampling weight over the mean of its sample's."""
+        if self.sample_weight is None:
+            return np.broadcast_to(1.0, len(self.sample))
+        means = np.bincount(self.sample, self.for_all_rows(self.sample_weight)) / self.sizes
+        return self.sample_weight / means[self.sample]
+
+    def for_all_rows(self, values: Any) -> Any:
+        """Each entry's value times the rows that it stands for."""
+        return values if self.repeats is None else values * self.repeats
+
+    def kinds(self) -> Kinds | None:
+        """None if the rows cannot be told apart so simply."""
+        return None
+
+    @cached_property
+    def share(self) -> Floats:
+        """(rows,) each row's share of its sample: 1/n, if the weights are equal."""
+        return self.relative / (self.sizes if len(self.sizes) == 1 else self.sizes[self.sample])
+
+    def parameters(self, weights: Weights) -> Parameters:
+        """Those inside the form's own `weights`."""
+        return Parameters.of_totals(self.sample, self.share, weights)
+
+    def probes(self) -> Iterator[Probe]:
+        """Checks of the form's own assumptions, where the data allow any."""
+        return iter(())
+
+
+@dataclass(frozen=True)
+class BinaryChannel(Form):
+    """One sample, whose observation has mean ``if_positive`` given Y=1 and ``if_negative`` else."""
+
+    observed: Floats | Bools
+    if_negative: Floats | float
+    if_positive: Floats | float
+    pair: Ints | None = None
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.observed))
+
+    @property
+    def contrast(self) -> Floats | float:
+        return self.if_positive - self.if_negative
+
+    def kinds(self) -> Kinds | None:
+        if self.pair is not None or np.ndim(self.contrast):
+            return None
+        if self.observed.dtype == bool:
+            return Kinds(self.observed.view(np.uint8))
+        is_soft = self.if_negative == 0 and self.if_positive == 1
+        return Kinds(self.sample, estimate=self.observed.astype(float)) if is_soft else None
+
+    def weights(self) -> Weights:
+        positive = (self.observed - self.if_negative) / (self.contrast * self.sizes[0])
+        return Weights(positive * self.relative, self.share)
+
+    def sampling(self) -> Sampling:
+        rows = self.sizes[0]
+        estimates = np.array([(seen - self.if_negative) / self.contrast for seen in (0, 1)])
+        term_range = float(1 / np.min(np.abs(self.contrast)) + 1) / rows
+        rows_per_unit = 1 if self.pair is None else 2
+        squared = rows * rows_per_unit * term_range**2
+        return Sampling(self.sample, label_extremes(estimates, rows), (squared,), self.pair)
+
+    def likelihood(self) -> Likelihood:
+        outcome = both_outcomes(self.observed.astype(float))
+        chances = both_outcomes(self.if_positive), both_outcomes(self.if_negative)
+        return Likelihood(outcome, *chances, weight=self.relative)
+
+
+@dataclass(frozen=True)
+class FlaggedWithPrior(Form):
+    """Flagged positives, whose label frequency is worked out from these rows and a prior."""
+
+    flagged: Bools
+    prior: float
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.flagged))
+
+    @cached_property
+    def channel(self) -> BinaryChannel:
+        frequency = float(self.for_all_rows(self.share) @ self.flagged) / self.prior
+        if frequency == 0:
+            raise InputError("sample_weight", "is 0 for every labeled positive")
+        drawn: dict[str, Any] = {"sample_weight": self.sample_weight, "repeats": self.repeats}
+        return BinaryChannel(self.flagged, 0.0, frequency, **drawn)
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.flagged.view(np.uint8))
+
+    def weights(self) -> Weights:
+        return self.channel.weights()
+
+    def parameters(self, weights: Weights) -> Parameters:
+        """Two totals: the flagged rows' divides one weight, and all rows' divides the other."""
+        own, zero = weights, np.zeros(len(self.flagged))
+        among_flagged = own.positive / self.prior
+        return Parameters.together(
+            [
+                Parameters.of_totals(self.sample, among_flagged, Weights(own.positive, zero)),
+                Parameters.of_totals(self.sample, self.share, Weights(zero, own.total)),
+            ]
+        )
+
+    def sampling(self) -> Sampling:
+        # The estimate is a mean over the flagged rows less a mean over all: two sums to bound.
+        ranges = (self.prior**2 / self.for_all_rows(self.flagged).sum(), 1 / self.sizes[0])
+        sample = (~self.flagged).astype(np.int8)
+        return replace(self.channel.sampling(), sample=sample, squared_ranges=ranges)
+
+    def likelihood(self) -> Likelihood:
+        return self.channel.likelihood()
+
+
+@dataclass(frozen=True)
+class Channel(Form):
+    """One sample, which shows k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
+
+    observed: Ints
+    matrix: Floats
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.observed))
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.observed)
+
+    def _label_estimates(self) -> Floats:
+        """A value for each outcome whose mean is Y. Fixed before the data, so exactly unbiased."""
+        scaled = self.matrix / self.matrix.sum(axis=1, keepdims=True)
+        return np.linalg.solve(self.matrix.T @ scaled, scaled.T)[0]
+
+    def weights(self) -> Weights:
+        return Weights(self._label_estimates()[self.observed] * self.share, self.share)
+
+    def sampling(self) -> Sampling:
+        rows, estimates = self.sizes[0], self._label_estimates()
+        term_range = float(np.ptp(estimates) + 1) / rows
+        return Sampling(self.sample, label_extremes(estimates, rows), (rows * term_range**2,))
+
+    def likelihood(self) -> Likelihood:
+        outcome = one_hot(self.observed, len(self.matrix))
+        return Likelihood(outcome, self.matrix[:, :1], self.matrix[:, 1:], weight=self.relative)
+
+
+@dataclass(frozen=True)
+class Mixtures(Form):
+    """Several samples, each a mixture of the two classes with a known share of positives."""
+
+    component: Ints
+    shares: Floats
+    prior: float
+    pair: Ints | None = None
+    #: False when each pair spans the components, so that they are one sample of pairs.
+    independent: bool = True
+
+    @property
+    def sample(self) -> Ints:
+        return self.component
+
+    def kinds(self) -> Kinds | None:
+        return Kinds(self.component) if self.pair is None else None
+
+    def _component_weights(self) -> Weights:
+        contamination = np.column_stack([self.shares, 1 - self.shares])
+        gram = contamination.T @ (self.sizes[:, None] * contamination)
+        positives, negatives = np.linalg.solve(gram, contamination.T)
+        positive = self.prior * positives
+        return Weights(positive, positive + (1 - self.prior) * negatives)
+
+    def weights(self) -> Weights:
+        return self._component_weights()[self.component].times(self.relative)
+
+    def sampling(self) -> Sampling:
+        own = self._component_weights()
+        term_range = np.ptp([np.zeros_like(own.total), own.positive, -own.negative], axis=0)
+        squared = float(self.sizes @ term_range**2)
+        if self.pair is not None:
+            squared = float(np.square(np.bincount(self.pair, term_range[self.component])).sum())
+        sample = self.component if self.independent else one_sample(len(self.component))
+        return Sampling(sample, own, (squared,), self.pair)
+
+    def likelihood(self) -> Likelihood:
+        positives, negatives = self.sizes * self.shares, self.sizes * (1 - self.shares)
+        return Likelihood(
+            one_hot(self.component, len(self.sizes)),
+            positives[:, None] / positives.sum(),
+            negatives[:, None] / negatives.sum(),
+            offset=logit(positives.sum() / self.sizes.sum()) - logit(self.prior),
+            weight=self.relative,
+        )
+
+
+@dataclass(frozen=True)
+class WeightedPositives(Form):
+    """One sample of positives, each standing for 1 / confidence rows of the population."""
+
+    confidence: Floats
+    prior: float
+    min_confidence: float | None
+
+    @property
+    def sample(self) -> Ints:
+        return one_sample(len(self.confidence))
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.sample, mass=1 / self.confidence)
+
+    def weights(self) -> Weights:
+        positive = self.prior * self.share
+        return Weights(positive, positive / self.confidence)
+
+    def sampling(self) -> Sampling:
+        rows = self.sizes[0]
+        jump = self.prior / rows
+        squared = rows * (jump / self.min_confidence) ** 2 if self.min_confidence else np.inf
+        # A residual has no lower limit, so the upper one stands for both.
+        return Sampling(self.sample, unbounded_extremes(jump), (squared,), countable=False)
+
+    def likelihood(self) -> Likelihood:
+        soft_labels = BinaryChannel(self.confidence, 0.0, 1.0).likelihood()
+        return replace(soft_labels, weight=self.relative * self.prior / self.confidence)

@@ -1,0 +1,196 @@
+"""Regimes given by a contamination matrix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Ints
+from wlmc.errors import InputError
+from wlmc.labels.arguments import Categories, Matrix, Share, Shares
+from wlmc.labels.base import Supervision
+from wlmc.labels.estimated import Estimated, plain_value
+from wlmc.labels.forms import Channel, Form, Mixtures
+
+
+def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
+    """Named entries as they are; a sequence keyed by position."""
+    return dict(entries.items() if hasattr(entries, "items") else enumerate(entries))
+
+
+def positions(name: str, values: ColumnLike, keys: Sequence[Any], of: str) -> Ints:
+    """Each row's position among ``keys``."""
+    series = inputs.complete(name, values)
+    codes, seen = pd.factorize(series)
+    position = {key: i for i, key in enumerate(keys)}
+    found = np.array([position.get(value, -1) for value in seen])[codes]
+    cause = f"must be one of {[inputs.plain(key) for key in keys]}, as given in {of}"
+    inputs.refuse_rows(name, found < 0, cause, series)
+    return found
+
+
+def check_filled(name: str, codes: Ints, keys: Sequence[Any]) -> None:
+    sizes = np.bincount(codes, minlength=len(keys))
+    if not sizes.all():
+        raise InputError(name, f"the sample {keys[int(sizes.argmin())]!r} is empty")
+
+
+def mixtures(name: str, codes: Ints, shares: dict[Any, float], of: str, prior: Any) -> Mixtures:
+    values = np.array([inputs.fraction(of, share, closed=True) for share in shares.values()])
+    if len(values) < 2:
+        raise InputError(of, "needs at least two samples")
+    if np.ptp(values) < 1e-6:
+        raise InputError(of, "the shares are equal, so the samples say nothing of the classes")
+    check_filled(name, codes, list(shares))
+    return Mixtures(codes, values, inputs.fraction("prior", prior))
+
+
+class UU(Supervision):
+    """Two or more unlabeled samples with known, different shares of positives.
+
+    Parameters
+    ----------
+    sample : column
+        Which sample each row is from: a position in ``shares``, or one of its keys.
+    shares : list or dict
+        Each sample's share of positives.
+    prior : float or Estimated
+        The share of positives in the population that the scores are meant for.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.UU(["ward", "street"] * 200, shares={"ward": 0.8, "street": 0.2}, prior=0.3)
+    >>> round(wlmc.audit([0.5] * 400, labels).ece, 2)
+    0.2
+    """
+
+    usage = ("--shares north=0.8,south=0.2 --prior 0.3",)
+    assumed = ("prior", "shares")
+
+    def __init__(self, sample: Categories, *, shares: Shares, prior: Share) -> None:
+        if np.isscalar(plain_value(shares)):
+            raise InputError("shares", "needs one share for each sample, such as (0.8, 0.2)")
+        self.index = inputs.check_aligned({"sample": sample})
+        self.prior = self.stated("prior", prior)
+        self.shares = {k: self.stated(f"shares[{k}]", share) for k, share in by_key(shares).items()}
+        self.sample = positions("sample", sample, list(self.shares), "shares")
+        self.form()
+
+    def form(self) -> Form:
+        return mixtures("sample", self.sample, self.shares, "shares", self.prior)
+
+
+class Contaminated(Supervision):
+    """Your own contamination matrix.
+
+    Parameters
+    ----------
+    observed : column
+        For each row, a position in ``matrix``, or one of its keys.
+    matrix : list or dict
+        A row for each observed value, as (positive, negative).
+    design : {"one-sample", "multi-sample"}
+        With ``"one-sample"``, each value is an answer about a row, such as yes, no or unsure. Its
+        row holds its probability for a positive and for a negative, so columns sum to 1. With
+        ``"multi-sample"``, each value names a sample, whose row holds its shares of positives and
+        negatives, so rows sum to 1.
+    prior : float or Estimated, optional
+        The share of positives in the population. Only the multi-sample design takes it.
+
+    Examples
+    --------
+    These are the answers to expect if half of the rows are positive:
+
+    >>> import wlmc
+    >>> answers = ["yes"] * 350 + ["unsure"] * 300 + ["no"] * 350
+    >>> matrix = {"yes": (0.6, 0.1), "unsure": (0.3, 0.3), "no": (0.1, 0.6)}
+    >>> labels = wlmc.Contaminated(answers, matrix=matrix, design="one-sample")
+    >>> round(wlmc.audit([0.9] * 1000, labels).ece, 2)
+    0.4
+    """
+
+    usage = ("--design one-sample --matrix yes=0.6:0.1,unsure=0.25:0.3,no=0.15:0.6",)
+    assumed = ("prior",)
+
+    def __init__(
+        self,
+        observed: Categories,
+        *,
+        matrix: Matrix,
+        design: Literal["one-sample", "multi-sample"],
+        prior: Share = None,
+    ) -> None:
+        if design not in ("one-sample", "multi-sample"):
+            raise InputError("design", f"must be 'one-sample' or 'multi-sample', not {design!r}")
+        if design == "one-sample" and prior is not None:
+            raise InputError("prior", "has no use in the one-sample design")
+        self.matrix, self.design, self.prior = by_key(matrix), design, self.stated("prior", prior)
+        if any(np.shape(row) != (2,) for row in self.matrix.values()):
+            raise InputError("matrix", "each row needs two entries: (positive, negative)")
+        self._note_estimates()
+        self.index = inputs.check_aligned({"observed": observed})
+        self.observed = positions("observed", observed, list(self.matrix), "matrix")
+        self.form()
+
+    def _note_estimates(self) -> None:
+        """An entry that is not free to vary passes its error on to the one that it complements."""
+        keys, entries = list(self.matrix), self._entries()
+        for name, (key, column) in entries.items():
+            own = self.matrix[key][column]
+            other = None
+            if self.design == "multi-sample":
+                other = self.matrix[key][1]
+            elif len(keys) == 2:
+                other = self.matrix[keys[1]][column]
+            if not isinstance(own, Estimated) and isinstance(other, Estimated):
+                own = 1 - other
+            self.stated(name, own)
+        self.matrix = {key: tuple(map(plain_value, row)) for key, row in self.matrix.items()}
+
+    def _entries(self) -> dict[str, tuple[Any, int]]:
+        """The row and the column of each entry of the matrix that is free to vary, by name."""
+        if self.design == "multi-sample":
+            return {f"matrix[{key}][positive]": (key, 0) for key in self.matrix}
+        # Each column sums to 1, so with two answers the second says nothing more.
+        keys = list(self.matrix)[:1] if len(self.matrix) == 2 else list(self.matrix)
+        classes = list(enumerate(("positive", "negative")))
+        return {f"matrix[{key}][{name}]": (key, i) for key in keys for i, name in classes}
+
+    @property
+    def assumptions(self) -> dict[str, float]:
+        entries = self._entries().items()
+        return super().assumptions | {name: float(self.matrix[k][i]) for name, (k, i) in entries}
+
+    def _assume(self, name: str, value: float) -> None:
+        """The rest of the entry's row or column makes way, in proportion."""
+        if name == "prior":
+            return super()._assume(name, value)
+        key, column = self._entries()[name]
+        matrix, row = np.array(list(self.matrix.values()), float), list(self.matrix).index(key)
+        line, position = (
+            (matrix[:, column], row) if self.design == "one-sample" else (matrix[row], 0)
+        )
+        line[position] = 0
+        if not line.any():
+            line[np.arange(len(line)) != position] = 1
+        line *= (1 - value) / line.sum()
+        line[position] = value
+        self.matrix = dict(zip(self.matrix, matrix.tolist(), strict=True))
+
+    def form(self) -> Form:
+        entries = inputs.probabilities("matrix", np.ravel(list(self.matrix.values())))
+        matrix = entries.reshape(-1, 2)
+        axis, line = (0, "column") if self.design == "one-sample" else (1, "row")
+        if not np.allclose(matrix.sum(axis=axis), 1):
+            raise InputError("matrix", f"in the {self.design} design each {line} must sum to 1")
+        if self.design == "multi-sample":
+            shares = dict(zip(self.matrix, matrix[:, 0], strict=True))
+            return mixtures("observed", self.observed, shares, "matrix", self.prior)
+        if np.allclose(matrix[:, 0], matrix[:, 1]):
+            raise InputError("matrix", "its columns are equal, so it says nothing of the classes")
+        if not matrix.sum(axis=1).all():
+            raise InputError("matrix", "a row of zeros is an answer that never occurs: drop it")
+        return Channel(self.observed, matrix)

@@ -1,0 +1,239 @@
+"""Regimes that observe pairs. Each member is a row, and ``pair`` says which go together."""
+
+from abc import abstractmethod
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import Bools, ColumnLike, Floats, Ints
+from wlmc.errors import InputError
+from wlmc.labels.arguments import Binary, Identifiers, Probabilities, Share
+from wlmc.labels.base import Supervision
+from wlmc.labels.forms import BinaryChannel, Form, Mixtures
+
+
+def pair_codes(pair: ColumnLike) -> Ints:
+    """Pair names as numbers, with −1 for a missing one."""
+    return pd.factorize(inputs.as_series("pair", pair))[0]
+
+
+def units(pair: Ints, paired: Bools) -> Ints:
+    """Number the independent units: the pairs, and every other row by itself."""
+    inputs.refuse_rows("pair", paired & (pair < 0), "a value is missing")
+    unit = pd.factorize(np.where(paired, pair, -1 - np.arange(len(pair))))[0]
+    inputs.refuse_rows(
+        "pair", paired & (np.bincount(unit)[unit] != 2), "each pair needs exactly two rows"
+    )
+    return unit
+
+
+def differs_within(unit: Ints, values: Floats | Bools) -> Bools:
+    means = np.bincount(unit, values) / np.bincount(unit)
+    return np.abs(values - means[unit]) > 1e-9
+
+
+def unbalanced(prior: float | None) -> float:
+    prior = inputs.fraction("prior", prior)
+    if abs(prior - 0.5) < 1e-6:
+        raise InputError("prior", "at 0.5, similarity cannot tell the two classes apart")
+    return prior
+
+
+def share_in_similar_pairs(prior: float) -> float:
+    return prior**2 / (prior**2 + (1 - prior) ** 2)
+
+
+class Sconf(Supervision):
+    """Random pairs, each with the probability that its members are of the same class.
+
+    Parameters
+    ----------
+    confidence : column
+        That probability, repeated on both rows of the pair.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Sconf([0.9, 0.9, 0.3, 0.3], pair=["a", "a", "b", "b"], prior=0.2)
+    Sconf(4 rows, prior=0.2)
+    """
+
+    usage = ("--pair pair_id --prior 0.3",)
+    assumed = ("prior",)
+    streams = False
+
+    def __init__(self, confidence: Probabilities, *, pair: Identifiers, prior: Share) -> None:
+        self.confidence = inputs.probabilities("confidence", confidence)
+        self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
+        self.index = inputs.check_aligned({"confidence": confidence, "pair": pair})
+        self.form()
+
+    def form(self) -> Form:
+        prior = unbalanced(self.prior)
+        unit = units(self.pair, np.ones(len(self), dtype=bool))
+        disagree = differs_within(unit, self.confidence)
+        inputs.refuse_rows("confidence", disagree, "must be the same on both rows of a pair")
+        if self.drawn.weight is not None:
+            # A row's label is read from its partner, who must stand for the population too.
+            cause = "must be the same on both rows of a pair: give each the weight of the pair"
+            inputs.refuse_rows("sample_weight", differs_within(unit, self.drawn.weight), cause)
+        return BinaryChannel(self.confidence, 1 - prior, prior, unit)
+
+
+class FlaggedPairs(Supervision):
+    """Two mixtures, told apart by a flag, whose shares follow from the prior."""
+
+    assumed = ("prior",)
+    streams = False
+    flag_name: str
+    #: Whether rows without the flag are paired too.
+    all_paired: bool
+    #: Whether a pair has one row of each kind, and not two of a kind.
+    spans_samples = False
+
+    def __init__(self, flag: Binary, pair: Identifiers, prior: Share) -> None:
+        self.flag = inputs.binary(self.flag_name, flag)
+        self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
+        self.index = inputs.check_aligned({self.flag_name: flag, "pair": pair})
+        self.form()
+
+    @abstractmethod
+    def shares(self, prior: float) -> tuple[float, float]:
+        """The share of positives among rows without the flag, and with it."""
+
+    def form(self) -> Form:
+        prior = inputs.fraction("prior", self.prior)
+        if self.flag.all() or not self.flag.any():
+            cause = f"the sample of rows marked {int(not self.flag.any())} is empty"
+            raise InputError(self.flag_name, cause)
+        unit = units(self.pair, self.flag | self.all_paired)
+        rule = "1 on exactly one row" if self.spans_samples else "the same on both rows"
+        broken = differs_within(unit, self.flag) != self.spans_samples
+        inputs.refuse_rows(self.flag_name, broken, f"must be {rule} of a pair")
+        shares = np.array(self.shares(prior))
+        return Mixtures(self.flag.astype(np.int8), shares, prior, unit, not self.spans_samples)
+
+
+class SU(FlaggedPairs):
+    """Pairs known to be of the same class, and unlabeled rows.
+
+    Parameters
+    ----------
+    similar : column
+        1 for a member of such a pair, and 0 for an unlabeled row.
+    pair : column
+        A name that the two rows of a pair share. An unlabeled row's is ignored.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.SU([1, 1, 0, 0], pair=["a", "a", None, None], prior=0.2)
+    SU(4 rows, prior=0.2)
+    """
+
+    usage = ("--pair pair_id --prior 0.3",)
+    flag_name, all_paired = "similar", False
+
+    def __init__(self, similar: Binary, *, pair: Identifiers, prior: Share) -> None:
+        super().__init__(similar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return prior, share_in_similar_pairs(unbalanced(prior))
+
+
+class DU(FlaggedPairs):
+    """Pairs known to be of different classes, and unlabeled rows.
+
+    Parameters
+    ----------
+    dissimilar : column
+        1 for a member of such a pair, and 0 for an unlabeled row.
+    pair : column
+        A name that the two rows of a pair share. An unlabeled row's is ignored.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.DU([1, 1, 0, 0], pair=["a", "a", None, None], prior=0.2)
+    DU(4 rows, prior=0.2)
+    """
+
+    usage = ("--pair pair_id --prior 0.3",)
+    flag_name, all_paired = "dissimilar", False
+
+    def __init__(self, dissimilar: Binary, *, pair: Identifiers, prior: Share) -> None:
+        super().__init__(dissimilar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return unbalanced(prior), 0.5
+
+
+class SD(FlaggedPairs):
+    """Pairs known to be of the same class, and pairs known to differ.
+
+    Parameters
+    ----------
+    similar : column
+        1 on both rows of a pair of the same class, and 0 on both rows of a mixed pair.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population. It cannot be 0.5.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.SD([1, 1, 0, 0], pair=["a", "a", "b", "b"], prior=0.2)
+    SD(4 rows, prior=0.2)
+    """
+
+    usage = ("--pair pair_id --prior 0.3",)
+    flag_name, all_paired = "similar", True
+
+    def __init__(self, similar: Binary, *, pair: Identifiers, prior: Share) -> None:
+        super().__init__(similar, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        return 0.5, share_in_similar_pairs(unbalanced(prior))
+
+
+class Pcomp(FlaggedPairs):
+    """Pairs that are ordered by which member is likelier to be positive.
+
+    This assumes that ordered pairs were drawn at random, and those ordered (negative, positive)
+    were discarded. People's real rankings are not made that way.
+
+    Parameters
+    ----------
+    preferred : column
+        1 on the member judged likelier to be positive, and 0 on the other.
+    pair : column
+        A name that the two rows of a pair share.
+    prior : float or Estimated
+        The share of positives in the population.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.Pcomp([1, 0, 0, 1], pair=["a", "a", "b", "b"], prior=0.2)
+    Pcomp(4 rows, prior=0.2)
+    """
+
+    usage = ("--pair pair_id --prior 0.3",)
+    flag_name, all_paired, spans_samples = "preferred", True, True
+
+    def __init__(self, preferred: Binary, *, pair: Identifiers, prior: Share) -> None:
+        super().__init__(preferred, pair, prior)
+
+    def shares(self, prior: float) -> tuple[float, float]:
+        kept = 1 - prior * (1 - prior)
+        return prior**2 / kept, prior / kept

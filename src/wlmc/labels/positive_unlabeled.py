@@ -1,0 +1,143 @@
+"""Some positives are known; nothing is known of the other rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import betaincinv
+
+from wlmc import inputs
+from wlmc.arrays import ColumnLike, Floats
+from wlmc.errors import BY_CHANCE, InputError
+from wlmc.labels.arguments import Binary, Rate, Share
+from wlmc.labels.base import Supervision
+from wlmc.labels.forms import BinaryChannel, FlaggedWithPrior, Form, Mixtures
+
+
+@dataclass(frozen=True)
+class PriorBound:
+    """The largest prior that PU data allow."""
+
+    upper: float
+    level: float
+
+    def __str__(self) -> str:
+        return (
+            f"These data allow a prior of at most {self.upper:.3f} ({self.level:.0%} confidence). "
+            "That is only a bound: positive-unlabeled data cannot tell the prior itself."
+        )
+
+
+class PU(Supervision):
+    """Positive and unlabeled rows.
+
+    Parameters
+    ----------
+    labeled : column
+        1 for a known positive, and 0 for an unlabeled row.
+    design : {"one-sample", "two-sample"}
+        ``"one-sample"`` is one sample of the population, in which some positives were flagged.
+        ``"two-sample"`` is a sample of positives, and a separate sample of the whole population.
+        The two look the same in a file, and the wrong one gives a wrong answer with no symptom, so
+        there is no default.
+    prior : float or Estimated, optional
+        The share of positives in the population.
+    label_frequency : float, Estimated or column, optional
+        In the one-sample design, in place of the prior: the chance that a positive is flagged, for
+        all rows or for each.
+
+    Examples
+    --------
+    A fifth of the rows are flagged, and half of the positives are, so the true rate is 40%:
+
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
+    >>> round(wlmc.audit([0.1] * 500, labels).ece, 2)
+    0.3
+    """
+
+    usage = ("--design one-sample --prior 0.24", "--design two-sample --prior 0.24")
+    assumed = ("prior", "label_frequency")
+
+    def __init__(
+        self,
+        labeled: Binary,
+        *,
+        design: Literal["one-sample", "two-sample"],
+        prior: Share = None,
+        label_frequency: Rate = None,
+    ) -> None:
+        if design not in ("one-sample", "two-sample"):
+            raise InputError("design", f"must be 'one-sample' or 'two-sample', not {design!r}")
+        if design == "two-sample" and label_frequency is not None:
+            raise InputError("label_frequency", "has no meaning in the two-sample design")
+        if design == "one-sample" and (prior is None) == (label_frequency is None):
+            raise InputError("prior", "give either prior or label_frequency, and not both")
+        self.labeled = inputs.binary("labeled", labeled)
+        self.index = inputs.check_aligned({"labeled": labeled, "label_frequency": label_frequency})
+        self.design, self.prior = design, self.stated("prior", prior)
+        frequency = self.stated("label_frequency", label_frequency)
+        self.label_frequency = (
+            None if frequency is None else inputs.rate("label_frequency", frequency)
+        )
+        self.form()
+
+    def form(self) -> Form:
+        if not self.labeled.any():
+            raise InputError("labeled", "the sample of labeled positives is empty")
+        if self.label_frequency is not None:
+            frequency = inputs.rate("label_frequency", self.label_frequency)
+            if np.min(frequency) == 0:
+                raise InputError("label_frequency", "must be above 0")
+            return BinaryChannel(self.labeled, 0.0, frequency)
+        prior = inputs.fraction("prior", self.prior)
+        if self.design == "one-sample":
+            return FlaggedWithPrior(self.labeled, prior)
+        if self.labeled.all():
+            raise InputError("labeled", "the unlabeled sample is empty")
+        return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
+
+    def remarks(self, scores: Floats) -> tuple[str, ...]:
+        by_row = isinstance(self.label_frequency, np.ndarray)
+        # The bound counts rows, so it needs a simple random sample.
+        return () if by_row or not self.drawn.is_simple else (str(self.prior_bound(scores)),)
+
+    def contradictions(self) -> tuple[str, ...]:
+        if self.design == "two-sample" or self.prior is None:
+            return ()
+        mass = self.weights().total
+        flagged = self.drawn.total(mass * self.labeled)
+        error = self.drawn.standard_error(mass * (self.labeled - flagged))
+        error = float(np.hypot.reduce([error, *(own.spread for own in self.sources)]))
+        if flagged - self.prior <= max(BY_CHANCE * error, 1e-9):
+            return ()
+        return (
+            f"{flagged:.1%} of the population are flagged as positives, which is more than the "
+            f"stated prior of {self.prior:.1%}.",
+        )
+
+    def prior_bound(self, scores: ColumnLike, *, level: float = 0.95) -> PriorBound:
+        """Give an upper confidence bound on the prior, which ignores the prior that was stated.
+
+        The prior is at most P(f ≥ t) / P(f ≥ t | Y=1) for every t. The bound is tight only if the
+        highest scores are all positives, and assumes that all positives are labeled at one rate,
+        in a simple random sample.
+
+        Returns
+        -------
+        PriorBound
+            Its ``upper`` is the bound, and it prints as a sentence.
+        """
+        inputs.check_aligned({"scores": scores, "labels": self})
+        scores = inputs.probabilities("scores", scores)
+        if isinstance(self.label_frequency, np.ndarray):
+            raise InputError("label_frequency", "the bound needs one rate for all rows")
+        positives = np.sort(scores[self.labeled])[::-1]
+        everyone = np.sort(scores if self.design == "one-sample" else scores[~self.labeled])
+        ranks = np.unique(np.ceil(len(positives) * np.geomspace(0.01, 1, 12)).astype(int))
+        risk = (1 - inputs.fraction("level", level)) / (2 * len(ranks))
+        below = np.searchsorted(everyone, positives[ranks - 1])
+        # Clopper-Pearson limits. With nobody below a threshold, the upper one is 1.
+        most = np.where(below, betaincinv(len(everyone) - below + 1, below.clip(1), 1 - risk), 1)
+        least = betaincinv(ranks, len(positives) - ranks + 1, risk)
+        return PriorBound(min(1.0, float(np.min(most / least))), level)

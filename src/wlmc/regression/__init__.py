@@ -1,0 +1,1 @@
+"""Logistic regression with shrinkage, for outcome models, correctors and slopes."""

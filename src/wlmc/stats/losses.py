@@ -1,0 +1,30 @@
+"""Losses and accuracy, rewritten through the weights so that they need no label."""
+
+import numpy as np
+from scipy.special import expit
+
+from wlmc.arrays import Floats
+from wlmc.labels import Weights
+
+
+def brier(scores: Floats, weights: Weights) -> float:
+    return float(weights.positive @ (1 - 2 * scores) + weights.total @ scores**2)
+
+
+def accuracy(scores: Floats, weights: Weights) -> float:
+    """Of predicting 1 from a score of 0.5 upwards."""
+    return float(np.where(scores >= 0.5, weights.positive, weights.negative).sum())
+
+
+def nonnegative_log_loss(logits: Floats, weights: Weights) -> tuple[float, Floats]:
+    """The log loss and its gradient, with each class's part held at or above 0.
+
+    With signed weights a part can fall without limit, and an optimiser would follow it down.
+    """
+    loss, gradient = 0.0, np.zeros_like(logits)
+    for weight, sign in ((weights.positive, -1), (weights.negative, 1)):
+        part = float(weight @ np.logaddexp(0, sign * logits))
+        if part > 0:
+            loss += part
+            gradient += sign * weight * expit(sign * logits)
+    return loss, gradient

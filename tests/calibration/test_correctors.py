@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, logit
+from support import drawn, world
+
+import wlmc
+from wlmc.calibration.holdout import held_out
+from wlmc.calibration.saving import CORRECTORS
+from wlmc.rows import Rows
+from wlmc.simulation.drawing import REGIMES
+
+
+def overconfident(scores):
+    return expit(3 * logit(scores) + 1)
+
+
+@pytest.mark.parametrize("regime", REGIMES)
+@pytest.mark.parametrize("corrector", [wlmc.WLMC, wlmc.Multicalibrator])
+def test_most_of_a_bad_models_true_mc_is_removed_in_every_regime(corrector, regime):
+    own, (scores, labels, groups) = world("none"), drawn(regime, 40_000, "none")
+    model = corrector().fit(overconfident(scores), labels, groups)
+    before = overconfident(own.eta)
+    assert own.truth(model.predict(before, own.groups)).mc < own.truth(before).mc / 3
+
+
+def test_scaling_recovers_a_known_distortion_from_weak_labels():
+    scores, labels, _ = drawn("uu", 100_000, "none")
+    platt = wlmc.PlattScaling().fit(overconfident(scores), labels)
+    assert (platt.slope_, platt.intercept_) == pytest.approx((1 / 3, -1 / 3), abs=0.03)
+    cooled = wlmc.TemperatureScaling().fit(expit(3 * logit(scores)), labels)
+    assert cooled.temperature_ == pytest.approx(3, rel=0.05)
+
+
+def test_histogram_binning_gives_a_bins_rate_and_leaves_empty_bins():
+    model = wlmc.HistogramBinning().fit([0.15] * 4, wlmc.Clean([1, 1, 1, 0]))
+    assert model.predict([0.11, 0.55]).tolist() == [0.75, 0.55]
+
+
+def test_wlmc_keeps_no_step_that_the_validation_rows_dislike():
+    ones, mixed = wlmc.Clean([1] * 100), wlmc.Clean([0, 1] * 50)
+    model = wlmc.WLMC().fit([0.5] * 100, ones, validation=([0.5] * 100, mixed, None))
+    assert model.steps_ == []
+    assert wlmc.WLMC(early_stopping=False).fit([0.5] * 100, ones).predict([0.5]) == [1]
+
+
+def test_a_fixed_step_moves_by_that_much():
+    model = wlmc.WLMC(step=0.05, max_rounds=2, early_stopping=False)
+    assert model.fit([0.5] * 9, wlmc.Clean([1] * 9)).predict([0.5]) == pytest.approx([0.6])
+
+
+@pytest.mark.parametrize("regime", ["sconf", "su", "sd", "pcomp"])
+def test_a_hold_out_never_divides_a_pair(regime):
+    rows = Rows(*drawn(regime, 400))
+    held, pair = held_out(rows, 0.3, 0), rows.labels.sampling().pair
+    assert not set(pair[held]) & set(pair[~held])
+    assert held.mean() == pytest.approx(0.3, abs=0.02)
+
+
+@given(st.sampled_from(list(CORRECTORS)), st.sampled_from(list(REGIMES)), st.integers(0, 1000))
+def test_row_order_and_group_names_change_no_correction(kind, regime, seed):
+    scores, labels, groups = drawn(regime, 1500, seed=seed)
+    scores, order = overconfident(scores), np.random.default_rng(seed).permutation(len(scores))
+    renamed = groups.add_prefix("other ")
+    first = CORRECTORS[kind]().fit(scores, labels, groups).predict(scores, groups)
+    second = CORRECTORS[kind]().fit(scores[order], labels[order], renamed.iloc[order])
+    np.testing.assert_allclose(second.predict(scores, renamed.iloc[:, ::-1]), first, atol=1e-4)
+    assert first.min() >= 0 and first.max() <= 1
+
+
+@pytest.mark.parametrize("corrector", [wlmc.PlattScaling, wlmc.TemperatureScaling])
+@pytest.mark.parametrize("stretch", [0.3, 30])
+def test_scaling_keeps_distinct_scores_distinct(corrector, stretch):
+    eta, labels, _ = drawn("clean", 4000, "none")
+    model = corrector().fit(expit(stretch * logit(eta)), labels)
+    scores = [0, 1e-300, 1e-30, 1e-12, 1e-7, 0.5, 1 - 1e-7, 1 - 1e-12, 1]
+    assert (np.diff(model.predict(scores)) > 0).all()
