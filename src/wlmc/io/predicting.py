@@ -27,7 +27,6 @@ from wlmc.io.fitted import as_fitted, as_numbers
 from wlmc.io.reading import table_file
 from wlmc.io.table import Dialect, Table, loosely
 from wlmc.io.writing import extended, naming_failure, write_table
-from wlmc.tables.engines import Frame, is_sql
 
 #: DuckDB's types of whole numbers that a float cannot always hold.
 LONG_WHOLE = re.compile(r"U?(BIG|HUGE)INT|DECIMAL\(\d+,0\)")
@@ -98,10 +97,13 @@ def with_predictions(source: Any, scorer: Scorer, output: str | os.PathLike[str]
         return of_file(Path(source), scorer, None if output is None else Path(output))
     if output is not None:
         raise InputError("output", "is only for a source that is a path. Let the engine write it")
-    Frame(scorer.names, source).numbers(scorer.score)  # These fail now, and not in some worker.
     frame = nw.from_native(source)
     columns = frame.collect_schema().names()
-    spelling = str.lower if is_sql(frame.implementation) else str
+    spelling = (
+        str.lower
+        if frame.implementation.is_duckdb() or frame.implementation.is_spark_like()
+        else str
+    )
     if spelling(scorer.column) in map(spelling, columns):
         raise taken(scorer.column)
     scorer = scorer.on_fitted_scale(columns)
