@@ -92,7 +92,7 @@ def fit(seed: int) -> dict[str, object]:
     rows = world.scores[view.rows], view.labels, world.groups.iloc[view.rows]
     with warnings.catch_warnings(action="ignore"):
         ours, binned = (
-            model.fit(*rows, sample_weight=weight)
+            model.fit(*rows, sample_weight=weight, despite_contradictions=True)
             for model in (wlmc.Multicalibrator(), wlmc.HistogramBinning())
         )
     outputs = [world.scores, *(m.predict(world.scores, world.groups) for m in (binned, ours))]

@@ -19,7 +19,8 @@ def harms(seed: int) -> list[dict[str, object]]:
     for size, (regime, draw) in product(SIZES, REGIMES.items()):
         view = draw(world.population(size, stream(seed, "no harm", regime, str(size))))
         for model in (wlmc.Multicalibrator(), wlmc.WLMC()):
-            model.fit(world.scores[view.rows], view.labels, world.groups.iloc[view.rows])
+            given = world.scores[view.rows], view.labels, world.groups.iloc[view.rows]
+            model.fit(*given, despite_contradictions=True)
             added = world.excess_brier(model.predict(world.scores, world.groups))
             found.append(
                 {"corrector": repr(model)[:-2], "rows": size, "regime": regime, "added": added}

@@ -1,6 +1,7 @@
 """Each corrector, as a function from (fitting rows, new scores, groups) to scores."""
 
 import logging
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,13 @@ WLMC_GRID = (
 HKRR_BIN_WIDTHS = (0.1, 0.05)
 
 
+def fitted(model: wlmc.Corrector, rows: Rows, **options: Any) -> Any:
+    """The assumptions are true here, so a contradiction is chance. The peers do not stop for it."""
+    return model.fit(rows.scores, rows.labels, rows.groups, despite_contradictions=True, **options)
+
+
 def multicalibrator(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
-    return wlmc.Multicalibrator().fit(rows.scores, rows.labels, rows.groups).predict(scores, groups)
+    return fitted(wlmc.Multicalibrator(), rows).predict(scores, groups)
 
 
 def tuned_wlmc(
@@ -32,10 +38,8 @@ def tuned_wlmc(
     if held is not None:
         rows, check = rows[~held], rows[held]
         validation = (check.scores, check.labels, check.groups)
-    fitted = [
-        m.fit(rows.scores, rows.labels, rows.groups, validation=validation) for m in WLMC_GRID
-    ]
-    return min(fitted, key=lambda model: min(model.validation_brier_)).predict(scores, groups)
+    tried = [fitted(model, rows, validation=validation) for model in WLMC_GRID]
+    return min(tried, key=lambda model: min(model.validation_brier_)).predict(scores, groups)
 
 
 def mcgrad(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:

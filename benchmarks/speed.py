@@ -65,7 +65,7 @@ def bare_pass(rows: int) -> Work:
 
 
 def correction(corrector: str, rows: int, n_groups: int) -> Work:
-    import_module("mcgrad.methods" if corrector == "mcgrad" else "wlmc.calibration.saving")
+    import_module("mcgrad.methods" if corrector == "mcgrad" else "wlmc.calibration.loading")
     scores, labels, groups = sample(rows, n_groups)
     correct = getattr(peers, corrector)
     return lambda: correct(Rows(scores, wlmc.Clean(labels), groups), scores, groups)

@@ -4,10 +4,10 @@ from .auditing.comparison import Comparison, compare
 from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
 from .auditing.sensitivity import Sensitivity, sensitivity
-from .calibration.base import Corrector
+from .calibration.base import ContradictionError, Corrector
 from .calibration.boosting import WLMC
+from .calibration.loading import load
 from .calibration.multicalibrator import Multicalibrator
-from .calibration.saving import load
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .calibration.scikit import MulticalibratedClassifier, make_scorer
 from .choosing import choose_rows
@@ -49,6 +49,7 @@ __all__ = [
     "Clean",
     "Comparison",
     "Contaminated",
+    "ContradictionError",
     "ConvergenceWarning",
     "Corrector",
     "Custom",

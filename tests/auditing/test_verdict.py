@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import drawn
 
 import wlmc
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.simulation.drawing import REGIMES
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")

@@ -7,7 +7,7 @@ from support import drawn, world
 
 import wlmc
 from wlmc.calibration.holdout import held_out
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.rows import Rows
 from wlmc.simulation.drawing import REGIMES
 

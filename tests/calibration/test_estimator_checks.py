@@ -9,7 +9,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.validation import check_is_fitted
 
 import wlmc
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 
 NOT_COUNTS = "A weight says how a row was sampled. It is not a count of repeated rows."
 EXEMPT = {

@@ -7,7 +7,8 @@ import pytest
 from support import drawn
 
 import wlmc
-from wlmc.calibration.saving import CORRECTORS, VERSION
+from wlmc.calibration.loading import CORRECTORS
+from wlmc.calibration.saving import VERSION
 
 SAVED = Path(__file__).parent / "saved"
 

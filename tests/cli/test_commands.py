@@ -9,7 +9,7 @@ import pytest
 from support import drawn
 
 import wlmc
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.cli.main import METHODS
 from wlmc.cli.options import REGIME_HELP, REGIMES
 

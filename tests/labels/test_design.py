@@ -9,7 +9,7 @@ from support import ROOT, drawn, world
 
 import wlmc
 from wlmc.calibration.holdout import held_out
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.rows import Rows
 from wlmc.simulation import designs
 from wlmc.simulation.drawing import REGIMES

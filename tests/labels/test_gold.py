@@ -14,7 +14,7 @@ from support import drawn, world
 
 import wlmc
 from benchmarks import gold, real_labels
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.groups import find_groups
 from wlmc.labels.gold.guess import Predictors
 from wlmc.labels.gold.labels import TwoPhase

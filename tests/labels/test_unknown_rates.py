@@ -11,7 +11,7 @@ import wlmc
 from benchmarks import unknown_rates
 from wlmc import Estimated
 from wlmc.calibration.base import fit_each
-from wlmc.calibration.saving import CORRECTORS
+from wlmc.calibration.loading import CORRECTORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
@@ -224,9 +224,11 @@ def test_correctors_fitted_together_are_as_if_fitted_alone():
     scores, votes, _, groups, _, _ = voted(3, 3_000, "mixed")
     votes[:, 1] = votes[:, 0]  # One copies another, so that there is something to warn of.
     together = [kind() for kind in CORRECTORS.values()]
-    fit_each(together, scores, wlmc.Annotators(votes), groups)
+    fit_each(together, scores, wlmc.Annotators(votes), groups, despite_contradictions=True)
     for shared in together:
-        alone = type(shared)().fit(scores, wlmc.Annotators(votes), groups)
+        alone = type(shared)().fit(
+            scores, wlmc.Annotators(votes), groups, despite_contradictions=True
+        )
         assert np.array_equal(shared.predict(scores, groups), alone.predict(scores, groups))
         assert shared.warnings_ == alone.warnings_ != ()
 

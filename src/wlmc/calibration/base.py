@@ -3,8 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
@@ -13,15 +12,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import UNUSED
 
 from wlmc.arrays import ColumnLike, Floats, TableLike
-from wlmc.auditing.auditor import Auditor
-from wlmc.calibration.reconciling import reconciled
-from wlmc.calibration.tempering import tempered
+from wlmc.atomic import whole_file
+from wlmc.calibration import saving
+from wlmc.calibration.fingerprint import Fingerprint
+from wlmc.calibration.preparing import Prepared, prepared_validation
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
+from wlmc.groups import Groups
 from wlmc.groups.columns import Column
 from wlmc.labels import Supervision
 from wlmc.rows import Rows, checked_rows
 
-DRAWN = ("sample_weight", "clusters", "strata")
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
 )
@@ -38,40 +38,37 @@ class NotFittedError(InputError, exceptions.NotFittedError):
     """Caught as either our error or scikit-learn's."""
 
 
-def checked_validation(validation: Any, weighted: bool) -> Rows:
-    if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
-        raise InputError("validation", "must be (scores, labels, groups)")
-    drawn = validation[3] if len(validation) == 4 else {}
-    if not isinstance(drawn, Mapping) or not set(drawn) <= set(DRAWN):
-        raise InputError("validation", f"its fourth part must be a dict with keys among {DRAWN}")
-    if weighted and drawn.get("sample_weight") is None:
-        raise InputError(
-            "validation",
-            "needs weights, as the other rows have them. Give (scores, labels, groups, "
-            "{'sample_weight': ...})",
-        )
-    try:
-        return Rows.checked(*validation[:3], **drawn)
-    except InputError as error:
-        raise InputError(f"validation {error.argument}", error.cause, error.row) from None
+class ContradictionError(InputError):
+    """The data contradict the assumptions, so `Corrector.fit` corrected nothing.
 
+    Attributes
+    ----------
+    contradictions : tuple of str
+        How they do, as in `Audit`.
 
-def auditor_of(rows: Rows) -> Auditor:
-    try:
-        return Auditor(rows.scores, rows.groups)
-    except InputError:
-        # A corrector that ignores groups accepts columns that an audit cannot use.
-        return Auditor(rows.scores, rows.groups[[]])
-
-
-def prepared(rows: Rows) -> tuple[Rows, tuple[str, ...]]:
-    """The rows as a corrector should see them, and what an audit would warn of.
-
-    A corrector follows wrong assumptions without a murmur, so the audit's checks are run for it.
+    Examples
+    --------
+    >>> import wlmc
+    >>> half_flagged = wlmc.PU([0, 1] * 200, design="one-sample", prior=0.1)
+    >>> try:
+    ...     wlmc.Multicalibrator().fit([0.1] * 400, half_flagged)
+    ... except wlmc.ContradictionError as error:
+    ...     print(error.argument)
+    labels
     """
-    auditor = auditor_of(rows)
-    rows = replace(rows, labels=rows.labels.given(rows.scores, auditor.grouped))
-    return reconciled(tempered(rows)), auditor.warnings(rows.labels)
+
+    contradictions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, contradictions: tuple[str, ...]) -> Self:
+        error = cls(
+            "labels",
+            "the data contradict the assumptions, so a correction could make good scores worse. "
+            f"{' '.join(contradictions)} Mend the assumptions, or to correct all the same, give "
+            "despite_contradictions=True",
+        )
+        error.contradictions = contradictions
+        return error
 
 
 class Corrector(BaseEstimator, ABC):
@@ -80,12 +77,19 @@ class Corrector(BaseEstimator, ABC):
     A corrector is a scikit-learn estimator whose one feature is the score. To put one in a
     ``Pipeline`` or a search, wrap it in `MulticalibratedClassifier`.
 
+    To write your own, subclass this and define `learn` and `correct`.
+
     Attributes
     ----------
     metadata_ : dict
         Anything of yours to keep with the corrector, as long as JSON can hold it.
     warnings_ : tuple of str
         What `fit` warned of. It is not saved.
+    notes_ : tuple of str
+        Why `fit` changed scores that an audit of the same labels passes, or left scores that it
+        accuses. Empty if the two agree. It is not saved.
+    changed_ : bool
+        False if `predict` returns its input.
     converged_ : bool
         False if fitting stopped early.
     n_features_in_ : int
@@ -100,14 +104,24 @@ class Corrector(BaseEstimator, ABC):
     array([0.25])
     """
 
-    # These are scikit-learn's X and y under other names, and not metadata.
-    __metadata_request__fit: ClassVar = {"scores": UNUSED, "labels": UNUSED}
+    # None of these is metadata: scores and labels are scikit-learn's X and y.
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ("scores", "labels", "despite_contradictions"), UNUSED
+    )
     __metadata_request__predict: ClassVar = {"scores": UNUSED}
+
+    #: When it changes the scores, as a clause for `notes_`.
+    rule: ClassVar[str] = "acts on whatever it estimates, chance included"
+    #: Its name in a saved file. Only wlmc's own correctors have one, and subclasses inherit none.
+    _kind: ClassVar[str]
 
     metadata_: dict[str, Any]
     warnings_: tuple[str, ...] = ()
+    notes_: tuple[str, ...] = ()
+    changed_ = True
     converged_ = True
     fitted_on_: FittedOn | None = None
+    fingerprint_: Fingerprint | None = None
 
     def fit(
         self,
@@ -119,10 +133,12 @@ class Corrector(BaseEstimator, ABC):
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
         validation: tuple[Any, ...] | None = None,
+        despite_contradictions: bool = False,
     ) -> Self:
         """Learn the correction.
 
-        It gives an audit's warnings, and a `ConvergenceWarning` if it stops early.
+        It audits the rows first, and gives that audit's warnings. It gives a `ConvergenceWarning`
+        if it stops early.
 
         Parameters
         ----------
@@ -138,20 +154,34 @@ class Corrector(BaseEstimator, ABC):
             Other rows, as ``(scores, labels, groups)``. With weights, add a fourth part,
             ``{"sample_weight": w}``. A corrector that needs such rows and is given none holds
             some out itself.
+        despite_contradictions : bool
+            Correct even if the data contradict the assumptions. A corrector follows a wrong prior
+            or rate as faithfully as a right one, so this is for studies of what that does.
 
         Returns
         -------
         Corrector
             Itself.
+
+        Raises
+        ------
+        ContradictionError
+            If the data contradict the assumptions.
         """
         rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
         if validation is not None:
-            held_out = prepared(checked_validation(validation, sample_weight is not None))[0]
-        return self._fit_prepared(*prepared(rows), held_out)
+            held_out = prepared_validation(validation, weighted=sample_weight is not None)
+        return self._fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
 
-    def _fit_prepared(self, rows: Rows, doubts: tuple[str, ...], held_out: Rows | None) -> Self:
-        self.warnings_ = doubts
-        self._fit(rows, held_out)
+    def _fit_prepared(
+        self, prepared: Prepared, held_out: Rows | None, despite_contradictions: bool
+    ) -> Self:
+        if prepared.audit.contradictions and not despite_contradictions:
+            raise ContradictionError.of(prepared.audit.contradictions)
+        self.learn(prepared.rows, held_out)
+        self.warnings_ = prepared.audit.warnings
+        self.notes_ = prepared.notes(self.changed_, self.rule)
+        self.fingerprint_ = Fingerprint.of(prepared.rows.scores)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=3)
         if not self.converged_:
@@ -159,6 +189,53 @@ class Corrector(BaseEstimator, ABC):
             warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=3)
         self.metadata_, self.fitted_on_ = {}, None
         return self
+
+    @abstractmethod
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
+        """Learn the correction, and keep it in attributes. A subclass defines this for `fit`.
+
+        By now the rows are checked and audited, and extreme weights are trimmed. Set ``changed_``
+        to False if the scores are to be left alone, and ``converged_`` if the fit stopped early.
+
+        Parameters
+        ----------
+        rows : Rows
+            It has ``scores``, an array in [0, 1]; ``groups``, a DataFrame; and ``labels``. In every
+            regime, ``rows.labels.weights()`` has two arrays: for any function h of a row,
+            ``positive @ h`` estimates the mean of Y·h, and ``total @ h`` the mean of h.
+        validation : Rows or None
+            Other rows, if `fit` was given any.
+
+        Examples
+        --------
+        >>> import numpy as np, wlmc
+        >>> class Shift(wlmc.Corrector):
+        ...     def learn(self, rows, validation):
+        ...         weights = rows.labels.weights()
+        ...         self.shift_ = weights.positive.sum() - weights.total @ rows.scores
+        ...
+        ...     def correct(self, scores, groups):
+        ...         return np.clip(scores + self.shift_, 0, 1)
+        >>> Shift().fit([0.5] * 4, wlmc.Clean([0, 1, 1, 1])).predict([0.25])
+        array([0.5])
+        """
+
+    @abstractmethod
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+        """Apply what was learned. A subclass defines this for `predict` and `predict_table`.
+
+        Parameters
+        ----------
+        scores : array of shape (rows,)
+            Checked scores, in [0, 1]. They may be the user's own array, so do not change them.
+        groups : DataFrame
+            The group columns. It has none if none were given.
+
+        Returns
+        -------
+        array of shape (rows,)
+            The corrected scores, in [0, 1].
+        """
 
     def predict(self, scores: ColumnLike, groups: TableLike | None = None) -> Floats:
         """Correct scores. No labels are needed.
@@ -177,11 +254,11 @@ class Corrector(BaseEstimator, ABC):
             The corrected scores, in [0, 1].
         """
         self._check_fitted()
-        if groups is None and self._group_columns:
+        if groups is None and self.group_columns_:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
         array, frame = checked_rows(scores, groups)
-        corrected = self._predict(array, frame)
-        for column in self._group_columns:
+        corrected = self.correct(array, frame)
+        for column in self.group_columns_:
             count, example = column.unseen(frame[column.name])
             if count:
                 warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
@@ -229,36 +306,74 @@ class Corrector(BaseEstimator, ABC):
         from wlmc.io.predicting import Scorer, with_predictions  # Arrow is slow to import.
 
         self._check_fitted()
-        scorer = Scorer(self.predict, self._group_columns, score, column, logits, self.fitted_on_)
+        scorer = Scorer(self.predict, self.group_columns_, score, column, logits, self.fitted_on_)
         return with_predictions(source, scorer, output)
 
+    def was_fitted_on(self, scores: ColumnLike) -> bool:
+        """Say whether these are the very scores that `fit` had, on which any check flatters it.
+
+        It goes by their count, mean and standard deviation, which are saved with the corrector. So
+        their order does not matter, nor a trip through a file.
+
+        Parameters
+        ----------
+        scores : column
+            The model's scores, before any correction.
+
+        Returns
+        -------
+        bool
+            False also where it cannot tell: for rows that only overlap those that were fitted, for
+            scores of under three values, and for a file that was saved without those numbers.
+        """
+        self._check_fitted()
+        array, _ = checked_rows(scores, None)
+        return self.fingerprint_ is not None and self.fingerprint_.matches(array)
+
     @property
-    def _group_columns(self) -> tuple[Column, ...]:
-        return self.groups_.columns if hasattr(self, "groups_") else ()
+    def group_columns_(self) -> tuple[Column, ...]:
+        """How each group column was read. Empty for a corrector that ignores groups."""
+        groups = getattr(self, "groups_", None)
+        return groups.columns if isinstance(groups, Groups) else ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all."""
-        from wlmc.calibration.saving import save  # It imports every corrector.
+        text = self.to_json()
+        with whole_file(path) as draft:
+            draft.write_text(text, encoding="utf-8")
 
+    def to_json(self) -> str:
+        """Give the text that `save` writes.
+
+        Returns
+        -------
+        str
+            JSON. Only wlmc's own correctors have any: pickle one of yours.
+        """
         self._check_fitted()
-        save(self, path)
+        if "_kind" not in vars(type(self)):
+            raise InputError(type(self).__name__, "only wlmc's own correctors can be saved")
+        content = {
+            "kind": self._kind,
+            "parameters": saving.plain_parameters(self.get_params(deep=False)),
+            "state": self._state(),
+        }
+        if self.fitted_on_ is not None:
+            content["fitted_on"] = self.fitted_on_._asdict()
+        if self.fingerprint_ is not None:
+            content["fingerprint"] = self.fingerprint_._asdict()
+        return saving.as_text(content, self.metadata_)
+
+    def _state(self) -> dict[str, Any]:
+        """What fitting learned, in values that JSON can hold. Each `_kind` defines it."""
+        raise NotImplementedError
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(type(self).__name__, "is not fitted yet: call fit first")
-
-    @abstractmethod
-    def _fit(self, rows: Rows, validation: Rows | None) -> None: ...
-
-    @abstractmethod
-    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats: ...
-
-    @abstractmethod
-    def _state(self) -> dict[str, Any]:
-        """What fitting learned, in values that JSON can hold."""
-
-    @abstractmethod
-    def _restore(self, state: dict[str, Any]) -> None: ...
 
     @property
     def n_features_in_(self) -> int:
@@ -284,9 +399,14 @@ class Corrector(BaseEstimator, ABC):
 
 
 def fit_each(
-    correctors: Iterable[Corrector], scores: ColumnLike, labels: Supervision, groups: TableLike
+    correctors: Iterable[Corrector],
+    scores: ColumnLike,
+    labels: Supervision,
+    groups: TableLike,
+    *,
+    despite_contradictions: bool = False,
 ) -> None:
     """As each one's `fit`, but the rows are prepared once. With learned rates, that is slow."""
-    rows, doubts = prepared(Rows.checked(scores, labels, groups))
+    prepared = Prepared.of(Rows.checked(scores, labels, groups))
     for corrector in correctors:
-        corrector._fit_prepared(rows, doubts, None)
+        corrector._fit_prepared(prepared, None, despite_contradictions)

@@ -70,6 +70,9 @@ class WLMC(Corrector):
     array([0.5])
     """
 
+    _kind = "wlmc"
+    rule = "keeps whichever steps lower its estimate of the error, however slightly"
+
     def __init__(
         self,
         *,
@@ -93,7 +96,7 @@ class WLMC(Corrector):
         self.validation_fraction = validation_fraction
         self.random_state = random_state
 
-    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
         if self.step != "adaptive":
             if isinstance(self.step, str):
                 raise InputError("step", f"must be 'adaptive' or a number, not {self.step!r}")
@@ -113,6 +116,7 @@ class WLMC(Corrector):
         if self.early_stopping and validation is not None:
             self.validation_brier_ = self._brier_path(validation)
             del self.steps_[int(np.argmin(np.round(self.validation_brier_, 12))) :]
+        self.changed_ = bool(self.steps_)
 
     def _boost(self, scores: Floats, weights: Weights, membership: Membership) -> list[Step]:
         steps: list[Step] = []
@@ -146,7 +150,7 @@ class WLMC(Corrector):
             path.append(losses.brier(scores, weights))
         return path
 
-    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         membership, scores = self.groups_.assign(groups), scores.copy()
         for step in self.steps_:
             scores = self._take(step, scores, membership)
@@ -164,4 +168,4 @@ class WLMC(Corrector):
         self.groups_ = Groups.from_dict(state["groups"])
         self.witnesses_ = witnesses_from_dict(state["witnesses"])
         self.steps_ = [Step(*step) for step in state["steps"]]
-        self.validation_brier_ = state["validation_brier"]
+        self.changed_, self.validation_brier_ = bool(self.steps_), state["validation_brier"]

@@ -29,9 +29,10 @@ class PlattScaling(Corrector):
     array([0.25, 0.75])
     """
 
+    _kind = "platt"
     _bounds: tuple[tuple[float | None, float | None], ...] = ((None, None), (None, None))
 
-    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
         from scipy.optimize import minimize  # Slow to import, and not needed to predict.
 
         # Summing over equal scores, in order, makes the fit the same for any order of rows.
@@ -53,7 +54,7 @@ class PlattScaling(Corrector):
         self.slope_, self.intercept_ = best.x.tolist()
         self._clips = False
 
-    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         return from_logits(self.slope_ * logits(scores, self._clips) + self.intercept_, self._clips)
 
     def _state(self) -> dict[str, Any]:
@@ -75,6 +76,7 @@ class TemperatureScaling(PlattScaling):
     2.0
     """
 
+    _kind = "temperature"
     _bounds = ((1e-4, None), (0.0, 0.0))
 
     @property
@@ -99,10 +101,12 @@ class HistogramBinning(Corrector):
     array([0.75, 0.55])
     """
 
+    _kind = "histogram"
+
     def __init__(self, *, bins: int = 10) -> None:
         self.bins = bins
 
-    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
         weights, bins = rows.labels.weights(), Bins(self.bins).at(rows.scores)
         positive, total = (
             np.bincount(bins.index[0], weight, bins.size).astype(float)
@@ -110,7 +114,7 @@ class HistogramBinning(Corrector):
         )
         self.rates_ = per_mass(positive, total).clip(0, 1)
 
-    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         rates = self.rates_[Bins(len(self.rates_)).at(scores).index[0]]
         return np.where(np.isnan(rates), scores, rates)
 

@@ -56,10 +56,13 @@ class Multicalibrator(Corrector):
     array([1. , 0.5])
     """
 
+    _kind = "multicalibrator"
+    rule = "weighs one particular change against none, and makes as much of it as the odds support"
+
     def __init__(self, *, monotone: bool = False) -> None:
         self.monotone = monotone
 
-    def _fit(self, rows: Rows, validation: Rows | None) -> None:
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
         self.groups_, membership = find_groups(rows.groups)
@@ -99,7 +102,7 @@ class Multicalibrator(Corrector):
             return self._free_logits(scores, membership)
         return self.order_.monotone(self._free_logits, scores, membership)
 
-    def _predict(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         membership, scale = self.groups_.assign(groups), self.scale_
         if not self.changed_:
             return scores.copy()

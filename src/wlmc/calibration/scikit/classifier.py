@@ -60,6 +60,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         not shown to the corrector.
     random_state : int
         The seed of the folds, if ``cv`` is a number.
+    despite_contradictions : bool
+        Correct even if the data contradict the assumptions, as in `Corrector.fit`.
 
     Attributes
     ----------
@@ -100,6 +102,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         corrector: Corrector | None = None,
         cv: Any = 5,
         random_state: int = 0,
+        despite_contradictions: bool = False,
     ) -> None:
         self.estimator = estimator
         self.supervision = supervision
@@ -107,6 +110,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         self.corrector = corrector
         self.cv = cv
         self.random_state = random_state
+        self.despite_contradictions = despite_contradictions
 
     def fit(
         self,
@@ -165,7 +169,9 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
                 scores, rows = scores[tested], rows[tested]
 
         corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
-        self.corrector_ = corrector.fit(scores, rows.labels, rows.groups)
+        self.corrector_ = corrector.fit(
+            scores, rows.labels, rows.groups, despite_contradictions=self.despite_contradictions
+        )
         self.estimator_, self.classes_ = estimator, classes
         self.had_chances_ = ours.get("chance") is not None
         return self

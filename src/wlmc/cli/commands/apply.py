@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.calibration.base import Corrector, FittedOn
-from wlmc.calibration.saving import load
+from wlmc.calibration.loading import load
 from wlmc.cli import loading
 from wlmc.cli.commands.common import check_outputs, report_on
 from wlmc.errors import GroupWarning, InputError

@@ -14,7 +14,7 @@ from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.result import Audit
 from wlmc.calibration.base import Corrector, FittedOn
 from wlmc.calibration.holdout import held_out
-from wlmc.calibration.saving import CORRECTORS, as_json_text
+from wlmc.calibration.loading import CORRECTORS
 from wlmc.cli import loading, streaming
 from wlmc.cli.commands.common import (
     SHOWN,
@@ -58,7 +58,7 @@ def fit(
     model.fitted_on_ = FittedOn(flags["score"], loading.Scores.of(flags, flags["score"]).scale)
     say = partial(click.echo, err=report_on(output))
     if report_on(output):
-        click.echo(as_json_text(model), nl=False)
+        click.echo(model.to_json(), nl=False)
     else:
         model.save(output)
     changes = getattr(model, "changes_", pd.DataFrame())

@@ -9,7 +9,6 @@ import pandas as pd
 
 from wlmc import Clean, InputError, Soft, Supervision
 from wlmc.arrays import Floats
-from wlmc.calibration.saving import save
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View
@@ -76,6 +75,6 @@ def seen(
 def keep(fitted: Any, file: Path) -> None:
     """A corrector of the user's own may have no saved form, and is still worth judging."""
     try:
-        save(fitted, file)
+        fitted.save(file)
     except InputError as error:
         logging.getLogger(__name__).info("%s is not kept: %s", file.stem, error)

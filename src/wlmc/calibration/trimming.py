@@ -1,4 +1,4 @@
-"""Keep any one row from dominating a fit."""
+"""Trim extreme weights, so that no one row dominates a fit."""
 
 from dataclasses import replace
 
@@ -6,26 +6,28 @@ import numpy as np
 
 from wlmc.rows import Rows
 
-#: No row counts for more than this many times the row of this rank, from the heaviest, in its
-#: sample. A few strays are cut down, and a class that was sampled thinly on purpose is not.
+#: No row counts for more than `TIMES` the row of this `RANK`, from the heaviest, in its sample.
+#: A cap by rank cuts down up to five strays, and spares a class that was sampled thinly on purpose.
 TIMES, RANK = 3, 6
+#: A mass below this share of the row's sampling weight is rounding error.
+NO_MASS = 1e-9
 
 
-def tempered(rows: Rows) -> Rows:
+def with_trimmed_weights(rows: Rows) -> Rows:
     """The same rows, with less sampling weight on any that would count for too much."""
     form, drawn = rows.labels.weighted_form(), rows.labels.drawn
     counts_for, kept = np.abs(form.weights().total), np.ones(len(rows.scores))
     if drawn.weight is not None:
         # A row may have no mass of its own, as a labeled positive has none beside unlabeled rows.
-        counts_for = np.where(counts_for > 1e-9 * form.share, counts_for, form.share)
+        counts_for = np.where(counts_for > NO_MASS * form.share, counts_for, form.share)
     sampling = form.sampling()
     if sampling.labeled is not None and sampling.chance is not None:
         counts_for = np.where(sampling.labeled, counts_for / sampling.chance, counts_for)
     for sample in range(len(form.sizes)):
-        own = np.flatnonzero((form.sample == sample) & (counts_for > 0))
-        if len(own) > RANK:
-            limit = TIMES * np.partition(counts_for[own], -RANK)[-RANK]
-            kept[own] = np.minimum(1, limit / counts_for[own])
+        members = np.flatnonzero((form.sample == sample) & (counts_for > 0))
+        if len(members) > RANK:
+            limit = TIMES * np.partition(counts_for[members], -RANK)[-RANK]
+            kept[members] = np.minimum(1, limit / counts_for[members])
     if kept.min() == 1:
         return rows
     weight = kept if drawn.weight is None else kept * drawn.weight

@@ -1,0 +1,33 @@
+"""Recognise the scores that a corrector was fitted on, without keeping any of them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wlmc.arrays import Floats
+
+#: In standard errors of the mean. Another sample of the same size comes this near, in both its
+#: mean and its standard deviation, about once in a million. A trip through a CSV file or single
+#: precision moves them far less.
+TOLERANCE = 1e-3
+
+
+class Fingerprint(NamedTuple):
+    """Three numbers that do not depend on the order of the rows."""
+
+    rows: int
+    mean: float
+    standard_deviation: float
+
+    @classmethod
+    def of(cls, scores: Floats) -> Self | None:
+        """None for scores of only one or two values, which other samples often match exactly."""
+        if not np.any((scores > scores.min()) & (scores < scores.max())):
+            return None
+        return cls(len(scores), float(scores.mean()), float(scores.std()))
+
+    def matches(self, scores: Floats) -> bool:
+        if len(scores) != self.rows:
+            return False
+        apart = max(abs(scores.mean() - self.mean), abs(scores.std() - self.standard_deviation))
+        return bool(apart <= TOLERANCE * self.standard_deviation / np.sqrt(self.rows))

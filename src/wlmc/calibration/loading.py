@@ -1,0 +1,70 @@
+"""From a saved file back to a fitted corrector."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from wlmc.calibration.base import Corrector, FittedOn
+from wlmc.calibration.boosting import WLMC
+from wlmc.calibration.fingerprint import Fingerprint
+from wlmc.calibration.multicalibrator import Multicalibrator
+from wlmc.calibration.saving import intact
+from wlmc.calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
+from wlmc.errors import InputError
+from wlmc.stats.witnesses import witnesses_from_dict
+
+#: By their names in a saved file, and after ``--method``.
+CORRECTORS: dict[str, type[Corrector]] = {
+    corrector._kind: corrector
+    for corrector in (Multicalibrator, WLMC, PlattScaling, TemperatureScaling, HistogramBinning)
+}
+#: What a version 1 file means by leaving these out of its state.
+FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
+
+
+def load(path: str | os.PathLike[str]) -> Corrector:
+    """Read a corrector that its ``save`` wrote. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        The JSON file. One that is damaged, or of a newer format, is refused.
+
+    Returns
+    -------
+    Corrector
+        The fitted corrector, which predicts exactly as it did.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> wlmc.HistogramBinning(bins=5).fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1])).save("model.json")
+    >>> wlmc.load("model.json")
+    HistogramBinning(bins=5)
+    """
+    name, saved = os.fspath(path), intact(Path(path))
+    content = saved["corrector"]
+    if content["kind"] not in CORRECTORS:
+        cause = f"holds a newer kind of corrector, {content['kind']!r}: upgrade wlmc"
+        raise InputError(name, cause)
+    parameters = content["parameters"]
+    if parameters.get("witnesses") is not None:
+        parameters["witnesses"] = witnesses_from_dict(parameters["witnesses"])
+    model = CORRECTORS[content["kind"]](**parameters)
+    model._restore(content["state"] | (FROM_VERSION_1 if saved["version"] == 1 else {}))
+    model.metadata_ = saved["metadata"]
+    if "fitted_on" in content:
+        model.fitted_on_ = FittedOn(**content["fitted_on"])
+    elif saved["version"] == 1:
+        model.fitted_on_ = fitted_on_in_version_1(saved["metadata"])
+    if "fingerprint" in content:
+        model.fingerprint_ = Fingerprint(**content["fingerprint"])
+    return model
+
+
+def fitted_on_in_version_1(metadata: dict[str, Any]) -> FittedOn | None:
+    """`wlmc fit` kept it in the metadata, where a user's own keys can have the same names."""
+    if not isinstance(metadata.get("score"), str):
+        return None
+    is_percent = metadata.get("percent") is True and isinstance(metadata.get("categorical"), list)
+    return FittedOn(metadata["score"], "percent" if is_percent else "probability")

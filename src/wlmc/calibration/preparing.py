@@ -1,0 +1,80 @@
+"""What happens to the rows before any corrector sees them: an audit, trimming and reconciling."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.result import Audit
+from wlmc.calibration.reconciling import reconciled
+from wlmc.calibration.trimming import with_trimmed_weights
+from wlmc.errors import InputError
+from wlmc.rows import Rows
+
+#: The keywords that say how rows were drawn.
+SAMPLING_DESIGN = ("sample_weight", "clusters", "strata")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The rows as a corrector should see them, and the audit of the rows as they were given."""
+
+    rows: Rows
+    audit: Audit
+    weights_trimmed: bool
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        auditor = auditor_of(rows)
+        rows = replace(rows, labels=rows.labels.given(rows.scores, auditor.grouped))
+        trimmed = with_trimmed_weights(rows)
+        return cls(reconciled(trimmed), auditor.audit(rows.labels), trimmed is not rows)
+
+    def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
+        """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
+        if self.audit.contradictions or changed == self.audit.miscalibrated:
+            return ()
+        p_value = f"(p = {self.audit.p_value:.2g})"
+        if changed:
+            return (
+                f"An audit of these labels finds no fault {p_value}, yet the scores were changed. "
+                f"An audit accuses only when chance is ruled out, whereas this corrector {rule}. "
+                "Compare the two scores on other rows.",
+            )
+        why = f"An audit asks only whether something is wrong, whereas this corrector {rule}."
+        if self.weights_trimmed:
+            why += " It also trims the heaviest weights, which the audit takes in full."
+        return (
+            f"An audit of these labels finds a fault {p_value}, yet the scores were left as they "
+            f"are. {why} More labels would show which change helps.",
+        )
+
+
+def auditor_of(rows: Rows) -> Auditor:
+    try:
+        return Auditor(rows.scores, rows.groups)
+    except InputError:
+        # A corrector that ignores groups accepts columns that an audit cannot use.
+        return Auditor(rows.scores, rows.groups[[]])
+
+
+def prepared_validation(validation: Any, weighted: bool) -> Rows:
+    """From the ``validation`` that a user gave to ``fit``. These rows need no audit."""
+    if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
+        raise InputError("validation", "must be (scores, labels, groups)")
+    drawn = validation[3] if len(validation) == 4 else {}
+    if not isinstance(drawn, Mapping) or not set(drawn) <= set(SAMPLING_DESIGN):
+        cause = f"its fourth part must be a dict with keys among {SAMPLING_DESIGN}"
+        raise InputError("validation", cause)
+    if weighted and drawn.get("sample_weight") is None:
+        raise InputError(
+            "validation",
+            "needs weights, as the other rows have them. Give (scores, labels, groups, "
+            "{'sample_weight': ...})",
+        )
+    try:
+        rows = Rows.checked(*validation[:3], **drawn)
+    except InputError as error:
+        raise InputError(f"validation {error.argument}", error.cause, error.row) from None
+    rows = replace(rows, labels=rows.labels.given(rows.scores, auditor_of(rows).grouped))
+    return reconciled(with_trimmed_weights(rows))
