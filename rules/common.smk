@@ -117,11 +117,16 @@ def local_files(wildcards):
     return [(f.name, f.stat().st_size, int(f.stat().st_mtime)) for f in sorted(files or [path])]
 
 
-def finetuned_seeds(wildcards, output="scores"):
+def seeds_of_model(cell):
+    return cell.slices["split"]["seeds"][: cell.slices["train"]["max_seeds"] or None]
+
+
+def networks(wildcards, output="scores"):
+    """A file of each fine-tuning job. Seeds that share a train split share the network of seed 0."""
     files = []
     for cell in cells_with(wildcards):
         if cell.wildcards.get("network"):
-            seeds = cell.slices["split"]["seeds"][: cell.slices["train"]["max_seeds"] or None]
+            seeds = [0] if cell.slices["split"]["fixed_train"] else seeds_of_model(cell)
             files += expand(rules.finetune.output[output], seed=seeds, **cell.wildcards)
     return list(dict.fromkeys(files))
 
@@ -145,7 +150,7 @@ def records(wildcards):
     patterns = [getattr(rules, name).output.record for name in stages]
     found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
     found += expand(rules.simulate.output.record, simulation=SIMULATIONS.values())
-    return found + finetuned_seeds(wildcards, "record")
+    return found + networks(wildcards, "record")
 
 
 def simulations_in(config):

@@ -30,10 +30,10 @@ rule finetune:
     input:
         inputs=rules.prepare_media.output.inputs,
         labels=rules.prepare_media.output.labels,
-        code=code("pipeline/stages/finetune.py", "pipeline/datasets/splitting.py", "randomness.py")
-        + ENCODING,
+        code=FINETUNING,
     output:
         scores="data/prepared/media/{media}/{network}/seed{seed}/scores.parquet",
+        losses="data/prepared/media/{media}/{network}/seed{seed}/losses.csv",
         record="data/prepared/media/{media}/{network}/seed{seed}/scores.json",
     log:
         "logs/finetune/{media}/{network}/seed{seed}.log",
@@ -46,14 +46,14 @@ rule finetune:
         config=finetune_settings,
     shell:
         "python -m wlmc.pipeline finetune --inputs {input.inputs} --labels {input.labels}"
-        " --sources {input.code:q} --scores {output.scores} --record {output.record}"
-        " --config {params.config:q} 2> {log}"
+        " --sources {input.code:q} --scores {output.scores} --losses {output.losses}"
+        " --record {output.record} --config {params.config:q} 2> {log}"
 
 
 rule join_seeds:
     """Put a fine-tuned model's scores for each seed side by side."""
     input:
-        seeds=finetuned_seeds,
+        networks=networks,
         code=code("pipeline/stages/join_seeds.py"),
     output:
         scores="data/interim/{dataset}/{backbone}.finetuned/scores.parquet",
@@ -64,9 +64,11 @@ rule join_seeds:
         "logs/join_seeds/{dataset}/{backbone}.tsv"
     conda:
         "envs/stages.yml"
+    params:
+        config=lambda wildcards: json.dumps({"seeds": seeds_of_model(cells_with(wildcards)[0])}),
     shell:
-        "python -m wlmc.pipeline join_seeds --seeds {input.seeds} --scores {output.scores}"
-        " --record {output.record} 2> {log}"
+        "python -m wlmc.pipeline join_seeds --networks {input.networks} --scores {output.scores}"
+        " --record {output.record} --config {params.config:q} 2> {log}"
 
 
 rule train:

@@ -25,6 +25,12 @@ PREPARING = code(
     "randomness.py",
 )
 ENCODING = code("pipeline/models/pretrained.py", "pipeline/models/inputs.py")
+FINETUNING = ENCODING + code(
+    "pipeline/stages/finetune.py",
+    "pipeline/models/checkpoint.py",
+    "pipeline/datasets/splitting.py",
+    "randomness.py",
+)
 
 # The cheap stages list whole layers of the library.
 AUDITING = code("auditing/**/*.py", "calibration/**/*.py", "stats/**/*.py")

@@ -157,6 +157,67 @@ def test_fine_tuning_can_keep_its_last_epoch(sweep):
     assert ((scores > 0.5) == POSITIVE)[scores.notna()].all()
 
 
+def test_fine_tuning_logs_its_losses_and_keeps_weights_that_give_its_scores(sweep, caplog, capsys):
+    import torch
+
+    from wlmc.pipeline.models.pretrained import Encoder
+
+    settings = "backbone.resnet.finetune={keep_weights:true,validation_rows:30}"
+    (job,) = sweep("celeba", f"mode=finetune backbone=resnet {settings}").of("finetune")
+    job.run()
+    losses = pd.read_csv(job.output.losses)
+    assert losses["epoch"].tolist() == [1, 2, 3] and set(losses["validation_rows"]) == {30}
+    assert losses["training_loss"].is_monotonic_decreasing
+    assert "Epoch 3: training loss" in caplog.text
+    assert "has not learned" not in capsys.readouterr().out
+
+    kept = Path(job.output.scores).with_name("weights")
+    head = torch.nn.Linear(16, 1)
+    head.load_state_dict(torch.load(kept / "head.pt"))
+    encoder = Encoder(Path(job.input.inputs), str(kept), None, 16, 300, 16)
+    scores = pd.read_parquet(job.output.scores)["seed0"].dropna()
+    again = encoder.infer(scores.index.to_numpy(), lambda features: head(features).sigmoid())
+    np.testing.assert_allclose(again.ravel(), scores, atol=1e-5)
+
+
+def test_a_network_that_has_not_learned_says_so(sweep, capsys):
+    unrelated = """ "dataset.civilcomments.label='male > 0.5'" """
+    planned = sweep("civilcomments", f"mode=finetune {unrelated}")
+    scores = pd.read_parquet(planned.make("finetune")[0].scores)
+    assert not scores.attrs["learned"]
+    assert "has not learned" in capsys.readouterr().out
+
+
+def test_fine_tuning_stops_when_its_loss_is_not_finite(sweep):
+    planned = sweep(
+        "civilcomments", "mode=finetune backbone.distilbert.finetune.learning_rate=1e30"
+    )
+    with pytest.raises(SystemExit, match="has diverged: its loss is nan at step 2"):
+        planned.make("finetune")
+    assert not Path(planned.of("finetune")[0].output.scores).exists()
+
+
+def test_weights_in_half_precision_are_trained_in_full_precision(sweep, made):
+    import transformers
+
+    shutil.copytree(made / "distilbert", "half")
+    transformers.AutoModel.from_pretrained("half").half().save_pretrained("half")
+    planned = sweep("civilcomments", "mode=finetune backbone.distilbert.pretrained.name=half")
+    assert pd.read_parquet(planned.make("finetune")[0].scores).attrs["validation_auc"] > 0.95
+
+
+def test_seeds_that_share_a_train_split_share_a_network_and_redraw_the_rest(sweep):
+    fixed = "mode=finetune sweep.seeds=[1,2] dataset.celeba={fixed_train:true,rotate_test:false}"
+    with pytest.raises(SystemExit, match="early_stopping: must be false with fixed_train"):
+        sweep("celeba", fixed)
+    planned = sweep("celeba", f"{fixed} backbone.vit.finetune.early_stopping=false")
+    assert len(planned.of("finetune")) == 1
+    splits = pd.read_parquet(planned.make("split")[0].splits)
+    scores = pd.read_parquet(planned.make("join_seeds")[0].scores)
+    assert scores.isna().equals(splits == "train")
+    assert not splits["seed1"].eq("test").equals(splits["seed2"].eq("test"))
+
+
 @pytest.mark.parametrize("dataset", BACKBONES)
 def test_the_hubs_form_gives_the_same_features_as_a_folder(dataset, sweep):
     plans = [sweep(dataset, "sweep.regimes=[pu]", **where) for where in ({}, {"folder": None})]

@@ -14,17 +14,28 @@ def divide(rows: Ints, unit: Ints, shares: list[float], rng: np.random.Generator
     order, part = rng.permutation(len(units)), np.empty(len(units), dtype=int)
     ends = np.round(np.cumsum(shares) / sum(shares) * len(rows))
     part[order] = np.searchsorted(ends, sizes[order].cumsum())
-    return [rows[part[position] == own] for own in range(len(shares))]
+    return [rows[part[position] == number] for number in range(len(shares))]
 
 
 def split_rows(
-    unit: Ints, shares: dict[str, float], test_seed: int, seed: int, rotate_test: bool = False
+    unit: Ints,
+    seed: int,
+    splits: dict[str, float],
+    test_seed: int,
+    rotate_test: bool = False,
+    fixed_train: bool = False,
 ) -> dict[str, Ints]:
-    """Each split's rows. The test split is fixed, unless each seed is to take the next part."""
-    rows, share = np.arange(len(unit)), shares["test"]
+    """Each split's rows. ``test_seed`` sets one split aside, and ``seed`` deals out the others.
+
+    That split is the test split, or with ``fixed_train`` the train split. With ``rotate_test``,
+    each seed takes the next part of its size.
+    """
+    aside = "train" if fixed_train else "test"
+    rows, share = np.arange(len(unit)), splits[aside]
     turns = int(round(1 / share, 9)) if rotate_test else 1
     parts = [*[share] * turns, max(0, 1 - share * turns)]
-    test = divide(rows, unit, parts, stream(test_seed, "test split"))[seed % turns]
-    rest, rng = np.setdiff1d(rows, test), stream(seed, "splits")
-    others = divide(rest, unit, [shares[name] for name in SPLITS[:-1]], rng)
-    return dict(zip(SPLITS, [*others, test], strict=True))
+    found = {aside: divide(rows, unit, parts, stream(test_seed, f"{aside} split"))[seed % turns]}
+    others, rest = [name for name in SPLITS if name != aside], np.setdiff1d(rows, found[aside])
+    dealt = divide(rest, unit, [splits[name] for name in others], stream(seed, "splits"))
+    found.update(zip(others, dealt, strict=True))
+    return {name: found[name] for name in SPLITS}

@@ -48,18 +48,26 @@ class Encoder(torch.nn.Module):
         transformers.logging.set_verbosity_error()  # Dropping the pretraining head is intended.
         transformers.logging.disable_progress_bar()
         try:
-            self.network = transformers.AutoModel.from_pretrained(name, revision=revision)
+            # Weights that are stored in half precision would stay so, and Adam then divides by 0.
+            self.network = transformers.AutoModel.from_pretrained(
+                name, revision=revision, dtype=torch.float32
+            )
             processor = kind.from_pretrained(name, revision=revision)
         except OSError as error:
             cause = f"could not be loaded: {error}\nRun again, or set pretrained.name to a folder"
             raise InputError(name, cause) from None
         self.inputs = Inputs(folder, processor, max_tokens, image_size)
-        self.batch_size, self.device = batch_size, best_device(name)
+        self.name, self.batch_size, self.device = name, batch_size, best_device(name)
         self.on_gpu = self.device.type == "cuda"
         self.precision = torch.float16 if self.on_gpu else torch.float32
         # A GPU leaves the job's threads free to decode. On a CPU, the network needs them all.
         self.workers = torch.get_num_threads() - 1 if self.on_gpu else 0
-        self.to(self.device)
+        self.to(self.device, memory_format=torch.channels_last)  # Convolutions run faster so.
+
+    def save(self, folder: Path) -> None:
+        """In the hub's layout, so that ``pretrained.name`` can name the folder."""
+        self.network.save_pretrained(folder)
+        self.inputs.processor.save_pretrained(folder)
 
     def mixed_precision(self) -> AbstractContextManager[Any]:
         return torch.autocast("cuda", self.precision) if self.on_gpu else nullcontext()
@@ -87,4 +95,8 @@ class Encoder(torch.nn.Module):
         progress = tqdm(self.load(batches), "inference", len(batches), unit="batch", mininterval=30)
         with torch.inference_mode(), self.mixed_precision():
             parts = [head(self(batch)).float().cpu().numpy().copy() for batch in progress]
-        return np.concatenate(parts)[np.argsort(np.concatenate(batches))]
+        result = np.concatenate(parts)[np.argsort(np.concatenate(batches))]
+        if not np.isfinite(result).all():
+            cause = "Its weights are damaged, or finetune.learning_rate is too high"
+            raise InputError(self.name, f"gives values that are not finite. {cause}")
+        return result

@@ -43,7 +43,7 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         config["source"] == "bundled" and data["bundled"],
     )
     source = "local" if local else "bundled" if bundled else "download"
-    splitting = pick(config, "splits", "test_seed") | pick(data, "rotate_test")
+    splitting = pick(config, "splits", "test_seed") | pick(data, "rotate_test", "fixed_train")
     regimes, folds = [regime] if weak else sweep["regimes"], teacher["folds"] if weak else 0
     methods = {
         name: pick(config["method"][name], "corrector", "labels", "sees_groups")
@@ -65,7 +65,9 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         "views": config["views"],
         "draws": [pick(config["regime"][name], "draw", "needs_teacher") for name in regimes],
         "train": pick(model, "model", "standardize", "learns_from_weights", "max_seeds"),
-        "finetune": pick(model, "pretrained") | (model["finetune"] or {}) | splitting,
+        "finetune": pick(model, "pretrained")
+        | (model["finetune"] or {})
+        | {"splitting": splitting},
         "correct": {"regimes": regimes, "methods": methods},
         "estimate": config["evaluation"],
         "annotate": {"methods": methods, "bins": config["evaluation"]["bins"], **panels},
@@ -91,6 +93,9 @@ def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> It
         able = [name for name, b in config["backbone"].items() if b["learns_from_weights"]]
         cause = f"{backbone} cannot learn from weak labels. These can, with mode=frozen: {able}"
         raise InputError("training=weak", cause)
+    if finetuned and own["split"]["fixed_train"] and own["finetune"]["early_stopping"]:
+        cause = "must be false with fixed_train: one seed's validation rows are another's test rows"
+        raise InputError(f"backbone.{backbone}.finetune.early_stopping", cause)
     teaching = ("teach", "teachers_embed") if config["regime"][regime]["needs_teacher"] else ()
     found = {
         "download": named(dataset, "download") if own["prepare"]["source"] == "download" else None,

@@ -72,6 +72,9 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
     for name, key in product(sweep["datasets"], ("path", "folder")):
         if (local := config["dataset"][name][key]) and not Path(local).expanduser().exists():
             raise InputError(f"dataset.{name}.{key}", f"there is no file or folder {local!r}")
+    for name in sweep["datasets"]:
+        if config["dataset"][name]["rotate_test"] and config["dataset"][name]["fixed_train"]:
+            raise InputError(f"dataset.{name}.fixed_train", "needs rotate_test=false")
     extras = ("studies", "real_labels")  # These can run without a data set.
     for key in (*GROUPS.values(), "seeds"):
         if len(set(sweep[key])) < len(sweep[key]):

@@ -48,6 +48,7 @@ class Dataset:
     input: str | None = None
     rows: int | None = None
     rotate_test: bool = False  # Each seed tests on another part of the rows.
+    fixed_train: bool = False  # All seeds share a train split, and so one fine-tuned network.
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     terciles: list[str] = field(default_factory=list)
@@ -70,7 +71,9 @@ class Finetune:
     learning_rate: float = MISSING
     weight_decay: float = 0.0
     early_stopping: bool = True  # Keep the epoch with the best validation Brier score.
+    validation_rows: int | None = None  # Score at most this many after each epoch.
     checkpoint_steps: int = 500
+    keep_weights: bool = False
 
 
 @dataclass

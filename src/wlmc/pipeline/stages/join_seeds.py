@@ -4,6 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from wlmc.pipeline.artefacts import write_by_seed
 
-def run(seeds: list[Path], scores: Path) -> None:
-    pd.concat(map(pd.read_parquet, seeds), axis=1).to_parquet(scores)
+
+def run(networks: list[Path], scores: Path, *, seeds: list[int]) -> None:
+    """``networks`` has a file for each seed, or a single one where all share a train split."""
+    columns = [pd.read_parquet(file).squeeze("columns") for file in networks]
+    if len(columns) == 1:
+        columns *= len(seeds)
+    write_by_seed(scores, dict(zip(seeds, columns, strict=True)))
