@@ -8,16 +8,19 @@ from scipy.linalg import lapack
 
 from wlmc.arrays import Floats, Ints
 
-#: Prior variances, on the scale of logits.
+#: Prior variances, on the scale of logits: one that leaves a term as good as absent, the first
+#: that is tried (a standard deviation of about 0.3), and the widest (one of 2).
 LEAST, FIRST, MOST = 1e-8, 0.1, 4.0
 #: How often they are updated: from `FIRST`, and from values that are near.
 UPDATES, UPDATES_IF_NEAR = 12, 3
 #: An update costs the cube of the terms. With many, most updates are made on each term by itself,
-#: and they stop once the log evidence has settled.
+#: and they stop once the log evidence gains less than `SETTLED`, which is 5% in the odds.
 MANY_TERMS, SETTLED = 200, 0.05
 #: The block whose prior variance is not tuned, and that variance. A term that was picked for its
 #: effect would otherwise vouch for itself.
 PICKED, PICKED_VARIANCE = 8, 0.7
+#: A block in which the data determine fewer coefficients than this has none, but for rounding.
+NONE_DETERMINED = 1e-12
 
 
 def inverted(precision: Floats) -> tuple[Floats, float]:
@@ -40,6 +43,13 @@ class Quadratic:
     information: Floats
     pull: Floats
     block: Ints
+
+    @classmethod
+    def around(
+        cls, coefficients: Floats, gradient: Floats, information: Floats, block: Ints
+    ) -> Self:
+        """From the log-likelihood's derivatives at these coefficients."""
+        return cls(information, gradient + information @ coefficients, block)
 
     def of_terms(self, terms: list[int]) -> Self:
         information = self.information[np.ix_(terms, terms)]
@@ -70,13 +80,21 @@ class Posterior:
         return cls(mean, covariance, prior_variance, quadratic.block, complexity, float(evidence))
 
     @property
-    def determined(self) -> float:
-        """The effective number of coefficients: how many the data, not the priors, decide."""
-        return float(np.sum(1 - self.covariance.diagonal() / self.prior_variance))
+    def determined(self) -> Floats:
+        """How far the data, not the prior, decide each term. The sum is their effective number."""
+        return np.asarray(1 - self.covariance.diagonal() / self.prior_variance)
+
+    def next_variance(self, most: float) -> Floats:
+        return updated(self.block, self.prior_variance, self.mean, self.determined, most)
 
     @classmethod
     def tuned(cls, quadratic: Quadratic, most: float = MOST, near: Self | None = None) -> Self:
-        """With the prior variances that the data favour, by MacKay's fixed-point updates."""
+        """With the prior variances that the data favour, by fixed-point updates.
+
+        References
+        ----------
+        MacKay (1992), Bayesian interpolation, Neural Computation 4(3).
+        """
         block = quadratic.block
         variance = np.where(block == PICKED, PICKED_VARIANCE, FIRST)
         if len(block) > MANY_TERMS:
@@ -85,10 +103,7 @@ class Posterior:
             variance = able_to_grow(near.prior_variance)
         posterior = cls.of(quadratic, variance)
         for _ in range(UPDATES if near is None else UPDATES_IF_NEAR):
-            variance = updated(
-                block, variance, posterior.mean, posterior.covariance.diagonal(), most
-            )
-            posterior = cls.of(quadratic, variance)
+            posterior = cls.of(quadratic, posterior.next_variance(most))
         return posterior
 
     @classmethod
@@ -113,10 +128,7 @@ class Posterior:
             trial = cls.of(quadratic, variance)
             if trial.log_evidence <= posterior.log_evidence:
                 # Blocks that stand in for each other can overshoot together. One update cannot.
-                spread, mean = posterior.covariance.diagonal(), posterior.mean
-                trial = cls.of(
-                    quadratic, updated(block, posterior.prior_variance, mean, spread, most)
-                )
+                trial = cls.of(quadratic, posterior.next_variance(most))
             before, posterior = posterior, trial
             if posterior.log_evidence - before.log_evidence < SETTLED:
                 break
@@ -127,8 +139,8 @@ class Posterior:
 
         Dividing a term's posterior by its prior leaves what the data and the other terms say of it.
         """
-        spread = self.covariance.diagonal()
-        information, pull = (1 / spread - 1 / self.prior_variance).clip(0), self.mean / spread
+        precision = 1 / self.covariance.diagonal()
+        information, pull = (precision - 1 / self.prior_variance).clip(0), self.mean * precision
 
         def log_evidence(variance: Floats) -> float:
             explained = pull**2 / (information + 1 / variance)
@@ -136,8 +148,9 @@ class Posterior:
 
         variance = able_to_grow(self.prior_variance)
         for _ in range(2 * UPDATES):
-            spread = 1 / (information + 1 / variance)
-            variance = updated(self.block, variance, pull * spread, spread, most)
+            precision = information + 1 / variance
+            determined = information / precision
+            variance = updated(self.block, variance, pull / precision, determined, most)
         return variance, log_evidence(variance) - log_evidence(self.prior_variance)
 
 
@@ -146,8 +159,8 @@ def able_to_grow(variance: Floats) -> Floats:
     return np.maximum(variance, FIRST / 100)
 
 
-def updated(block: Ints, variance: Floats, mean: Floats, spread: Floats, most: float) -> Floats:
-    """One update of the prior variances, from each term's posterior mean and variance."""
-    determined = np.bincount(block, 1 - spread / variance)
-    wanted = np.bincount(block, mean**2) / np.maximum(determined, 1e-12)
+def updated(block: Ints, variance: Floats, mean: Floats, determined: Floats, most: float) -> Floats:
+    """MacKay's update: a block's squared coefficients over their effective number."""
+    effective = np.maximum(np.bincount(block, determined), NONE_DETERMINED)
+    wanted = np.bincount(block, mean**2) / effective
     return np.where(block == PICKED, variance, wanted.clip(LEAST, most)[block])
