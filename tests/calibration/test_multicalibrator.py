@@ -7,7 +7,7 @@ from support import drawn, world
 
 import wlmc
 from benchmarks import awkward
-from wlmc.calibration.multicalibrator import design, fitting
+from wlmc.calibration.multicalibrator import fitting, model_matrix
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
@@ -161,8 +161,8 @@ def test_sparse_groups_and_small_blocks_give_the_same_fit(clustered, monkeypatch
     groups = groups[["g0", "g1"]].assign(site=rng.integers(60, size=12_000).astype(str))
     clusters, outputs = rng.integers(25, size=12_000) if clustered else None, []
     for density, rows in ((0, 1 << 16), (1, 1 << 16), (1, 300)):
-        monkeypatch.setattr(design, "SPARSE", density)
-        monkeypatch.setattr(design, "SPARSE_ROWS", rows)
+        monkeypatch.setattr(model_matrix, "SPARSE", density)
+        monkeypatch.setattr(model_matrix, "SPARSE_ROWS", rows)
         model = wlmc.Multicalibrator().fit(scores, labels, groups, clusters=clusters)
         outputs.append(model.predict(scores, groups))
     assert model.changed_

@@ -297,5 +297,5 @@ def test_one_tiny_chance_does_not_dominate_a_fit(kind):
     own, (scores, y, cheap, _, _) = world("none"), judged(fault="none")
     chance = np.full(len(y), 0.04)
     chance[np.flatnonzero(y == 1)[0]] = 1e-5
-    model = CORRECTORS[kind]().fit(scores, wlmc.Gold(y, cheap, chance))
+    model = CORRECTORS[kind]().fit(scores, wlmc.Gold(y, cheap, chance), despite_contradictions=True)
     assert own.excess_brier(model.predict(own.eta)) < 0.003

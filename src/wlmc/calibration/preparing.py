@@ -9,6 +9,7 @@ from wlmc.auditing.result import Audit
 from wlmc.calibration.reconciling import reconciled
 from wlmc.calibration.trimming import with_trimmed_weights
 from wlmc.errors import InputError
+from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows
 
 #: The keywords that say how rows were drawn.
@@ -24,6 +25,7 @@ class Prepared:
     weights_trimmed: bool
 
     @classmethod
+    @one_thread()
     def of(cls, rows: Rows) -> Self:
         auditor = auditor_of(rows)
         rows = replace(rows, labels=rows.labels.given(rows.scores, auditor.grouped))

@@ -10,14 +10,16 @@ from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
-from wlmc.calibration.multicalibrator.design import Design
 from wlmc.calibration.multicalibrator.gating import correction
+from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
 from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.errors import InputError
 from wlmc.groups import Groups, Membership, find_groups
+from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows
 
+#: Each has two terms, and a fit costs the cube of the terms.
 MAX_GROUPS = 1_000
 
 
@@ -62,6 +64,7 @@ class Multicalibrator(Corrector):
     def __init__(self, *, monotone: bool = False) -> None:
         self.monotone = monotone
 
+    @one_thread()
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
@@ -72,29 +75,29 @@ class Multicalibrator(Corrector):
         weight, cluster = rows.labels.drawn.weight, rows.labels.drawn.cluster
         counted = slice(None) if weight is None else weight > 0
         self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
-        design = Design(self.scale_, self.scale_.within_reach(rows.scores), membership)
+        matrix = ModelMatrix(self.scale_, self.scale_.within_reach(rows.scores), membership)
         unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
-        found = correction(design, rows.labels.likelihood(), unit)
+        found = correction(matrix, rows.labels.likelihood(), unit)
         self.coefficients_, self.products_ = found.coefficients, found.products
         self.log_evidence_, self.converged_ = found.log_evidence, found.converged
         self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
         self.outer_slope_, self.changed_ = 1.0, bool(self.coefficients_.any())
         if self.changed_:
-            after = self._logits(design.scores, membership)
-            self.outer_slope_ = outer_slope(design.logits[counted], after[counted])
+            after: Floats = matrix.logits + found.change
+            if self.order_ is not None:
+                after = self._logits(matrix.scores, membership)
+            self.outer_slope_ = outer_slope(matrix.logits[counted], after[counted])
             # The change that is really made, monotone or in part, must itself beat none.
-            self.changed_ = bool(found.objective.gains(after - design.logits).sum() > 0)
+            made = found.objective.rows_at(after - matrix.logits)
+            self.changed_ = bool(found.objective.gains(made).sum() > 0)
         if not self.changed_:
             self.products_, self.coefficients_ = [], np.zeros(0)
-        corrected = from_logits(after) if self.changed_ else design.scores
-        self.changes_ = changes_table(design, corrected, weight, self.groups_.names, self.products_)
+        corrected = from_logits(after) if self.changed_ else matrix.scores
+        self.changes_ = changes_table(matrix, corrected, weight, self.groups_.names, self.products_)
 
     def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
-        design = Design(self.scale_, scores, membership)
-        change = [
-            design.terms(r, self.products_).combined(self.coefficients_) for r in design.slices()
-        ]
-        return np.asarray(design.logits + np.concatenate(change))
+        matrix = ModelMatrix(self.scale_, scores, membership)
+        return np.asarray(matrix.logits + matrix.change(self.coefficients_, self.products_))
 
     def _logits(self, scores: Floats, membership: Membership) -> Floats:
         """Of the corrected scores, for scores within the fitted range."""
@@ -102,6 +105,7 @@ class Multicalibrator(Corrector):
             return self._free_logits(scores, membership)
         return self.order_.monotone(self._free_logits, scores, membership)
 
+    @one_thread()
     def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         membership, scale = self.groups_.assign(groups), self.scale_
         if not self.changed_:

@@ -1,4 +1,9 @@
-"""Fisher scoring on the likelihood, with the priors tuned along the way."""
+"""Fisher scoring on the likelihood, with the priors tuned along the way.
+
+References
+----------
+McCullagh and Nelder (1989), Generalized Linear Models, 2nd edition, section 2.5.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,18 +11,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.calibration.multicalibrator.design import SLOPE, TAILS, Design, Product
 from wlmc.calibration.multicalibrator.likelihood import Objective, Point
+from wlmc.calibration.multicalibrator.model_matrix import SLOPE, TAILS, ModelMatrix, Product
+from wlmc.regression import newton
 from wlmc.regression.shrinkage import Posterior
 
-MAX_STEPS, MAX_HALVINGS = 80, 30
+#: Most fits take under 10 steps. Scores of exactly 0 or 1 that are wrong can take dozens.
+MAX_STEPS = 80
 #: After this many steps the priors and the dispersion stay fixed, so that they cannot cycle.
 TUNED_STEPS = 30
-#: Fitting stops when a step promises, or gains, less log-likelihood than this.
+#: Fitting stops when a step promises less log-likelihood than this, which is 5% in the odds.
 TOLERANCE = 0.05
-#: The most that one step may move a logit. Near 0 or 1 a row holds almost no information, so a
-#: full step would throw it far past its rate, to where the likelihood is flat and it stays.
-LONGEST_STEP = 3.0
+#: A fit starts from scores that are drawn in from 0 and 1, where a weak label's likelihood is
+#: flat: the logits' core shrinks by 30%, and their tails are cut off.
+FIRST_SLOPE, FIRST_TAILS = -0.3, -1.0
 
 #: The priors, by way of their posterior, and the dispersion.
 Tuning = tuple[Posterior, float]
@@ -31,11 +38,82 @@ class Fit:
     converged: bool
 
 
-def start(design: Design) -> Floats:
-    """Scores drawn in from 0 and 1, where a weak label's likelihood is flat."""
-    coefficients = np.zeros(len(design.blocks_of_terms(0)))
-    coefficients[[SLOPE, TAILS]] = -0.3, -1.0
+def start(matrix: ModelMatrix) -> Floats:
+    coefficients = np.zeros(len(matrix.blocks_of_terms(0)))
+    coefficients[[SLOPE, TAILS]] = FIRST_SLOPE, FIRST_TAILS
     return coefficients
+
+
+def maximise(
+    objective: Objective, first: Point, products: Sequence[Product], last: Fit | None = None
+) -> Fit:
+    """From the ``first`` point, and the tuning of the ``last`` fit, if there was one."""
+    scoring = Scoring(objective, first, products, last)
+    coefficients, converged = newton.maximise(scoring.step_from, first.coefficients, MAX_STEPS)
+    if not scoring.is_at_top:
+        scoring.move_to(coefficients)
+        scoring.widen_priors()
+    return Fit(scoring.point, scoring.posterior, scoring.dispersion, bool(converged))
+
+
+class Scoring:
+    """A fit under way: where it stands, and the priors and dispersion that are tuned to that."""
+
+    def __init__(
+        self, objective: Objective, point: Point, products: Sequence[Product], last: Fit | None
+    ) -> None:
+        self.objective, self.point, self.products = objective, point, products
+        self.steps, self.is_at_top = 0, False
+        #: The rows where the line search last looked, which is where an accepted step ends.
+        self.tried = point.rows
+        earlier = None if last is None else (last.posterior, last.dispersion)
+        self.posterior, self.dispersion = tuned(objective, point, earlier)
+
+    def step_from(self, coefficients: Floats) -> newton.Step:
+        if self.steps:
+            self.move_to(coefficients)
+            self.retune()
+        self.steps += 1
+        point, variance = self.point, self.posterior.prior_variance
+        step = self.posterior.mean - coefficients
+        promised = step @ point.information @ step / self.dispersion + step @ (step / variance)
+        self.is_at_top = bool(promised / 2 < TOLERANCE)
+        if self.is_at_top:
+            return newton.Step(0 * step, 0.0, settled=True)
+        moves = self.objective.change(step, self.products)
+
+        def gain(share: float) -> float:
+            self.tried = self.objective.rows_at(point.rows.change + share * moves)
+            likelihood = (self.tried.log_likelihood - point.rows.log_likelihood).sum()
+            penalty = (coefficients + share * step / 2) @ (share * step / variance)
+            return float(likelihood / self.dispersion - penalty)
+
+        return newton.Step(step, float(np.abs(moves).max()), settled=False, gain=gain)
+
+    def move_to(self, coefficients: Floats) -> None:
+        if not np.array_equal(coefficients, self.point.coefficients):
+            self.point = self.objective.at(coefficients, self.products, self.tried)
+
+    def retune(self) -> None:
+        if self.steps <= TUNED_STEPS:
+            earlier = self.posterior, self.dispersion
+            self.posterior, self.dispersion = tuned(self.objective, self.point, earlier)
+        elif self.steps == TUNED_STEPS + 1:
+            self.widen_priors()
+        else:
+            quadratic = self.point.quadratic(self.dispersion)
+            self.posterior = Posterior.of(quadratic, self.posterior.prior_variance)
+
+    def widen_priors(self) -> None:
+        """Make them at least as wide as the coefficients that were found.
+
+        Where a rate is near 0 the likelihood is flat on one side. Tuning then takes a term that is
+        badly needed for one that does nothing, and shrinks its prior to a point.
+        """
+        block = self.point.block
+        needed = np.bincount(block, self.point.coefficients**2)[block] / np.bincount(block)[block]
+        variance = np.maximum(self.posterior.prior_variance, needed)
+        self.posterior = Posterior.of(self.point.quadratic(self.dispersion), variance)
 
 
 def tuned(objective: Objective, point: Point, last: Tuning | None) -> Tuning:
@@ -45,61 +123,3 @@ def tuned(objective: Objective, point: Point, last: Tuning | None) -> Tuning:
         posterior = Posterior.retuned(point.quadratic(dispersion), posterior)
     dispersion = objective.dispersion(point, None if objective.is_simple else posterior)
     return Posterior.retuned(point.quadratic(dispersion), posterior), dispersion
-
-
-def allowing(point: Point, variance: Floats, dispersion: float) -> Posterior:
-    """With priors that are at least as wide as the coefficients that were found.
-
-    Where a rate is near 0 the likelihood is flat on one side. Tuning then takes a term that is
-    badly needed for one that does nothing, and shrinks its prior to a point.
-    """
-    squares = np.bincount(point.block, point.coefficients**2)[point.block]
-    needed = squares / np.bincount(point.block)[point.block]
-    return Posterior.of(point.quadratic(dispersion), np.maximum(variance, needed))
-
-
-def maximise(
-    objective: Objective, first: Floats, products: Sequence[Product], last: Fit | None = None
-) -> Fit:
-    """From the ``first`` coefficients, and the tuning of the ``last`` fit, if there was one."""
-    point = objective.at(first, products)
-    earlier = None if last is None else (last.posterior, last.dispersion)
-    posterior, dispersion = tuned(objective, point, earlier)
-    for steps in range(MAX_STEPS):
-        step, variance = posterior.mean - point.coefficients, posterior.prior_variance
-        promised = step @ point.information @ step / dispersion + step @ (step / variance)
-        if promised / 2 < TOLERANCE:
-            return Fit(point, posterior, dispersion, converged=True)
-        trial = objective.at(point.coefficients + step, products)
-        share, gain, held_back = line_search(objective, point, trial, variance, dispersion)
-        if share == 0:
-            break
-        point = trial if share == 1 else objective.at(point.coefficients + share * step, products)
-        if gain < TOLERANCE / 10 and not held_back:
-            return Fit(point, allowing(point, variance, dispersion), dispersion, converged=True)
-        if steps < TUNED_STEPS:
-            posterior, dispersion = tuned(objective, point, (posterior, dispersion))
-        elif steps == TUNED_STEPS:
-            posterior = allowing(point, variance, dispersion)
-        else:
-            posterior = Posterior.of(point.quadratic(dispersion), variance)
-    # With very many rows, rounding can hide a gain that is too small to matter.
-    settled = np.abs(trial.change - point.change).max() < 1e-3
-    return Fit(point, allowing(point, variance, dispersion), dispersion, settled)
-
-
-def line_search(
-    objective: Objective, point: Point, trial: Point, variance: Floats, dispersion: float
-) -> tuple[float, float, bool]:
-    """The share of the way to take, its gain, and whether `LONGEST_STEP` set that share."""
-    direction, step = trial.change - point.change, trial.coefficients - point.coefficients
-    share = longest = LONGEST_STEP / max(float(np.abs(direction).max()), LONGEST_STEP)
-    for _ in range(MAX_HALVINGS):
-        reached = trial.log_likelihood
-        if share < 1:
-            reached = float(objective.log_likelihoods(point.change + share * direction).sum())
-        penalty = (point.coefficients + share * step / 2) @ (share * step / variance)
-        if (gain := (reached - point.log_likelihood) / dispersion - penalty) > 0:
-            return share, float(gain), share == longest < 1
-        share /= 2
-    return 0.0, 0.0, False

@@ -1,4 +1,10 @@
-"""Find a correction, and keep as much of it as the evidence supports."""
+"""Find a correction, and keep as much of it as the evidence supports.
+
+References
+----------
+Kass and Raftery (1995), Bayes factors, JASA 90(430), for Laplace's approximation to them and for
+averaging over models.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,14 +14,16 @@ from scipy.special import expit
 
 from wlmc.arrays import Floats, Ints
 from wlmc.calibration.multicalibrator import fitting, search
-from wlmc.calibration.multicalibrator.design import Design, Product
 from wlmc.calibration.multicalibrator.likelihood import Objective
+from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix, Product
 from wlmc.labels import Likelihood
 from wlmc.labels.forms import both_outcomes
 
+#: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3
 #: Log Bayes factors against "nothing is wrong": the least that any change needs, and that at which
-#: a fault is as likely as not, and half of the change is made.
+#: a fault is as likely as not, and half of the change is made. The first is odds of 12 to 1,
+#: within the range that Kass and Raftery call positive evidence. benchmarks/no_harm.py checks them.
 GATE, EVEN_ODDS = 2.5, 4.0
 #: The same where imputed labels shape the change. They make it steadier than its evidence alone
 #: could, so a needless one does less harm.
@@ -40,49 +48,51 @@ class Correction:
 
     def plus(self, other: Self) -> Self:
         shared = len(self.coefficients) - len(self.products)
-        (own, own_rest), (more, more_rest) = (
-            np.split(c.coefficients, [shared]) for c in (self, other)
-        )
+        common = self.coefficients[:shared] + other.coefficients[:shared]
+        of_products = self.coefficients[shared:], other.coefficients[shared:]
         return replace(
             self,
-            coefficients=np.concatenate([own + more, own_rest, more_rest]),
+            coefficients=np.concatenate([common, *of_products]),
             products=self.products + other.products,
             change=self.change + other.change,
             converged=self.converged and other.converged,
         )
 
 
-def correction(design: Design, law: Likelihood, unit: Ints | None) -> Correction:
-    direct = searched(Objective(design, law, unit), fitting.start(design))
-    if law.imputed is None or direct.log_evidence <= IMPUTED_GATE:
+def correction(matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> Correction:
+    direct = searched(Objective(matrix, likelihood, unit), fitting.start(matrix))
+    if likelihood.imputed is None or direct.log_evidence <= IMPUTED_GATE:
         return direct.gated(direct.log_evidence)
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
-    soft = replace(law, outcome=both_outcomes(law.imputed), imputed=None)
-    shaped = searched(Objective(design, soft, unit), fitting.start(design))
+    soft = replace(likelihood, outcome=both_outcomes(likelihood.imputed), imputed=None)
+    shaped = searched(Objective(matrix, soft, unit), fitting.start(matrix))
     shaped = shaped.gated(direct.log_evidence, IMPUTED_GATE, IMPUTED_EVEN_ODDS)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
-    on_top = Objective(design, replace(law, offset=law.offset + shaped.change), unit)
-    rest = searched(on_top, 0 * fitting.start(design))
+    on_top = Objective(matrix, replace(likelihood, offset=likelihood.offset + shaped.change), unit)
+    rest = searched(on_top, 0 * fitting.start(matrix))
     return shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
 
 
 def searched(objective: Objective, start: Floats) -> Correction:
     """Fit, add the products that the data ask for, and fit again."""
-    design = objective.design
+    matrix = objective.matrix
     products: list[Product] = []
-    fit = fitting.maximise(objective, start, products)
+    rows = objective.rows_at(objective.change(start, products))
+    fit = fitting.maximise(objective, objective.at(start, products, rows), products)
     for _ in range(SEARCH_ROUNDS):
-        candidates, fitted = search.shortlist(design, fit, products), fit.point.coefficients
-        with_all = objective.at(np.pad(fitted, (0, len(candidates))), products + candidates)
-        prices = np.array([search.price(design, product) for product in candidates])
+        candidates, fitted = search.shortlist(matrix, fit, products), fit.point.coefficients
+        padded = np.pad(fitted, (0, len(candidates)))
+        with_all = objective.at(padded, products + candidates, fit.point.rows)
+        prices = np.array([search.price(matrix, product) for product in candidates])
         found = search.select(with_all.quadratic(fit.dispersion), prices, fit.posterior)
         if not found:
             break
         products += [candidates[position] for position in found]
-        fit = fitting.maximise(objective, np.pad(fitted, (0, len(found))), products, fit)
+        kept = [*range(len(fitted)), *(len(fitted) + position for position in found)]
+        fit = fitting.maximise(objective, with_all.of_terms(kept), products, fit)
     point, evidence = fit.point, log_evidence(objective, fit, products)
     return Correction(
-        objective, point.coefficients, products, point.change, evidence, bool(fit.converged)
+        objective, point.coefficients, products, point.rows.change, evidence, fit.converged
     )
 
 
@@ -90,8 +100,8 @@ def log_evidence(objective: Objective, fit: fitting.Fit, products: list[Product]
     """The log of the Bayes factor for a fault, by Laplace's approximation."""
     beta, posterior = fit.point.coefficients, fit.posterior
     cost = beta @ (beta / posterior.prior_variance) / 2 + posterior.complexity
-    cost += sum(search.price(objective.design, product) for product in products)
-    gains = objective.gains(fit.point.change)
+    cost += sum(search.price(objective.matrix, product) for product in products)
+    gains = objective.gains(fit.point.rows)
     # A term can fit one whole cluster, and hide its noise. So clusters must agree beyond the cost.
     agreed = objective.agreed(gains) - (0 if objective.unit is None else cost)
     return float(min(gains.sum() / fit.dispersion - cost, agreed))

@@ -1,23 +1,26 @@
 """The terms that are added to a score's logit."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.calibration.multicalibrator.scale import CORE, Scale
-from wlmc.calibration.multicalibrator.terms import Table, Terms, dense, times_rows
+from wlmc.calibration.multicalibrator.stack import Stack, Table, as_table, times_rows
 from wlmc.groups import Membership
 from wlmc.regression.shrinkage import PICKED
 
+#: The curve is a sum of this many cosines. Each is divided by its frequency, so that one prior
+#: variance favours smooth curves.
 WAVES = 8
-#: Entries in a block of terms × rows, which should fit in the cache.
-BLOCK = 1 << 18
-#: Groups are kept sparse if a row is in under this share of them, and then a block has more rows.
+#: Entries in a chunk of terms × rows, which should fit in the cache, and the fewest rows in one,
+#: below which Python's overhead would outweigh the arithmetic.
+CHUNK, LEAST_ROWS = 1 << 19, 1 << 11
+#: Groups are kept sparse if a row is in under this share of them, and then a chunk has more rows.
 SPARSE, SPARSE_ROWS = 0.05, 1 << 16
-#: The most entries of dense groups × rows that are kept between passes.
+#: The most entries of dense groups × rows that are kept between passes, at a byte each.
 LARGEST_KEPT = 1 << 27
 
 #: The blocks of terms. Those of one block share a prior variance.
@@ -28,8 +31,8 @@ INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES = rang
 Product = tuple[int, ...]
 
 
-class Design:
-    """Rows as terms, built a block at a time so that memory does not grow with rows × terms."""
+class ModelMatrix:
+    """Rows as terms, built a chunk at a time so that memory does not grow with rows × terms."""
 
     def __init__(self, scale: Scale, scores: Floats, membership: Membership) -> None:
         self.scores, self.membership, self.cuts = scores, membership, np.array(scale.cuts)
@@ -63,36 +66,36 @@ class Design:
         sizes = [*of_the_score, self.n_groups, self.n_groups, products]
         return np.repeat([*range(GROUP_SLOPES + 1), PICKED], sizes)
 
-    def slices(self) -> Iterator[slice]:
-        step = max(BLOCK // (len(self.curves) + len(self.levels) + self.n_conditions), 2048)
+    def chunks(self) -> Iterator[slice]:
+        step = max(CHUNK // (len(self.curves) + len(self.levels) + self.n_conditions), LEAST_ROWS)
         step = SPARSE_ROWS if self.is_sparse else step
         return (slice(start, start + step) for start in range(0, len(self.scores), step))
 
     def groups(self, rows: slice | Ints) -> Table:
         """(groups, rows)."""
         if self._inside is None:
-            return self.membership.indicator(self.membership.pattern[rows])[1:].astype(np.float32)
+            return as_table(self.membership.indicator(self.membership.pattern[rows])[1:])
         if isinstance(self._inside, np.ndarray):
-            return self._inside[:, rows].astype(np.float32, order="C")
+            return as_table(self._inside[:, rows])
         return self._inside[rows].T.tocsr()
 
-    def ranges(self, rows: slice | Ints) -> Floats:
-        """(cuts, rows) at or above each cut."""
-        return (self.scores[rows] >= self.cuts[:, None]).astype(np.float32)
+    def holds(self, condition: int) -> Bools:
+        """(rows,)."""
+        is_opposite, plain = divmod(condition, self.n_conditions // 2)
+        if plain >= self.n_groups:
+            inside = self.scores >= self.cuts[plain - self.n_groups]
+        elif isinstance(self._inside, np.ndarray):
+            inside = self._inside[plain]
+        else:
+            inside = self.membership.rows_of(1 + plain)
+        return ~inside if is_opposite else inside
 
-    def intersections(
-        self, rows: slice | Ints, groups: Table, products: Sequence[Product]
-    ) -> Floats:
-        """(products, rows), given the `groups` of these rows."""
-        ranges, held = self.ranges(rows), self.n_conditions // 2
-        found = np.ones((len(products), groups.shape[1]), dtype=np.float32)
-        holds = {
-            own: dense(groups[[own]])[0] if own < self.n_groups else ranges[own - self.n_groups]
-            for own in {condition % held for product in products for condition in product}
-        }
+    def intersections(self, products: Sequence[Product]) -> Bools:
+        """(products, rows)."""
+        found, holds = np.ones((len(products), len(self.scores)), dtype=bool), cache(self.holds)
         for inside, product in zip(found, products, strict=True):
             for condition in product:
-                inside *= holds[condition] if condition < held else 1 - holds[condition - held]
+                inside &= holds(condition)
         return found
 
     def condition_names(self, groups: Sequence[str]) -> list[str]:
@@ -103,14 +106,23 @@ class Design:
             *(f"score < {cut:.3g}" for cut in self.cuts),
         ]
 
-    def terms(self, rows: slice | Ints, products: Sequence[Product]) -> Terms:
-        """In the order of `blocks_of_terms`."""
-        groups, levels = self.groups(rows), self.scores[rows] == self.levels[:, None]
-        parts = [
-            np.concatenate([self.curves[:, rows], levels], dtype=np.float32),
-            groups,
-            times_rows(groups, self.standard[rows]),
-            self.intersections(rows, groups, products),
-        ]
-        # Dense parts are joined, since one large product is faster than several small ones.
-        return Terms(parts if self.is_sparse else [np.concatenate(parts)])
+    def terms(
+        self, products: Sequence[Product], order: Ints | None = None
+    ) -> Iterator[tuple[slice | Ints, Stack]]:
+        """Each chunk of the rows, taken in this order, and its terms as in `blocks_of_terms`."""
+        intersections = self.intersections(products)
+        for chunk in self.chunks():
+            rows = chunk if order is None else order[chunk]
+            groups = self.groups(rows)
+            parts = [
+                self.curves[:, rows],
+                as_table(self.scores[rows] == self.levels[:, None]),
+                groups,
+                times_rows(groups, self.standard[rows]),
+                as_table(intersections[:, rows]),
+            ]
+            yield rows, Stack([part for part in parts if part.shape[0]])
+
+    def change(self, coefficients: Floats, products: Sequence[Product]) -> Floats:
+        """(rows,) what these coefficients add to each logit, in their own precision."""
+        return np.concatenate([terms.combined(coefficients) for _, terms in self.terms(products)])

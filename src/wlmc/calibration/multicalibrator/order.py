@@ -18,6 +18,9 @@ LEAST_OUTER_SLOPE = 0.05
 KNOTS = 65
 #: Where it would be flat, it rises by this for each logit, so that no ranking is lost.
 LEAST_SLOPE = 1e-6
+#: The rows that a knot with none counts for, so that it gives way to those that have some.
+EMPTY_KNOT = 1e-3
+#: This bounds the memory of patterns × knots.
 PATTERNS_AT_ONCE = 2_000
 
 
@@ -45,13 +48,19 @@ class Order:
         _, distinct = np.unique(logits(candidates), return_index=True)
         knots = candidates[distinct]
         nearest = np.searchsorted((logits(knots[1:]) + logits(knots[:-1])) / 2, logits(scores))
-        # A knot with no rows gives way to those that have some.
-        return cls(knots.tolist(), (np.bincount(nearest, minlength=len(knots)) + 1e-3).tolist())
+        rows = np.bincount(nearest, minlength=len(knots)) + EMPTY_KNOT
+        return cls(knots.tolist(), rows.tolist())
 
     def monotone(
         self, correct: Callable[[Floats, Membership], Floats], scores: Floats, members: Membership
     ) -> Floats:
-        """The logits of the nearest rising function to ``correct``, for each pattern of groups."""
+        """The logits of the nearest rising function to ``correct``, for each pattern of groups.
+
+        References
+        ----------
+        Barlow, Bartholomew, Bremner and Brunk (1972), Statistical Inference under Order
+        Restrictions.
+        """
         from scipy.optimize import isotonic_regression  # Slow to import.
 
         knots, found = np.array(self.knots), np.empty(len(scores))

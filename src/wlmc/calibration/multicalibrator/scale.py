@@ -13,7 +13,10 @@ from wlmc.calibration.logits import EPSILON, logits
 CORE = 4.0
 #: The middle is 0, unless the mean score's logit is further than this from it: a rare outcome.
 COMMON = 2.0
+#: The search cuts the scores at their eighths, and the curve is placed by four quantiles in each.
 RANGES, KNOTS_IN_A_RANGE = 8, 4
+#: The least standard deviation that logits are divided by, lest all but equal ones be blown apart.
+LEAST_DEVIATION = 0.1
 #: A score that this share of the rows has exactly, in at least this many units, is a level:
 #: a tree's leaf, say. Each gets a term of its own, since its neighbours say little of it.
 LEVEL_SHARE, LEVEL_UNITS = 0.005, 10
@@ -30,7 +33,7 @@ class Scale:
     ----------
     knots, positions : logits, and their places in [0, 1]: half by rank and half by logit, so that
         the curve can bend both where scores crowd and where they are few.
-    centre, spread : of the core of the logits.
+    centre, spread : the mean and standard deviation of the core of the logits.
     cuts : the scores that divide them into ranges.
     middle : the logit around which the core lies.
     levels : the scores that many rows share.
@@ -60,16 +63,17 @@ class Scale:
         core = (logits(quantiles) - middle).clip(-CORE, CORE)
         by_logit = ((knots - middle).clip(-CORE, CORE) - core[0]) / max(np.ptp(core), 1e-9)
         cuts = np.unique(quantiles[KNOTS_IN_A_RANGE:-1:KNOTS_IN_A_RANGE])
-        distinct, which, counts = np.unique(scores, return_inverse=True, return_counts=True)
+        distinct, counts = np.unique(scores, return_counts=True)
         units = counts
         if cluster is not None:
+            which = np.searchsorted(distinct, scores)
             units = np.bincount(np.unique(cluster * len(distinct) + which) % len(distinct))
         is_level = (counts >= LEVEL_SHARE * len(scores)) & (units >= LEVEL_UNITS)
         return cls(
             knots.tolist(),
             ((ranks + by_logit) / 2).tolist(),
             float(core.mean()),
-            max(float(core.std()), 0.1),
+            max(float(core.std()), LEAST_DEVIATION),
             cuts[cuts > quantiles[0]].tolist(),
             middle,
             distinct[is_level].tolist(),

@@ -1,30 +1,47 @@
-"""Find the intersections and score ranges where a fault remains."""
+"""Find the intersections and score ranges where a fault remains.
+
+Candidates are screened by a score test, and then join one at a time by their marginal likelihood.
+
+References
+----------
+Rao (1948), Large sample tests of statistical hypotheses concerning several parameters, Proceedings
+of the Cambridge Philosophical Society 44(1).
+Chen and Chen (2008), Extended Bayesian information criteria for model selection with large model
+spaces, Biometrika 95(3), for the price of a choice among many.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.calibration.multicalibrator.design import (
+from wlmc.calibration.multicalibrator.fitting import Fit
+from wlmc.calibration.multicalibrator.model_matrix import (
     GROUP_OFFSETS,
     GROUP_SLOPES,
-    Design,
+    ModelMatrix,
     Product,
 )
-from wlmc.calibration.multicalibrator.fitting import Fit
-from wlmc.calibration.multicalibrator.terms import products_of, times_rows
+from wlmc.calibration.multicalibrator.stack import Stack, as_table
 from wlmc.regression.shrinkage import PICKED_VARIANCE, Posterior, Quadratic
 
 #: How many products of each order get an exact test.
 SHORTLIST = 24
+#: This many times as many are taken from the screen, where a product appears in several orders.
+SPARE = 4
+#: The conditions of this many of the best pairs are also tried alone.
+PAIRS_SPLIT = 4
+#: How many products may join before the fit is renewed.
 MOST_PER_ROUND = 6
+#: Log evidence is compared to this many decimals, so that the order of summation breaks no tie.
+DECIMALS = 3
 #: The share of the log of the number of candidates that a product must earn.
 PRICE = 0.8
 
 
-def price(design: Design, product: Product) -> float:
+def price(matrix: ModelMatrix, product: Product) -> float:
     """In log evidence, for having been picked from so many."""
-    ways = np.log(design.n_conditions / np.arange(1, len(product) + 1)).clip(0).sum()
+    ways = np.log(matrix.n_conditions / np.arange(1, len(product) + 1)).clip(0).sum()
     return float(PRICE * ways)
 
 
@@ -33,32 +50,28 @@ def with_opposites(sums: Floats, total: Floats) -> Floats:
     return np.concatenate([sums, total[..., None] - sums], axis=-1)
 
 
-def extensions(design: Design, fit: Fit, parents: Sequence[Product] | None) -> list[Product]:
+def extensions(matrix: ModelMatrix, fit: Fit, parents: Sequence[Product] | None) -> list[Product]:
     """The most promising products of a parent, or of any one condition, and one more condition."""
+    by_row = fit.point.rows.score, fit.point.rows.information
+    cuts = range(matrix.n_groups, matrix.n_conditions // 2)
+    ranges_and_everyone = matrix.intersections([*((cut,) for cut in cuts), ()])
+    of_parents = matrix.intersections(parents or [])
     sums: Floats | float = 0.0
-    for rows in design.slices():
-        groups, everyone = design.groups(rows), np.ones((1, len(design.scores[rows])), np.float32)
-        factors = [groups, np.concatenate([design.ranges(rows), everyone])]
-        insides = factors if parents is None else [design.intersections(rows, groups, parents)]
-        sums = sums + np.array(
-            [
-                np.block(
-                    [[products_of(times_rows(own, values), f) for f in factors] for own in insides]
-                )
-                for values in (fit.point.row_score[rows], fit.point.row_information[rows])
-            ],
-            dtype=float,
-        )
+    for rows in matrix.chunks():
+        factors = Stack([matrix.groups(rows), as_table(ranges_and_everyone[:, rows])])
+        insides = factors if parents is None else Stack([as_table(of_parents[:, rows])])
+        found = [insides.times(values[rows]).products_with(factors) for values in by_row]
+        sums = sums + np.array(found, dtype=float)
     # The sums over the opposites follow from those over everyone, which come last.
     table = np.asarray(sums)
     table = with_opposites(table[..., :-1], table[..., -1])
     if parents is None:
-        parents = [(condition,) for condition in range(design.n_conditions)]
+        parents = [(condition,) for condition in range(matrix.n_conditions)]
         table = with_opposites(table[:, :-1].mT, table[:, -1]).mT
     score, variance = table
-    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(3)
+    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(DECIMALS)
 
-    flat, wanted = promise.ravel(), min(4 * SHORTLIST, promise.size)
+    flat, wanted = promise.ravel(), min(SPARE * SHORTLIST, promise.size)
     near_top = np.flatnonzero(flat >= np.partition(flat, -wanted)[-wanted])
     best = near_top[np.argsort(-flat[near_top], kind="stable")[:wanted]]
     pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
@@ -66,12 +79,12 @@ def extensions(design: Design, fit: Fit, parents: Sequence[Product] | None) -> l
     return list(dict.fromkeys(products))
 
 
-def shortlist(design: Design, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
-    if not design.n_conditions:
+def shortlist(matrix: ModelMatrix, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
+    if not matrix.n_conditions:
         return []
-    pairs = extensions(design, fit, None)[:SHORTLIST]
-    deeper = [p for p in extensions(design, fit, [*pairs, *chosen]) if p not in pairs]
-    singles = {(condition,) for pair in pairs[:4] for condition in pair}
+    pairs = extensions(matrix, fit, None)[:SHORTLIST]
+    deeper = [p for p in extensions(matrix, fit, [*pairs, *chosen]) if p not in pairs]
+    singles = {(condition,) for pair in pairs[:PAIRS_SPLIT] for condition in pair}
     found = dict.fromkeys([*sorted(singles), *pairs, *deeper[:SHORTLIST]])
     return [product for product in found if product not in chosen]
 
@@ -91,21 +104,19 @@ def select(quadratic: Quadratic, prices: Floats, fitted: Posterior) -> list[int]
     kept = list(range(first))
     current = Posterior.retuned(quadratic.of_terms(kept), fitted)
     for _ in range(min(MOST_PER_ROUND, len(prices))):
-        # A product may be better in place of the groups' own terms than on top of them.
+        # A product may be better in place of the groups' terms than on top of them.
         stays = ~np.isin(current.block, (GROUP_OFFSETS, GROUP_SLOPES))
         others = np.array(kept)[stays].tolist()
         without = Posterior.of(quadratic.of_terms(others), current.prior_variance[stays])
         best = {
-            int((gains(quadratic, first, terms, posterior) - costs).round(3).argmax())
+            int((gains(quadratic, first, terms, posterior) - costs).round(DECIMALS).argmax())
             for terms, posterior in ((kept, current), (others, without))
         }
         trials = {
             candidate: Posterior.retuned(quadratic.of_terms([*kept, first + candidate]), current)
             for candidate in sorted(best)
         }
-        worth = {
-            candidate: own.log_evidence - costs[candidate] for candidate, own in trials.items()
-        }
+        worth = {joined: trial.log_evidence - costs[joined] for joined, trial in trials.items()}
         chosen = max(worth, key=worth.__getitem__)
         if worth[chosen] <= current.log_evidence:
             break
