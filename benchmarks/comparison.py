@@ -29,10 +29,10 @@ def scopes(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "  of those, designed on", harder[harder["case"].isin(DESIGNED_ON)]
     yield "  of those, not designed on", harder[~harder["case"].isin(DESIGNED_ON)]
     for column in ("case", "regime"):
-        yield from ((f"  {name}", own) for name, own in worlds.groupby(column, sort=False))
+        yield from ((f"  {name}", part) for name, part in worlds.groupby(column, sort=False))
     yield "All real tables", tables
     for column in ("case", "setting"):
-        yield from ((f"  {name}", own) for name, own in tables.groupby(column, sort=False))
+        yield from ((f"  {name}", part) for name, part in tables.groupby(column, sort=False))
 
 
 def ratio(runs: pd.DataFrame, metric: str, peer: str) -> tuple[float, float, float] | None:

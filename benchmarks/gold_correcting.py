@@ -26,10 +26,11 @@ def briers(
 ) -> dict[str, object]:
     """Fitted on a random half of the rows, and judged on the true labels of the other."""
     warnings.simplefilter("ignore")
-    own, rng = real_labels.load(name, data), stream(seed, "gold correcting", name)
-    fitting, judged = np.array_split(rng.permutation(len(own.truth)), 2)
-    scores, groups = own.scores[trained_on], pd.get_dummies(own.groups)
-    y, said, checked = own.truth[fitting], own.face_value[fitting], np.arange(len(fitting)) < BUDGET
+    source, rng = real_labels.load(name, data), stream(seed, "gold correcting", name)
+    fitting, judged = np.array_split(rng.permutation(len(source.truth)), 2)
+    scores, groups = source.scores[trained_on], pd.get_dummies(source.groups)
+    y, said = source.truth[fitting], source.face_value[fitting]
+    checked = np.arange(len(fitting)) < BUDGET
     counted = {
         f"false_{kind}_rate": wlmc.Estimated.from_counts(
             int((said != y)[among].sum()), int(among.sum())
@@ -37,7 +38,7 @@ def briers(
         for kind, among in (("positive", checked & ~y), ("negative", checked & y))
     }
     everything, few = slice(None), slice(BUDGET)
-    gold = wlmc.Gold(np.where(checked, y, np.nan), own.cheap.iloc[fitting])
+    gold = wlmc.Gold(np.where(checked, y, np.nan), source.cheap.iloc[fitting])
     ways = {
         "all gold": (everything, wlmc.Clean(y)),
         "face value": (everything, wlmc.Clean(said)),
@@ -56,7 +57,7 @@ def briers(
             corrector = peers.mcgrad if "MCGrad" in way else peers.multicalibrator
             rows = Rows(scores[fitting][part], labels, groups.iloc[fitting][part])
             outputs[way] = corrector(rows, scores[judged], groups.iloc[judged])
-    found = {way: np.mean((new - own.truth[judged]) ** 2) / UNIT for way, new in outputs.items()}
+    found = {way: np.mean((new - source.truth[judged]) ** 2) / UNIT for way, new in outputs.items()}
     return {"data": name, "score trained on": trained_on, **found}
 
 

@@ -31,15 +31,15 @@ def harms(seed: int) -> list[dict[str, object]]:
 def main() -> None:
     trials = pd.concat(map(pd.DataFrame, in_parallel(harms, zip(range(REPEATS)))))
     rows = []
-    for (corrector, size), own in trials.groupby(["corrector", "rows"]):
-        by_regime = own.groupby("regime")["added"].mean()
+    for (corrector, size), part in trials.groupby(["corrector", "rows"]):
+        by_regime = part.groupby("regime")["added"].mean()
         rows.append(
             {
                 "corrector": corrector,
                 "rows": f"{size:,}",
-                "Brier score added": f"{own['added'].mean():.5f} ± {own['added'].sem():.5f}",
+                "Brier score added": f"{part['added'].mean():.5f} ± {part['added'].sem():.5f}",
                 "in the worst regime": f"{by_regime.max():.5f} ({by_regime.idxmax()})",
-                "fits that changed the scores": f"{(own['added'] > 0).mean():.1%}",
+                "fits that changed the scores": f"{(part['added'] > 0).mean():.1%}",
             }
         )
     publish("no_harm", pd.DataFrame(rows))

@@ -52,9 +52,9 @@ def mcgrad(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
     # It keeps no round if some scores are 0 or 1. Clipping other scores would only harm them.
     margin = 0.01 if np.minimum(rows.scores, 1 - rows.scores).min() < 1e-6 else 0
 
-    def frame(own: Floats, members: pd.DataFrame) -> pd.DataFrame:
+    def frame(given: Floats, members: pd.DataFrame) -> pd.DataFrame:
         table = pd.DataFrame(members.to_numpy(int)).add_prefix("g")
-        return table.assign(score=low + width * own.clip(margin, 1 - margin))
+        return table.assign(score=low + width * given.clip(margin, 1 - margin))
 
     names = {
         "prediction_column_name": "score",
@@ -74,8 +74,8 @@ def hkrr(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
     def members(table: pd.DataFrame) -> list[list[int]]:
         return [list(range(len(table))), *(np.flatnonzero(table[g]).tolist() for g in table)]
 
-    def predict(model: MulticalibrationPredictor, own: Floats, table: pd.DataFrame) -> Floats:
-        return model.predict(own, [set(group) for group in members(table)])
+    def predict(model: MulticalibrationPredictor, given: Floats, table: pd.DataFrame) -> Floats:
+        return model.predict(given, [set(group) for group in members(table)])
 
     held, tried = held_out(rows, 0.3, 0), []
     train, check = rows[~held], rows[held]

@@ -19,10 +19,10 @@ def overconfident(scores):
 @pytest.mark.parametrize("regime", REGIMES)
 @pytest.mark.parametrize("corrector", [wlmc.WLMC, wlmc.Multicalibrator])
 def test_most_of_a_bad_models_true_mc_is_removed_in_every_regime(corrector, regime):
-    own, (scores, labels, groups) = world("none"), drawn(regime, 40_000, "none")
+    known, (scores, labels, groups) = world("none"), drawn(regime, 40_000, "none")
     model = corrector().fit(overconfident(scores), labels, groups)
-    before = overconfident(own.eta)
-    assert own.truth(model.predict(before, own.groups)).mc < own.truth(before).mc / 3
+    before = overconfident(known.eta)
+    assert known.truth(model.predict(before, known.groups)).mc < known.truth(before).mc / 3
 
 
 def test_scaling_recovers_a_known_distortion_from_weak_labels():

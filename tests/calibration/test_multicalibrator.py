@@ -6,17 +6,17 @@ from sklearn.metrics import log_loss
 from support import drawn, world
 
 import wlmc
-from benchmarks import awkward
+from tests.calibration import awkward
 from wlmc.calibration.multicalibrator import fitting, model_matrix
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
 def test_it_leaves_a_perfect_predictor_almost_always_alone():
-    own, added = world("none"), []
+    known, added = world("none"), []
     for regime in REGIMES:
         for seed, size in enumerate((500, 500, 4000)):
             model = wlmc.Multicalibrator().fit(*drawn(regime, size, "none", seed))
-            added.append(own.excess_brier(model.predict(own.eta, own.groups)))
+            added.append(known.excess_brier(model.predict(known.eta, known.groups)))
     assert np.mean(np.array(added) == 0) >= 0.9
     assert np.mean(added) <= 0.0005
 
@@ -35,18 +35,19 @@ def test_it_finds_and_names_an_intersection_that_nobody_listed():
     "fault", ["group", "score_and_group", "two_way", "three_way", "range", "mixed"]
 )
 def test_it_is_closer_to_the_truth_than_wlmc(fault):
-    own, rows = world(fault), drawn("pu", 20_000, fault)
+    known, rows = world(fault), drawn("pu", 20_000, fault)
     ours, theirs = (
-        c().fit(*rows).predict(own.scores, own.groups) for c in (wlmc.Multicalibrator, wlmc.WLMC)
+        c().fit(*rows).predict(known.scores, known.groups)
+        for c in (wlmc.Multicalibrator, wlmc.WLMC)
     )
-    assert own.excess_brier(ours) < own.excess_brier(theirs)
+    assert known.excess_brier(ours) < known.excess_brier(theirs)
 
 
 @pytest.mark.parametrize("regime", ["clean", "noisy", "uu", "pconf"])
 def test_hard_predictions_become_their_rates(regime):
-    own, (scores, labels, _) = world("none"), drawn(regime, 30_000, "none")
+    known, (scores, labels, _) = world("none"), drawn(regime, 30_000, "none")
     model = wlmc.Multicalibrator().fit(scores.round(), labels)
-    rates = [own.eta[own.eta.round() == side].mean() for side in (0, 1)]
+    rates = [known.eta[known.eta.round() == side].mean() for side in (0, 1)]
     assert model.predict([0, 1]) == pytest.approx(rates, abs=0.02)
 
 
@@ -62,12 +63,12 @@ def test_duplicate_nested_empty_and_unseen_groups_do_no_harm():
 
 
 def test_rates_by_row_keep_it_from_learning_the_noise():
-    own = world("none")
-    missed = np.where(own.groups["g4"], 0.6, 0.1)
+    known = world("none")
+    missed = np.where(known.groups["g4"], 0.6, 0.1)
     for told, changes in (("own_rates", False), ("pooled_rates", True)):
-        view = noisy(own.population(20_000, np.random.default_rng(0)), 0.05, missed, told)
+        view = noisy(known.population(20_000, np.random.default_rng(0)), 0.05, missed, told)
         model = wlmc.Multicalibrator().fit(
-            own.eta[view.rows], view.labels, own.groups.iloc[view.rows]
+            known.eta[view.rows], view.labels, known.groups.iloc[view.rows]
         )
         assert model.changed_ == changes
 
@@ -123,17 +124,17 @@ def test_a_gap_in_the_scores_leaves_no_spike():
 
 
 def test_monotone_keeps_the_order_in_every_pattern_at_little_cost(tmp_path):
-    own, rows = world("range"), drawn("clean", 20_000, "range")
+    known, rows = world("range"), drawn("clean", 20_000, "range")
     free, model = (wlmc.Multicalibrator(monotone=m).fit(*rows) for m in (False, True))
     model.save(tmp_path / "model.json")
     loaded, grid, falls = wlmc.load(tmp_path / "model.json"), np.linspace(0, 1, 401), []
-    for pattern in own.groups.drop_duplicates().index[:40]:
-        groups = own.groups.loc[[pattern] * len(grid)]
+    for pattern in known.groups.drop_duplicates().index[:40]:
+        groups = known.groups.loc[[pattern] * len(grid)]
         assert (np.diff(loaded.predict(grid, groups)) > 0).all()
         falls.append(np.diff(free.predict(grid, groups)).min())
     assert min(falls) < -0.01
     before, after = (
-        own.excess_brier(s) for s in (own.scores, model.predict(own.scores, own.groups))
+        known.excess_brier(s) for s in (known.scores, model.predict(known.scores, known.groups))
     )
     assert after < before / 2
 
@@ -141,7 +142,7 @@ def test_monotone_keeps_the_order_in_every_pattern_at_little_cost(tmp_path):
 @pytest.mark.parametrize("corrector", [wlmc.Multicalibrator, wlmc.PlattScaling, wlmc.WLMC])
 @pytest.mark.parametrize("stray", ["confidence", "weight"])
 def test_no_single_row_dominates_a_fit(corrector, stray):
-    own, regime = world("none"), "pconf" if stray == "confidence" else "clean"
+    known, regime = world("none"), "pconf" if stray == "confidence" else "clean"
     scores, labels, groups = drawn(regime, 10_000, "none")
     without, weight = corrector().fit(scores**2, labels, groups), None
     if stray == "confidence":
@@ -150,7 +151,9 @@ def test_no_single_row_dominates_a_fit(corrector, stray):
         weight = np.where(np.arange(10_000) == 0, 1e6, 1)
     with pytest.warns(wlmc.AssumptionWarning, match="One row stands for"):
         model = corrector().fit(scores**2, labels, groups, sample_weight=weight)
-    errors = [own.excess_brier(fit.predict(own.eta**2, own.groups)) for fit in (model, without)]
+    errors = [
+        known.excess_brier(fit.predict(known.eta**2, known.groups)) for fit in (model, without)
+    ]
     assert errors[0] < errors[1] + 0.002
 
 
@@ -177,5 +180,5 @@ def test_priors_tuned_term_by_term_are_those_tuned_exactly(monkeypatch):
     fast = wlmc.Multicalibrator().fit(*given).predict(given[0], given[2])
     monkeypatch.setattr("wlmc.regression.shrinkage.MANY_TERMS", 10_000)
     exact = wlmc.Multicalibrator().fit(*given).predict(given[0], given[2])
-    errors = [np.sqrt(np.mean((own - truth) ** 2)) for own in (fast, exact, given[0])]
+    errors = [np.sqrt(np.mean((fitted - truth) ** 2)) for fitted in (fast, exact, given[0])]
     assert errors[0] == pytest.approx(errors[1], rel=0.02) and errors[0] < 0.6 * errors[2]

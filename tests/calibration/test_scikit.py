@@ -190,14 +190,16 @@ def test_any_two_classes_give_what_0_and_1_do(people, classes, regime):
     named = y.map(dict(enumerate(classes))).convert_dtypes()
     if regime is wlmc.Gold:
         y, named = y.where(y.index % 3 == 0), named.where(y.index % 3 == 0)
-    plain, model = (classifier(supervision=regime).fit(X, own, groups) for own in (y, named))
+    plain, model = (classifier(supervision=regime).fit(X, target, groups) for target in (y, named))
     assert repr(model.classes_.tolist()) == repr(classes)
     assert np.array_equal(model.predict_proba(X, groups), plain.predict_proba(X, groups))
     assert model.predict(X, groups).tolist() == [classes[i] for i in plain.predict(X, groups)]
     for rows in (people.index >= 0, people["y"] == 0, people["y"] == 1):
-        own, scorer = {"sensitive_features": groups[rows]}, wlmc.make_scorer(regime)
-        assert model.score(X[rows], named[rows], **own) == plain.score(X[rows], y[rows], **own)
-        assert scorer(model, X[rows], named[rows], **own) == scorer(plain, X[rows], y[rows], **own)
+        given, scorer = {"sensitive_features": groups[rows]}, wlmc.make_scorer(regime)
+        assert model.score(X[rows], named[rows], **given) == plain.score(X[rows], y[rows], **given)
+        assert scorer(model, X[rows], named[rows], **given) == scorer(
+            plain, X[rows], y[rows], **given
+        )
 
 
 def test_class_names_are_not_guessed_where_the_positive_one_matters(people):
@@ -210,8 +212,10 @@ def test_class_names_are_not_guessed_where_the_positive_one_matters(people):
     other = LogisticRegression().fit(X, people["y"].map({0: "no", 1: "yes"}))
     with pytest.raises(wlmc.InputError, match="but the estimator has"):
         classifier(FrozenEstimator(other)).fit(X, named)
-    own = classifier(supervision=lambda y: wlmc.Clean(y == "sick")).fit(X, named)
-    assert np.array_equal(own.predict_proba(X), classifier().fit(X, people["y"]).predict_proba(X))
+    stated = classifier(supervision=lambda y: wlmc.Clean(y == "sick")).fit(X, named)
+    assert np.array_equal(
+        stated.predict_proba(X), classifier().fit(X, people["y"]).predict_proba(X)
+    )
 
 
 @pytest.mark.parametrize(
@@ -277,3 +281,35 @@ def test_observations_that_are_not_classes_are_left_as_they_are(regime):
     model = classifier(supervision=supervision).fit(X, y, **metadata)
     assert model.classes_.tolist() == [0, 1]
     assert np.abs(model.predict_proba(X)[:, 1] - eta).mean() < 0.06
+
+
+def test_weights_reach_the_learner_inside_a_search(thinned):
+    X, y, weight, everyone, eta = thinned
+    search = GridSearchCV(make_pipeline(StandardScaler(), LogisticRegression()), {}, cv=2)
+    model = classifier(search, cv=2).fit(X, y, sample_weight=weight)
+    for fitted in (model, model.estimator_):
+        assert np.abs(fitted.predict_proba(everyone)[:, 1] - eta).mean() < 0.02
+
+
+class Missed(wlmc.Noisy):
+    """A user's own regime, with an argument that no built-in one has."""
+
+    def __init__(self, y, *, miss_rate=0.0):
+        super().__init__(y, false_positive_rate=0.0, false_negative_rate=miss_rate)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_users_own_regime_gets_its_arguments(data, routing):
+    X, y, eta = data
+    model, rates = classifier(supervision=Missed, cv=2), {"miss_rate": np.full(len(y), 0.5)}
+    with sklearn.config_context(enable_metadata_routing=routing):
+        if routing:
+            search = GridSearchCV(model, {}, cv=2, scoring=wlmc.make_scorer(Missed))
+            model = search.fit(X, y, **rates).best_estimator_
+            assert -search.best_score_ == pytest.approx(np.mean(eta * (1 - eta)), abs=0.02)
+        else:
+            model.fit(X, y, **rates)
+    assert np.abs(model.predict_proba(X)[:, 1] - eta).mean() < 0.03
+    with pytest.raises(wlmc.InputError, match="miss_rate: was given to fit"):
+        model.score(X, y)
+    assert wlmc.make_scorer(wlmc.Clean)(model, X, eta > 0.5) < 0

@@ -62,6 +62,12 @@ class WLMC(Corrector):
     validation_brier_ : list of float
         The held-out Brier score before any step, and after each one tried.
 
+    References
+    ----------
+    Hébert-Johnson, Kim, Reingold and Rothblum (2018), Multicalibration: calibration for the
+    (computationally-identifiable) masses, ICML, for the boosting.
+    Futami and Ishida, arXiv 2605.09857, for its moments from weak labels.
+
     Examples
     --------
     >>> import wlmc

@@ -47,10 +47,10 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
     shuffled = stream(seed, purpose).permutation(by_content)
 
     chosen = np.zeros(len(stratum), dtype=bool)
-    for own in np.unique(sample[sample < weightless]):
-        members = shuffled[sample[shuffled] == own]
+    for number in np.unique(sample[sample < weightless]):
+        members = shuffled[sample[shuffled] == number]
         if len(members) < 2:
-            if sampling.labeled is not None and own == 1:
+            if sampling.labeled is not None and number == 1:
                 continue
             raise InputError("labels", "a sample is too small to hold any of its rows out")
         count = np.clip(round(fraction * len(members)), 1, len(members) - 1)

@@ -17,8 +17,9 @@ from wlmc.rows import Rows
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.gaussian import square_root
 
+#: The weights are not linear in the rates, so the Gauss–Newton step is repeated this often.
 STEPS = 3
-#: The chance that the true rates lie beyond where they may be moved to.
+#: The chance that the true rates lie beyond where they may be moved to: three standard errors.
 RISK = 0.003
 
 
@@ -29,8 +30,7 @@ def reconciled(rows: Rows) -> Rows:
     sums = evidence.sums(evidence.labels, for_draws=False)
     of_parameters = sums.noise.uu + np.diag(sums.support.outside_variance)
     root = square_root(of_parameters[-count:, -count:])
-    # In standard errors. The weights are not linear in the rates, so the step is repeated.
-    errors = np.zeros(count)
+    errors = np.zeros(count)  # In standard errors.
     for _ in range(STEPS):
         wanted, directions = likeliest_errors(sums, root, errors)
         # A fault that would take far larger errors is the scores' own, and moves the rates less.

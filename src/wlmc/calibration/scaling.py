@@ -21,6 +21,13 @@ RIDGE = 1e-6
 class PlattScaling(Corrector):
     """A baseline that ignores groups: logit p = ``slope_`` · logit f + ``intercept_``.
 
+    References
+    ----------
+    Platt (1999), Probabilistic outputs for support vector machines, Advances in Large Margin
+    Classifiers.
+    Kiryo, Niu, du Plessis and Sugiyama (2017), Positive-unlabeled learning with non-negative risk
+    estimator, NeurIPS, for the loss.
+
     Examples
     --------
     >>> import wlmc
@@ -37,16 +44,15 @@ class PlattScaling(Corrector):
 
         # Summing over equal scores, in order, makes the fit the same for any order of rows.
         distinct, position = np.unique(logits(rows.scores), return_inverse=True)
-        own = rows.labels.weights()
-        weights = Weights(
-            *(np.bincount(position, w).astype(float).round(14) for w in (own.positive, own.total))
-        )
-        design, unchanged = np.column_stack([distinct, np.ones_like(distinct)]), np.array([1.0, 0])
+        by_row = rows.labels.weights()
+        sums = (np.bincount(position, values) for values in (by_row.positive, by_row.total))
+        weights = Weights(*(values.astype(float).round(14) for values in sums))
+        terms, unchanged = np.column_stack([distinct, np.ones_like(distinct)]), np.array([1.0, 0])
 
         def objective(line: Floats) -> tuple[float, Floats]:
-            loss, gradient = nonnegative_log_loss(design @ line, weights)
+            loss, gradient = nonnegative_log_loss(terms @ line, weights)
             change = line - unchanged
-            return loss + RIDGE * change @ change, gradient @ design + 2 * RIDGE * change
+            return loss + RIDGE * change @ change, gradient @ terms + 2 * RIDGE * change
 
         # From a flat line both classes' parts of the loss are positive, so its slope is true.
         options = {"ftol": 1e-13, "gtol": 1e-9}
@@ -68,6 +74,10 @@ class PlattScaling(Corrector):
 class TemperatureScaling(PlattScaling):
     """A baseline that ignores groups: logit p = logit f / ``temperature_``.
 
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger (2017), On calibration of modern neural networks, ICML.
+
     Examples
     --------
     >>> import wlmc
@@ -77,6 +87,7 @@ class TemperatureScaling(PlattScaling):
     """
 
     _kind = "temperature"
+    # The slope stays above 0, so that the temperature is finite.
     _bounds = ((1e-4, None), (0.0, 0.0))
 
     @property
@@ -93,6 +104,11 @@ class HistogramBinning(Corrector):
     ----------
     bins : int
         How many bins of equal width.
+
+    References
+    ----------
+    Zadrozny and Elkan (2001), Obtaining calibrated probability estimates from decision trees and
+    naive Bayesian classifiers, ICML.
 
     Examples
     --------

@@ -1,4 +1,10 @@
-"""Trim extreme weights, so that no one row dominates a fit."""
+"""Trim extreme weights, so that no one row dominates a fit.
+
+References
+----------
+Potter (1990), A study of procedures to identify and trim extreme sampling weights, Proceedings of
+the Survey Research Methods Section, American Statistical Association.
+"""
 
 from dataclasses import replace
 

@@ -49,6 +49,12 @@ class Multicalibrator(Corrector):
     converged_ : bool
         False if fitting stopped early, of which it also warns.
 
+    References
+    ----------
+    The goal is that of Hébert-Johnson, Kim, Reingold and Rothblum (2018), Multicalibration:
+    calibration for the (computationally-identifiable) masses, ICML. The priors are tuned as in
+    MacKay (1992), Bayesian interpolation, Neural Computation 4(3).
+
     Examples
     --------
     >>> import wlmc

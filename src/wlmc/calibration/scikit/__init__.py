@@ -8,6 +8,6 @@ array([-0.25, -0.25])
 """
 
 from wlmc.calibration.scikit.classifier import MulticalibratedClassifier
-from wlmc.calibration.scikit.scorer import Scorer, make_scorer
+from wlmc.calibration.scikit.scorer import make_scorer
 
-__all__ = ["MulticalibratedClassifier", "Scorer", "make_scorer"]
+__all__ = ["MulticalibratedClassifier", "make_scorer"]

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.calibration.scikit.metadata import OURS, refuse_unknown, row_count
+from wlmc.calibration.scikit.metadata import refuse_unknown, row_count
 from wlmc.calibration.scikit.targets import ONLY_BINARY
 from wlmc.errors import InputError
 
@@ -38,18 +38,15 @@ def scores_of(estimator: Any, X: Any) -> Floats:
 
 
 def unrouted_arguments(
-    estimator: Any, sample_weight: Any, others: Mapping[str, Any]
+    estimator: Any, sample_weight: Any, others: Mapping[str, Any], ours: Sequence[str]
 ) -> dict[str, Any]:
     """The arguments of the estimator's ``fit``, when metadata routing is off."""
     names, takes_any = fit_parameters(estimator)
     if not takes_any:
-        refuse_unknown(others, [*OURS, *(name for name in names if name not in OURS)])
+        refuse_unknown(others, list(dict.fromkeys([*ours, *names])))
     if sample_weight is None:
         return dict(others)
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        step, estimator = estimator.steps[-1]
-        prefix += f"{step}__"
+    prefix, estimator = final_learner(estimator)
     names, takes_any = fit_parameters(estimator)
     if takes_any or "sample_weight" in names:
         return {f"{prefix}sample_weight": sample_weight, **others}
@@ -60,10 +57,23 @@ def unrouted_arguments(
     return dict(others)
 
 
+def final_learner(estimator: Any) -> tuple[str, Any]:
+    """The estimator that a keyword of ``fit`` reaches, and the prefix that takes it there."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        prefix, learner = final_learner(last)
+        return f"{step}__{prefix}", learner
+    names, takes_any = fit_parameters(estimator)
+    # A search, for one, hands its keywords to the estimator inside it.
+    if takes_any and "sample_weight" not in names and hasattr(estimator, "estimator"):
+        return final_learner(estimator.estimator)
+    return "", estimator
+
+
 def fit_parameters(estimator: Any) -> tuple[list[str], bool]:
     """The names that ``fit`` takes after ``X`` and ``y``, and whether it takes any other."""
     parameters = list(inspect.signature(estimator.fit).parameters.values())[2:]
-    names = [own.name for own in parameters if own.kind is not own.VAR_KEYWORD]
+    names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
     return names, len(names) < len(parameters)
 
 
@@ -84,11 +94,11 @@ def out_of_fold_scores(
         seen, unseen = _safe_indexing(X, train), _safe_indexing(X, test)
         if get_tags(estimator).input_tags.pairwise:
             seen, unseen = (_safe_indexing(part, train, axis=1) for part in (seen, unseen))
-        own = {
+        of_train = {
             name: _safe_indexing(value, train) if row_count(value) == len(y) else value
             for name, value in arguments.items()
         }
-        total[test] += scores_of(clone(estimator).fit(seen, y[train], **own), unseen)
+        total[test] += scores_of(clone(estimator).fit(seen, y[train], **of_train), unseen)
         count[test] += 1
     if not count.any():
         raise InputError("cv", "gives no rows to test. A generator of splits can be used only once")

@@ -1,5 +1,6 @@
 """A classifier whose probabilities are corrected within groups."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -19,10 +20,11 @@ from wlmc.calibration.multicalibrator import Multicalibrator
 from wlmc.calibration.scikit.base_model import out_of_fold_scores, scores_of, unrouted_arguments
 from wlmc.calibration.scikit.metadata import (
     GROUPS,
-    OURS,
     check_same_rows,
     drawn_from,
     groups_from,
+    metadata_names,
+    per_row_arguments,
     refuse_unknown,
     with_length,
 )
@@ -30,6 +32,7 @@ from wlmc.calibration.scikit.scorer import scored_rows
 from wlmc.calibration.scikit.targets import PLAIN_PAIRS, checked_target, labels_to_fit
 from wlmc.errors import InputError
 from wlmc.labels import Clean, Supervision
+from wlmc.labels.arguments import Holds
 from wlmc.rows import Rows
 from wlmc.stats import losses
 
@@ -37,9 +40,9 @@ from wlmc.stats import losses
 class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """A classifier whose probabilities are corrected within groups, from weak labels.
 
-    ``y`` is the weak observation. With `Clean`, `Gold` and `Noisy` it can hold any two class
-    labels, and the one that sorts last is the positive class. In the other regimes it is not a
-    class, and the classes are 0 and 1.
+    ``y`` is the weak observation. In a regime whose first argument is called ``y``, such as
+    `Clean`, `Gold` or `Noisy`, it can hold any two class labels, and the one that sorts last is the
+    positive class. In the other regimes it is not a class, and the classes are 0 and 1.
 
     Parameters
     ----------
@@ -87,8 +90,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     array([[0.5, 0.5]])
     """
 
-    __metadata_request__fit: ClassVar = dict.fromkeys(OURS, True)
-    __metadata_request__score: ClassVar = dict.fromkeys(OURS, True)
+    __metadata_request__fit: ClassVar = dict.fromkeys(metadata_names(), True)
+    __metadata_request__score: ClassVar = dict.fromkeys(metadata_names(), True)
     __metadata_request__predict: ClassVar = {GROUPS: True}
     __metadata_request__predict_proba: ClassVar = {GROUPS: True}
     __metadata_request__decision_function: ClassVar = {GROUPS: True}
@@ -133,7 +136,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             The group columns, if they are not in ``X``.
         sample_weight : column, optional
             Sampling weights, as in `audit`. Both the estimator and the corrector use them. In a
-            ``Pipeline`` without metadata routing, the last step does.
+            ``Pipeline`` without metadata routing, the last step does, inside a search too.
         **metadata : column
             ``clusters`` and ``strata``; the regime's arguments that differ by row, such as
             ``pair``, ``cheap``, ``chance``, ``workers`` or a rate; and any for the estimator's
@@ -146,7 +149,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         """
         y, sample_weight = checked_target(y), with_length(sample_weight)
         ours = {GROUPS: sensitive_features, "sample_weight": sample_weight}
-        ours |= {name: metadata.pop(name) for name in OURS if name in metadata}
+        known = metadata_names(self.supervision)
+        ours |= {name: metadata.pop(name) for name in known if name in metadata}
         check_same_rows(X, {"y": y, **ours})
         labels, classes = labels_to_fit(self.supervision, y, ours)
         groups = groups_from(X, self.groups, sensitive_features)
@@ -155,7 +159,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
         estimator = clone(self.estimator)
         if isinstance(estimator, FrozenEstimator):
-            refuse_unknown(metadata)
+            refuse_unknown(metadata, known)
             scores = scores_of(estimator, X)
             check_same_classes(classes, estimator)
         else:
@@ -173,7 +177,12 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             scores, rows.labels, rows.groups, despite_contradictions=self.despite_contradictions
         )
         self.estimator_, self.classes_ = estimator, classes
-        self.had_chances_ = ours.get("chance") is not None
+        # Signals only make an estimate more precise. Any other argument changes what y means.
+        self.needed_to_score_ = [
+            name
+            for name, holds in per_row_arguments(self.supervision).items()
+            if ours.get(name) is not None and holds is not Holds.SIGNALS
+        ]
         return self
 
     def _routed(
@@ -186,7 +195,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             return dict(routed.estimator.fit), dict(routed.splitter.split)
         wanted = metadata_routing.get_routing_for_object(self.cv).consumes("split", others)
         for_splitter = {name: others.pop(name) for name in wanted}
-        return unrouted_arguments(self.estimator, sample_weight, others), for_splitter
+        ours = metadata_names(self.supervision)
+        return unrouted_arguments(self.estimator, sample_weight, others, ours), for_splitter
 
     def _splits(
         self, X: Any, suggested: np.ndarray, labels: Supervision, arguments: dict[str, Any]
@@ -261,7 +271,14 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     def get_metadata_routing(self) -> metadata_routing.MetadataRouter:
         fits = metadata_routing.MethodMapping().add(caller="fit", callee="fit")
         splits = metadata_routing.MethodMapping().add(caller="fit", callee="split")
-        router = metadata_routing.MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        # The class requests what the built-in regimes take, and a user's own may take more.
+        request = copy.deepcopy(super().get_metadata_routing())
+        for method in (request.fit, request.score):
+            for name in metadata_names(self.supervision):
+                if name not in method.requests:
+                    method.add_request(param=name, alias=True)
+        router = metadata_routing.MetadataRouter(owner=type(self).__name__)
+        router.add_self_request(request)
         router.add(estimator=self.estimator, method_mapping=fits)
         return router.add(splitter=self.cv, method_mapping=splits)
 

@@ -1,6 +1,7 @@
 """What comes with ``X`` and ``y``: the groups, the regime's per-row arguments and the design."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,27 +9,53 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import TableLike
+from wlmc.calibration.preparing import SAMPLING_DESIGN
 from wlmc.errors import InputError, choices
+from wlmc.labels import REGIMES, Supervision
+from wlmc.labels.arguments import Argument, Holds, arguments_of
 
-#: The regimes' arguments that can have a value for each row.
-PER_ROW = (
-    "false_positive_rate",
-    "false_negative_rate",
-    "label_frequency",
-    "pair",
-    "cheap",
-    "chance",
-    "workers",
-)
-#: The sampling design.
-DRAWN = ("sample_weight", "clusters", "strata")
 # scikit-learn keeps the name `groups` for the metadata of its splitters.
 GROUPS = "sensitive_features"
-#: All of these are requested by default.
-OURS = (GROUPS, *PER_ROW, *DRAWN)
+
+#: What makes labels of ``y``: a regime's class, or any function that calls one.
+Regime = Callable[..., Supervision]
 
 
-def refuse_unknown(names: Iterable[str], known: Sequence[str] = OURS) -> None:
+def per_row_arguments(supervision: Regime | None = None) -> dict[str, Holds]:
+    """The arguments after ``y`` that can differ by row, of this regime and of the built-in ones.
+
+    The built-in ones always count, since a function may pass its keywords on to any of them.
+    """
+    regimes = [*([] if supervision is None else [supervision]), *REGIMES.values()]
+    return {
+        argument.name: argument.holds
+        for regime in regimes
+        for argument in arguments_after_y(regime)
+        if argument.per_row
+    }
+
+
+def arguments_after_y(regime: Any) -> list[Argument]:
+    if not callable(regime):
+        cause = f"must make labels of y, as wlmc.Clean does, but is a {type(regime).__name__}"
+        raise InputError("supervision", cause)
+    return arguments_of(regime)[1:]
+
+
+def takes(supervision: Regime, name: str) -> bool:
+    try:
+        inspect.signature(supervision).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    return True
+
+
+def metadata_names(supervision: Regime | None = None) -> list[str]:
+    """All that may come with ``X`` and ``y``. Each is requested by default."""
+    return [GROUPS, *per_row_arguments(supervision), *SAMPLING_DESIGN]
+
+
+def refuse_unknown(names: Iterable[str], known: Sequence[str]) -> None:
     for name in names:
         if name == "groups" and name not in known:
             cause = f"give the groups to correct as {GROUPS}, and dependent rows as clusters"
@@ -58,7 +85,7 @@ def check_same_rows(X: Any, columns: Mapping[str, Any]) -> None:
 
 
 def drawn_from(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: metadata.get(name) for name in DRAWN}
+    return {name: metadata.get(name) for name in SAMPLING_DESIGN}
 
 
 def groups_from(X: Any, columns: Sequence[Any] | None, given: TableLike | None) -> TableLike | None:

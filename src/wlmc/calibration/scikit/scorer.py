@@ -13,11 +13,12 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.calibration.scikit.base_model import positive_column
 from wlmc.calibration.scikit.metadata import (
     GROUPS,
-    OURS,
     check_same_rows,
     drawn_from,
     groups_from,
+    metadata_names,
     refuse_unknown,
+    takes,
 )
 from wlmc.calibration.scikit.targets import checked_target, labels_to_score
 from wlmc.errors import InputError, choices
@@ -39,14 +40,8 @@ def scored_rows(
     metadata: dict[str, Any],
 ) -> tuple[Floats, Weights, Membership]:
     """The estimator's scores, and what estimates a metric of them from weak labels."""
-    refuse_unknown(metadata)
-    last_step = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    if getattr(last_step, "had_chances_", False) and metadata.get("chance") is None:
-        raise InputError(
-            "chance",
-            "was given to fit, and a score without it would be biased. A search passes it on only "
-            "after sklearn.set_config(enable_metadata_routing=True)",
-        )
+    refuse_unknown(metadata, metadata_names(supervision))
+    check_same_arguments(estimator, supervision, metadata)
     y, given = checked_target(y), metadata.get(GROUPS)
     check_same_rows(X, {"y": y, **metadata})
     routing = metadata_routing.get_routing_for_object(estimator)
@@ -59,8 +54,21 @@ def scored_rows(
     return rows.scores, rows.labels.given(rows.scores, grouped).weights(), grouped.membership
 
 
+def check_same_arguments(
+    estimator: Any, supervision: Callable[..., Supervision], metadata: dict[str, Any]
+) -> None:
+    last_step = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    for name in getattr(last_step, "needed_to_score_", ()):
+        if metadata.get(name) is None and takes(supervision, name):
+            raise InputError(
+                name,
+                "was given to fit, and a score without it would be biased. A search passes it on "
+                "only after sklearn.set_config(enable_metadata_routing=True)",
+            )
+
+
 @dataclass(frozen=True)
-class Scorer:
+class WeakLabelScorer:
     supervision: Callable[..., Supervision]
     metric: str
     groups: Sequence[Any] | None
@@ -88,7 +96,7 @@ class Scorer:
 
     def get_metadata_routing(self) -> metadata_routing.MetadataRequest:
         request = metadata_routing.MetadataRequest(owner=type(self).__name__)
-        for name in OURS:
+        for name in metadata_names(self.supervision):
             request.score.add_request(param=name, alias=True)
         return request
 
@@ -98,7 +106,7 @@ def make_scorer(
     *,
     metric: Literal["brier", "mc", "ece"] = "brier",
     groups: Sequence[Any] | None = None,
-) -> Scorer:
+) -> WeakLabelScorer:
     """Make a ``scoring=`` for scikit-learn: minus a metric, as estimated from weak labels.
 
     A search passes ``sample_weight`` on to it. It passes any other column, such as ``chance`` or
@@ -128,4 +136,4 @@ def make_scorer(
     """
     if metric not in METRICS:
         raise InputError("metric", f"{metric!r} is unknown. {choices(metric, METRICS)}")
-    return Scorer(supervision, metric, groups)
+    return WeakLabelScorer(supervision, metric, groups)

@@ -1,7 +1,7 @@
 """From scikit-learn's ``y`` to labels, and the two classes that it names."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,11 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from wlmc import inputs
-from wlmc.calibration.scikit.metadata import PER_ROW, with_length
+from wlmc.calibration.scikit.metadata import Regime, per_row_arguments, with_length
 from wlmc.errors import AssumptionWarning, InputError
-from wlmc.labels import Noisy, Supervision
+from wlmc.labels import Supervision
 from wlmc.rows import checked_labels
 
-Regime = Callable[..., Supervision]
 #: In the words of scikit-learn, whose checks look for them.
 ONLY_BINARY = "Only binary classification is supported."
 #: The pairs of classes in which everyone takes the second as the positive one.
@@ -24,7 +23,7 @@ PLAIN_PAIRS = ([0, 1], [-1, 1])
 
 
 def checked_target(y: Any) -> Any:
-    """A column, or the table of votes that `Annotators` takes."""
+    """A column, or a table, for a regime that observes several things of a row."""
     if y is None:
         raise InputError("y", "this estimator requires y to be passed, but the target y is None")
     y = with_length(y)
@@ -44,7 +43,7 @@ def labels_to_fit(
         return labels, np.array([0, 1], dtype=bool if is_boolean else int)
     classes = classes_of(y)
     labels = checked_labels(regime(encoded(y, classes)))
-    if isinstance(labels, Noisy) and classes.tolist() not in PLAIN_PAIRS:
+    if labels.assumptions and classes.tolist() not in PLAIN_PAIRS:
         warnings.warn(
             f"The error rates are read with {inputs.plain(classes[1])!r} as the positive class, "
             "since it sorts last. If it is not, give y as 0 and 1.",
@@ -69,8 +68,8 @@ def labels_to_score(
 
 
 def with_per_row_arguments(supervision: Regime, metadata: Mapping[str, Any]) -> Regime:
-    per_row = {name: metadata[name] for name in PER_ROW if metadata.get(name) is not None}
-    return partial(supervision, **per_row)
+    given = [name for name in per_row_arguments(supervision) if metadata.get(name) is not None]
+    return partial(supervision, **{name: metadata[name] for name in given})
 
 
 def as_it_stands(regime: Regime, y: Any) -> Supervision | None:
@@ -78,7 +77,7 @@ def as_it_stands(regime: Regime, y: Any) -> Supervision | None:
     try:
         return checked_labels(regime(y))
     except InputError as error:
-        # Only Clean, Noisy and Gold observe a class, and only they call their argument y.
+        # A regime that observes the class, rightly or not, calls its first argument y.
         if error.argument != "y" or np.ndim(y) != 1:
             raise
         if inputs.as_series("y", y).dropna().isin([0, 1]).all():
