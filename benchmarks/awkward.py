@@ -1,12 +1,36 @@
 """Does Multicalibrator ever fail badly? Seeded fits on scores and weights that are hard on it."""
 
 import argparse
+import warnings
 
+import numpy as np
 import pandas as pd
 
+import wlmc
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
-from tests.calibration.awkward import fit
+from wlmc.simulation.awkward import awkward_case
+
+
+def fit(seed: int) -> dict[str, object]:
+    kind, regime, world, rows, weight = awkward_case(seed)
+    with warnings.catch_warnings(action="ignore"):
+        ours, binned = (
+            model.fit(*rows, sample_weight=weight, despite_contradictions=True)
+            for model in (wlmc.Multicalibrator(), wlmc.HistogramBinning())
+        )
+    outputs = [world.scores, *(m.predict(world.scores, world.groups) for m in (binned, ours))]
+    unchanged, histogram, error = (np.sqrt(world.excess_brier(output)) for output in outputs)
+    return {
+        "seed": seed,
+        "kind": kind,
+        "regime": regime,
+        "no change": unchanged,
+        "histogram binning": histogram,
+        "Multicalibrator": error,
+        "excess": error - min(unchanged, histogram),
+        "not converged": not ours.converged_,
+    }
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from sklearn.metrics import log_loss
 from support import drawn, world
 
 import wlmc
-from tests.calibration import awkward
 from wlmc.calibration.multicalibrator import fitting, model_matrix
+from wlmc.simulation.awkward import awkward_case
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
@@ -81,10 +81,17 @@ def test_degenerate_samples_without_a_fault_are_left_alone(scores, y):
 
 
 # Seed 88 has a rare outcome and noisy labels, where the tuning of priors can drop a needed term.
+@pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 @pytest.mark.parametrize("seed", [*range(36), 88])
 def test_it_is_never_much_worse_than_the_simple_choices_on_awkward_scores(seed):
-    found = awkward.fit(seed)
-    assert found["excess"] <= 0.03 and not found["not converged"]
+    _, _, known, rows, weight = awkward_case(seed)
+    ours, binned = (
+        model.fit(*rows, sample_weight=weight, despite_contradictions=True)
+        for model in (wlmc.Multicalibrator(), wlmc.HistogramBinning())
+    )
+    outputs = [known.scores, *(m.predict(known.scores, known.groups) for m in (binned, ours))]
+    unchanged, histogram, error = (np.sqrt(known.excess_brier(output)) for output in outputs)
+    assert error <= min(unchanged, histogram) + 0.03 and ours.converged_
 
 
 @pytest.mark.parametrize("copies", [20, 200, 20_000])

@@ -1,16 +1,16 @@
-"""Seeded fits on scores and weights that are hard on Multicalibrator. A benchmark runs more."""
+"""Samples whose scores or weights are hard on a corrector."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeClassifier
 
-import wlmc
 from wlmc.arrays import Floats
+from wlmc.labels import Supervision
 from wlmc.randomness import stream
 from wlmc.simulation import drawing
 from wlmc.simulation.worlds import World, make_world
@@ -71,7 +71,16 @@ def extreme_weights(world: World, rng: Rng) -> World:
 KINDS: list[Callable[[World, Rng], World]] = [tree, hard, gaps, saturated, rare, extreme_weights]
 
 
-def fit(seed: int) -> dict[str, object]:
+class Case(NamedTuple):
+    kind: str
+    regime: str
+    world: World
+    rows: tuple[Floats, Supervision, pd.DataFrame]
+    weight: Floats | None
+
+
+def awkward_case(seed: int) -> Case:
+    """Successive seeds go through every kind, and then every regime."""
     rng, kind = stream(seed, "awkward"), KINDS[seed % len(KINDS)]
     regime = list(ROWS_FOR_ONE)[seed // len(KINDS) % len(ROWS_FOR_ONE)]
     world = kind(make_world("mixed", seed=seed, rows=POPULATION), rng)
@@ -87,20 +96,4 @@ def fit(seed: int) -> dict[str, object]:
         weight = rng.lognormal(0, 1.5, len(view.rows))
         weight[rng.choice(len(weight), 3)] *= 1_000
     rows = world.scores[view.rows], view.labels, world.groups.iloc[view.rows]
-    with warnings.catch_warnings(action="ignore"):
-        ours, binned = (
-            model.fit(*rows, sample_weight=weight, despite_contradictions=True)
-            for model in (wlmc.Multicalibrator(), wlmc.HistogramBinning())
-        )
-    outputs = [world.scores, *(m.predict(world.scores, world.groups) for m in (binned, ours))]
-    unchanged, histogram, error = (np.sqrt(world.excess_brier(output)) for output in outputs)
-    return {
-        "seed": seed,
-        "kind": kind.__name__.replace("_", " "),
-        "regime": regime,
-        "no change": unchanged,
-        "histogram binning": histogram,
-        "Multicalibrator": error,
-        "excess": error - min(unchanged, histogram),
-        "not converged": not ours.converged_,
-    }
+    return Case(kind.__name__.replace("_", " "), regime, world, rows, weight)
