@@ -28,6 +28,8 @@ sweep:
   real_labels: []
   vary: {} # Any other setting, as in sweep.vary.regime.uu.draw.shares=[[0.8,0.2],[0.6,0.4]]
 
+shared: {} # Values that several settings follow, as ${shared.error}, so that they vary together.
+
 source: bundled # Or download. A data set that is not bundled is always downloaded.
 training: clean # Or weak: base models learn from the weak labels alone.
 mode: frozen # Or finetune, for the pretrained backbones.
@@ -35,10 +37,6 @@ mode: frozen # Or finetune, for the pretrained backbones.
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0 # Fixes the test split. Seeds reshuffle the other rows.
 min_group_share: 0.005
-
-views: # Of weak labels, one for each split.
-  repeats: false # True draws rows with replacement, which makes a corrector overrate its evidence.
-  prior: outside_test # Or train: the rows whose share of positives is the stated prior.
 
 # Gives each row a confidence, in the regimes that need one.
 teacher:
@@ -49,15 +47,13 @@ teacher:
     l2_regularization: 1.0
     early_stopping: true
   folds: 3
-  # For images and texts it is this head, on a frozen backbone's features and the groups.
+  # For images and texts it is this head, on the groups and all the sweep's backbones' features.
   head:
     _target_: sklearn.model_selection.GridSearchCV
     estimator: {_target_: sklearn.linear_model.LogisticRegression, max_iter: 1000}
     param_grid: {C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
     scoring: neg_log_loss
     cv: 3
-  backbones: {image: vit, text: distilbert}
-  components: null # With a number, it is the model above, on that many leading components.
 
 evaluation:
   bins: 10

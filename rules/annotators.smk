@@ -9,7 +9,7 @@ rule annotate:
         labels=in_sweep(*LABELS),
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
-        code=code("pipeline/stages/annotate.py") + BASICS + AUDITING,
+        code=code("pipeline/stages/annotate.py") + CORRECTING,
         methods=targets_of("annotate"),
     output:
         annotated="data/interim/{dataset}/{model}/{annotated}.parquet",

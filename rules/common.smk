@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 from string import Formatter
 
@@ -10,6 +11,7 @@ from snakemake.settings.types import DeploymentMethod
 from wlmc.errors import InputError
 from wlmc.pipeline.planning.cells import cells_of, segment
 from wlmc.pipeline.planning.config import load_experiment
+from wlmc.pipeline.planning.simulations import simulations_of
 from wlmc.pipeline.targets import targets_in
 
 try:
@@ -22,6 +24,8 @@ CONFIG, NAME = EXPERIMENT.config, EXPERIMENT.name
 DATASETS, STUDIES = CONFIG["sweep"]["datasets"], CONFIG["sweep"]["studies"]
 ANNOTATORS = CONFIG["annotators"]
 MEDIA = [name for name in DATASETS if CONFIG["dataset"][name]["modality"] != "table"]
+# Each varied setting, by its part of a file's name.
+VARIED = {re.sub(r"\W+", "_", key): key for key in EXPERIMENT.variants[0][0]}
 
 
 def prepend(variable, *folders):
@@ -31,6 +35,7 @@ def prepend(variable, *folders):
 
 # Jobs run this checkout's code, whatever is installed, and outside conda with this very Python.
 IMPORTED_FROM = [ROOT / "src", ROOT]
+SEARCHED = [*IMPORTED_FROM, *map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     folders = shlex.quote(os.pathsep.join(map(str, IMPORTED_FROM)))
     shell.prefix(f"set -euo pipefail; export PYTHONPATH={folders}; ")  # Snakemake clears it.
@@ -95,7 +100,7 @@ def if_annotators(*files):
 
 
 def titles_in(group):
-    return {name: own["title"] or name for name, own in CONFIG[group].items()}
+    return {name: option["title"] or name for name, option in CONFIG[group].items()}
 
 
 def location(wildcards):
@@ -149,42 +154,37 @@ def records(wildcards):
     stages += if_datasets("teach", "weak_labels", "correct", "estimate") + if_annotators("annotate")
     patterns = [getattr(rules, name).output.record for name in stages]
     found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
-    found += expand(rules.simulate.output.record, simulation=SIMULATIONS.values())
+    found += expand(rules.simulate.output.record, simulation=SIMULATIONS)
     return found + networks(wildcards, "record")
 
 
-def simulations_in(config):
-    """Each study's settings, and those of the error curve in Figure 1."""
-    regimes = {name: config["regime"][name] for name in config["sweep"]["regimes"]}
-    curve = {"_target_": "wlmc.pipeline.studies.convergence.simulate", **config["error_curve"]}
-    curve["regimes"] = {own["title"] or name: own["draw"] for name, own in regimes.items()}
-    return {name: own["simulate"] for name, own in config["study"].items()} | {"error_curve": curve}
+def simulations(studies=(), regimes=()):
+    return list(simulations_of(EXPERIMENT, list(studies), list(regimes)))
 
 
-SIMULATIONS = {
-    name: segment(name, simulations_in(CONFIG)[name], simulations_in(EXPERIMENT.plain)[name])
-    for name in STUDIES + if_datasets("error_curve")
-}
+CURVES = simulations(regimes=if_datasets(*CONFIG["sweep"]["regimes"]))
+SIMULATIONS = {run.part: run for run in CURVES + simulations(STUDIES)}
+# By the name of their table and figure. A study that the sweep varies has one for each value.
+STUDY_RUNS = {run.part if run.label else run.name: run for run in simulations(STUDIES)}
 
 
-def simulation(name):
-    return rules.simulate.output.table.format(simulation=SIMULATIONS[name])
+def simulated(*runs):
+    return [rules.simulate.output.table.format(simulation=run.part) for run in runs]
 
 
 def simulation_settings(wildcards):
-    (name,) = (name for name, own in SIMULATIONS.items() if own == wildcards.simulation)
-    return {"simulate": simulations_in(CONFIG)[name]}
+    return {"simulate": SIMULATIONS[wildcards.simulation].settings}
 
 
 def study_drawing(wildcards):
-    study = CONFIG["study"][wildcards.study]
-    return {"name": wildcards.study, "title": study["title"], "figure": study["figure"]}
+    run = STUDY_RUNS[wildcards.study]
+    study = CONFIG["study"][run.name]
+    return {"title": (study["title"] or run.name) + run.label, "figure": study["figure"]}
 
 
-def drawing(datasets, numbers):
-    return json.dumps(
-        {"datasets": datasets, "numbers": [*numbers], "selection": CONFIG["selection"]}
-    )
+def drawing(datasets):
+    main = [name for name, method in CONFIG["method"].items() if method["main"]]
+    return json.dumps({"datasets": datasets, "selection": CONFIG["selection"], "main": main})
 
 
 def figure(name, caption, category):

@@ -102,7 +102,9 @@ rule group:
     """Find each group's members."""
     input:
         columns=in_sweep(rules.prepare_table.output.columns, rules.prepare_media.output.columns),
-        code=code("pipeline/stages/group.py", "pipeline/datasets/expressions.py") + BASICS,
+        code=code("pipeline/stages/group.py", "pipeline/datasets/expressions.py")
+        + BASICS
+        + folders("groups"),
     output:
         groups="data/interim/{dataset}/groups.parquet",
         record="data/interim/{dataset}/groups.json",
@@ -126,8 +128,9 @@ rule weak_labels:
     input:
         labels=in_sweep(*LABELS),
         splits=rules.split.output.splits,
+        groups=rules.group.output.groups,
         confidence=in_sweep("data/interim/{dataset}/{teacher}/confidence.parquet"),
-        code=code("pipeline/stages/weak_labels.py") + BASICS,
+        code=code("pipeline/stages/weak_labels.py", "pipeline/views.py") + LABELLING,
         draw=targets_of("weak_labels"),
     output:
         views="data/interim/{dataset}/weak_labels/{regime}.pickle",
@@ -144,5 +147,5 @@ rule weak_labels:
         "Drawing {wildcards.regime} labels for {wildcards.dataset}"
     shell:
         "python -m wlmc.pipeline weak_labels --labels {input.labels} --splits {input.splits}"
-        " --confidence {input.confidence} --views {output.views} --record {output.record}"
-        " --config {params.config:q} 2> {log}"
+        " --groups {input.groups} --confidence {input.confidence} --views {output.views}"
+        " --record {output.record} --config {params.config:q} 2> {log}"

@@ -15,7 +15,7 @@ rule correct:
         labels=in_sweep(*LABELS),
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
-        code=code("pipeline/stages/correct.py") + BASICS + AUDITING,
+        code=code("pipeline/stages/correct.py") + CORRECTING,
         methods=targets_of("correct"),
     output:
         corrected="data/interim/{dataset}/{model}/{corrected}/corrected.parquet",
@@ -47,8 +47,9 @@ rule estimate:
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
         confidence=in_sweep(rules.teach.output.confidence),
-        code=code("pipeline/stages/estimate.py", "pipeline/reporting/results.py")
-        + BASICS
+        code=code(
+            "pipeline/stages/estimate.py", "pipeline/reporting/results.py", "pipeline/naming.py"
+        )
         + AUDITING,
     output:
         estimates="data/interim/{dataset}/{model}/{corrected}/{estimates}.parquet",
@@ -89,7 +90,7 @@ rule collect:
     input:
         sweep=rules.describe.output,
         estimates=in_sweep(rules.estimate.output.estimates),
-        code=code("pipeline/stages/collect.py", "pipeline/reporting/results.py"),
+        code=code("pipeline/stages/collect.py") + REPORTING,
     output:
         runs=f"data/interim/sweeps/{NAME}/runs.parquet",
         data=f"data/interim/sweeps/{NAME}/data.json",
@@ -107,7 +108,8 @@ rule collect:
 rule simulate:
     """Run a study on a synthetic population."""
     input:
-        code=code("pipeline/stages/simulate.py", "pipeline/studies/*.py") + BASICS + AUDITING,
+        code=code("pipeline/stages/simulate.py", "pipeline/studies/*.py", "pipeline/views.py")
+        + CORRECTING,
         study=lambda wildcards: modules_named_in(simulation_settings(wildcards)),
     output:
         table="data/interim/studies/{simulation}/table.parquet",

@@ -54,7 +54,7 @@ rule join_seeds:
     """Put a fine-tuned model's scores for each seed side by side."""
     input:
         networks=networks,
-        code=code("pipeline/stages/join_seeds.py"),
+        code=code("pipeline/stages/join_seeds.py") + BASICS,
     output:
         scores="data/interim/{dataset}/{backbone}.finetuned/scores.parquet",
         record="data/interim/{dataset}/{backbone}.finetuned/scores.json",
@@ -135,7 +135,7 @@ rule teach:
         labels=in_sweep(*LABELS),
         splits=rules.split.output.splits,
         groups=rules.group.output.groups,
-        code=code("pipeline/stages/teach.py") + FITTING,
+        code=code("pipeline/stages/teach.py", "pipeline/models/features.py") + BASICS,
         model=targets_of("teach"),
     output:
         confidence="data/interim/{dataset}/{teacher}/confidence.parquet",

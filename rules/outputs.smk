@@ -1,5 +1,6 @@
 TABLES = ["data", "base_models", "summary", *(f"table_{name}" for name in DATASETS)]
-CURVE = "convergence" if "convergence" in STUDIES else "error_curve"
+# The bound is judged on the convergence study if there is one, which has every regime.
+BOUNDS = simulations({"convergence"} & {*STUDIES}) or CURVES
 
 
 rule tables:
@@ -30,7 +31,7 @@ rule estimation_figure:
     """Draw Figure 1."""
     input:
         runs=rules.collect.output.runs,
-        curve=lambda _: simulation("error_curve"),
+        curves=simulated(*CURVES),
         code=code("pipeline/stages/estimation_figure.py") + DRAWING,
     output:
         picture=figure("figure1", "figure1", "Estimation"),
@@ -41,19 +42,23 @@ rule estimation_figure:
         f"logs/estimation_figure/{NAME}.tsv"
     conda:
         "envs/stages.yml"
+    params:
+        config=as_json(labels=[run.label for run in CURVES]),
     shell:
-        "python -m wlmc.pipeline estimation_figure --results {input.runs} --curve {input.curve}"
-        " --picture {output.picture} 2> {log}"
+        "python -m wlmc.pipeline estimation_figure --results {input.runs} --curves {input.curves}"
+        " --picture {output.picture} --config {params.config:q} 2> {log}"
 
 
 rule correction_figures:
-    """Draw Figures 2 to 6 for one data set."""
+    """Draw Figures 2 to 6 for one data set, and the last four again with every method."""
     input:
         runs=rules.collect.output.runs,
         code=code("pipeline/stages/correction_figures.py") + DRAWING,
     output:
         pictures=[figure(f"figure{n}_{{dataset}}", f"figure{n}", "Correction") for n in range(2, 7)],
         pdfs=[f"figures/{NAME}/figure{n}_{{dataset}}.pdf" for n in range(2, 7)],
+        full=[f"figures/{NAME}/full/figure{n}_{{dataset}}.png" for n in range(3, 7)],
+        full_pdfs=[f"figures/{NAME}/full/figure{n}_{{dataset}}.pdf" for n in range(3, 7)],
     log:
         f"logs/correction_figures/{NAME}/{{dataset}}.log",
     benchmark:
@@ -61,28 +66,52 @@ rule correction_figures:
     conda:
         "envs/stages.yml"
     params:
-        config=lambda wildcards: drawing([wildcards.dataset], range(2, 7)),
+        config=lambda wildcards: drawing([wildcards.dataset]),
     shell:
         "python -m wlmc.pipeline correction_figures --results {input.runs}"
-        " --pictures {output.pictures} --config {params.config:q} 2> {log}"
+        " --pictures {output.pictures} --full {output.full} --config {params.config:q} 2> {log}"
 
 
 use rule correction_figures as large_model_figures with:
     output:
         pictures=[figure(f"figure{n}", f"figure{n}", "Correction") for n in (3, 4)],
         pdfs=[f"figures/{NAME}/figure{n}.pdf" for n in (3, 4)],
+        full=[f"figures/{NAME}/full/figure{n}.png" for n in (3, 4)],
+        full_pdfs=[f"figures/{NAME}/full/figure{n}.pdf" for n in (3, 4)],
     log:
         f"logs/large_model_figures/{NAME}.log",
     benchmark:
         f"logs/large_model_figures/{NAME}.tsv"
     params:
-        config=lambda _: drawing(MEDIA, [3, 4]),
+        config=lambda _: drawing(MEDIA),
+
+
+rule swept:
+    """Tabulate and draw the result against one setting that the sweep varies."""
+    input:
+        runs=rules.collect.output.runs,
+        code=code("pipeline/stages/swept.py") + DRAWING,
+    output:
+        multiext(f"results/{NAME}/swept_{{setting}}", csv=".csv", md=".md", tex=".tex"),
+        picture=figure("swept_{setting}", "swept", "Sweep"),
+        pdf=f"figures/{NAME}/swept_{{setting}}.pdf",
+    log:
+        f"logs/swept/{NAME}/{{setting}}.log",
+    benchmark:
+        f"logs/swept/{NAME}/{{setting}}.tsv"
+    conda:
+        "envs/stages.yml"
+    params:
+        config=lambda wildcards: json.dumps({"key": VARIED[wildcards.setting]}),
+    shell:
+        "python -m wlmc.pipeline swept --results {input.runs} --csv {output.csv}"
+        " --picture {output.picture} --config {params.config:q} 2> {log}"
 
 
 rule study_table:
     """Write a study's table."""
     input:
-        simulation=lambda wildcards: simulation(wildcards.study),
+        simulation=lambda wildcards: simulated(STUDY_RUNS[wildcards.study]),
         code=code("pipeline/stages/study_table.py") + REPORTING,
     output:
         multiext(f"results/{NAME}/study_{{study}}", csv=".csv", md=".md", tex=".tex"),
@@ -100,7 +129,7 @@ rule study_table:
 rule study_figure:
     """Draw a study's figure."""
     input:
-        simulation=lambda wildcards: simulation(wildcards.study),
+        simulation=lambda wildcards: simulated(STUDY_RUNS[wildcards.study]),
         code=code("pipeline/stages/study_figure.py") + DRAWING,
         drawing=lambda wildcards: modules_named_in({"_target_": study_drawing(wildcards)["figure"]}),
     output:
@@ -123,10 +152,11 @@ rule claims:
     """Judge each of the paper's claims."""
     input:
         runs=if_datasets(rules.collect.output.runs),
-        curve=simulation(CURVE) if CURVE in SIMULATIONS else [],
+        curves=simulated(*BOUNDS),
         code=code("pipeline/stages/claims.py") + REPORTING,
     output:
-        report(f"results/{NAME}/claims.md", caption="captions/claims.rst", category="Claims"),
+        page=report(f"results/{NAME}/claims.md", caption="captions/claims.rst", category="Claims"),
+        csv=f"results/{NAME}/claims.csv",
     log:
         f"logs/claims/{NAME}.log",
     benchmark:
@@ -134,17 +164,24 @@ rule claims:
     conda:
         "envs/stages.yml"
     params:
-        config=as_json(studies=STUDIES, titles=titles_in("study")),
+        config=as_json(
+            labels=[run.label for run in BOUNDS],
+            studies={table: [run.name, run.label] for table, run in STUDY_RUNS.items()},
+            titles={group: titles_in(group) for group in ("study", "method")},
+        ),
     shell:
-        "python -m wlmc.pipeline claims --results {input.runs} --curve {input.curve}"
-        " --page {output} --config {params.config:q} 2> {log}"
+        "python -m wlmc.pipeline claims --results {input.runs} --curves {input.curves}"
+        " --page {output.page} --csv {output.csv} --config {params.config:q} 2> {log}"
 
 
 rule check_config:
-    """Check each _target_ and its arguments, early in the run, and write the config."""
+    """Check each _target_, try each regime and corrector on a few rows, and write the config."""
     input:
         sweep=rules.describe.output,
         code=code("pipeline/stages/check_config.py"),
+        methods=modules_named_in(
+            {name: CONFIG["method"][name] for name in CONFIG["sweep"]["methods"]}
+        ),
     output:
         report(
             f"results/{NAME}/config.yaml", caption="captions/provenance.rst", category="Provenance"
@@ -169,7 +206,7 @@ rule provenance:
         + if_annotators(rules.annotator_tables.output.data)
         + REAL_DATA,
         records=lambda wildcards: records(wildcards) + REAL_RECORDS,
-        code=code("pipeline/stages/provenance.py", "pipeline/reporting/results.py"),
+        code=code("pipeline/stages/provenance.py") + REPORTING,
     output:
         report(
             f"results/{NAME}/provenance.json",

@@ -9,7 +9,7 @@ TRIALS = trial_slices(CONFIG)
 AUDITS, BRIERS = (segment(k, TRIALS[k], trial_slices(EXPERIMENT.plain)[k]) for k in TRIALS)
 REAL_FIGURES = ["outcomes", "gap_errors", "brier", "error_rates"]
 REAL_TABLES = [*REAL_FIGURES, "dependence", "scores"]
-TRYING = code("pipeline/real_labels/table.py", "pipeline/real_labels/ways.py") + BASICS + AUDITING
+TRYING = code("pipeline/real_labels/table.py", "pipeline/real_labels/ways.py") + CORRECTING
 # Where nothing else runs, these claims are the sweep's claims page.
 ONLY_REAL = not DATASETS and not STUDIES
 
@@ -21,17 +21,19 @@ def real_table(wildcards):
 
 
 def real_download(wildcards):
-    name, _, own = real_table(wildcards)
-    return json.dumps(dict(group="real_labels", name=name, hub=None, downloads=own["downloads"]))
+    name, _, settings = real_table(wildcards)
+    return json.dumps(
+        dict(group="real_labels", name=name, hub=None, downloads=settings["downloads"])
+    )
 
 
 def real_folder(wildcards):
-    _, source, own = real_table(wildcards)
+    _, source, settings = real_table(wildcards)
     if source == "download":
         return rules.download_real_labels.output[0].format(**wildcards)
     if source == "bundled":
-        return os.path.relpath(ROOT / own["bundled"])
-    return os.path.expanduser(own["folder"])
+        return os.path.relpath(ROOT / settings["bundled"])
+    return os.path.expanduser(settings["folder"])
 
 
 def real_files(wildcards):
@@ -44,7 +46,9 @@ def real_files(wildcards):
 
 
 def real_descriptions(_):
-    about = [dict(dataset=n, source=s, title=own["title"] or n) for n, s, own in REAL.values()]
+    about = [
+        dict(dataset=n, source=s, title=settings["title"] or n) for n, s, settings in REAL.values()
+    ]
     return json.dumps({"about": about})
 
 

@@ -2,15 +2,28 @@
 
 
 def code(*patterns):
-    found = [file for pattern in patterns for file in ROOT.glob(f"src/wlmc/{pattern}")]
+    """The library's files that match. A pattern with no match means that a file has moved."""
+    found = []
+    for pattern in patterns:
+        if not (files := list(ROOT.glob(f"src/wlmc/{pattern}"))):
+            raise WorkflowError(f"The rules list src/wlmc/{pattern}, and there is no such file.")
+        found += files
     return sorted(os.path.relpath(file) for file in found)
 
 
+def folders(*names):
+    """Whole folders of the library, so that files can move within them."""
+    return code(*(f"{name}/**/*.py" for name in names))
+
+
 def modules_named_in(settings):
-    """The file of each `_target_` that is in this project."""
+    """The file of each `_target_` that is in this project, or in a folder on PYTHONPATH."""
     modules = sorted({spec["_target_"].rpartition(".")[0] for _, spec in targets_in(settings)})
-    files = [top / f"{name.replace('.', '/')}.py" for name in modules for top in IMPORTED_FROM]
-    return [os.path.relpath(file) for file in files if file.exists()]
+    found = []
+    for name in modules:
+        files = [top / f"{name.replace('.', '/')}.py" for top in SEARCHED]
+        found += [os.path.relpath(file) for file in files if file.exists()][:1]
+    return found
 
 
 def targets_of(stage):
@@ -32,11 +45,13 @@ FINETUNING = ENCODING + code(
     "randomness.py",
 )
 
-# The cheap stages list whole layers of the library.
-AUDITING = code("auditing/**/*.py", "calibration/**/*.py", "stats/**/*.py")
-ABOVE_BASICS = AUDITING + code("pipeline/**/*.py", "plots/**/*.py", "cli/**/*.py")
-BASICS = [file for file in code("**/*.py") if file not in ABOVE_BASICS]
+# The cheap stages list whole layers. None lists io, tables, report, cli or calibration/scikit.
+BASICS = code("arrays.py", "errors.py", "inputs.py", "randomness.py")
 BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
-FITTING = code("pipeline/models/features.py") + BASICS
-REPORTING = code("pipeline/reporting/*.py", "text.py", "randomness.py")
+LABELLING = BASICS + folders("groups", "labels", "regression")
+LABELLING += code("simulation/drawing.py", "simulation/populations.py")
+FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
+AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")
+CORRECTING = AUDITING + sorted({*folders("calibration")} - {*folders("calibration/scikit")})
+REPORTING = code("pipeline/reporting/*.py", "pipeline/naming.py", "text.py", "randomness.py")
 DRAWING = code("pipeline/figures/*.py", "plots/style.py") + REPORTING

@@ -1,2 +1,3 @@
 title: Histogram
 corrector: {_target_: wlmc.HistogramBinning, bins: 10}
+main: false

@@ -1,2 +1,3 @@
 title: Multicalibrator
 corrector: {_target_: wlmc.Multicalibrator}
+main: false

@@ -2,3 +2,4 @@
 title: Multicalibrator, no groups
 corrector: ${method.multicalibrator.corrector}
 sees_groups: false
+main: false

@@ -2,3 +2,4 @@
 title: WLMC, clean labels
 corrector: ${method.wlmc.corrector}
 labels: clean
+main: false

@@ -2,3 +2,4 @@
 title: WLMC, face value
 corrector: ${method.wlmc.corrector}
 labels: face_value
+main: false

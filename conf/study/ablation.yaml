@@ -3,9 +3,9 @@ figure: wlmc.pipeline.figures.studies.ablation
 simulate:
   _target_: wlmc.pipeline.studies.ablation.simulate
   regimes:
-    PU: ${regime.pu.draw}
-    UU: ${regime.uu.draw}
-    Noisy: ${regime.noisy.draw}
+    PU: ${regime.pu}
+    UU: ${regime.uu}
+    Noisy: ${regime.noisy}
   corrector: ${method.wlmc.corrector}
   variants:
     Parts:

@@ -5,16 +5,16 @@ simulate:
   sizes: [500, 2000, 8000, 32000, 128000]
   repeats: 60
   regimes:
-    Clean: ${regime.clean.draw}
-    Soft: ${regime.soft.draw}
-    Noisy: ${regime.noisy.draw}
-    PU: ${regime.pu.draw}
-    One-sample PU: ${regime.pu_one_sample.draw}
-    UU: ${regime.uu.draw}
-    Own matrix: ${regime.contaminated.draw}
-    Pconf: ${regime.pconf.draw}
-    Sconf: ${regime.sconf.draw}
-    SU: ${regime.su.draw}
-    DU: ${regime.du.draw}
-    SD: ${regime.sd.draw}
-    Pcomp: ${regime.pcomp.draw}
+    Clean: ${regime.clean}
+    Soft: ${regime.soft}
+    Noisy: ${regime.noisy}
+    PU: ${regime.pu}
+    One-sample PU: ${regime.pu_one_sample}
+    UU: ${regime.uu}
+    Own matrix: ${regime.contaminated}
+    Pconf: ${regime.pconf}
+    Sconf: ${regime.sconf}
+    SU: ${regime.su}
+    DU: ${regime.du}
+    SD: ${regime.sd}
+    Pcomp: ${regime.pcomp}

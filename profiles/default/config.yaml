@@ -10,3 +10,6 @@ resources: {gpu: 1}
 set-resources:
   embed: {gpu: 1}
   finetune: {gpu: 1}
+  # These come first, and hold the GPU's turn so that no long job starts before the check ends.
+  describe: {gpu: 1}
+  check_config: {gpu: 1}

@@ -32,6 +32,7 @@ groups:
   estimation_figure: outputs
   correction_figures: outputs
   large_model_figures: outputs
+  swept: outputs
   study_table: outputs
   study_figure: outputs
 group-components: {labels: 8, outputs: 8}

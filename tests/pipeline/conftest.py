@@ -79,8 +79,8 @@ def planned(overrides):
             files = (job.input._plainstrings(), job.output._plainstrings())
             about = (dict(job.params), job.shellcmd, [], dag.needrun(job))
             jobs[job] = Job(job.rule.name, job.wildcards_dict, *files, *about)
-        for job, own in jobs.items():
-            own.parents = [jobs[parent] for parent in dag.job_dependencies(job)]
+        for job, ours in jobs.items():
+            ours.parents = [jobs[parent] for parent in dag.job_dependencies(job)]
     return Plan(jobs.values())
 
 

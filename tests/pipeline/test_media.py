@@ -125,7 +125,7 @@ def test_both_modes_learn_and_reach_the_tables(dataset, sweep, capsys):
     assert runs["auc"].min() > 0.95
 
     makers = json.loads(Path(planned.make("provenance")[0][0]).read_text())["artefacts"]
-    (maker,) = (own for own in makers if planned.of("finetune")[0].output.record in own["records"])
+    (maker,) = (one for one in makers if planned.of("finetune")[0].output.record in one["records"])
     assert maker["device"] == "cpu" and "transformers" in maker["packages"]
     assert "finds no GPU" in capsys.readouterr().out
 
@@ -140,6 +140,15 @@ def test_both_heads_share_their_features_and_reach_the_claims_and_one_figure(swe
     assert page.count("| CivilComments | DistilBERT, fixed epochs | Pconf |") == 1
     assert page.count("| CivilComments | DistilBERT | Pconf |") == 2
     assert Path(planned.make("large_model_figures")[0].pictures[0]).name == "figure3.png"
+
+
+def test_the_teacher_sees_the_features_of_every_backbone_even_if_it_is_fine_tuned(sweep):
+    planned = sweep("celeba", "backbone=[vit,resnet] mode=finetune")
+    (job,) = planned.of("teach")
+    assert sorted(job.input.features) == sorted(j.output.features for j in planned.of("embed"))
+    assert len(job.input.features) == 2
+    confidence = pd.read_parquet(planned.make("teach")[0].confidence)["seed0"]
+    assert ((confidence > 0.5) == POSITIVE)[confidence.notna()].all()
 
 
 def test_a_cpu_embeds_in_full_precision_and_records_it(sweep):

@@ -9,17 +9,14 @@ import pytest
 import yaml
 from support import ROOT
 
+import wlmc
 from wlmc.pipeline.planning.schema import GROUPS
 
 PAPER = "experiment=paper"
 #: Messages, type names and the parsing of yes and no: they are imported, and change no number.
-HARMLESS = {
-    "wlmc.errors",
-    "wlmc.arrays",
-    "wlmc.inputs",
-    "wlmc.io.values",
-    "wlmc.pipeline.targets",
-}
+HARMLESS = {"wlmc.errors", "wlmc.arrays", "wlmc.inputs", "wlmc.text", "wlmc.pipeline.targets"}
+#: Files, engines and views. Results and correctors import them when asked to, which no job does.
+OUTER = ("io", "atomic", "tables", "report", "cli", "calibration.scikit")
 
 
 def scores(plan):
@@ -32,7 +29,7 @@ def settings(job):
 
 def expensive(plan):
     """All that Snakemake compares to decide on these jobs, and on those before them."""
-    jobs = [job for own in plan.of("embed") + plan.of("finetune") for job in own.lineage]
+    jobs = [job for long in plan.of("embed") + plan.of("finetune") for job in long.lineage]
     return {job.output[0]: (set(job.input), job.params) for job in jobs}
 
 
@@ -112,6 +109,9 @@ def test_every_option_names_a_real_target_with_real_arguments(plan):
         ("backbone.logistic.model.C.by_dataset.Credit=1", "Did you mean 'credit'"),
         ("experiment=weak_training training=weak", "is varied in this sweep"),
         ("sweep.vary.method.wlmc_clean.corrector.step=[0.1]", "follows method.wlmc.corrector"),
+        ("regime.pu.misstate.priors=0.1", "Did you mean 'prior'"),
+        ("experiment=finetuned dataset.celeba.rotate_test=true", "needs rotate_test=false"),
+        ("real_labels=diabetes evaluation.draws=200,400", "cannot vary with real labels"),
         ("name=../up", "only letters"),
     ],
 )
@@ -128,7 +128,7 @@ def test_a_mistyped_key_in_an_experiments_file_is_refused(plan):
 
 def test_only_their_own_settings_reach_embedding_and_fine_tuning(plan):
     before = plan(PAPER)
-    assert [len(before.of(rule)) for rule in ("finetune", "embed", "download")] == [12, 2, 5]
+    assert [len(before.of(rule)) for rule in ("finetune", "embed", "download")] == [12, 4, 5]
     edit("conf/dataset/celeba.yaml", "groups:\n", "groups:\n  Bald: Bald\n")
     others = "dataset.celeba.groups.Goatee=Goatee min_group_share=0.01 evaluation.bins=5"
     after = plan(f"{PAPER} {others} method=wlmc sweep.seeds=[0,1,2,9] backbone.vit.max_seeds=4")
@@ -141,10 +141,28 @@ def test_only_their_own_settings_reach_embedding_and_fine_tuning(plan):
     assert len(resplit.keys() - old.keys()) == 12
 
 
-def test_each_job_declares_the_code_that_it_imports(plan):
+def within(module, *packages):
+    return any(f"{module}.".startswith(f"wlmc.{package}.") for package in packages)
+
+
+def library_imports():
+    """Who imports whom. A public name, such as ``wlmc.audit``, counts as its module."""
     imports = grimp.build_graph("wlmc", cache_dir=None)
+    for file in ROOT.glob("src/wlmc/pipeline/**/*.py"):
+        importer = ".".join(file.relative_to(ROOT / "src").with_suffix("").parts)
+        for names in re.findall(r"^from wlmc import (.*)", file.read_text("utf-8"), re.M):
+            for named in (getattr(wlmc, name, None) for name in names.split(", ")):
+                if hasattr(named, "__module__"):
+                    imports.add_import(importer=importer, imported=named.__module__)
+    for module in [module for module in imports.modules if within(module, *OUTER)]:
+        imports.remove_module(module)
+    return imports
+
+
+def test_each_job_declares_the_code_that_it_imports(plan):
+    imports = library_imports()
     harmless = HARMLESS.union(*map(imports.find_upstream_modules, HARMLESS))
-    jobs = plan(f"{PAPER} study=price")
+    jobs = plan(f"{PAPER} study=price regime.uu.draw.shares=[0.9,0.1],[0.8,0.2]")
     for job in jobs:
         if job.command is None or job.rule in ("download", "check_config"):
             continue  # Gigabytes are not fetched again for an edit, and a check changes no result.
@@ -152,13 +170,59 @@ def test_each_job_declares_the_code_that_it_imports(plan):
         files = [file.removeprefix("src/").removesuffix(".py") for file in job.input]
         declared = {file.removesuffix("/__init__").replace("/", ".") for file in files}
         needed = {stage, *imports.find_upstream_modules(stage)}
-        if "figure" not in job.rule:  # A result can draw itself, which these jobs never ask for.
+        if (
+            "figure" not in job.rule and job.rule != "swept"
+        ):  # A result can draw itself, which these jobs never ask for.
             needed = {module for module in needed if not module.startswith("wlmc.plots")}
         assert needed - declared - harmless - {"wlmc"} == set(), job.rule
+        assert [module for module in declared if within(module, *OUTER)] == [], job.rule
 
     sources = {f for inputs, _ in expensive(jobs).values() for f in inputs if f.endswith(".py")}
     outside = {file for file in sources if not file.startswith("src/wlmc/pipeline/")}
-    assert outside == {"src/wlmc/randomness.py"} and len(sources) <= 12
+    assert outside == {"src/wlmc/randomness.py"} and len(sources) <= 13
+
+
+#: The rules that compute a result, as against those that gather and show results.
+COMPUTING = (
+    *("prepare_table", "prepare_media", "split", "group", "embed", "finetune", "join_seeds"),
+    *("teach", "weak_labels", "train", "train_weakly", "correct", "estimate", "simulate"),
+)
+TABLE = "dataset=adult backbone=linear regime=[uu,pconf] method=wlmc sweep.seeds=[0]"
+FACES = "dataset=celeba backbone=vit regime=pconf method=wlmc sweep.seeds=[0]"
+
+
+def computing(plan):
+    return {
+        (job.rule, job.output[0], frozenset(job.input), job.params["config"])
+        for job in plan
+        if job.rule in COMPUTING
+    }
+
+
+@pytest.mark.parametrize(
+    ("fixed", "key", "values"),
+    [
+        (
+            f"{TABLE} study=[ablation,convergence]",
+            "regime.uu.draw.shares",
+            ["[0.7,0.3]", "[0.6,0.4]"],
+        ),
+        (f"{TABLE} study=price", "method.wlmc.corrector.max_rounds", ["5", "10"]),
+        (f"{TABLE} training=weak", "regime.uu.misstate.shares.0", ["-0.1", "0.1"]),
+        (TABLE, "teacher.model.max_leaf_nodes", ["4", "8"]),
+        (TABLE, "dataset.adult.rows", ["2000", "4000"]),
+        (TABLE, "evaluation.bins", ["5", "20"]),
+        (f"{FACES} mode=finetune", "backbone.vit.pretrained.image_size", ["64", "96"]),
+        (FACES, "mode", ["frozen", "finetune"]),
+    ],
+)
+def test_a_sweep_runs_exactly_the_jobs_that_its_values_would_run_alone(fixed, key, values, plan):
+    """A job is its rule, its files and its settings, so each value reaches all that use it."""
+    swept = plan(f"{fixed} {key}={','.join(values)}")
+    first, second = (computing(plan(f"{fixed} {key}={value}")) for value in values)
+    assert first != second
+    assert computing(swept) == first | second
+    assert len(swept.of("swept")) == 1
 
 
 def test_an_override_beats_a_value_that_depends_on_the_data_set(plan):
@@ -187,9 +251,9 @@ def test_a_new_backbone_regime_or_head_is_one_file(plan):
 def test_jobs_get_the_same_packages_from_conda_as_the_project_does():
     whole, jobs = (
         {
-            own
-            for own in yaml.safe_load((ROOT / f).read_text())["dependencies"]
-            if isinstance(own, str)
+            package
+            for package in yaml.safe_load((ROOT / f).read_text())["dependencies"]
+            if isinstance(package, str)
         }
         for f in ("environment.yml", "rules/envs/stages.yml")
     )

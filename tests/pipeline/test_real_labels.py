@@ -74,14 +74,17 @@ def diabetes():
 
 
 def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tmp_path):
-    served, own = write_comments(tmp_path / "served"), Path("conf/real_labels/judged_comments.yaml")
+    served, option = (
+        write_comments(tmp_path / "served"),
+        Path("conf/real_labels/judged_comments.yaml"),
+    )
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served))
-    settings = yaml.safe_load(own.read_text())
+    settings = yaml.safe_load(option.read_text())
     for download in settings["downloads"]:
         path = re.split("/[0-9a-f]{40}/", download["url"])[1]
         download["url"] = f"http://127.0.0.1:{server.server_port}/{path}"
         download["sha256"] = hashlib.sha256((served / path).read_bytes()).hexdigest()
-    own.write_text(yaml.safe_dump(settings | {"title": "$5 | <b>"}))
+    option.write_text(yaml.safe_dump(settings | {"title": "$5 | <b>"}))
     write_pairs(Path("my pairs"))
     chosen = "real_labels=judged_comments,product_pairs"
     jobs = plan(f"{QUICK} {chosen} \"real_labels.product_pairs.folder='my pairs'\"")
@@ -100,7 +103,7 @@ def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tm
     assert (outcomes[list(summaries.OUTCOMES.values())].sum(axis=1) == 2).all()
     assert r"\$5 \| &lt;b>" in Path("results/quick/claims.md").read_text("utf-8")
     data = json.loads(Path("results/quick/provenance.json").read_bytes())["data"]
-    facts = [(own["source"], own["rows"], len(own["sha256"])) for own in data.values()]
+    facts = [(about["source"], about["rows"], len(about["sha256"])) for about in data.values()]
     assert facts == [("download", ROWS, 5), ("local", ROWS, 3)]
 
 

@@ -4,6 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from wlmc.pipeline.figures import heatmaps
+from wlmc.pipeline.figures.methods import method_styles
 from wlmc.pipeline.reporting import claims, formats, heads
 from wlmc.pipeline.reporting.results import AXES, DATASET, REGIME, RESAMPLED
 
@@ -13,7 +14,8 @@ def runs_with(ratio, row_noise, backbone="x", p_value=0.001, head=""):
     rng, rows = np.random.default_rng(0), []
     for method, value in (("none", 0.01), ("wlmc", 0.01 * ratio)):
         names = dict.fromkeys(AXES, "x") | {"method": method, "backbone": backbone}
-        values = {"oracle_p_value": p_value, "labels": "weak", "head": head, "weak_mc_high": 1}
+        values = {"oracle_p_value": p_value, "labels": "weak", "head": head}
+        values |= {"weak_mc_low": 0.0, "weak_mc_high": 1.0}
         for measure, resampled in RESAMPLED.items():
             values |= {measure: value, resampled: value * np.exp(row_noise * rng.normal(size=100))}
         titles = {f"{axis}_title": name for axis, name in names.items()}
@@ -36,11 +38,44 @@ def test_each_model_is_judged_alone_and_a_sound_one_only_for_harm():
     runs = pd.concat([runs, runs.assign(regime="y", regime_title="y")], ignore_index=True)
     found = {
         claim.statement.split()[1]: {test.case: test.verdict for test in claim.tests}
-        for claim in claims.judge(runs, None)
+        for claim in claims.judge(runs, None, {})
         if claim.statement.startswith("WLMC")
     }
     assert found["works"] == {"x · helped": "holds", "x · harmed": "fails"}
     assert found["does"] == {"x · kept": "holds", "x · hurt": "fails"}
+
+
+@pytest.mark.parametrize(("high", "share", "verdict"), [(1, 1, "holds"), (np.nan, 0, "fails")])
+def test_a_missing_interval_does_not_cover(high, share, verdict):
+    *_, test = claims.tracking(runs_with(0.5, 0.01).assign(weak_mc_high=high))
+    assert (test.estimate, test.verdict) == (share, verdict)
+    assert ("10 missing" in test.case) == (verdict == "fails")
+
+
+def test_a_broken_model_does_not_carry_the_sound_ones():
+    broken = runs_with(0.1, 0.01, "broken")
+    broken[["oracle_mc", "oracle_resampled"]] *= 20
+    runs = pd.concat([broken, runs_with(1.2, 0.01, "sound")], ignore_index=True)
+    (claim,) = (c for c in claims.judge(runs, None, {}) if c.statement.startswith("WLMC lowers"))
+    found = {test.case: round(test.estimate, 2) for test in claim.tests}
+    assert found == {"x · broken": 0.1, "x · sound": 1.2}
+
+
+def test_a_method_keeps_its_colour_whatever_else_is_in_the_sweep():
+    def colours(*methods):
+        runs = pd.DataFrame({"method": methods, "method_title": methods})
+        return {name: look["color"] for name, look in method_styles(runs).items()}
+
+    many = colours("none", "wlmc", "platt", "temperature", "mine")
+    assert len(set(many.values())) == 5
+    assert colours("mine", "temperature").items() < many.items()
+
+
+def test_figure_4_names_every_seeds_choice():
+    runs, figure = runs_with(0.5, 0.01), Figure()
+    prefers_wlmc = (runs["method"] == "wlmc") == (runs["seed"] < 3)
+    heatmaps.selected(figure, runs.assign(validation_weak_mc=1 - prefers_wlmc), "mc")
+    assert figure.axes[1].texts[0].get_text() == "−0.30\n3 × wlmc\n2 × none"
 
 
 def test_the_heads_are_said_to_be_helped_or_harmed_only_beyond_noise():
@@ -61,7 +96,7 @@ def test_a_heatmap_shows_points_and_colours_only_clear_changes():
 @pytest.mark.parametrize(("failures", "verdict"), [(0, "holds"), (9, "undecided"), (40, "fails")])
 def test_the_bounds_verdict_follows_from_its_failures(failures, verdict):
     curve = pd.DataFrame({"regime": ["x"], "bound": 0.1, "failures": failures, "repeats": 200})
-    assert [claim.verdict for claim in claims.judge(None, curve)][:3] == [
+    assert [claim.verdict for claim in claims.judge(None, curve, {})][:3] == [
         "not run",
         verdict,
         "not run",

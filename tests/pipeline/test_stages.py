@@ -1,9 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from support import code_blocks
 
 import wlmc
 from wlmc.pipeline.artefacts import clean_labels, read_splits
@@ -43,22 +45,67 @@ def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan):
             assert all(np.isin(view.rows, splits[seed][name]).all() for name, view in views.items())
 
 
-@pytest.mark.parametrize("old", [False, True])
-def test_views_repeat_rows_and_take_the_train_splits_prior_only_if_asked(old, plan):
-    sweep = plan(f"{SMOKE} regime=pu" + " views.repeats=true views.prior=train" * old)
+def test_a_view_has_no_row_twice_and_states_the_prior_outside_the_test_split(plan):
+    sweep = plan(f"{SMOKE} regime=pu")
     labels = clean_labels(sweep.make("prepare_table")[0].labels)
     rows = read_splits(sweep.make("split")[0].splits)[0]
     view = pd.read_pickle(sweep.make("weak_labels")[0].views)[0]["calibration"]
-    assert (len(np.unique(view.rows)) < len(view.rows)) == old
-    known = labels[rows["train"]] if old else np.delete(labels, rows["test"])
-    assert view.labels.prior == pytest.approx(known.mean())
+    assert len(np.unique(view.rows)) == len(view.rows)
+    assert view.labels.prior == pytest.approx(np.delete(labels, rows["test"]).mean())
+
+
+@pytest.mark.parametrize(
+    ("regime", "key", "name"),
+    [
+        ("pu", "prior", "prior"),
+        ("uu", "shares.0", "shares[0]"),
+        ("noisy", *["false_negative_rate"] * 2),
+    ],
+)
+def test_misstating_changes_one_assumed_number_and_no_observation(regime, key, name, plan):
+    sweep = plan(f"{SMOKE} regime={regime} regime.{regime}.misstate.{key}=0,0.1")
+    views = [pd.read_pickle(made.views)[0]["test"] for made in sweep.make("weak_labels")]
+    right, wrong = sorted(views, key=lambda view: view.labels.assumptions[name])
+    assert np.array_equal(right.rows, wrong.rows)
+    assert np.array_equal(right.face_value, wrong.face_value)
+    stated = right.labels.assumptions
+    assert wrong.labels.assumptions == pytest.approx(stated | {name: stated[name] + 0.1})
+
+
+def test_a_wrong_prior_misleads_the_corrector_and_is_drawn_against_its_error(plan):
+    few = "dataset=adult backbone=logistic regime=pu method=wlmc sweep.seeds=[0]"
+    sweep = plan(f"experiment=misstated {few} sweep.vary.shared.error=[-0.15,0,0.15]")
+    (made,) = sweep.make("swept")
+    table = pd.read_csv(made.csv).set_index(["method", "value"])["oracle_mc"]
+    assert table["Uncorrected"].nunique() == 1
+    assert min(table["WLMC"][[-0.15, 0.15]]) > 3 * table["WLMC"][0]
+    assert Path(made.picture).exists()
+
+
+def test_uneven_noise_misses_more_positives_of_the_data_sets_group_alone(plan):
+    sweep = plan("dataset=credit regime=uneven_noise sweep.seeds=[0]")
+    labels = clean_labels(sweep.make("prepare_table")[0].labels)
+    female = pd.read_parquet(sweep.make("group")[0].groups)["female"].to_numpy()
+    view = pd.read_pickle(sweep.make("weak_labels")[0].views)[0]["calibration"]
+    positive = labels[view.rows]
+    missed = pd.Series(~view.face_value[positive]).groupby(female[view.rows][positive]).mean()
+    assert missed.tolist() == pytest.approx([0.2, 0.4], abs=0.05)
+    assert view.labels.assumptions["false_negative_rate"] == pytest.approx(0.32, abs=0.02)
+
+
+def test_seeds_share_the_resamples_of_the_test_rows_that_they_share():
+    from wlmc.pipeline.stages.estimate import resample_counts
+
+    one, other = (resample_counts(np.arange(start, start + 500), 750, 20) for start in (0, 250))
+    assert np.corrcoef(one[250:500].ravel(), other[250:500].ravel())[0, 1] > 0.99
+    assert one.sum(axis=0) == pytest.approx(500, rel=1e-4) and not one[500:].any()
 
 
 def test_rotating_test_splits_judge_every_row_once(plan):
     sweep = plan(f"{SMOKE} dataset.adult.rotate_test=true sweep.seeds=[0,1,2,3,4]")
     splits = read_splits(sweep.make("split")[0].splits)
-    assert sorted(np.concatenate([own["test"] for own in splits.values()])) == list(range(3000))
-    assert {tuple(map(len, own.values())) for own in splits.values()} == {(1080, 720, 600, 600)}
+    assert sorted(np.concatenate([rows["test"] for rows in splits.values()])) == list(range(3000))
+    assert {tuple(map(len, rows.values())) for rows in splits.values()} == {(1080, 720, 600, 600)}
 
 
 def test_the_teachers_own_error_is_reported(plan):
@@ -114,6 +161,49 @@ def test_a_kept_corrector_gives_the_corrected_scores(plan):
     assert corrected["own"].equals(corrected["platt"])
 
 
+@pytest.fixture
+def with_my_corrector(plan, tmp_path, monkeypatch):
+    """Plans a sweep with the docs' corrector, from a folder on PYTHONPATH."""
+    folder = tmp_path / "elsewhere"
+    folder.mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.syspath_prepend(folder)
+    (source,) = (block for block in code_blocks("docs/pipeline.md", "python") if "class " in block)
+    Path("conf/method/shift.yaml").write_text(code_blocks("docs/pipeline.md", "yaml")[0])
+
+    def make(old="", new=""):
+        assert old in source
+        (folder / "my_correctors.py").write_text(source.replace(old, new))
+        return plan(f"{SMOKE} backbone=naive_bayes regime=pu method=[wlmc,shift]")
+
+    yield make
+    sys.modules.pop("my_correctors", None)
+
+
+def test_a_researchers_corrector_is_judged_in_the_claims(with_my_corrector):
+    sweep = with_my_corrector()
+    assert sweep.make("check_config") and sweep.make("correction_figures")
+    assert "elsewhere/my_correctors.py" in sweep.of("correct")[0].input
+    tests = pd.read_csv(sweep.make("claims")[0].csv).set_index("claim")
+    assert tests.loc["Group shift lowers MC without clean labels", "verdict"] == "holds"
+    mc = sweep.runs().set_index("method")["oracle_mc"]
+    ratio = tests.loc["Group shift beats WLMC", "estimate"]
+    assert ratio == pytest.approx(mc["shift"] / mc["wlmc"], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("(wlmc.Corrector)", "", "must be a subclass of wlmc.Corrector"),
+        ("scores.clip(0, 1)", "scores + 1", r"\[0, 1\]"),
+        ("class GroupShift", "class Other", "method.shift.corrector._target_"),
+    ],
+)
+def test_a_faulty_corrector_is_refused_by_the_first_job(old, new, message, with_my_corrector):
+    with pytest.raises(SystemExit, match=message):
+        with_my_corrector(old, new).make("check_config")
+
+
 def test_a_stage_for_the_cpu_hides_every_gpu(plan, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     plan(SMOKE).make("prepare_table")
@@ -129,6 +219,12 @@ def test_a_varied_setting_gets_a_column_where_it_applies(plan):
     assert runs["regime.uu.draw.shares"].tolist() == ["", "[0.8,0.2]", "[0.6,0.4]"]
     assert runs["weak_noise_floor"].iloc[2] > runs["weak_noise_floor"].iloc[1]
     assert len(sweep.of("train")) == 1
+    tests = pd.read_csv(sweep.make("claims")[0].csv)
+    bounds = tests.loc[tests["claim"] == "The finite-sample bound holds", "case"]
+    regimes = ["PU", "UU, shares=[0.8,0.2]", "UU, shares=[0.6,0.4]"]
+    assert [case.partition(":")[0] for case in bounds] == regimes
+    table = pd.read_csv(sweep.make("swept")[0].csv)
+    assert set(table["regime"]) == {"UU"} and set(table["value"]) == {"[0.8,0.2]", "[0.6,0.4]"}
 
 
 def test_a_seeds_results_do_not_depend_on_the_other_seeds(plan):

@@ -80,7 +80,9 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(
 
 def test_no_download_follows_a_branch():
     files = (ROOT / "conf/dataset").iterdir()
-    urls = [own["url"] for f in files for own in yaml.safe_load(f.read_text()).get("downloads", [])]
+    urls = [
+        file["url"] for f in files for file in yaml.safe_load(f.read_text()).get("downloads", [])
+    ]
     on_github = [url for url in urls if "github" in url]
     assert on_github and all(re.search(r"/[0-9a-f]{7,40}/", url) for url in on_github)
 

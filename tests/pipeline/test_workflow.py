@@ -85,6 +85,7 @@ def test_it_writes_every_table_and_figure_and_then_has_nothing_to_do(project):
     mc = runs[runs["backbone"] == "naive_bayes"].groupby("method")["oracle_mc"].mean()
     assert mc["wlmc"] < mc["none"] / 3
     assert len(list(Path("figures/smoke").glob("figure*.p??"))) == 12
+    assert len(list(Path("figures/smoke/full").glob("figure*.p??"))) == 8
     assert "Error against sample size: not run" in Path("results/smoke/claims.md").read_text(
         "utf-8"
     )
@@ -115,6 +116,21 @@ AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "prove
 def test_an_edit_reruns_only_what_depends_on_it(file, old, new, reruns, due):
     edit(file, old, new)
     assert due() == reruns
+
+
+def edit_all(*folders):
+    for folder in folders:
+        files = list(Path("src/wlmc", folder).rglob("*.py"))
+        assert files, folder
+        for file in files:
+            file.write_bytes(file.read_bytes() + b"# Edited.\n")
+
+
+def test_the_report_files_command_and_wrappers_rerun_nothing_and_the_audit_no_base_model(due):
+    edit_all("report", "io", "tables", "cli", "calibration/scikit")
+    assert due() == set()
+    edit_all("auditing")
+    assert due() == AFTER_CORRECTING | {"simulate"}
 
 
 def test_deleted_scores_are_made_again_by_this_checkouts_code_in_a_debugger(due, unfriendly):

@@ -60,6 +60,19 @@ def noisy(
     return View(rows, supervision.Noisy(y, false_positive_rate=alpha, false_negative_rate=beta), y)
 
 
+def uneven_noise(
+    population: Population,
+    group: str | None = None,
+    extra_missed: float = 0.2,
+    false_positive_rate: float = 0.1,
+    false_negative_rate: float = 0.2,
+    told: Literal["own_rates", "pooled_rates"] = "pooled_rates",
+) -> View:
+    """Noisy labels that miss an extra share of one group's positives."""
+    missed = false_negative_rate + extra_missed * population.members(group)
+    return noisy(population, false_positive_rate, missed, told)
+
+
 def pu(population: Population) -> View:
     rows, labeled = joined(*population.unlabeled_and_positives())
     labels = supervision.PU(labeled, design="two-sample", prior=population.prior)

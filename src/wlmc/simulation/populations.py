@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.errors import InputError
+from wlmc.errors import InputError, choices
 from wlmc.labels.pairwise import share_in_similar_pairs
 
 TOO_FEW = "a split has too few rows of one class: use more rows"
@@ -26,6 +27,7 @@ class Population:
     confidence : each row's P(Y=1 | x) as a teacher gives it, for the regimes that need it.
     size : how many rows a view has, drawn with replacement. None makes it as large as the
         population, and lets one-sample regimes see each row once.
+    groups : a true/false column for each group, for the regimes whose errors differ by group.
     """
 
     eta: Floats
@@ -33,6 +35,7 @@ class Population:
     rng: np.random.Generator
     confidence: Floats | None = None
     size: int | None = None
+    groups: pd.DataFrame | None = None
 
     @property
     def n(self) -> int:
@@ -69,6 +72,14 @@ class Population:
         if self.confidence is None:
             raise InputError("confidence", "this regime needs a teacher")
         return self.confidence[rows]
+
+    def members(self, group: str | None) -> Bools:
+        """Of the group of this name, or of the first."""
+        if self.groups is None or self.groups.columns.empty:
+            raise InputError("group", "this regime needs a group")
+        if group is not None and group not in self.groups:
+            raise InputError("group", f"{group!r} is unknown. {choices(group, self.groups)}")
+        return self.groups[group or self.groups.columns[0]].to_numpy(bool)
 
     def unlabeled_and_positives(self) -> tuple[Ints, Ints]:
         return self.anyone(self.n), self.positives()

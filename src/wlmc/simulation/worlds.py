@@ -32,14 +32,14 @@ class World:
     groups: pd.DataFrame
 
     def population(self, size: int, rng: np.random.Generator) -> Population:
-        return Population(self.eta, float(self.eta.mean()), rng, self.eta, size)
+        return Population(self.eta, float(self.eta.mean()), rng, self.eta, size, self.groups)
 
     def made_rare(self, rate: float) -> Self:
         """With the odds of η and of the scores divided alike, so that this share is positive."""
         from scipy.optimize import brentq  # Slow to import, and few callers come here.
 
         shift = brentq(lambda shift: expit(logit(self.eta) + shift).mean() - rate, -30, 30)
-        eta, scores = (expit(logit(own) + shift) for own in (self.eta, self.scores))
+        eta, scores = (expit(logit(chance) + shift) for chance in (self.eta, self.scores))
         return replace(self, eta=eta, scores=scores)
 
     def with_scores(self, scores: Floats) -> Self:

@@ -40,7 +40,9 @@ def columns_in(table: pd.DataFrame, expression: str) -> dict[str, str]:
 
 def holds(table: pd.DataFrame, expression: str) -> Bools:
     """The rows in which a condition is true."""
-    used = pd.DataFrame({name: table[own] for name, own in columns_in(table, expression).items()})
+    used = pd.DataFrame(
+        {name: table[column] for name, column in columns_in(table, expression).items()}
+    )
     try:
         values = used[expression] if is_column(table, expression) else used.eval(expression)
     except (SyntaxError, TypeError, ValueError, AttributeError) as error:

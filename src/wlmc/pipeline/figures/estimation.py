@@ -1,21 +1,20 @@
 """Figure 1: weak estimates against the oracle's, and their error against the sample's size."""
 
 import math
+from itertools import cycle
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wlmc.pipeline.figures.canvas import legend, panels, plain_log, styles
+from wlmc.pipeline.figures.canvas import MARKERS, legend, panels, plain_log
+from wlmc.pipeline.figures.methods import look_of
 from wlmc.pipeline.reporting.results import REGIME
-from wlmc.plots.style import BLUE, GREY, RED, literal
+from wlmc.plots.style import GREY, literal
 
 #: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
 LEAST = 0.01
-SERIES = {
-    "none": ("black", "x", "Uncorrected"),
-    "wlmc": (BLUE, "o", "After WLMC"),
-    "multicalibrator": (RED, "s", "After Multicalibrator"),
-}
+SERIES = {"none": "Uncorrected", "wlmc": "After WLMC", "multicalibrator": "After Multicalibrator"}
+DASHES = ("-", "--", ":", "-.")
 HOLLOW = {"markersize": 3.5, "markerfacecolor": "none", "markeredgewidth": 0.6}
 #: A pale disc behind a point. Hundreds of error bars would hide the points.
 MISSED = "#F7E27A"
@@ -32,14 +31,14 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
     axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (3.1, 2.9)).flat)
     columns = ["oracle_mc", "weak_mc"]
     limits = (max(LEAST, 70 * runs[columns].min(axis=None)), 150 * runs[columns].max(axis=None))
-    for ax, (regime, own) in zip(axes, regimes, strict=False):
-        for method, (colour, marker, label) in SERIES.items():
-            shown = own[own["method"] == method]
+    for ax, (regime, panel) in zip(axes, regimes, strict=False):
+        for method, label in SERIES.items():
+            shown = panel[panel["method"] == method]
             if len(shown):
-                ax.plot(*percents(shown), marker, color=colour, label=label, **HOLLOW)
-        held = own["oracle_mc"].between(own["weak_mc_low"], own["weak_mc_high"])
+                ax.plot(*percents(shown), linestyle="", label=label, **look_of(method), **HOLLOW)
+        held = panel["oracle_mc"].between(panel["weak_mc_low"], panel["weak_mc_high"])
         label = "The weak 95% interval misses the oracle"
-        ax.plot(*percents(own[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
+        ax.plot(*percents(panel[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
         misses = f"{(~held).sum()} of {len(held)} intervals miss"
         ax.text(0.04, 0.94, misses, transform=ax.transAxes)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
@@ -48,10 +47,13 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
         ax.set(xlim=limits, ylim=limits, xlabel="Oracle MC (%)", ylabel="Weak MC (%)")
         ax.set_title(literal(regime, 34))
     ax = axes[count - 1]
-    # The first two styles are skipped, as they stand for methods in the other panels.
-    for regime, look in list(styles(["WLMC", "ours", *curve["regime"]]).items())[2:]:
-        own = curve[curve["regime"] == regime]
-        ax.plot(own["rows"], 100 * own["error"], label=literal(regime), **look)
+    # These lines are grey, since colours stand for methods.
+    lines = zip(
+        curve.groupby("regime", sort=False), cycle(MARKERS[2:]), cycle(DASHES), strict=False
+    )
+    for (regime, line), marker, dashes in lines:
+        look = {"color": GREY, "marker": marker, "linestyle": dashes, "label": literal(regime)}
+        ax.plot(line["rows"], 100 * line["error"], **look)
     plain_log(ax.xaxis, (1,))
     plain_log(ax.yaxis)
     ax.set(xlabel="Rows", ylabel="Largest error of a cell (%)", title="On a synthetic population")

@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
+from wlmc.arrays import Floats
 from wlmc.pipeline.figures.canvas import panels
 from wlmc.pipeline.reporting.intervals import changes
-from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, REGIME, beside
+from wlmc.pipeline.reporting.results import METHOD, REGIME, beside, models_in
 from wlmc.plots.style import DIVERGING, GREY, literal
 
 METRICS = {"oracle_ece": "ECE", "oracle_mc": "MC"}
@@ -20,6 +23,9 @@ SHADES = ListedColormap(
 )
 #: From this many points on, a shade is dark enough to need white text.
 DARK = 1
+#: Inches beside the cells, for the models' names and the colour bar.
+MARGIN = 2.4
+CHOICES = "A cell has the mean change over seeds, and how many seeds chose each method, out of:"
 
 
 def signed(points: float) -> str:
@@ -27,56 +33,62 @@ def signed(points: float) -> str:
     return f"{points:+.{decimals}f}".replace("-", "−") if round(points, 2) else "0.00"
 
 
-def models_in(runs: pd.DataFrame) -> list[str]:
-    return [DATASET, BACKBONE] if runs[DATASET].nunique() > 1 else [BACKBONE]
-
-
-def draw(
-    figure: Figure,
-    paired: pd.DataFrame,
-    by: list[str],
-    size: tuple[float, float],
-    notes: pd.DataFrame | None = None,
-) -> np.ndarray:
-    """The last of ``by`` gives the columns."""
-    found = {name: changes(paired, metric, by) for metric, name in METRICS.items()}
-    rows, columns = found["MC"]["points"].unstack().shape
-    labels_width = 1.3 + 0.6 * (DATASET in by)
-    inches = (size[0] * columns + labels_width, size[1] * rows + 1.1)
-    axes = panels(figure, 1, 2, inches, sharey=True)[0]
+def draw(ax: Axes, found: pd.DataFrame, across: list[str], notes: pd.DataFrame | None) -> AxesImage:
+    """One metric's changes. The levels ``across`` give the columns."""
+    table = found["points"].unstack(across).sort_index(axis=1)
+    clear = found["clear"].unstack(across, fill_value=False).reindex_like(table)
     scale = BoundaryNorm(STEPS, SHADES.N, extend="both")
-    for ax, (name, own) in zip(axes, found.items(), strict=True):
-        table, clear = own["points"].unstack(), own["clear"].unstack(fill_value=False)
-        image = ax.imshow(table.where(clear), cmap=SHADES, norm=scale, aspect="auto")
-        for (row, column), points in np.ndenumerate(table.to_numpy()):
-            if np.isfinite(points):
-                text = signed(points) + ("" if notes is None else f"\n{notes.iloc[row, column]}")
-                on_shade = "white" if abs(points) > DARK else "black"
-                colour = on_shade if clear.iloc[row, column] else GREY
-                ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if notes is None else {}
-        ax.set_xticks(
-            range(columns), [literal(c, 16 if notes is not None else 30, 3) for c in table], **slant
-        )
-        names = [" · ".join(np.atleast_1d(key)) for key in table.index]
-        ax.set_yticks(range(rows), [literal(label, 56, 2) for label in names])
-        starts = ~table.index.to_frame()[models_in(paired)].duplicated().to_numpy()
-        ax.hlines(np.flatnonzero(starts)[1:] - 0.5, -0.5, columns - 0.5, "0.75", linewidth=0.6)
-        ax.set_title(name)
-        ax.spines[:].set_visible(False)
+    image = ax.imshow(table.where(clear), cmap=SHADES, norm=scale, aspect="auto")
+    for (row, column), points in np.ndenumerate(table.to_numpy()):
+        if np.isfinite(points):
+            text = signed(points) + ("" if notes is None else f"\n{notes.iloc[row, column]}")
+            on_shade = "white" if abs(points) > DARK else "black"
+            colour = on_shade if clear.iloc[row, column] else GREY
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
+    names = [" · ".join(np.atleast_1d(key)) for key in table.index]
+    ax.set_yticks(range(len(table)), [literal(name, 56, 2) for name in names])
+    columns = table.columns.to_frame(index=False).astype(str)
+    ax.set_xticks(columns.index, [literal(name, 30, 3) for name in columns[across[-1]]])
+    if notes is None:
+        for label in ax.get_xticklabels():
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
+    if len(across) > 1:
+        blocks = columns.index.to_series().groupby(columns[across[0]], sort=False)
+        above = ax.secondary_xaxis("top")
+        above.set_xticks(blocks.mean(), [literal(name, 28) for name in blocks.mean().index])
+        above.tick_params(length=0)
+        above.spines[:].set_visible(False)
+        ax.vlines(blocks.min().iloc[1:] - 0.5, -0.5, len(table) - 0.5, "0.3", linewidth=1)
+    ax.spines[:].set_visible(False)
+    return image
+
+
+def draw_both(
+    axes: np.ndarray,
+    paired: pd.DataFrame,
+    across: list[str],
+    notes: pd.DataFrame | None = None,
+) -> None:
+    for ax, (metric, name) in zip(axes, METRICS.items(), strict=True):
+        image = draw(ax, changes(paired, metric, [*models_in(paired), *across]), across, notes)
+        ax.set_title(name, fontweight="bold")
     label = "Change in points: blue helps, red harms.\nWhite: the 95% interval holds no change."
-    figure.colorbar(image, ax=axes, label=label, aspect=40, ticks=STEPS, format="{x:g}")
-    return axes
+    ax.figure.colorbar(image, ax=axes, label=label, aspect=30, ticks=STEPS, format="{x:g}")
+
+
+def size_of(paired: pd.DataFrame, across: list[str], cell: tuple[float, float]) -> Floats:
+    """Of one heatmap's cells together, in inches."""
+    counts = [len(paired.drop_duplicates(by)) for by in (across, models_in(paired))]
+    return np.multiply(counts, cell)
 
 
 def improvement(figure: Figure, runs: pd.DataFrame) -> None:
-    paired = beside(runs)
+    paired, across = beside(runs), [REGIME, METHOD]
     if paired["method"].nunique() > 1:
         paired = paired[paired["method"] != "none"]
-    axes = draw(figure, paired, [*models_in(runs), REGIME, METHOD], (0.5, 0.3))
-    axes[0].set_ylabel("Base model · regime")
-    for ax in axes:
-        ax.set_xlabel("Method")
+    width, height = size_of(paired, across, (0.55, 0.32))
+    axes = panels(figure, 2, 1, (width + MARGIN, height + 0.8), sharex=True)[:, 0]
+    draw_both(axes, paired, across)
 
 
 def selected(figure: Figure, runs: pd.DataFrame, by: str) -> None:
@@ -86,12 +98,16 @@ def selected(figure: Figure, runs: pd.DataFrame, by: str) -> None:
         paired.groupby([*cell, "seed"], observed=True)[f"validation_weak_{by}"].idxmin()
     ]
 
-    def commonest(methods: pd.Series) -> str:
+    def every_choice(methods: pd.Series) -> str:
         counts = methods.astype(str).value_counts()
-        return f"{literal(counts.index[0], 17)}\n{counts.iloc[0]} of {len(methods)} seeds"
+        return "\n".join(f"{count} × {literal(name, 26)}" for name, count in counts.items())
 
-    notes = chosen.groupby(cell, observed=True)[METHOD].apply(commonest).unstack()
-    axes = draw(figure, chosen, cell, (1.15, 0.7), notes)
-    axes[0].set_ylabel("Base model")
-    for ax in axes:
-        ax.set_xlabel("Regime (each cell names its commonest choice)")
+    notes = chosen.groupby(cell, observed=True)[METHOD].apply(every_choice)
+    lines = [note.split("\n") for note in notes]
+    longest = max(len(line) for note in lines for line in note)
+    inches = (0.25 + 0.065 * longest, 0.3 + 0.14 * max(map(len, lines)))
+    width, height = size_of(chosen, [REGIME], inches)
+    axes = panels(figure, 1, 2, (width + MARGIN / 2, max(height, 2.4) + 0.6), sharey=True)[0]
+    draw_both(axes, chosen, [REGIME], notes.unstack())
+    among = ", ".join(paired[METHOD].unique())
+    figure.supxlabel(literal(f"{CHOICES} {among}.", 110, 4), fontsize=9)

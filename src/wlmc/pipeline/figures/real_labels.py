@@ -76,13 +76,15 @@ def outcomes(figure: Figure, table: pd.DataFrame) -> None:
         "cheap": "Power:\na score trained on cheap labels",
     }
     shown = [name for name in BARS if table[name].any()]
-    for ax, own in grid(figure, table, "score", rows, "Audits (%)", 2.3, sharex=True, sharey=True):
-        place, left = list_ways(ax, own), np.zeros(len(own))
+    for ax, panel in grid(
+        figure, table, "score", rows, "Audits (%)", 2.3, sharex=True, sharey=True
+    ):
+        place, left = list_ways(ax, panel), np.zeros(len(panel))
         for name in shown:
-            width = (100 * own[name] / own["samples"]).to_numpy()
+            width = (100 * panel[name] / panel["samples"]).to_numpy()
             ax.barh(place, width, 0.7, left, edgecolor="white", linewidth=0, **BARS[name])
             left = left + width
-        reported, lengths = in_percent(own, "share_reported")
+        reported, lengths = in_percent(panel, "share_reported")
         ax.errorbar(
             reported, place, xerr=lengths, fmt="none", color="black", linewidth=1, capsize=2
         )
@@ -93,8 +95,8 @@ def outcomes(figure: Figure, table: pd.DataFrame) -> None:
 def gap_errors(figure: Figure, table: pd.DataFrame) -> None:
     rows = {"cheap": "Mean error (percentage points)"}
     budgets = sorted(set(table["gold_labels"]) - {0})
-    for ax, own in grid(figure, table, "score", rows, "Gold labels", 3.0, sharey=True):
-        for way, line in own.groupby("way", sort=False):
+    for ax, panel in grid(figure, table, "score", rows, "Gold labels", 3.0, sharey=True):
+        for way, line in panel.groupby("way", sort=False):
             (error, lengths), colour = in_percent(line, "error"), LOOKS[way]["color"]
             if way in ways.WITH_BUDGET:
                 ax.errorbar(line["gold_labels"], error, lengths, label=way, **LOOKS[way])
@@ -114,9 +116,9 @@ def brier(figure: Figure, table: pd.DataFrame) -> None:
     rows = {"cheap": "A score trained on cheap labels", "gold": "A score trained on gold"}
     corrected = table[table["way"] != ways.UNCORRECTED]
     across = "Change in Brier score × 100"
-    for ax, own in grid(figure, corrected, "score", rows, across, 2.3, sharex="col", sharey=True):
+    for ax, panel in grid(figure, corrected, "score", rows, across, 2.3, sharex="col", sharey=True):
         for place, (way, line) in zip(
-            list_ways(ax, own), own.groupby("way", sort=False), strict=True
+            list_ways(ax, panel), panel.groupby("way", sort=False), strict=True
         ):
             change, lengths = in_percent(line, "less_uncorrected")
             ax.errorbar(change, place, xerr=lengths, **LOOKS[way])
@@ -133,8 +135,8 @@ def error_rates(figure: Figure, table: pd.DataFrame) -> None:
     # A score that was trained on a cheap label could have learned that label's errors.
     table, looks = table[table["score"] == "gold"], styles(table["label"])
     across = "Score of a model trained on gold"
-    for ax, own in grid(figure, table, "kind", rows, across, 2.4, sharex="col", sharey="row"):
-        for label, line in own.groupby("label", sort=False):
+    for ax, panel in grid(figure, table, "kind", rows, across, 2.4, sharex="col", sharey="row"):
+        for label, line in panel.groupby("label", sort=False):
             rate, lengths = in_percent(line, "rate")
             ax.errorbar(line["mean_score"], rate, lengths, label=literal(label), **looks[label])
             ax.axhline(100 * line["overall"].iloc[0], color=looks[label]["color"], linestyle=":")

@@ -7,20 +7,28 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from wlmc.pipeline.figures.canvas import legend, panels, plain_log, styles
+from wlmc.pipeline.figures.methods import look_of
 from wlmc.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, literal
+
+TOLD = {
+    "own": {"marker": "o", "linestyle": "-"},
+    "pooled": {"marker": "s", "linestyle": "--"},
+}
 
 
 def convergence(figure: Figure, table: pd.DataFrame) -> None:
     regimes = table.groupby("regime", sort=False)
     columns = min(len(regimes), 5)
     axes = panels(figure, math.ceil(len(regimes) / columns), columns, (2.1, 1.9), sharey=True)
-    for ax, (regime, own) in zip(axes.flat, regimes, strict=False):
-        ax.plot(own["rows"], 100 * own["bound"], "--", color=GREY, label="Finite-sample bound")
-        ax.plot(own["rows"], 100 * own["error"], "o-", color=BLUE, label="Largest error of a cell")
-        ax.plot(own["rows"], 100 * own["mc_error"], "^-", color=RED, label="Error of MC")
+    for ax, (regime, panel) in zip(axes.flat, regimes, strict=False):
+        ax.plot(panel["rows"], 100 * panel["bound"], "--", color=GREY, label="Finite-sample bound")
+        ax.plot(
+            panel["rows"], 100 * panel["error"], "o-", color=BLUE, label="Largest error of a cell"
+        )
+        ax.plot(panel["rows"], 100 * panel["mc_error"], "^-", color=RED, label="Error of MC")
         slope = (
-            f"\nslope {own['slope'].iloc[0]:.2f} ± {own['slope_se'].iloc[0]:.2f}"
-            if "slope" in own
+            f"\nslope {panel['slope'].iloc[0]:.2f} ± {panel['slope_se'].iloc[0]:.2f}"
+            if "slope" in panel
             else ""
         )
         ax.set(title=literal(regime, 24) + slope.replace("-", "−"), xlabel="Rows")
@@ -34,11 +42,11 @@ def convergence(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def price(figure: Figure, table: pd.DataFrame) -> None:
-    settings, looks = table.groupby("setting", sort=False), styles(table["task"])
+    settings = table.groupby("setting", sort=False)
     axes = panels(figure, 1, len(settings), (3.6, 2.7), sharey=True)[0]
-    for ax, (setting, own) in zip(axes, settings, strict=True):
-        for task, line in own.groupby("task", sort=False):
-            ax.plot(line["value"], line["price"], label=literal(task), **looks[task])
+    for ax, (setting, panel) in zip(axes, settings, strict=True):
+        for task, line in panel.groupby("task", sort=False):
+            ax.plot(line["value"], line["price"], label=literal(task), **look_of(task.lower()))
         ax.axhline(1, color=GREY, linestyle=":", linewidth=1)
         ax.set_xlabel(literal(setting))
         plain_log(ax.yaxis, (1, 2, 5))
@@ -50,12 +58,12 @@ def wrong_matrix(figure: Figure, table: pd.DataFrame) -> None:
     cases = table["case"].unique()
     heights = {"height_ratios": [3, 1.6] * 2}
     axes = panels(figure, 4, len(cases), (3.0, 1.9), sharex=True, sharey="row", **heights)
-    for (scores, case), own in table.groupby(["scores", "case"], sort=False):
+    for (scores, case), panel in table.groupby(["scores", "case"], sort=False):
         row, column = 2 * (scores != "perfect"), list(cases).index(case)
-        top, bottom, error = axes[row, column], axes[row + 1, column], own["error"]
-        top.plot(error, 100 * own["bound"], "--", color=GREY, label="Claimed bound")
-        top.plot(error, 100 * own["mc_before"], ":", color="black", label="True MC before")
-        top.plot(error, 100 * own["mc_after"], "o-", color=BLUE, label="True MC after correction")
+        top, bottom, error = axes[row, column], axes[row + 1, column], panel["error"]
+        top.plot(error, 100 * panel["bound"], "--", color=GREY, label="Claimed bound")
+        top.plot(error, 100 * panel["mc_before"], ":", color="black", label="True MC before")
+        top.plot(error, 100 * panel["mc_after"], "o-", color=BLUE, label="True MC after correction")
         top.set_title(literal(f"{case}, {scores} scores", 40))
         for name, label, colour, marker, size in (
             ("worse", "Worse than doing nothing", RED, "s", 8),
@@ -64,7 +72,7 @@ def wrong_matrix(figure: Figure, table: pd.DataFrame) -> None:
             ("contradicted", "Data contradicted the value", ORANGE, "x", 5),
         ):
             look = {"color": colour, "marker": marker, "markersize": size, "linewidth": 1}
-            bottom.plot(error, 100 * own[name], markerfacecolor="none", label=label, **look)
+            bottom.plot(error, 100 * panel[name], markerfacecolor="none", label=label, **look)
         bottom.set_ylim(-10, 110)
     for ax, label in zip(axes[:, 0], ["MC (%)", "Samples (%)"] * 2, strict=True):
         ax.set_ylabel(label)
@@ -74,12 +82,19 @@ def wrong_matrix(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def group_noise(figure: Figure, table: pd.DataFrame) -> None:
-    correctors, looks = list(table.columns[3:]), styles(table["rates"])
+    correctors = list(table.columns[3:])
     audit, *others = panels(figure, 1, 1 + len(correctors), (3.0, 2.5))[0]
-    for rates, own in table.groupby("rates", sort=False):
+    for rates, panel in table.groupby("rates", sort=False):
         for ax, column in zip([audit, *others], ["accused", *correctors], strict=True):
+            colour = "black" if ax is audit else look_of(column.lower())["color"]
+            look = {"color": colour} | TOLD[rates]
             label = f"Told {'each row its own rate' if rates == 'own' else 'one pooled rate'}"
-            ax.plot(100 * own["extra_missed"], 100 * own[column], label=label, **looks[rates])
+            ax.plot(
+                100 * panel["extra_missed"],
+                100 * panel[column],
+                label=label * (ax is audit),
+                **look,
+            )
             ax.set_xlabel("Extra positives missed in the group (%)")
     audit.set(title="Audit", ylabel="Perfect scores accused (%)")
     for ax, name in zip(others, correctors, strict=True):
@@ -93,17 +108,17 @@ def ablation(figure: Figure, table: pd.DataFrame) -> None:
     heights = {"height_ratios": parts["variant"].nunique().tolist()}
     axes = panels(figure, len(parts), 2, (4.0, 1.8), sharex="col", sharey="row", **heights)
     metrics = {"mc": "True MC (%)", "squared_error": "Mean of (score − truth)² (%)"}
-    for row, (part, own) in zip(axes, parts, strict=True):
-        variants = own["variant"].unique()
+    for row, (part, panel) in zip(axes, parts, strict=True):
+        variants = panel["variant"].unique()
         for ax, metric in zip(row, metrics, strict=True):
             for position, (regime, look) in enumerate(looks.items()):
-                line = own[own["regime"] == regime]
+                line = panel[panel["regime"] == regime]
                 y = np.arange(len(line)) + 0.6 * ((position + 0.5) / len(looks) - 0.5)
                 spread = 196 * line[f"{metric}_se"]
                 ax.errorbar(
                     100 * line[metric], y, xerr=spread, linestyle="", label=literal(regime), **look
                 )
-            before = 100 * own[f"{metric}_before"].iloc[0]
+            before = 100 * panel[f"{metric}_before"].iloc[0]
             ax.axvline(before, color="black", linestyle=":", linewidth=1, label="Uncorrected")
             plain_log(ax.xaxis)
         row[0].set_yticks(range(len(variants)), [literal(variant, 32) for variant in variants])

@@ -24,13 +24,22 @@ def pick(settings: Settings, *keys: str) -> Settings:
     return {key: settings[key] for key in keys}
 
 
-def for_dataset(settings: Any, dataset: str) -> Any:
+def for_dataset(settings: Any, dataset: str | None) -> Any:
     """Replace each ``{by_dataset: ...}`` by this data set's value."""
     if not isinstance(settings, dict):
         return settings
     if "by_dataset" in settings:
         return settings["by_dataset"].get(dataset, settings["by_dataset"].get("default"))
     return {key: for_dataset(value, dataset) for key, value in settings.items()}
+
+
+def pretrained_for(config: Settings, modality: str) -> list[Settings]:
+    """Each of the sweep's pretrained networks that reads such inputs, once."""
+    backbones = [config["backbone"][name] for name in sorted(config["sweep"]["backbones"])]
+    networks = [
+        backbone["pretrained"] for backbone in backbones if backbone["modality"] == modality
+    ]
+    return list({digest(network): network for network in networks if network}.values())
 
 
 def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Settings:
@@ -50,8 +59,7 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         for name in ("none", *sweep["methods"])
     }
     panels = pick(config["annotators"], "counts", "rates") if config["annotators"] else {}
-    viewing = config["views"] | {"weak_training": weak}
-    teachers_backbone = config["backbone"].get(teacher["backbones"].get(data["modality"]), {})
+    drawn = for_dataset(config["regime"], dataset)
     return {
         "download": {"name": dataset, **pick(data, "hub", "downloads")},
         "location": local or bundled or pick(data, "hub", "downloads"),
@@ -59,11 +67,10 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
         "group": pick(data, "groups", "categorical") | pick(config, "min_group_share"),
         "split": splitting | pick(sweep, "seeds"),
         "embed": model["pretrained"],
-        "teachers_embed": teachers_backbone.get("pretrained"),
-        "teach": pick(teacher, "model", "head", "components") | {"folds": folds},
-        "weak_labels": {"draw": config["regime"][regime]["draw"], **viewing},
-        "views": config["views"],
-        "draws": [pick(config["regime"][name], "draw", "needs_teacher") for name in regimes],
+        "teachers_embed": pretrained_for(config, data["modality"]),
+        "teach": pick(teacher, "model", "head") | {"folds": folds},
+        "weak_labels": pick(drawn[regime], "draw", "misstate") | {"weak_training": weak},
+        "draws": [pick(drawn[name], "draw", "misstate", "needs_teacher") for name in regimes],
         "train": pick(model, "model", "standardize", "learns_from_weights", "max_seeds"),
         "finetune": pick(model, "pretrained")
         | (model["finetune"] or {})
@@ -75,11 +82,12 @@ def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Set
 
 
 def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> Iterator[Cell]:
-    own, plain = slices_of(config, **names), slices_of(yaml, **names)
+    slices, plain = slices_of(config, **names), slices_of(yaml, **names)
     dataset, backbone, regime = names["dataset"], names["backbone"], names["regime"]
 
-    def named(name: str, *slices: str) -> str:
-        return segment(name, {k: own[k] for k in slices if digest(own[k]) != digest(plain[k])}, {})
+    def named(name: str, *stages: str) -> str:
+        changed = [stage for stage in stages if digest(slices[stage]) != digest(plain[stage])]
+        return segment(name, pick(slices, *changed), {})
 
     def encoder(pretrained: Settings) -> str:
         """Named after the first backbone that has it, so that heads share its features."""
@@ -88,37 +96,39 @@ def cells_at(config: Settings, yaml: Settings, variant: int, **names: str) -> It
 
     is_table, weak = config["dataset"][dataset]["modality"] == "table", config["training"] == "weak"
     model = config["backbone"][backbone]
-    finetuned = bool(own["embed"] and model["finetune"]) and config["mode"] == "finetune"
-    if weak and (finetuned or not own["train"]["learns_from_weights"]):
+    finetuned = bool(slices["embed"] and model["finetune"]) and config["mode"] == "finetune"
+    if weak and (finetuned or not slices["train"]["learns_from_weights"]):
         able = [name for name, b in config["backbone"].items() if b["learns_from_weights"]]
         cause = f"{backbone} cannot learn from weak labels. These can, with mode=frozen: {able}"
         raise InputError("training=weak", cause)
-    if finetuned and own["split"]["fixed_train"] and own["finetune"]["early_stopping"]:
+    if finetuned and slices["split"]["fixed_train"] and slices["finetune"]["early_stopping"]:
         cause = "must be false with fixed_train: one seed's validation rows are another's test rows"
         raise InputError(f"backbone.{backbone}.finetune.early_stopping", cause)
     teaching = ("teach", "teachers_embed") if config["regime"][regime]["needs_teacher"] else ()
     found = {
-        "download": named(dataset, "download") if own["prepare"]["source"] == "download" else None,
+        "download": named(dataset, "download")
+        if slices["prepare"]["source"] == "download"
+        else None,
         "table" if is_table else "media": named(dataset, "location", "prepare"),
-        "encoder": encoder(own["embed"]) if own["embed"] and not finetuned else None,
+        "encoder": encoder(slices["embed"]) if slices["embed"] and not finetuned else None,
         "network": named(backbone, "finetune") if finetuned else None,
         "dataset": named(dataset, "location", "prepare", "split", "group"),
         "teacher": named("teacher", *teaching) if teaching else None,
-        "teachers_encoder": encoder(own["teachers_embed"]) if teaching and not is_table else None,
         "regime": named(regime, "weak_labels", *teaching),
         "backbone": named(backbone, "train", "embed", "finetune"),
-        "corrected": named("corrected", "correct", "draws", "views", "teach", "teachers_embed"),
+        "corrected": named("corrected", "correct", "draws", "teach", "teachers_embed"),
         "estimates": named("estimates", "estimate"),
         "annotated": named("annotated", "annotate"),
     }
     trained = ".finetuned" if finetuned else f".weak-{found['regime']}" if weak else ""
-    kind = "fine-tuned" if finetuned else "frozen features" if own["embed"] else ""
+    kind = "fine-tuned" if finetuned else "frozen features" if slices["embed"] else ""
     head = "" if finetuned else model["head"] or ""
     about = {"variant": variant, **names, "model": kind, "head": head}
-    yield Cell(found | {"model": f"{found['backbone']}{trained}"}, own, about)
-    if found["teachers_encoder"]:  # Its backbone need not be in the sweep.
-        features = {"media": found["media"], "encoder": found["teachers_encoder"]}
-        yield Cell(features, {"embed": own["teachers_embed"]}, {})
+    yield Cell(found | {"model": f"{found['backbone']}{trained}"}, slices, about)
+    for pretrained in slices["teachers_embed"] if teaching else ():
+        # The teacher reads each backbone's frozen features, even if the sweep fine-tunes it.
+        encoders = dict.fromkeys(("encoder", "teachers_encoder"), encoder(pretrained))
+        yield Cell(pick(found, "media", "dataset", "teacher") | encoders, {"embed": pretrained}, {})
 
 
 def cells_of(experiment: Experiment) -> Iterator[Cell]:

@@ -14,7 +14,7 @@ from wlmc.pipeline.planning.schema import GROUPS
 
 Settings = dict[str, Any]
 #: Mappings whose keys are the user's to choose.
-OPEN = {"vary", "groups", "by_dataset", "published", "hub", "rates"}
+OPEN = {"vary", "groups", "by_dataset", "published", "hub", "rates", "misstate", "shared"}
 #: These apply to a sweep as a whole.
 FIXED = {"name", "sweep", "selection", "error_curve", "study", "real_labels", "label_trials"}
 
@@ -90,6 +90,8 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
     for section in ("splits", "teacher", "evaluation", "error_curve"):
         for key in config[section].keys() - plain[section].keys():
             raise InputError(section, f"has no key {key!r}. {choices(key, plain[section])}")
+    if sweep["real_labels"] and "evaluation.draws" in varied:
+        raise InputError("sweep.vary.evaluation.draws", "cannot vary with real labels")
     if config["annotators"]:
         check_annotators(config["annotators"], varied)
     if min(shares) <= 0 or not math.isclose(sum(shares), 1):

@@ -23,12 +23,16 @@ def real_tables(experiment: Experiment) -> dict[str, RealTable]:
     config, found = experiment.config, {}
     check_trials(config["label_trials"])
     for name in config["sweep"]["real_labels"]:
-        own, keys = config["real_labels"][name], ("reader", "folder", "bundled", "downloads")
-        if own["folder"] and not Path(own["folder"]).expanduser().is_dir():
-            raise InputError(f"real_labels.{name}.folder", f"there is no folder {own['folder']!r}")
-        source = "local" if own["folder"] else "bundled" if own["bundled"] else "download"
-        part = segment(name, pick(own, *keys), pick(experiment.plain["real_labels"][name], *keys))
-        found[part] = RealTable(name, source, own)
+        settings, keys = config["real_labels"][name], ("reader", "folder", "bundled", "downloads")
+        if settings["folder"] and not Path(settings["folder"]).expanduser().is_dir():
+            raise InputError(
+                f"real_labels.{name}.folder", f"there is no folder {settings['folder']!r}"
+            )
+        source = "local" if settings["folder"] else "bundled" if settings["bundled"] else "download"
+        part = segment(
+            name, pick(settings, *keys), pick(experiment.plain["real_labels"][name], *keys)
+        )
+        found[part] = RealTable(name, source, settings)
     return found
 
 

@@ -20,7 +20,6 @@ Training = Enum("Training", "clean weak")
 Mode = Enum("Mode", "frozen finetune")
 Selection = Enum("Selection", "mc brier")
 Modality = Enum("Modality", "table image text")
-Prior = Enum("Prior", "outside_test train")
 Head = Enum("Head", "tuned fixed_epochs")
 Labels = Enum("Labels", "weak clean face_value")
 
@@ -93,6 +92,7 @@ class Backbone:
 class Regime:
     title: str | None = None
     draw: Any = MISSING
+    misstate: dict[str, Any] = field(default_factory=dict)  # What to add to each assumed number.
     needs_teacher: bool = False
 
 
@@ -102,6 +102,7 @@ class Method:
     corrector: Any = None
     labels: Labels = Labels.weak
     sees_groups: bool = True
+    main: bool = True  # Whether the main Figures 3 to 6 show it. The full ones show every method.
 
 
 @dataclass
@@ -109,12 +110,6 @@ class Study:
     title: str | None = None
     simulate: Any = MISSING
     figure: str = MISSING  # The function that draws its table.
-
-
-@dataclass
-class Views:
-    repeats: bool = MISSING
-    prior: Prior = MISSING
 
 
 @dataclass
@@ -159,13 +154,13 @@ class Sweep:
 class Config:
     name: str | None = None
     sweep: Sweep = field(default_factory=Sweep)
+    shared: dict[str, Any] = field(default_factory=dict)
     source: Source = MISSING
     training: Training = MISSING
     mode: Mode = MISSING
     splits: dict[str, float] = MISSING
     test_seed: int = MISSING
     min_group_share: float = MISSING
-    views: Views = field(default_factory=Views)
     teacher: dict[str, Any] = MISSING
     evaluation: dict[str, int] = MISSING
     selection: Selection = MISSING

@@ -24,10 +24,10 @@ def error_rates(table: RealLabels) -> pd.DataFrame:
         could_err = table.truth == (kind == "false_negative_rate")
         scores = table.scores[score][could_err]
         wrong = (table.labels[label].to_numpy() != table.truth)[could_err]
-        for own in np.array_split(np.argsort(scores, kind="stable"), SCORE_RANGES):
+        for rows in np.array_split(np.argsort(scores, kind="stable"), SCORE_RANGES):
             about = {"score": score, "label": label, "kind": kind, "overall": wrong.mean()}
-            about |= {"mean_score": scores[own].mean(), "rows": len(own)}
-            found.append(about | columns("rate", share(wrong[own].sum(), len(own))))
+            about |= {"mean_score": scores[rows].mean(), "rows": len(rows)}
+            found.append(about | columns("rate", share(wrong[rows].sum(), len(rows))))
     return pd.DataFrame(found)
 
 
@@ -37,9 +37,9 @@ def dependence(table: RealLabels) -> pd.DataFrame:
     for label in table.labels:
         gold = Gold(table.truth, table.labels[[label]])
         for against, rates in checked_parts(table, gold):
-            for kind, own in rates.groupby("kind", sort=False):
+            for kind, of_kind in rates.groupby("kind", sort=False):
                 about = {"label": label, "kind": kind, "against": against}
-                found.append(about | largest_difference(own))
+                found.append(about | largest_difference(of_kind))
     return pd.DataFrame(found)
 
 

@@ -82,16 +82,16 @@ def judged_comments(folder: Path) -> RealLabels:
     outputs = "judge_outputs/gaussian_mixture/civilcomments"
     files = {j: one_file(folder, f"{outputs}/{j}.csv", f"{j}.csv") for j in JUDGES}
     cheap, votes = pd.DataFrame(), pd.DataFrame()
-    for judge, own in files.items():
+    for judge, path in files.items():
         # Some of the judges' answers hold a bare carriage return.
         said = read_csv(
-            own,
+            path,
             columns=["text", "parsed_output"],
             yes_no=["pred_label_binary"],
             lineterminator="\n",
         )
         if not said["text"].equals(text):
-            raise InputError(str(own), f"must have the comments of {file.name}, in their order")
+            raise InputError(str(path), f"must have the comments of {file.name}, in their order")
         cheap[f"{judge} label"] = votes[judge] = said["pred_label_binary"]
         cheap[f"{judge} rating"] = said["parsed_output"]
     groups = pd.DataFrame({k: text.str.contains(v, case=False) for k, v in KEYWORDS.items()})

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from wlmc.auditing.auditor import audit
+from wlmc import Clean, audit
 from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT
-from wlmc.labels import Clean
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles, share
 from wlmc.pipeline.real_labels.table import RealLabels
 from wlmc.pipeline.real_labels.ways import GOLD_ALONE, REFUSED
@@ -23,8 +22,8 @@ CASE = ["score", "way", "gold_labels"]
 def scores(table: RealLabels) -> pd.DataFrame:
     """What all of the table's true labels say of each score."""
     found = []
-    for score, own in ({"faultless": table.faultless} | table.scores).items():
-        result = audit(own, Clean(table.truth), table.members)
+    for score, values in ({"faultless": table.faultless} | table.scores).items():
+        result = audit(values, Clean(table.truth), table.members)
         about = {"score": score, "rows": result.rows, "groups": len(result.groups)}
         about |= {"status": result.status, "p_value": result.p_value, "mc": result.mc}
         found.append(about | {"mean_gap": result.groups["gap"].abs().mean()})
@@ -33,10 +32,12 @@ def scores(table: RealLabels) -> pd.DataFrame:
 
 def outcomes(audits: pd.DataFrame) -> pd.DataFrame:
     found = []
-    for case, own in audits.groupby(CASE, sort=False):
-        counts = {name: (own["outcome"] == outcome).sum() for outcome, name in OUTCOMES.items()}
-        about = dict(zip(CASE, case, strict=True)) | {"samples": len(own)} | counts
-        found.append(about | columns("share_reported", share(counts["fault_reported"], len(own))))
+    for case, samples in audits.groupby(CASE, sort=False):
+        counts = {name: (samples["outcome"] == outcome).sum() for outcome, name in OUTCOMES.items()}
+        about = dict(zip(CASE, case, strict=True)) | {"samples": len(samples)} | counts
+        found.append(
+            about | columns("share_reported", share(counts["fault_reported"], len(samples)))
+        )
     return pd.DataFrame(found)
 
 
@@ -46,8 +47,8 @@ def gap_errors(audits: pd.DataFrame) -> pd.DataFrame:
     All ways had the same samples, which are resampled together.
     """
     found = []
-    for score, own in audits.groupby("score", sort=False):
-        errors = {case: e["gap_error"] for case, e in own.groupby(CASE[1:], sort=False)}
+    for score, samples in audits.groupby("score", sort=False):
+        errors = {case: e["gap_error"] for case, e in samples.groupby(CASE[1:], sort=False)}
         wide = pd.DataFrame({case: error.to_numpy() for case, error in errors.items()})
         size = len(wide)
         counts = stream(0, "real labels", "resample").multinomial(

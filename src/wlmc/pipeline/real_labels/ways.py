@@ -21,7 +21,9 @@ REFUSED = "refused"
 def ways_for(table: RealLabels, budgets: list[int]) -> list[tuple[str, int]]:
     """Each way that suits the table, with each budget. It is 0 for those that have none."""
     suitable = [way for way in WAYS if way != ANNOTATORS or table.votes is not None]
-    return [(way, own) for way in suitable for own in (budgets if way in WITH_BUDGET else [0])]
+    return [
+        (way, budget) for way in suitable for budget in (budgets if way in WITH_BUDGET else [0])
+    ]
 
 
 def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Supervision]:
@@ -41,7 +43,7 @@ def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Su
     if way == ESTIMATED_RATES:
         counts = error_counts(table.face_value[checked], gold)
         # An estimate must come from other rows than those audited.
-        return others, with_rates(table, others, *(Estimated.from_counts(*own) for own in counts))
+        return others, with_rates(table, others, *(Estimated.from_counts(*pair) for pair in counts))
     if way == GOLD_ALONE:
         return checked, Clean(gold)
     if way == GOLD:

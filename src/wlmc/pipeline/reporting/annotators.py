@@ -31,9 +31,10 @@ def beside_published(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
     numbers, shown = over_seeds(each_seed, by, MEASURES)
     about = runs.groupby(by, observed=True)[["dataset", "method", "rows"]].first().reset_index()
     numbers["published_ece"] = [
-        published_ece(published, own.dataset, own.method, own.votes) for own in about.itertuples()
+        published_ece(published, line.dataset, line.method, line.votes)
+        for line in about.itertuples()
     ]
-    numbers["rows"] = [copy_used(published, own.dataset, own.rows) for own in about.itertuples()]
+    numbers["rows"] = [copy_used(published, line.dataset, line.rows) for line in about.itertuples()]
     shown.insert(1, "published", percent(numbers["published_ece"]))
     shown.insert(2, "difference", percent(numbers["oracle_ece"] - numbers["published_ece"]))
     shown["rows"] = numbers["rows"]

@@ -7,12 +7,28 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from wlmc.arrays import Floats
-from wlmc.pipeline.reporting.intervals import bootstrap, change, mc_ratio
-from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, REGIME, beside
+from wlmc.pipeline.reporting.intervals import RISK, bootstrap, change, mc_ratio
+from wlmc.pipeline.reporting.results import (
+    BACKBONE,
+    BROKEN,
+    DATASET,
+    METHOD,
+    REGIME,
+    before_correcting,
+    beside,
+    with_condition,
+)
 from wlmc.pipeline.reporting.verdicts import Claim, Test
 
 GROUP_BLIND = ("platt", "temperature", "histogram", "multicalibrator_no_groups")
-LEAST_CORRELATION, LEAST_COVERAGE, RISK = 0.9, 0.9, 0.05
+OURS = "multicalibrator"
+#: Any other corrector that uses weak labels, ours or a researcher's, gets claims of its own.
+PAPERS_AND_BASELINES = ("none", "wlmc", *GROUP_BLIND)
+LEAST_CORRELATION, LEAST_COVERAGE = 0.9, 0.9
+#: Below this MC, a weak estimate from some thousands of rows is mostly noise.
+SMALL_MC = 0.01
+#: Fewer points than this give no correlation worth an interval.
+LEAST_POINTS = 5
 #: A Brier score that rises by less than this many points is not harmed.
 HARMLESS = 0.1
 MODEL = [DATASET, BACKBONE]
@@ -22,30 +38,30 @@ def tracking(runs: pd.DataFrame) -> Iterator[Test]:
     def correlation(weak: Floats, oracle: Floats) -> float:
         return float(pd.Series(weak).corr(pd.Series(oracle)))
 
-    def coverage(weak: Floats, oracle: Floats, margin: Floats) -> float:
-        return float(np.mean(np.abs(weak - oracle) <= margin))
+    def coverage(weak: Floats, oracle: Floats, below: Floats, above: Floats) -> float:
+        """A missing interval is NaN, and so holds nothing."""
+        return float(np.mean((weak - below <= oracle) & (oracle <= weak + above)))
 
     both: dict[str, str | None] = {"weak_mc": "weak_resampled", "oracle_mc": "oracle_resampled"}
-    runs = runs.assign(margin=runs["weak_mc_high"] - runs["weak_mc"])
-    for regime, own in runs.groupby(REGIME, observed=True):
-        estimate, low, high = np.minimum(bootstrap(own, correlation, both), 1).tolist()
-        yield Test(f"{regime}: correlation", estimate, low, high, "above", LEAST_CORRELATION)
-        estimate, low, high = np.clip(
-            bootstrap(own, coverage, both | {"margin": None}), 0, 1
-        ).tolist()
-        yield Test(
-            f"{regime}: share within the interval", estimate, low, high, "above", LEAST_COVERAGE
-        )
+    runs = runs.assign(
+        below=runs["weak_mc"] - runs["weak_mc_low"], above=runs["weak_mc_high"] - runs["weak_mc"]
+    )
+    for regime, cell in runs.groupby(REGIME, observed=True):
+        for is_small, part in cell.groupby(cell["oracle_mc"] < SMALL_MC):
+            if len(part) >= LEAST_POINTS:
+                case = f"{regime}: correlation, MC {'under' if is_small else 'from'} {SMALL_MC:.0%}"
+                r, low, high = np.clip(bootstrap(part, correlation, both), -1, 1).tolist()
+                yield Test(case, r, low, high, "above", LEAST_CORRELATION, judged=not is_small)
+        missing = cell[["below", "above"]].isna().any(axis=1).sum()
+        case = f"{regime}: share within the interval" + f" ({missing} missing)" * bool(missing)
+        limits = both | {"below": None, "above": None}
+        estimate, low, high = np.clip(bootstrap(cell, coverage, limits), 0, 1).tolist()
+        yield Test(case, estimate, low, high, "above", LEAST_COVERAGE)
 
 
 def has_fault(runs: pd.DataFrame) -> pd.Series:
     """For each run, whether the oracle finds its uncorrected model at fault in most seeds."""
-    accused = (runs["oracle_p_value"] < RISK).astype(float).where(runs["method"] == "none")
-    return (
-        accused.groupby([runs[axis] for axis in (*MODEL, REGIME)], observed=True)
-        .transform(lambda own: own.mean() > 0.5)
-        .astype(bool)
-    )
+    return before_correcting(runs, runs["oracle_p_value"] < RISK) > 0.5
 
 
 def lower_mc(runs: pd.DataFrame, method: str, than: str, by: list[str]) -> Iterator[Test]:
@@ -68,18 +84,19 @@ def titles_of(paired: pd.DataFrame, by: list[str]) -> list[str]:
 
 
 def bound_failures(curve: pd.DataFrame) -> Iterator[Test]:
-    totals = (
-        curve.dropna(subset="bound").groupby("regime", sort=False)[["failures", "repeats"]].sum()
-    )
+    bounded = curve.dropna(subset="failures").astype({"failures": int})
+    totals = bounded.groupby("regime", sort=False)[["failures", "repeats"]].sum()
     for regime, (failed, trials) in totals.iterrows():
         low = betaincinv(failed, trials - failed + 1, 0.025) if failed else 0.0
         high = betaincinv(failed + 1, trials - failed, 0.975) if failed < trials else 1.0
         yield Test(f"{regime}: {failed} of {trials}", failed / trials, low, high, "below", RISK)
 
 
-def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
-    faulty = None if runs is None else runs[has_fault(runs)]
-    sound = None if runs is None else runs[~has_fault(runs)]
+def judge(
+    runs: pd.DataFrame | None, curve: pd.DataFrame | None, titles: dict[str, str]
+) -> list[Claim]:
+    faulty = None if runs is None else with_condition(runs)[has_fault(runs)]
+    faultless = None if runs is None else runs[~has_fault(runs)]
 
     def lower(method: str, others: tuple[str, ...], *by: str) -> list[Test]:
         if faulty is None:
@@ -91,17 +108,38 @@ def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
             f"{name} does no harm where there is nothing to correct{whose}",
             "For each model without a fault: the change in its Brier score, in points.",
             f"the method {method}, and a model without a fault",
-            [] if sound is None else list(no_harm(sound, method)),
+            [] if faultless is None else list(no_harm(faultless, method)),
         )
 
     ratio = "For each model with a fault: the ratio of oracle MCs"
-    ours = " (our claim, not the paper's)"
+
+    def of_another(method: str) -> list[Claim]:
+        name, whose = titles[method], " (our claim, not the paper's)" * (method == OURS)
+        return [
+            Claim(
+                f"{name} lowers MC without clean labels{whose}",
+                f"{ratio}, after over before.",
+                f"the method {method}, and a model with a fault",
+                lower(method, ("none",), *MODEL, REGIME),
+            ),
+            Claim(
+                f"{name} beats WLMC{whose}",
+                f"{ratio}, its own over WLMC's.",
+                f"the methods {method} and wlmc, and a model with a fault",
+                lower(method, ("wlmc",), *MODEL, REGIME),
+            ),
+            harmless(name, method, whose),
+        ]
+
+    weak = [] if runs is None else runs.loc[runs["labels"] == "weak", "method"].unique()
+    others = [method for method in weak if method not in PAPERS_AND_BASELINES]
     several = runs is not None and min(runs[REGIME].nunique(), runs[BACKBONE].nunique()) > 1
     return [
         Claim(
             "Weak estimates track the oracle",
-            "Over all runs: the correlation of weak and oracle MC, and the share of runs whose "
-            "weak 95% interval holds the oracle's MC.",
+            "The correlation of weak and oracle MC, and the share of runs whose weak 95% interval "
+            f"holds the oracle's MC. Under {SMALL_MC:.0%} an estimate is mostly noise, which its "
+            "interval should show, so the correlation there is shown and not judged.",
             "a data set",
             [] if runs is None else list(tracking(runs)),
         ),
@@ -114,9 +152,10 @@ def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
         ),
         Claim(
             "WLMC lowers MC without clean labels",
-            "Oracle MC after over before, as a geometric mean over the models with a fault.",
+            "Oracle MC after over before, as a geometric mean over the models with a fault. Broken "
+            f"ones, with an MC of {BROKEN:.0%} or more, are apart from sound ones.",
             "the method wlmc, and a model with a fault",
-            lower("wlmc", ("none",), DATASET, REGIME),
+            lower("wlmc", ("none",), DATASET, "condition", REGIME),
         ),
         Claim(
             "WLMC works across regimes and backbones",
@@ -131,11 +170,5 @@ def judge(runs: pd.DataFrame | None, curve: pd.DataFrame | None) -> list[Claim]:
             lower("wlmc", GROUP_BLIND, *MODEL, REGIME, f"{METHOD}_before"),
         ),
         harmless("WLMC", "wlmc"),
-        Claim(
-            f"Multicalibrator beats WLMC{ours}",
-            f"{ratio}, Multicalibrator's over WLMC's.",
-            "the methods multicalibrator and wlmc, and a model with a fault",
-            lower("multicalibrator", ("wlmc",), *MODEL, REGIME),
-        ),
-        harmless("Multicalibrator", "multicalibrator", ours),
+        *(claim for method in others for claim in of_another(method)),
     ]

@@ -20,9 +20,9 @@ def outcomes(runs: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each question that the sweep can answer, with a column for each corrector."""
     paired = beside(runs).query("labels == 'weak' and method != 'none'")
     for head, measure, question in QUESTIONS:
-        own = paired[paired["head"] == head]
-        if len(own):
-            found = changes(own, measure, [DATASET, BACKBONE, REGIME, METHOD])
+        of_head = paired[paired["head"] == head]
+        if len(of_head):
+            found = changes(of_head, measure, [DATASET, BACKBONE, REGIME, METHOD])
             word = np.select(
                 [~found["clear"], found["points"] < 0], ["unclear", "helped"], "HARMED"
             )

@@ -10,6 +10,8 @@ from wlmc.pipeline.reporting.results import RESAMPLED
 from wlmc.randomness import stream
 
 Interval = tuple[float, float, float]  # An estimate, and its 95% limits.
+#: The level of every test.
+RISK = 0.05
 
 
 def bootstrap(
@@ -39,8 +41,8 @@ def with_before(measure: str) -> dict[str, str | None]:
 def mc_ratio(paired: pd.DataFrame) -> Interval:
     """After over before, as a geometric mean. ``paired`` is from `beside`."""
 
-    def log_ratio(own: Floats, other: Floats) -> float:
-        return float(np.mean(np.log(np.maximum(own, 1e-9) / np.maximum(other, 1e-9))))
+    def log_ratio(after: Floats, before: Floats) -> float:
+        return float(np.mean(np.log(np.maximum(after, 1e-9) / np.maximum(before, 1e-9))))
 
     estimate, low, high = np.exp(bootstrap(paired, log_ratio, with_before("oracle_mc")))
     return estimate, low, high

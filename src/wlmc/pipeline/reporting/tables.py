@@ -5,7 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, OF_A_MODEL, REGIME, beside
+from wlmc.pipeline.naming import short_name
+from wlmc.pipeline.reporting.intervals import RISK, mc_ratio
+from wlmc.pipeline.reporting.results import (
+    BACKBONE,
+    BROKEN,
+    DATASET,
+    METHOD,
+    OF_A_MODEL,
+    REGIME,
+    beside,
+    with_condition,
+)
 
 Table = tuple[str, pd.DataFrame, pd.DataFrame]
 HEADINGS = {
@@ -54,6 +65,10 @@ def scope(runs: pd.DataFrame) -> str:
     return ", ".join(
         [f"{runs[DATASET].iloc[0]}: {rows} rows", *models, f"{seeds} seed{'s' * (seeds > 1)}"]
     )
+
+
+def scopes(runs: pd.DataFrame) -> list[str]:
+    return [scope(of_dataset) for _, of_dataset in runs.groupby("dataset", sort=False)]
 
 
 def of_dataset(runs: pd.DataFrame) -> Table:
@@ -116,12 +131,11 @@ def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
 
 def summary(runs: pd.DataFrame) -> Table:
     columns = ["oracle_mc", "worst_group_ece", "brier"]
-    paired = beside(runs)[
-        [DATASET, BACKBONE, REGIME, METHOD, *columns, *(f"{c}_before" for c in columns)]
-    ]
-    means = paired.groupby([REGIME, METHOD, DATASET, BACKBONE], observed=True).mean()
+    paired, lines = with_condition(beside(runs)), ["condition", REGIME, METHOD]
+    models = paired.groupby([*lines, DATASET, BACKBONE], observed=True)
+    means = models[[*columns, *(f"{c}_before" for c in columns)]].mean()
     ratios = pd.DataFrame({f"{c}_ratio": means[c] / means[f"{c}_before"] for c in columns})
-    by = {"level": [REGIME, METHOD], "observed": True}
+    by = {"level": lines, "observed": True}
     numbers = np.exp(np.log(ratios).groupby(**by).mean())
     numbers["models_harmed"] = (ratios["oracle_mc_ratio"] > 1).groupby(**by).sum()
     numbers["models"] = ratios.groupby(**by).size()
@@ -131,9 +145,35 @@ def summary(runs: pd.DataFrame) -> Table:
     )
     caption = (
         "After correction over before, as a geometric mean over data sets and base models, each "
-        "averaged over seeds. Below 1 is better."
+        f"averaged over seeds. Below 1 is better. A broken model has an MC of {BROKEN:.0%} or more."
     )
     return finished(caption, numbers, shown)
+
+
+def swept(paired: pd.DataFrame, key: str) -> Table:
+    """``paired`` is from `beside` and then `along`."""
+    paired = paired.assign(
+        value=pd.Categorical(paired[key], paired[key].unique()),
+        accused=paired["weak_p_value"] < RISK,
+        contradicted=paired["weak_warnings"] > 0,
+    )
+    by = [DATASET, BACKBONE, REGIME, METHOD, "value"]
+    numbers, shown = over_seeds(paired, by, ["oracle_mc", "weak_mc", "brier"])
+    cells = paired.groupby(by, observed=True)
+    ratios = pd.DataFrame([mc_ratio(cell) for _, cell in cells], numbers.index)
+    numbers[["mc_ratio", "mc_ratio_low", "mc_ratio_high"]] = ratios
+    shown["MC after over before"] = [
+        f"{r:.2f} ({a:.2f} to {b:.2f})" for r, a, b in ratios.to_numpy()
+    ]
+    for name in ("accused", "contradicted"):
+        numbers[name] = cells[name].mean()
+        shown[name] = cells[name].sum().astype(str) + " of " + cells.size().astype(str)
+    caption = (
+        f"The value is that of {key}. {SPREAD} Brackets hold 95% intervals. The last two columns "
+        "count the seeds in which the weak audit of these scores found a fault, and found the "
+        "assumptions contradicted."
+    )
+    return finished(caption, numbers, shown.rename_axis(index={"value": short_name(key)}))
 
 
 def data_used(data: list[dict[str, Any]]) -> Table:

@@ -17,9 +17,13 @@ class Test:
     threshold: float
     #: Tests that share a case, and a threshold, are shown side by side under these headings.
     column: str = ""
+    #: False for a number that is only shown, since the claim does not need it.
+    judged: bool = True
 
     @property
     def verdict(self) -> str:
+        if not self.judged:
+            return "not judged"
         if self.high < self.threshold or self.low > self.threshold:
             return "holds" if (self.high < self.threshold) == (self.needs == "below") else "fails"
         return "undecided"

@@ -11,10 +11,9 @@ import pandas as pd
 
 from wlmc import Annotators, AssumptionWarning, Clean, Soft, Supervision
 from wlmc.arrays import Bools, Floats
-from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
 from wlmc.calibration.base import Corrector, fit_each
-from wlmc.groups import Grouped
+from wlmc.groups import Grouped, Groups
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.randomness import stream
@@ -28,7 +27,7 @@ class Oracle:
 
     def __init__(self, truth: Bools, groups: pd.DataFrame, bins: int) -> None:
         self.weights, self.bins = Clean(truth).weights(), Bins(bins)
-        self.membership = Auditor(np.zeros(len(truth)), groups).membership
+        self.membership = Groups.of(groups).assign(groups)
 
     def eces(self, scores: Floats) -> dict[str, float]:
         found = Estimates.of(scores, self.weights, self.membership, self.bins)
@@ -55,7 +54,7 @@ def run(
     rates: dict[str, list[list[float]]],
 ) -> None:
     members, truth = pd.read_parquet(groups), clean_labels(labels)
-    makers = {name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]}
+    makers = {name: build(how["corrector"]) for name, how in methods.items() if how["corrector"]}
     rows_by_seed = read_splits(splits)
 
     def fitted_to(base: Floats, told: Supervision, groups: pd.DataFrame) -> dict[str, Corrector]:
@@ -63,7 +62,9 @@ def run(
         for sees in {methods[name]["sees_groups"] for name in makers}:
             alike = [correctors[name] for name in makers if methods[name]["sees_groups"] == sees]
             with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-                fit_each(alike, base, told, groups if sees else groups[[]])
+                fit_each(
+                    alike, base, told, groups if sees else groups[[]], despite_contradictions=True
+                )
         return correctors
 
     def runs_of(seed: int, base: Floats) -> Iterator[dict[str, Any]]:
@@ -71,10 +72,10 @@ def run(
         half = stream(seed, "half").permutation(calibration)[: len(calibration) // 2]
         oracle = Oracle(truth[test], members.iloc[test], bins)
         uncorrected = {"method": "none", "votes": "", "warned": False} | oracle.eces(base[test])
-        for (line, own_rates), count in product(rates.items(), counts):
+        for (line, panel), count in product(rates.items(), counts):
             case = {"seed": seed, "rates": line, "annotators": count}
             yield case | uncorrected
-            cast = votes(truth[half], own_rates, stream(seed, "votes", line))[:, :count]
+            cast = votes(truth[half], panel, stream(seed, "votes", line))[:, :count]
             fitted = {
                 reading: fitted_to(base[half], told, members.iloc[half])
                 for reading, told in readings(cast, base[half]).items()

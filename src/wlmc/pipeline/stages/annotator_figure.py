@@ -21,13 +21,13 @@ def run(table: Path, picture: Path) -> None:
     datasets = entries.groupby("dataset", sort=False)
     with canvas(picture, "Oracle ECE after correcting from simulated annotators") as figure:
         axes = panels(figure, 1, len(datasets), (3.0, 3.0), sharex=True, sharey=True)[0]
-        for ax, (dataset, own) in zip(axes, datasets, strict=True):
+        for ax, (dataset, lines) in zip(axes, datasets, strict=True):
             for column, look in SERIES.items():
-                ax.plot(100 * own[column], np.arange(len(own)), linestyle="", **look)
-            names = (own["method"] + ", " + own["votes"]).str.removesuffix(", ")
-            ax.set_yticks(range(len(own)), [literal(name, 34) for name in names])
-            ax.set_title(f"{literal(dataset, 34)}\n{own['rows'].iloc[0]} rows")
-            ax.set(xlabel="ECE (%)", ylim=(len(own) - 0.5, -0.5))
+                ax.plot(100 * lines[column], np.arange(len(lines)), linestyle="", **look)
+            names = (lines["method"] + ", " + lines["votes"]).str.removesuffix(", ")
+            ax.set_yticks(range(len(lines)), [literal(name, 34) for name in names])
+            ax.set_title(f"{literal(dataset, 34)}\n{lines['rows'].iloc[0]} rows")
+            ax.set(xlabel="ECE (%)", ylim=(len(lines) - 0.5, -0.5))
             ax.grid(axis="y", color="0.92")
         axes[0].set_xlim(left=0)
         legend(figure)

@@ -23,10 +23,10 @@ def run(
     """``models`` has the data set and the backbone of each file. The tables go beside ``runs``."""
     parts, used = [], {}
     for file, (dataset, backbone) in zip(annotated, models, strict=True):
-        own = pd.read_parquet(file)
-        used[dataset] = own.attrs | {"dataset": dataset}
-        about = pd.DataFrame({"dataset": dataset, "backbone": backbone}, own.index)
-        parts.append(about.join(own).assign(rows=own.attrs["rows"]))
+        of_model = pd.read_parquet(file)
+        used[dataset] = of_model.attrs | {"dataset": dataset}
+        about = pd.DataFrame({"dataset": dataset, "backbone": backbone}, of_model.index)
+        parts.append(about.join(of_model).assign(rows=of_model.attrs["rows"]))
     table = pd.concat(parts, ignore_index=True).round(DECIMALS)
     write_csv(table, runs)
     data.write_text(json.dumps(list(used.values()), indent=1))

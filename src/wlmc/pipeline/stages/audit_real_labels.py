@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wlmc.auditing.auditor import Auditor
-from wlmc.errors import InputError
+from wlmc import InputError, audit
 from wlmc.pipeline.real_labels.table import RealLabels
 from wlmc.pipeline.real_labels.ways import REFUSED, view, ways_for
 from wlmc.randomness import stream
@@ -26,22 +25,20 @@ def run(
     samples: dict[str, int],
     draws: int,
 ) -> None:
-    own: RealLabels = pickle.loads(table.read_bytes())
-    members, found = own.members, []
-    for score, scores in ({"faultless": own.faultless} | own.scores).items():
+    real: RealLabels = pickle.loads(table.read_bytes())
+    members, found = real.members, []
+    for score, scores in ({"faultless": real.faultless} | real.scores).items():
         budgets = sorted({budget, *other_budgets}) if score == "cheap" else [budget]
-        gaps = own.true_gaps(scores)
+        gaps = real.true_gaps(scores)
         for sample in range(samples[score]):
             # With replacement, so that the table is the population and its true gaps are known.
             drawn = stream(seed, "real labels", f"sample {sample}").integers(len(scores), size=rows)
-            for way, gold in ways_for(own, budgets):
+            for way, gold in ways_for(real, budgets):
                 about = {"score": score, "way": way, "gold_labels": gold, "sample": sample}
                 try:
-                    used, labels = view(own, drawn, way, gold)
-                    auditor = Auditor(
-                        scores[used], members.iloc[used], draws=draws, random_state=sample
-                    )
-                    result = auditor.audit(labels)
+                    used, labels = view(real, drawn, way, gold)
+                    seen = (scores[used], labels, members.iloc[used])
+                    result = audit(*seen, draws=draws, random_state=sample)
                 except InputError as error:  # As when a few gold labels give rates of no use.
                     logger.info("Refused %s: %s", about, error)
                     found.append(about | {"outcome": REFUSED})

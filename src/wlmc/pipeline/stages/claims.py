@@ -1,15 +1,16 @@
 """Write the page that says which claims held."""
 
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
 from wlmc.pipeline.reporting import heads
 from wlmc.pipeline.reporting.claims import judge
-from wlmc.pipeline.reporting.formats import markdown, markdown_text
-from wlmc.pipeline.reporting.results import load_runs
-from wlmc.pipeline.reporting.tables import scope
+from wlmc.pipeline.reporting.formats import markdown, markdown_text, write_csv
+from wlmc.pipeline.reporting.results import load_curves, load_runs
+from wlmc.pipeline.reporting.tables import scopes
 from wlmc.pipeline.reporting.verdicts import Claim, Test, weakest
 
 METHOD = """\
@@ -37,15 +38,15 @@ def side_by_side(tests: list[Test]) -> pd.DataFrame:
     for test in tests:
         cases.setdefault(test.case, []).append(test)
     rows = [
-        {"case": case, "verdict": weakest(own)}
-        | {t.column: f"{t.estimate:.2f} ({t.low:.2f} to {t.high:.2f}) {t.verdict}" for t in own}
-        for case, own in cases.items()
+        {"case": case, "verdict": weakest(row)}
+        | {t.column: f"{t.estimate:.2f} ({t.low:.2f} to {t.high:.2f}) {t.verdict}" for t in row}
+        for case, row in cases.items()
     ]
     return pd.DataFrame(rows).fillna("")
 
 
 def section(claim: Claim) -> str:
-    heading = f"## {claim.statement}: {claim.verdict}\n\n"
+    heading = f"## {markdown_text(claim.statement)}: {claim.verdict}\n\n"
     if not claim.tests:
         return f"{heading}This sweep cannot tell. It needs {claim.needs}.\n"
     if (first := claim.tests[0]).column:
@@ -72,26 +73,41 @@ def tally(claim: Claim) -> dict[str, object]:
     }
 
 
+def studies_run(studies: dict[str, list[str]], titles: dict[str, str]) -> str:
+    """``studies`` gives each table's study, and the varied settings that it had."""
+    lines = []
+    for name, title in titles.items():
+        tables = {table: label for table, (study, label) in studies.items() if study == name}
+        lines += [
+            f"- {markdown_text(title + label)}: [table](study_{table}.md)\n"
+            for table, label in tables.items()
+        ] or [f"- {markdown_text(title)}: not run\n"]
+    return "".join(lines)
+
+
 def run(
     results: Path | None,
-    curve: Path | None,
+    curves: list[Path],
     page: Path,
+    csv: Path,
     *,
-    studies: list[str],
-    titles: dict[str, str],
+    labels: list[str],
+    studies: dict[str, list[str]],
+    titles: dict[str, dict[str, str]],
 ) -> None:
     runs = load_runs(results) if results else None
-    claims = judge(runs, pd.read_parquet(curve) if curve else None)
+    claims = judge(runs, load_curves(curves, labels) if curves else None, titles["method"])
     parts = ["# Which claims held\n", markdown(pd.DataFrame(map(tally, claims))), METHOD]
     if runs is not None:
-        used = runs.groupby("dataset", sort=False)
-        parts += [ON_DATA, "".join(f"- {markdown_text(scope(own))}\n" for _, own in used)]
+        parts += [ON_DATA, "".join(f"- {markdown_text(scope)}\n" for scope in scopes(runs))]
     parts += map(section, claims)
     if runs is not None and (answers := list(heads.outcomes(runs))):
         parts += [HEADS, *(f"### {asked}\n\n{markdown(table)}" for asked, table in answers)]
-    parts.append("## Studies\n")
-    outcomes = {
-        name: f"[table](study_{name}.md)" if name in studies else "not run" for name in titles
-    }
-    parts.append("".join(f"- {markdown_text(titles[n])}: {text}\n" for n, text in outcomes.items()))
+    parts += ["## Studies\n", studies_run(studies, titles["study"])]
     page.write_text("\n".join(parts), encoding="utf-8")
+    tests = [
+        {"claim": claim.statement, **asdict(test), "verdict": test.verdict}
+        for claim in claims
+        for test in claim.tests
+    ]
+    write_csv(pd.DataFrame(tests).round(6), csv)

@@ -6,13 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from wlmc.pipeline.naming import as_text, label_of
 from wlmc.pipeline.reporting.results import AXES, DECIMALS
 
 Variants = list[tuple[dict[str, Any], dict[str, Any]]]
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def axis_of(key: str) -> str:
@@ -27,7 +24,7 @@ def untouched_by(key: str, variants: Variants) -> list[str]:
     # A backbone's features also reach other backbones' runs, through the teacher.
     if axis not in AXES or ".pretrained." in key:
         return []
-    others_fixed = [own for varied, own in variants if varied | {key: 0} == first | {key: 0}]
+    others_fixed = [other for varied, other in variants if varied | {key: 0} == first | {key: 0}]
     return [
         name for name in config[axis] if len({as_text(c[axis][name]) for c in others_fixed}) == 1
     ]
@@ -51,7 +48,7 @@ def run(sweep: Path, runs: Path, data: Path) -> None:
             }
             titles = {axis: config[axis][row[axis]]["title"] or row[axis] for axis in AXES}
             for key, value in varied.items():
-                titles[axis_of(key)] += f", {key.rpartition('.')[2]}={value}" if value else ""
+                titles[axis_of(key)] += label_of({key: value})
             facts = {"source": about["source"], "rows": about["rows"]}
             facts |= {"test_rows": measured["test_rows"], "model": cell["model"]}
             facts |= {"head": cell["head"]}

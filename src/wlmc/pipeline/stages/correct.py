@@ -36,7 +36,7 @@ def run(
         read_splits(splits),
     )
     views_by_regime = dict(zip(regimes, map(pd.read_pickle, views), strict=True))
-    makers = {name: build(own["corrector"]) for name, own in methods.items() if own["corrector"]}
+    makers = {name: build(how["corrector"]) for name, how in methods.items() if how["corrector"]}
     correctors.mkdir(parents=True, exist_ok=True)
 
     tables = []
@@ -52,10 +52,13 @@ def run(
                 # A fit to clean labels serves every regime.
                 fit = f"{name}.seed{seed}" if kind == "clean" else f"{name}.{regime}.seed{seed}"
                 if name in makers and fit not in results:
-                    own = clean if kind == "clean" else weak[seed]
+                    given = clean if kind == "clean" else weak[seed]
                     visible = members if method["sees_groups"] else members[[]]
-                    fitting, validation = (seen(own[s], base, visible, kind) for s in FITTING)
-                    fitted = makers[name]().fit(*fitting, validation=validation)
+                    fitting, validation = (seen(given[s], base, visible, kind) for s in FITTING)
+                    # What it costs to go on despite a contradiction is part of the result.
+                    fitted = makers[name]().fit(
+                        *fitting, validation=validation, despite_contradictions=True
+                    )
                     keep(fitted, correctors / f"{fit}.json")
                     results[fit] = fitted.predict(base[judged], visible.iloc[judged])
                 table[name] = results.get(fit, base[judged])

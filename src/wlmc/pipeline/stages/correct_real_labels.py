@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from wlmc import Multicalibrator
 from wlmc.arrays import Floats, Ints
-from wlmc.calibration.multicalibrator import Multicalibrator
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles
 from wlmc.pipeline.real_labels.table import RealLabels
@@ -17,17 +17,17 @@ from wlmc.randomness import stream
 
 
 def run(table: Path, briers: Path, *, seed: int, budget: int, halvings: int) -> None:
-    own: RealLabels = pickle.loads(table.read_bytes())
-    rows, rng = len(own.truth), stream(seed, "real labels", "halves")
+    real: RealLabels = pickle.loads(table.read_bytes())
+    rows, rng = len(real.truth), stream(seed, "real labels", "halves")
     if budget >= rows // 2:
         cause = f"must be below the {rows // 2} rows that a correction is fitted to"
         raise InputError("label_trials.budget", cause)
     halves = [np.array_split(rng.permutation(rows), 2) for _ in range(halvings)]
-    ways, found = dict([(UNCORRECTED, 0), *ways_for(own, [budget])]), []
+    ways, found = dict([(UNCORRECTED, 0), *ways_for(real, [budget])]), []
     judged = np.array([half for _, half in halves])
-    for score, scores in own.scores.items():
-        new = [[corrected(own, scores, *way, *half) for way in ways.items()] for half in halves]
-        losses = (np.array(new) - own.truth[judged][:, None]) ** 2
+    for score, scores in real.scores.items():
+        new = [[corrected(real, scores, *way, *half) for way in ways.items()] for half in halves]
+        losses = (np.array(new) - real.truth[judged][:, None]) ** 2
         brier = dict(zip(ways, losses.mean(axis=(0, 2)), strict=True))
         again = dict(zip(ways, resampled(losses, judged, rows, rng).T, strict=True))
         for way, gold in ways.items():
@@ -46,9 +46,11 @@ def corrected(
     if way == UNCORRECTED:
         return scores[judged]
     members, (used, labels) = table.members, view(table, fitting, way, budget)
-    # What it costs to go on despite that warning is part of the result.
+    # What it costs to go on despite a contradiction is part of the result.
     with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-        model = Multicalibrator().fit(scores[used], labels, members.iloc[used])
+        model = Multicalibrator().fit(
+            scores[used], labels, members.iloc[used], despite_contradictions=True
+        )
     return model.predict(scores[judged], members.iloc[judged])
 
 

@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from wlmc import Audit, Bins, Clean, audit
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.auditing.auditor import Auditor
 from wlmc.auditing.estimates import Estimates
-from wlmc.auditing.result import Audit
-from wlmc.labels import Clean
+from wlmc.groups import Groups
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.reporting.results import OF_A_MODEL
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
 from wlmc.stats.losses import brier
-from wlmc.stats.witnesses import Bins
 
 
 def auc(scores: Floats, labels: Bools) -> float:
@@ -37,15 +35,17 @@ class Judge:
     def __init__(self, groups: pd.DataFrame, view: View, bins: Bins, draws: int) -> None:
         self.view, self.bins, self.weights = view, bins, view.labels.weights()
         groups = groups.iloc[view.rows]
-        self.auditor = Auditor(np.zeros(len(groups)), groups, witnesses=bins, draws=draws)
+        self.groups, self.draws = groups, draws
         self.members = np.nonzero(np.column_stack([np.ones(len(groups)), groups]))
 
     def audit(self, scores: Floats) -> Audit:
-        return self.auditor.with_scores(scores[self.view.rows]).audit(self.view.labels)
+        seen = (scores[self.view.rows], self.view.labels, self.groups)
+        return audit(*seen, witnesses=self.bins, draws=self.draws)
 
     def criteria(self, scores: Floats) -> dict[str, float]:
         scores = scores[self.view.rows]
-        mc = Estimates.of(scores, self.weights, self.auditor.membership, self.bins).mc
+        membership = Groups.of(self.groups).assign(self.groups)
+        mc = Estimates.of(scores, self.weights, membership, self.bins).mc
         return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
 
     def resampled_errors(self, scores: Floats, counts: Floats) -> Floats:
@@ -82,9 +82,9 @@ def run(
         teacher = teacher_values(oracle, taught[seed]) if taught else {}
         known = {}  # Uncorrected scores, for one, are the same in every regime.
         for regime, table in of_seed.groupby("regime", sort=False):
-            own = views_by_regime[regime][seed]
-            weak = Judge(members, own["test"], Bins(bins), draws)
-            validation = Judge(members, own["validation"], Bins(bins), draws)
+            drawn = views_by_regime[regime][seed]
+            weak = Judge(members, drawn["test"], Bins(bins), draws)
+            validation = Judge(members, drawn["validation"], Bins(bins), draws)
             for method, method_labels in methods.items():
                 scores = np.full(len(truth), np.nan)
                 scores[table["row"]] = table[method]
@@ -108,12 +108,13 @@ def run(
 def resample_counts(test: Ints, rows: int, resamples: int) -> Floats:
     """How often each row is in each resample, shape (rows, resamples).
 
-    Runs that share a test split share its resamples.
+    It is the Poisson bootstrap, with a row's counts the same in every seed. So seeds whose test
+    splits overlap, wholly or in part, do not pass for independent evidence.
     """
-    drawn = stream(0, "test resamples").choice(test, (resamples, len(test)))
-    counts = np.zeros((rows, resamples), dtype=np.float32)
-    for column, resample in zip(counts.T, drawn, strict=True):
-        column += np.bincount(resample, minlength=rows)
+    rng, counts = stream(0, "test resamples"), np.zeros((rows, resamples), dtype=np.float32)
+    for column in counts.T:
+        drawn = rng.poisson(1, rows)[test]
+        column[test] = drawn / drawn.mean()
     return counts
 
 

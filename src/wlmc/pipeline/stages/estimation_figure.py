@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from wlmc.pipeline.figures.canvas import canvas
 from wlmc.pipeline.figures.estimation import weak_against_oracle
-from wlmc.pipeline.reporting.results import load_runs
+from wlmc.pipeline.reporting.results import load_curves, load_runs
 
 
-def run(results: Path, curve: Path, picture: Path) -> None:
+def run(results: Path, curves: list[Path], picture: Path, *, labels: list[str]) -> None:
     with canvas(picture, "Figure 1. Weak estimates of MC") as blank:
-        weak_against_oracle(blank, load_runs(results), pd.read_parquet(curve))
+        weak_against_oracle(blank, load_runs(results), load_curves(curves, labels))

@@ -73,17 +73,17 @@ def independence(dependence: pd.DataFrame) -> pd.DataFrame:
     wide = verdicts.pivot_table(
         "verdict", ["table", "label", "error"], "against", "first", sort=False
     )
-    headings = {own: f"independent of the {own}-trained score" for own in ("cheap", "gold")}
+    headings = {label: f"independent of the {label}-trained score" for label in ("cheap", "gold")}
     return wide.rename(columns=headings | {GROUP: "of the groups"}).reset_index()
 
 
 def even_errors(dependence: pd.DataFrame) -> Iterator[Claim]:
     by_group = dependence["against"] == GROUP
-    for (table, label, is_group), own in dependence.groupby(
+    for (table, label, is_group), lines in dependence.groupby(
         ["table", "label", by_group], sort=False
     ):
         tests = []
-        for _, line in own.iterrows():
+        for _, line in lines.iterrows():
             where = (
                 f"differs most in {line['part']}"
                 if is_group
@@ -95,7 +95,7 @@ def even_errors(dependence: pd.DataFrame) -> Iterator[Claim]:
             "a group and the other rows" if is_group else "the upper and lower half of the scores"
         )
         yield Claim(
-            markdown_text(f"{table}, {label}: error rates differ by under {RATE_MARGIN:g} across ")
+            f"{table}, {label}: error rates differ by under {RATE_MARGIN:g} across "
             + ("groups" if is_group else "scores"),
             f"The difference in each error rate between {between}, by all the true labels. "
             "[The table](real_dependence.md) has the rates, and tests of exact independence.",

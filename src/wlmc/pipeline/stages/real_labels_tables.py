@@ -38,7 +38,7 @@ def run(findings: Path, csvs: list[Path]) -> None:
         name = csv.stem.removeprefix("real_")
         numbers = pd.read_parquet(findings / f"{name}.parquet")
         columns = [column for column in numbers if not column.endswith(("_low", "_high"))]
-        shown = pd.DataFrame({own.replace("_", " "): as_text(numbers, own) for own in columns})
+        shown = pd.DataFrame({name.replace("_", " "): as_text(numbers, name) for name in columns})
         write_table(csv, CAPTIONS[name], numbers, shown)
 
 

@@ -8,6 +8,6 @@ from hydra.utils import get_method
 from wlmc.pipeline.figures.canvas import canvas
 
 
-def run(simulation: Path, picture: Path, *, name: str, title: str | None, figure: str) -> None:
-    with canvas(picture, f"{title or name} (synthetic population)") as blank:
+def run(simulation: Path, picture: Path, *, title: str, figure: str) -> None:
+    with canvas(picture, f"{title} (synthetic population)") as blank:
         get_method(figure)(blank, pd.read_parquet(simulation))

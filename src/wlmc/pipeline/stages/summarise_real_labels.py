@@ -20,11 +20,11 @@ def run(
 ) -> None:
     """``about`` has each table's name, title and source."""
     found, facts = {}, []
-    for own, table_file, audits_file, briers_file in zip(
+    for source, table_file, audits_file, briers_file in zip(
         about, tables, audits, briers, strict=True
     ):
         table, audited = pickle.loads(table_file.read_bytes()), pd.read_parquet(audits_file)
-        found[own["title"]] = {
+        found[source["title"]] = {
             "scores": summaries.scores(table),
             "outcomes": summaries.outcomes(audited),
             "gap_errors": summaries.gap_errors(audited),
@@ -32,9 +32,9 @@ def run(
             "error_rates": dependence.error_rates(table),
             "dependence": dependence.dependence(table),
         }
-        facts.append(own | {"rows": len(table.truth), "sha256": table.checksums})
+        facts.append(source | {"rows": len(table.truth), "sha256": table.checksums})
     findings.mkdir(parents=True, exist_ok=True)
     for name in found[about[0]["title"]]:
-        joined = pd.concat({title: own[name] for title, own in found.items()}, names=["table"])
+        joined = pd.concat({title: parts[name] for title, parts in found.items()}, names=["table"])
         joined.reset_index("table").to_parquet(findings / f"{name}.parquet", index=False)
     data.write_text(json.dumps(facts))

@@ -16,5 +16,5 @@ def run(results: Path, data: Path, runs: Path, *, published: dict[str, Any]) -> 
     write_table(folder / "data", *tables.data_used(load_data(data)))
     write_table(folder / "base_models", *tables.base_models(table, published))
     write_table(folder / "summary", *tables.summary(table))
-    for name, own in table.groupby("dataset"):
-        write_table(folder / f"table_{name}", *tables.of_dataset(own))
+    for name, of_dataset in table.groupby("dataset"):
+        write_table(folder / f"table_{name}", *tables.of_dataset(of_dataset))

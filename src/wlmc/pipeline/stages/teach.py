@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
@@ -15,7 +14,7 @@ from wlmc.pipeline.targets import build
 
 
 def run(
-    features: Path,
+    features: list[Path],
     labels: Path,
     splits: Path,
     groups: Path,
@@ -24,19 +23,19 @@ def run(
     model: dict[str, Any],
     head: dict[str, Any],
     folds: int,
-    components: int | None,
 ) -> None:
-    """With 0 ``folds``, the train split gets no confidence. Only weak training needs one."""
-    table, truth, by_seed = pd.read_parquet(features), clean_labels(labels), {}
+    """``features`` has a table's, or those of each backbone of some images or texts.
+
+    A confidence must be the row's chance given all that the audited score knows, so the teacher
+    sees them all. With 0 ``folds``, the train split gets none. Only weak training needs one there.
+    """
+    tables, truth, by_seed = [pd.read_parquet(file) for file in features], clean_labels(labels), {}
     for seed, rows in read_splits(splits).items():
         train = rows["train"]
-        x, y = feature_matrix(table, train), truth[train]
-        teacher = build(model)()
-        if is_embedding(table) and components:
-            leading = PCA(min(components, *x[train].shape), random_state=seed)
-            x = leading.fit(x[train]).transform(x)
-        elif is_embedding(table):
-            x, teacher = np.column_stack([x, pd.read_parquet(groups)]), build(head)()
+        x, y = np.column_stack([feature_matrix(table, train) for table in tables]), truth[train]
+        teacher = build(head if is_embedding(tables[0]) else model)()
+        if is_embedding(tables[0]):
+            x = np.column_stack([x, pd.read_parquet(groups)])
             x = StandardScaler().fit(x[train]).transform(x.astype(float))
         if "random_state" in teacher.get_params():
             teacher.set_params(random_state=seed)
@@ -44,6 +43,6 @@ def run(
         by_seed[seed][train] = np.nan
         if folds:
             crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
-            own = cross_val_predict(teacher, x[train], y, cv=crossed, method="predict_proba")
-            by_seed[seed][train] = own[:, 1]
+            held_out = cross_val_predict(teacher, x[train], y, cv=crossed, method="predict_proba")
+            by_seed[seed][train] = held_out[:, 1]
     write_by_seed(confidence, by_seed)

@@ -34,7 +34,9 @@ def run(
             x = StandardScaler().fit(x[rows["train"]]).transform(x)
         if labels:
             truth = clean_labels(labels)
-            seen = {split: View(own, Clean(truth[own]), truth[own]) for split, own in rows.items()}
+            seen = {
+                split: View(part, Clean(truth[part]), truth[part]) for split, part in rows.items()
+            }
         else:
             seen = pd.read_pickle(views)[seed]
 

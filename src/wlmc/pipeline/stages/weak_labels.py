@@ -8,38 +8,33 @@ import numpy as np
 import pandas as pd
 
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
-from wlmc.pipeline.targets import build
+from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
-from wlmc.simulation.populations import Population, WithoutRepeats
+from wlmc.simulation.populations import WithoutRepeats
 
 
 def run(
     labels: Path,
     splits: Path,
+    groups: Path,
     confidence: Path | None,
     views: Path,
     *,
-    draw: dict[str, Any],
     weak_training: bool,
-    repeats: bool,
-    prior: str,
+    **regime: dict[str, Any],
 ) -> None:
     """The views are stored by seed and by split. Their rows are numbered as in the data set."""
-    truth = clean_labels(labels).astype(float)
-    taught = read_by_seed(confidence) if confidence else {}
-    sampler = Population if repeats else WithoutRepeats
+    truth, members = clean_labels(labels).astype(float), pd.read_parquet(groups)
+    taught, draw = read_by_seed(confidence) if confidence else {}, drawer(regime)
     drawn: dict[int, dict[str, View]] = {}
     for seed, rows_by_split in read_splits(splits).items():
-        known = np.delete(truth, rows_by_split["test"])
-        if prior == "train":
-            known = truth[rows_by_split["train"]]
-        stated, drawn[seed] = float(known.mean()), {}
+        prior, drawn[seed] = float(np.delete(truth, rows_by_split["test"]).mean()), {}
         if not weak_training:
             del rows_by_split["train"]
         for split, rows in rows_by_split.items():
-            rng = stream(seed, "weak labels", draw["_target_"], split)
-            population = sampler(truth[rows], stated, rng, taught[seed][rows] if taught else None)
-            view = build(draw)(population)
+            rng = stream(seed, "weak labels", regime["draw"]["_target_"], split)
+            teacher = taught[seed][rows] if taught else None
+            view = draw(WithoutRepeats(truth[rows], prior, rng, teacher, groups=members.iloc[rows]))
             drawn[seed][split] = replace(view, rows=rows[view.rows])
     pd.to_pickle(drawn, views)

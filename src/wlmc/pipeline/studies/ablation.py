@@ -6,9 +6,9 @@ from itertools import product
 
 import pandas as pd
 
-from wlmc.labels import Soft
+from wlmc import Soft
 from wlmc.pipeline.studies import common
-from wlmc.pipeline.targets import build
+from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream
 
 
@@ -23,8 +23,8 @@ def simulate(
     world = common.study_world()
 
     def trials() -> Iterator[common.Spec]:
-        for (regime, draw), repeat in product(regimes.items(), range(repeats)):
-            view = build(draw)(world.population(rows, stream(repeat, "ablation", regime)))
+        for (regime, settings), repeat in product(regimes.items(), range(repeats)):
+            view = drawer(settings)(world.population(rows, stream(repeat, "ablation", regime)))
             for part, named in variants.items():
                 for variant, changes in named.items():
                     arguments = corrector | changes

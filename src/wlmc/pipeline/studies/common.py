@@ -35,7 +35,8 @@ def largest_error(estimates: Estimates, truth: Estimates) -> float:
 def corrected(world: World, view: View, corrector: Spec, with_groups: bool = True) -> Floats:
     """The whole population's scores, after a corrector was fitted to the view."""
     groups = world.groups if with_groups else world.groups[[]]
-    fitted = build(corrector)().fit(world.scores[view.rows], view.labels, groups.iloc[view.rows])
+    seen = (world.scores[view.rows], view.labels, groups.iloc[view.rows])
+    fitted = build(corrector)().fit(*seen, despite_contradictions=True)
     return fitted.predict(world.scores, groups)
 
 

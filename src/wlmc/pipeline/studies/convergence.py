@@ -5,7 +5,7 @@ import pandas as pd
 
 from wlmc.auditing.intervals import finite_sample_bound
 from wlmc.pipeline.studies.common import Spec, captioned, largest_error, study_world, weak_estimates
-from wlmc.pipeline.targets import build
+from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream
 
 RISK = 0.05
@@ -15,7 +15,7 @@ def simulate(regimes: dict[str, Spec], sizes: list[int], repeats: int) -> pd.Dat
     world, tables = study_world(), []
     truth = world.truth()
     for regime, spec in regimes.items():
-        draw, trials = build(spec), []
+        draw, trials = drawer(spec), []
         for size in sizes:
             rng = stream(size, "convergence", regime)
             for _ in range(repeats):
@@ -23,11 +23,15 @@ def simulate(regimes: dict[str, Spec], sizes: list[int], repeats: int) -> pd.Dat
                 estimates = weak_estimates(world, world.scores, view)
                 bound = finite_sample_bound(view.labels.sampling(), truth.moment.size, RISK)
                 error, mc_error = largest_error(estimates, truth), abs(estimates.mc - truth.mc)
-                trials.append((size, error, mc_error, bound or np.nan, error > (bound or np.inf)))
+                limit = np.nan if bound is None else bound
+                # A sample with no bound, or no estimate, is not within its bound.
+                trials.append((size, error, mc_error, limit, not error <= limit))
         frame = pd.DataFrame(trials, columns=["rows", "error", "mc_error", "bound", "failures"])
         how = {"error": "mean", "mc_error": "mean", "bound": "mean", "failures": "sum"}
         slope = fitted_slope(frame) if len(sizes) > 1 else {}
         table = frame.groupby("rows", as_index=False).agg(how).assign(repeats=repeats, **slope)
+        if frame["bound"].isna().all():  # The regime has no bound that could fail.
+            table["failures"] = np.nan
         table.insert(0, "regime", regime)
         tables.append(table)
     return captioned(

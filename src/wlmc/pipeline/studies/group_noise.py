@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from wlmc.auditing.auditor import Auditor
+from wlmc import audit
 from wlmc.pipeline.studies import common
 from wlmc.randomness import stream
-from wlmc.simulation.drawing import noisy
+from wlmc.simulation.drawing import uneven_noise
 
 GROUP, DRAWS = "g4", 500
 TOLD: tuple[Literal["own_rates", "pooled_rates"], ...] = ("own_rates", "pooled_rates")
@@ -29,12 +29,12 @@ def simulate(
     def trials() -> Iterator[common.Spec]:
         for told, extra, repeat in product(TOLD, extras, range(repeats)):
             population = world.population(rows, stream(repeat, "group noise"))
-            view = noisy(population, false_negative_rate=missed + extra * inside, told=told)
-            auditor = Auditor(world.scores[view.rows], world.groups.iloc[view.rows], draws=DRAWS)
+            view = uneven_noise(population, GROUP, extra, false_negative_rate=missed, told=told)
+            seen = (world.scores[view.rows], view.labels, world.groups.iloc[view.rows])
             trial = {"rates": told.removesuffix("_rates"), "extra_missed": extra}
             yield (
                 trial
-                | {"accused": auditor.audit(view.labels).miscalibrated}
+                | {"accused": audit(*seen, draws=DRAWS).miscalibrated}
                 | {
                     name: np.mean((common.corrected(world, view, corrector) - world.eta)[inside])
                     for name, corrector in correctors.items()

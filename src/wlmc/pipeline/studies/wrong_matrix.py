@@ -1,15 +1,14 @@
 """What happens when the stated prior or rate is wrong?"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 import pandas as pd
 
+from wlmc import sensitivity
 from wlmc.auditing.intervals import finite_sample_bound
-from wlmc.auditing.sensitivity import sensitivity
 from wlmc.pipeline.studies import common
-from wlmc.pipeline.targets import build
+from wlmc.pipeline.views import drawer, misstated
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
 from wlmc.simulation.worlds import World
@@ -31,10 +30,9 @@ def simulate(
     def trials() -> Iterator[common.Spec]:
         for (name, case), repeat in product(cases.items(), range(repeats)):
             rng, parameter = stream(repeat, "wrong matrix", name), case["parameter"]
-            views = [build(case["draw"])(faulty.population(rows, rng)) for _ in range(2)]
+            views = [drawer(case["regime"])(faulty.population(rows, rng)) for _ in range(2)]
             for (scores, world), error in product(worlds.items(), errors):
-                value = views[0].labels.assumptions[parameter] + error
-                told = [replace(v, labels=v.labels.assuming(parameter, value)) for v in views]
+                told = [misstated(view, {parameter: error}) for view in views]
                 trial = {"case": name, "scores": scores, "error": error}
                 yield (
                     trial
@@ -46,7 +44,8 @@ def simulate(
         common.averaged(trials(), ["case", "scores", "error"], ["mc_after"]),
         f"Means over {repeats} samples of {rows:,} rows. The error is the stated value less the "
         "true one. MCs are true values. The bound is the corrected scores' weak MC on fresh rows, "
-        "plus the finite-sample margin, under the same wrong value. Worse is the share of samples "
+        "plus the finite-sample margin, under the same wrong value. A missing bound counts as "
+        "broken. Worse is the share of samples "
         "in which correcting raised MC. Warned is the share in which the sensitivity analysis of "
         f"the uncorrected scores found that an error of up to {doubt} overturns the verdict. "
         "Contradicted is the share in which the data refuted the stated value.",
@@ -64,7 +63,7 @@ def outcomes(world: World, views: list[View], corrector: common.Spec) -> dict[st
     margin = finite_sample_bound(fresh.labels.sampling(), seen.moment.size, RISK)
     bound = seen.mc + (float("nan") if margin is None else margin)
     found = {"mc_before": before, "mc_after": after, "bound": bound}
-    return found | {"bound_broken": after > bound, "worse": after > before + 1e-9}
+    return found | {"bound_broken": not after <= bound, "worse": after > before + 1e-9}
 
 
 def warnings(world: World, view: View, parameter: str, doubt: float) -> dict[str, bool]:
