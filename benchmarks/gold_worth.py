@@ -12,7 +12,7 @@ from benchmarks import real_labels
 from benchmarks.gold import REAL
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
-from wlmc.groups import find_groups
+from wlmc.groups import Grouped
 from wlmc.randomness import stream
 
 BUDGET, FIRST_ROUND, REPEATS = 300, 100, 60
@@ -26,7 +26,7 @@ def worth(name: str, trained_on: str, plan: str, data: Path | None) -> dict[str,
     than the spread of the gaps themselves.
     """
     own, rng = real_labels.load(name, data), stream(0, "gold worth", name)
-    scores, rows, grouped = own.scores[trained_on], len(own.truth), find_groups(own.groups)
+    scores, rows, grouped = own.scores[trained_on], len(own.truth), Grouped.of(own.groups)
     variances = []
     for seed in range(REPEATS):
         size = {"at random": BUDGET, "chosen": 0}.get(plan, FIRST_ROUND)

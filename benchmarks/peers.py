@@ -47,7 +47,7 @@ def mcgrad(rows: Rows, scores: Floats, groups: pd.DataFrame) -> Floats:
     from mcgrad.methods import MCGrad
 
     logging.getLogger("mcgrad").setLevel(logging.ERROR)
-    channel = rows.labels.form()
+    channel = rows.labels.model()
     low, width = channel.if_negative, channel.if_positive - channel.if_negative
     # It keeps no round if some scores are 0 or 1. Clipping other scores would only harm them.
     margin = 0.01 if np.minimum(rows.scores, 1 - rows.scores).min() < 1e-6 else 0

@@ -45,10 +45,10 @@ FINETUNING = ENCODING + code(
     "randomness.py",
 )
 
-# The cheap stages list whole layers. None lists io, tables, report, cli or calibration/scikit.
+# The cheap stages list whole layers. None lists io, report, cli or calibration/scikit.
 BASICS = code("arrays.py", "errors.py", "inputs.py", "randomness.py")
 BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
-LABELLING = BASICS + folders("groups", "labels", "regression")
+LABELLING = BASICS + folders("groups", "labels", "regression", "streaming")
 LABELLING += code("simulation/drawing.py", "simulation/populations.py")
 FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
 AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")

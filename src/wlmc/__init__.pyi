@@ -1,16 +1,17 @@
 from . import plots
-from .auditing.auditor import audit
+from .auditing.auditor import audit, sensitivity
+from .auditing.choosing import choose_rows
 from .auditing.comparison import Comparison, compare
 from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
-from .auditing.sensitivity import Sensitivity, sensitivity
+from .auditing.sensitivity import Sensitivity
+from .auditing.table import audit_table
 from .calibration.base import ContradictionError, Corrector
 from .calibration.boosting import WLMC
 from .calibration.loading import load
 from .calibration.multicalibrator import Multicalibrator
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .calibration.scikit import MulticalibratedClassifier, make_scorer
-from .choosing import choose_rows
 from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, NeedsRowsError
 from .inputs import Logits
 from .labels import (
@@ -33,7 +34,6 @@ from .labels import (
 )
 from .labels.estimated import Estimated
 from .stats.witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
-from .tables.auditing import audit_table
 
 __all__ = [
     "DU",

@@ -29,12 +29,15 @@ class Rows:
         sample_weight: ColumnLike | None = None,
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
+        lonely_strata: str = "refuse",
     ) -> Self:
         drawn = {"sample_weight": sample_weight, "clusters": clusters, "strata": strata}
         array, frame = checked_rows(scores, groups, labels=checked_labels(labels), **drawn)
         if any(column is not None for column in drawn.values()):
-            labels = labels.drawn_by(Design.of(**drawn))
+            labels = labels.drawn_by(Design.of(**drawn, lonely_strata=lonely_strata))
             labels.drawn.with_pairs(labels.pair_numbers())
+        labels.check_gaps()
+        labels.check_sample()
         return cls(array, labels, frame)
 
     def __getitem__(self, rows: Any) -> Self:

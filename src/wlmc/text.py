@@ -32,6 +32,24 @@ def points(fraction: float) -> str:
     return decimal(100 * fraction, 1)
 
 
+def between(low: float, high: float, decimals: int) -> str:
+    """Limits, both to the precision that the larger needs."""
+    shown = decimal(max(abs(low), abs(high)), decimals)
+    decimals = len(shown.partition(".")[2])
+
+    def limit(number: float) -> str:
+        is_tiny = number != 0 and round(number, decimals) == 0
+        return (
+            f"just {'over' if number > 0 else 'under'} 0" if is_tiny else f"{number:z.{decimals}f}"
+        )
+
+    return f"{limit(low)} to {limit(high)}"
+
+
+def points_between(low: float, high: float) -> str:
+    return between(100 * low, 100 * high, 1)
+
+
 def probability(chance: float) -> str:
     """To three digits, counted from 0 or from 1, whichever is nearer."""
     if 0.99 < chance < 1:

@@ -13,7 +13,7 @@ from scipy.special import logit
 import wlmc
 from benchmarks.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
 from wlmc.auditing import auditor
-from wlmc.groups import find_groups, membership
+from wlmc.groups import Grouped, membership
 from wlmc.io import delimited, typed
 from wlmc.tables import atoms, spread
 
@@ -213,7 +213,7 @@ def test_predictions_for_a_path(model, tmp_path):
 def test_every_way_to_sum_over_groups_gives_the_same(sizes, depth, seed):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame({f"g{i}": rng.integers(size, size=300) for i, size in enumerate(sizes)})
-    members = find_groups(frame.assign(flag=rng.random(300) < 0.5), depth).membership
+    members = Grouped.of(frame.assign(flag=rng.random(300) < 0.5), depth).membership
     inside, values = members.indicator(slice(None)) * 1.0, rng.random((2, members.n_patterns))
     for sparse, cube_cost in ((1.0, 0), (0.0, 0), (0.0, np.inf)):
         with pytest.MonkeyPatch.context() as patch:

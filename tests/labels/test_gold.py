@@ -15,8 +15,8 @@ from support import drawn, world
 import wlmc
 from benchmarks import gold, real_labels
 from wlmc.calibration.loading import CORRECTORS
-from wlmc.groups import find_groups
-from wlmc.labels.gold.guess import Predictors
+from wlmc.groups import Grouped
+from wlmc.labels.gold.outcome_model import Predictors
 from wlmc.labels.gold.labels import TwoPhase
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -58,7 +58,7 @@ def test_no_guess_has_seen_its_own_label():
     names, correlations = np.array([f"c{i % 25}" for i in range(500)]), []
     for _ in range(20):
         y = np.where(np.arange(500) < 50, rng.random(500) < 0.5, np.nan)
-        guess = wlmc.Gold(y, names).form().guess
+        guess = wlmc.Gold(y, names).model().guess
         correlations.append(np.mean((guess[:50] - 0.5) * (y[:50] - 0.5)))
     assert abs(np.mean(correlations)) < 3 * np.std(correlations) / np.sqrt(20) + 1e-4
 
@@ -67,7 +67,7 @@ def test_looking_up_the_guesses_is_the_regression():
     scores, y, cheap, groups, _ = judged(500)
     labels = wlmc.Gold(y, cheap.assign(rating=scores.round(1), word=["a", None, "b", "c"] * 125))
     predictors = Predictors.of(
-        scores, find_groups(groups).membership, labels.signals, labels.levels
+        scores, Grouped.of(groups).membership, labels.signals, labels.levels
     )
     terms, _ = predictors.terms(np.arange(500))
     coefficients = np.random.default_rng(0).normal(0, 0.3, terms.shape[1])

@@ -1,28 +1,31 @@
-"""The audit: one pass over the rows, inference from its sums, and the result."""
+"""The audit of rows in memory, and the way from any evidence to its result."""
 
-import copy
 import warnings
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wlmc.arrays import ColumnLike, Floats, TableLike
-from wlmc.auditing.contradictions import cautions, failed_probes
-from wlmc.auditing.evidence import Digested, Evidence
+from wlmc.auditing import precision, tables
+from wlmc.auditing.contradictions import cautions, contradictions
+from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.inference import Inference
+from wlmc.auditing.metrics.calibration_error import mc, mc_interval, mc_margin, noise_floor
+from wlmc.auditing.metrics.slope import looks_reversed
 from wlmc.auditing.result import Audit
+from wlmc.auditing.sensitivity import DEFAULT_POINTS, Sensitivity, Varied, checked_range
 from wlmc.auditing.settings import Settings
+from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
 from wlmc.errors import AssumptionWarning
-from wlmc.groups import Grouped, find_groups
 from wlmc.labels import Supervision
-from wlmc.rows import Rows
-from wlmc.stats import Columns, Digest, Sums, Terms, pooled
-from wlmc.stats.columns import has_fixed_steps
+from wlmc.regression.threads import one_thread
+from wlmc.rows import Rows, checked_labels
+from wlmc.stats import Sums
+from wlmc.stats.marginals import divided
+from wlmc.stats.sufficient import WEIGHT
 from wlmc.stats.witnesses import Witnesses
-
-#: With more kinds of label than this, a digest saves nothing over the rows in memory.
-FEW_KINDS = 8
 
 
 def audit(
@@ -33,6 +36,7 @@ def audit(
     sample_weight: ColumnLike | None = None,
     clusters: ColumnLike | None = None,
     strata: ColumnLike | None = None,
+    lonely_strata: str = "refuse",
     witnesses: Witnesses | None = None,
     depth: int = 1,
     min_size: int = 30,
@@ -60,6 +64,9 @@ def audit(
     strata : column, optional
         The parts of the population that were sampled separately. A cluster lies in one stratum, so
         the same name in two strata is two clusters.
+    lonely_strata : {"refuse", "centre"}
+        A stratum of one cluster has no variance of its own. With "centre", that cluster is compared
+        with the overall mean, which errs on the wide side.
     witnesses : Witnesses, optional
         Ten bins of equal width by default.
     depth : int
@@ -69,7 +76,7 @@ def audit(
     level : float
         The confidence of the intervals and of the verdict.
     draws : int
-        How many Gaussian draws give the intervals. The least p-value is 1 / (draws + 1).
+        How many Gaussian draws make the null. The least p-value is 1 / (draws + 1).
     random_state : int
         The seed of those draws.
 
@@ -85,10 +92,8 @@ def audit(
     >>> round(result.mc, 3), round(result.ece, 3), result.status
     (0.2, 0.3, 'no fault found')
     """
-    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
-    auditor = Auditor(
-        rows.scores,
-        rows.groups,
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+    settings = Settings.checked(
         witnesses=witnesses,
         depth=depth,
         min_size=min_size,
@@ -96,7 +101,65 @@ def audit(
         draws=draws,
         random_state=random_state,
     )
-    return warned(auditor.audit(rows.labels))
+    return warned(audit_rows(rows, settings))
+
+
+def sensitivity(
+    scores: ColumnLike,
+    labels: Supervision,
+    groups: TableLike | None = None,
+    *,
+    parameter: str | None = None,
+    between: Sequence[float] | None = None,
+    points: int = DEFAULT_POINTS,
+    sample_weight: ColumnLike | None = None,
+    clusters: ColumnLike | None = None,
+    strata: ColumnLike | None = None,
+    lonely_strata: str = "refuse",
+    **audit_options: Any,
+) -> Sensitivity:
+    """Repeat the audit over a range of one assumption, with the others as stated.
+
+    Parameters
+    ----------
+    scores : column
+        The model's scores, in [0, 1].
+    labels : Supervision
+        Labels that assume a prior, share or rate.
+    groups : table, optional
+        The group columns, as in `audit`.
+    parameter : str, optional
+        A key of ``labels.assumptions``, such as ``"prior"`` or ``"shares[0]"``. The first by
+        default. A rate that differs by row is shifted as a whole, and named by its mean.
+    between : (float, float), optional
+        The lowest and highest value to try. By default the stated one ± 0.05.
+    points : int
+        How many values to try.
+    sample_weight, clusters, strata : column, optional
+        How the rows were drawn, as in `audit`.
+    lonely_strata : str
+        As in `audit`.
+    **audit_options : any
+        The other arguments of `audit`, such as ``depth`` or ``level``.
+
+    Returns
+    -------
+    Sensitivity
+        MC at each value, and the nearest value that would overturn the verdict.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
+    >>> result = wlmc.sensitivity([0.1] * 500, labels)
+    >>> result.parameter, result.miscalibrated, result.tipping_value
+    ('label_frequency', True, None)
+    """
+    checked_range(checked_labels(labels), parameter, between, points)
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+    return audit_rows(rows, Settings.checked(**audit_options)).sensitivity(
+        parameter, between, points
+    )
 
 
 def warned(result: Audit) -> Audit:
@@ -106,70 +169,77 @@ def warned(result: Audit) -> Audit:
     return result
 
 
-class Auditor:
-    """Checked scores and groups, ready to be audited with one set of labels or several."""
-
-    def __init__(self, scores: Floats, groups: pd.DataFrame, **options: Any) -> None:
-        """``options`` are those of `audit`."""
-        self.scores, self.settings = scores, Settings.checked(**options)
-        self.witnesses, self.level = self.settings.witnesses, self.settings.level
-        self.draws, self.random_state = self.settings.draws, self.settings.random_state
-        self.grouped = find_groups(groups, self.settings.depth, self.settings.min_size)
-        self.membership = self.grouped.membership
-        self.settings.check_cells(self.membership.n_groups)
-
-    def with_scores(self, scores: Floats) -> Self:
-        """For other scores of the same rows, without finding the groups again."""
-        other = copy.copy(self)
-        other.scores = scores
-        return other
-
-    def evidence(self, labels: Supervision) -> Evidence:
-        """The pass over the rows, if one will do for all assumptions."""
-        labels, family = labels.given(self.scores, self.grouped), self.grouped.family
-        drawn, form = labels.drawn, labels.form()
-        independent = drawn.cluster is None and drawn.stratum is None
-        kinds = form.kinds() if independent and has_fixed_steps(self.witnesses) else None
-        if kinds is None or kinds.kind.max() >= FEW_KINDS:
-            return Kept(self.settings, family, labels, self.scores, self.grouped)
-        counted = self.scores if drawn.weight is None else self.scores[drawn.weight > 0]
-        columns = Columns.of(counted, self.witnesses)
-        digest, examples = Digest.of(self.scores, kinds, drawn.weight, self.membership, columns)
-        return Digested(self.settings, family, pooled(labels[examples], digest), digest)
-
-    def audit(self, labels: Supervision) -> Audit:
-        return self.evidence(labels).audit()
-
-    def warnings(self, labels: Supervision) -> tuple[str, ...]:
-        """Those that `audit` would give, at a fraction of its cost."""
-        if not (labels.assumptions or labels.movable):
-            support = Terms.of(self.scores, labels).support
-            return (*labels.contradictions(), *cautions(support), *self.grouped.family.doubts())
-        evidence = self.evidence(labels)
-        found = evidence.labels, evidence.sums(evidence.labels, for_draws=False)
-        return evidence.contradictions(*found) + evidence.cautions(*found)
+@one_thread()
+def audit_rows(rows: Rows, settings: Settings) -> Audit:
+    """`audit`, for checked input, and with no warning raised."""
+    remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else tuple
+    return result_of(Evidence.of_rows(rows, settings), remarks)
 
 
-@dataclass(frozen=True)
-class Kept(Evidence):
-    """Rows that no digest can stand for. They are gone over for each set of assumptions."""
+def result_of(evidence: Evidence, remarks: Callable[[], tuple[str, ...]] = tuple) -> Audit:
+    sums, names, level = evidence.sums(), evidence.family.names, evidence.settings.level
+    inference, labels, support = Inference(sums, evidence.settings), sums.labels, sums.support
+    unmeasured = left_out(sums)
+    groups, cells = tables.groups(inference, names, unmeasured), tables.cells(inference, names)
+    contradicted, cautioned = (
+        contradictions(evidence, sums, inference.law),
+        cautions(evidence, sums),
+    )
+    if not contradicted and is_impossible(next(groups[:1].itertuples())):
+        cautioned += (IMPOSSIBLE_RATE,)
+    # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
+    bounded = labels.drawn.weight is None and labels.drawn.cluster is None
+    bound = precision.finite_sample_bound(support.sampling, len(cells), 1 - level)
+    cluster, stratum = support.design.cluster, support.design.stratum
+    return Audit(
+        mc=mc(inference),
+        mc_interval=mc_interval(inference),
+        ece=float(np.abs(sums.columns.binned @ sums.residual[0]).sum()),
+        worst_group_ece=float(groups["ece"].max()),
+        brier=precision.brier_score(sums),
+        accuracy=precision.accuracy(sums),
+        p_value=inference.p_value,
+        miscalibrated=inference.miscalibrated,
+        evidence=inference.evidence,
+        noise_floor=noise_floor(inference),
+        mc_margin=mc_margin(inference),
+        finite_sample_bound=bound if bounded else None,
+        level=level,
+        rows=support.rows,
+        assumptions=labels.assumptions,
+        warnings=(*contradicted, *cautioned),
+        groups=groups,
+        cells=cells,
+        bands=tables.bands(inference, names),
+        ranges=tables.ranges(inference, names),
+        likeliest_group=names[inference.likeliest_group],
+        contradictions=contradicted,
+        looks_reversed=looks_reversed(inference),
+        effective_rows=support.effective_rows,
+        clusters=None if cluster is None else int(cluster.max()) + 1,
+        strata=None if stratum is None else int(stratum.max()) + 1,
+        brier_interval=precision.brier_interval(inference),
+        condition=labels.condition,
+        gold_labels=support.gold_labels,
+        gold_worth=precision.gold_worth(inference),
+        standard_errors={name: found.standard_error for name, found in labels.estimates.items()},
+        error_shares=precision.error_shares(sums),
+        annotators=labels.rates(),
+        unmeasured=tuple(name for name, share in zip(names, unmeasured, strict=True) if share == 1),
+        _vary=Varied(evidence, inference.null, remarks),
+    )
 
-    scores: Floats
-    grouped: Grouped
 
-    def sums(self, labels: Supervision, for_draws: bool = True) -> Sums:
-        # Witnesses that overlap put a row in several columns, as a cluster's rows are.
-        terms = Terms.of(self.scores, labels, by_unit=self.settings.witnesses.steps is None)
-        witnesses = self.settings.witnesses.fitted(self.scores, terms.weights.total)
-        counted = self.scores if terms.relative.all() else self.scores[terms.relative > 0]
-        return Sums.of(terms, self.grouped.membership, Columns.of(counted, witnesses), for_draws)
-
-    def failed_probes(self, labels: Supervision) -> tuple[str, ...]:
-        return tuple(failed_probes(self.scores, labels, self.grouped))
-
-    def unmeasured(self, groups: pd.DataFrame) -> tuple[str, ...]:
-        if groups["rows"].all():
-            return ()
-        members = self.grouped.membership
-        weight = members.sum_patterns(np.bincount(members.pattern, self.labels.drawn.weight))
-        return tuple(groups["group"][(groups["rows"] == 0) & (weight > 0)])
+def left_out(sums: Sums) -> Floats:
+    """(groups,) the share of the population whose rows the regime could make no use of."""
+    drawn, unused = sums.labels.drawn, sums.coefficients.relative == 0
+    if not unused.any():
+        return np.zeros(len(sums.mass))
+    # Pooled rows carry their weights in their moments.
+    weight = (
+        drawn.weight if drawn.weight is not None and drawn.repeats is None else np.ones(len(unused))
+    )
+    missing, whole = (
+        sums.by_group(sums.total((part, WEIGHT))) for part in (weight * unused, weight)
+    )
+    return divided(missing, whole).round(12)

@@ -11,16 +11,18 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, TableLike
-from wlmc.auditing.auditor import Auditor
-from wlmc.auditing.differences import brier_difference, ece_difference
-from wlmc.auditing.result import CONTRADICTED, Audit, plain_fields
+from wlmc.auditing.auditor import audit_rows
+from wlmc.auditing.differences import Paired
+from wlmc.auditing.result import CONTRADICTED, Audit
+from wlmc.auditing.settings import Settings
 from wlmc.auditing.tables import with_limits
+from wlmc.auditing.wording import plain_fields
 from wlmc.errors import AssumptionWarning, InputError
-from wlmc.labels import Supervision
-from wlmc.randomness import stream
+from wlmc.groups import Grouped
+from wlmc.labels import Batch, Supervision
+from wlmc.report.notebook import as_html
 from wlmc.rows import Rows
-from wlmc.stats import Terms
-from wlmc.text import decimal, points, printable
+from wlmc.text import between, decimal, points_between, printable
 
 MAX_SCORES = 10
 GROUPS_SHOWN = 5
@@ -46,6 +48,8 @@ class Comparison:
         Each score's own `Audit`, by name.
     contradictions : tuple of str
         How the data contradict the assumptions, if they do.
+    warnings : tuple of str
+        Those, and anything else that an audit of any of the scores warns of.
 
     Examples
     --------
@@ -59,6 +63,7 @@ class Comparison:
     groups: pd.DataFrame
     audits: dict[str, Audit]
     contradictions: tuple[str, ...]
+    warnings: tuple[str, ...]
     level: float
 
     @property
@@ -83,7 +88,7 @@ class Comparison:
         dict
             The attributes, as in `Audit.to_dict`.
         """
-        audits = {name: own.to_dict() for name, own in self.audits.items()}
+        audits = {name: audit.to_dict() for name, audit in self.audits.items()}
         fields = plain_fields(replace(self, audits={})) | {"audits": audits}
         return {"status": self.status, "best": self.best} | fields
 
@@ -109,36 +114,39 @@ class Comparison:
             lines += [verdict, *(f"  {group}" for group in groups)]
         return lines
 
-    def _repr_html_(self) -> str:
-        from wlmc.report.notebook import as_html  # The report is built on this module.
+    @property
+    def notes(self) -> list[str]:
+        """The warnings that the summary does not hold."""
+        return [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
 
+    def _repr_html_(self) -> str:
         return as_html("comparison", self)
 
     def __repr__(self) -> str:
         first = next(iter(self.audits.values()))
-        return "\n".join(map(printable, self.summary + first.footing))
+        return "\n".join(map(printable, self.summary + first.footing + self.notes))
 
     def _about(self, pair: Any) -> list[str]:
-        size, low, high = (decimal(own, 4) for own in (pair.difference, pair.low, pair.high))
+        size, limits = decimal(pair.difference, 4), between(pair.low, pair.high, 4)
         verdict = f"No difference found between {pair.first} and {pair.second}"
         if isinstance(pair.better, str):
             other = pair.first if pair.better == pair.second else pair.second
             verdict = f"{pair.better} is better than {other}"
         lines = [
             f"{verdict}. The Brier score of {pair.second} less that of {pair.first} is {size} "
-            f"({self.level:.0%} interval {low} to {high})."
+            f"({self.level:.0%} interval {limits})."
         ]
-        own = self.groups[
+        groups = self.groups[
             (self.groups["first"] == pair.first) & (self.groups["second"] == pair.second)
         ]
-        sure = np.maximum(own["ece_low"], -own["ece_high"])
-        clear = own.loc[sure[sure > 0].sort_values(ascending=False, kind="stable").index]
+        sure = np.maximum(groups["ece_low"], -groups["ece_high"])
+        clear = groups.loc[sure[sure > 0].sort_values(ascending=False, kind="stable").index]
         for group in clear.head(GROUPS_SHOWN).itertuples():
             least, most = sorted(map(abs, (group.ece_low, group.ece_high)))
             nearer = pair.second if group.ece_high < 0 else pair.first
             lines.append(
-                f"{group.group}: {nearer} is nearer the true rates, by {points(least)} to "
-                f"{points(most)} percentage points"
+                f"{group.group}: {nearer} is nearer the true rates, by "
+                f"{points_between(least, most)} percentage points"
             )
         if len(clear) > GROUPS_SHOWN:
             lines.append(f"... and {len(clear) - GROUPS_SHOWN} more")
@@ -153,6 +161,7 @@ def compare(
     sample_weight: ColumnLike | None = None,
     clusters: ColumnLike | None = None,
     strata: ColumnLike | None = None,
+    lonely_strata: str = "refuse",
     **audit_options: Any,
 ) -> Comparison:
     """Compare scores of the same rows, in Brier score and in each group's error.
@@ -169,6 +178,8 @@ def compare(
         The group columns, as in `audit`.
     sample_weight, clusters, strata : column, optional
         How the rows were drawn, as in `audit`.
+    lonely_strata : str
+        As in `audit`.
     **audit_options : any
         The other arguments of `audit`, such as ``depth`` or ``level``.
 
@@ -190,30 +201,31 @@ def compare(
     inputs.check_aligned({"scores": scores, "labels": labels, "groups": groups, **drawn})
     named = {name: inputs.probabilities(f"scores[{name!r}]", frame[name]) for name in frame}
     # What the labels learn from the scores must favour none of them.
-    rows = Rows.checked(np.mean(list(named.values()), axis=0), labels, groups, **drawn)
-    auditor = Auditor(rows.scores, rows.groups, **audit_options)
-    labels = rows.labels.given(rows.scores, auditor.grouped)
-    audits = {name: auditor.with_scores(own).audit(labels) for name, own in named.items()}
+    mean = np.mean(list(named.values()), axis=0)
+    rows = Rows.checked(mean, labels, groups, **drawn, lonely_strata=lonely_strata)
+    settings = Settings.checked(**audit_options)
+    grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
+    labels = rows.labels.given(rows.scores, grouped)
+    audits = {name: audit_rows(Rows(named[name], labels, rows.groups), settings) for name in named}
 
-    pairs, terms = list(combinations(named, 2)), Terms.of(rows.scores, labels)
-    level, overall, by_group = 1 - (1 - auditor.level) / len(pairs), [], []
-    draws, rng = auditor.draws * min(len(pairs), 10), stream(auditor.random_state, "compare")
+    pairs, batch = list(combinations(named, 2)), Batch(mean, labels, grouped.membership)
+    level, overall, by_group = 1 - (1 - settings.level) / len(pairs), [], []
     for first, second in pairs:
-        pair = terms, auditor.membership, named[first], named[second]
-        (difference, low, high), brier = brier_difference(*pair, level, draws, rng)
+        paired = Paired.of(batch, named[first], named[second], settings.witnesses)
+        difference, low, high = paired.overall_brier(level)
         better = second if high < 0 else first if low > 0 else None
         overall.append((first, second, difference, low, high, better))
-        ece = ece_difference(*pair, auditor.witnesses, level, draws, rng)
-        columns = with_limits("brier", brier) | with_limits("ece", ece)
+        columns = with_limits("brier", paired.brier(level)) | with_limits("ece", paired.ece(level))
         table = audits[first].groups[["group", "rows"]].assign(**columns)
         by_group.append(pd.DataFrame({"first": first, "second": second, **table}))
 
-    for message in dict.fromkeys(text for own in audits.values() for text in own.warnings):
+    warned = tuple(dict.fromkeys(text for audit in audits.values() for text in audit.warnings))
+    for message in warned:
         warnings.warn(message, AssumptionWarning, stacklevel=2)
-    contradicted = dict.fromkeys(text for own in audits.values() for text in own.contradictions)
+    contradicted = dict.fromkeys(text for audit in audits.values() for text in audit.contradictions)
     brier_table = pd.DataFrame(
         overall, columns=["first", "second", "difference", "low", "high", "better"]
     )
     brier_table["better"] = pd.Series([row[-1] for row in overall], dtype=object)
     tables = brier_table, pd.concat(by_group, ignore_index=True)
-    return Comparison(*tables, audits, tuple(contradicted), auditor.level)
+    return Comparison(*tables, audits, tuple(contradicted), warned, settings.level)

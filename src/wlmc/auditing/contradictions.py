@@ -4,100 +4,116 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.deviations import LEAST_LABELS, Spread, as_gaussian
+from wlmc.auditing.evidence import Evidence
 from wlmc.errors import BY_CHANCE
-from wlmc.groups import Grouped
-from wlmc.labels import Supervision
-from wlmc.stats import Columns, Contrast, Sums, Support, Terms
-from wlmc.stats.witnesses import Bins
+from wlmc.labels.observation import unbounded_extremes
+from wlmc.stats import Contrast, Sums
+from wlmc.stats.law import Law
+from wlmc.stats.limits import as_student, margins, two_sided
+from wlmc.stats.saddlepoint import deviates
+from wlmc.stats.terms import Coefficients
 
 #: The chance of a needless warning of negative mass, or of a failed probe.
 RISK = 0.01
+#: A total mass this near to 1 changes no conclusion, however surely it differs.
 TOTAL_MASS_TOLERANCE = 0.1
+#: An implied prior this near to the stated one is rounding error.
+PRIOR_TOLERANCE = 1e-6
 
 
 def with_tails(bins: Floats) -> Floats:
-    """(columns, statistics) each bin, and each run of bins that starts at either end."""
-    return np.hstack([bins, bins.cumsum(axis=1), bins[:, ::-1].cumsum(axis=1)])
+    """(statistics, columns) each bin, and each run of bins that starts at either end."""
+    return np.vstack([bins, bins.cumsum(axis=0), bins[::-1].cumsum(axis=0)])
 
 
-def contradictions(sums: Sums, labels: Supervision, names: list[str]) -> Iterator[str]:
-    yield from labels.contradictions()
-    if not (labels.assumptions or labels.movable):
-        return
-    whole, score = sums.columns.whole, sums.mean_score
+def contradictions(evidence: Evidence, sums: Sums, law: Law) -> tuple[str, ...]:
+    labels, names = sums.labels, evidence.family.names
+    found = [*filter(None, [evidence.repeats]), *labels.contradictions()]
+    if labels.assumptions or labels.movable:
+        found += [*impossible_totals(sums, law), *negative_masses(sums, law, names)]
+        found += failed_probes(sums, names)
+    return tuple(found)
+
+
+def impossible_totals(sums: Sums, law: Law) -> Iterator[str]:
+    whole, score, prior = sums.columns.whole, sums.mean_score, sums.labels.prior
+    # One unit moves a mass about as far as it moves a residual.
+    unit = BY_CHANCE * law.jumps[:, 0].max(where=sums.rows[0] > 0, initial=0)
 
     def strays(contrast: Contrast, expected: float, tolerance: float) -> float | None:
         """Everyone's value, if neither chance nor the tolerance explains it."""
-        found, variance = float(sums.value(contrast)[0, 0]), sums.variance(contrast)[0, 0]
-        variance += LEAST_LABELS * (sums.heaviness[0] / sums.support.rows) ** 2
-        z = as_gaussian((found - expected) / np.sqrt(variance), sums.support.freedom)
-        return found if z > BY_CHANCE and abs(found - expected) > tolerance else None
+        value, error = float(sums.value(contrast)[0, 0]), np.sqrt(sums.variance(contrast)[0, 0])
+        by_chance = np.hypot(as_student(BY_CHANCE, sums.support.freedom) * error, 2 * unit)
+        return value if abs(value - expected) > max(by_chance, tolerance) else None
 
-    total = strays(Contrast(whole, residual=0.0, mass=1.0), 1, TOTAL_MASS_TOLERANCE)
+    total = strays(Contrast.over(whole, 0.0, 1.0), 1, TOTAL_MASS_TOLERANCE)
     if total is not None:
         yield (
             f"The rows stand for {total:.0%} of the population, where 100% is expected. The prior "
             "or the confidences are off, or parts of the population have almost no positives."
         )
-    if labels.prior is not None:
+    if prior is not None:
         # With signed weights, the bands' mean scores give the positives only approximately.
-        rounding = (sums.mass * score - sums.predicted)[0] @ whole[:, 0]
-        implied = strays(Contrast(whole, mass=score), labels.prior + rounding, 1e-6)
+        rounding = sums.by_group(sums.mass * score - sums.predicted)[0]
+        implied = strays(Contrast.over(whole, 1.0, score), prior + rounding, PRIOR_TOLERANCE)
         if implied is not None:
             shown = f"of {implied - rounding:.3f}" if 0 < implied < 1 else "outside 0 to 1"
-            yield f"The data imply a prior {shown}, but {labels.prior:.3f} was stated."
-    yield from negative_masses(sums, names)
+            yield f"The data imply a prior {shown}, but {prior:.3f} was stated."
 
 
-def negative_masses(sums: Sums, names: list[str]) -> Iterator[str]:
+def negative_masses(sums: Sums, law: Law, names: list[str]) -> Iterator[str]:
     ranges, score = with_tails(sums.columns.binned), sums.mean_score
-    positives = sums.residual + sums.predicted
-    floor = LEAST_LABELS * (sums.support.sampling.jump * sums.heaviness[:, None]) ** 2
     for kind, amount, contrast in (
-        ("positives", positives @ ranges, Contrast(ranges, 1.0, score)),
-        ("negatives", (sums.mass - positives) @ ranges, Contrast(ranges, -1.0, 1 - score)),
+        ("positives", sums.positives @ ranges.T, Contrast.over(ranges, 1.0, score)),
+        (
+            "negatives",
+            (sums.mass - sums.positives) @ ranges.T,
+            Contrast.over(ranges, -1.0, 1 - score),
+        ),
     ):
-        if amount.min() >= -1e-12:
+        if amount.min() >= -(PRIOR_TOLERANCE**2):
             continue
-        t = np.minimum(amount, 0) / np.sqrt(sums.variance(contrast) + floor)
-        z = as_gaussian(t, sums.support.freedom)
-        if z.max() > -ndtri(RISK / (2 * z.size)):
+        _, above = margins(sums, law, contrast, two_sided(1 - RISK, amount.size))
+        if (excess := -amount / above.clip(np.finfo(float).eps)).max() > 1:
+            worst = names[excess.max(axis=1).argmax()]
             yield (
                 f"The stated prior, rates or shares imply fewer than zero {kind} among some scores "
-                f"of {names[z.max(axis=1).argmax()]!r}, so they cannot be right for those rows."
+                f"of {worst!r}, so they cannot be right for those rows."
             )
 
 
-def failed_probes(scores: Floats, labels: Supervision, grouped: Grouped) -> Iterator[str]:
-    """The first of the form's own checks that fails, for any group and range of scores."""
-    probes = list(labels.weighted_form().probes())
-    if not probes:
-        return
-    terms = Terms.of(scores, labels)
-    columns, cells = Columns.of(scores, Bins(1)), grouped.membership
-    ranges = with_tails(columns.bands)
-    for probe in probes:
-        typical = float(np.sqrt(np.mean(probe.weights.positive**2)))
-        own = replace(terms.of_sum(probe.weights, probe.parameters, typical), scores=terms.scores)
-        sums, each = Sums.of(own, cells, columns, for_draws=False), Contrast(ranges)
-        z = Spread.of(sums, each).z(np.abs(sums.value(each)))
-        if z.max() > -ndtri(RISK / (2 * z.size * len(probes))):
-            where = grouped.names[z.max(axis=1).argmax()]
+def failed_probes(sums: Sums, names: list[str]) -> Iterator[str]:
+    """The first of the observation model's own checks that fails, in any group and range."""
+    ranges = with_tails(sums.columns.bands)
+    # Each holds arrays over all the rows, so they are taken in turn, and the risk is halved for
+    # the first and spread thinner for each next one.
+    for number, probe in enumerate(sums.labels.weighted_model().probes(), start=1):
+        terms = probe.weights.positive
+        coefficients = Coefficients(terms, 0 * terms, sums.coefficients.relative, probe.parameters)
+        probed = Sums(sums.statistics, sums.columns, sums.labels, coefficients)
+        extremes = unbounded_extremes(float(np.sqrt(np.mean(terms**2))))
+        probed.support = replace(
+            sums.support, sampling=replace(sums.support.sampling, extremes=extremes)
+        )
+        each = Contrast.over(ranges)
+        size = np.abs(deviates(probed, Law.of(probed), each, probed.variance(each)))
+        if size.max() > two_sided(1 - RISK, size.size * number * (number + 1)):
             yield (
-                f"{probe.failure}, most plainly among some scores of {where!r}. "
+                f"{probe.failure}, most plainly among some scores of "
+                f"{names[size.max(axis=1).argmax()]!r}. "
                 "Check some rows, and use Gold, which assumes nothing of the votes."
             )
             return
 
 
-def cautions(support: Support) -> Iterator[str]:
+def cautions(evidence: Evidence, sums: Sums) -> tuple[str, ...]:
     """What contradicts nothing, but that a reader must know."""
-    if support.dominant is not None:
-        yield (
-            f"One row stands for {support.dominant:.0%} of the population, so the results lean on "
+    found = list(sums.labels.cautions())
+    if (dominant := sums.support.dominant) is not None:
+        found.append(
+            f"One row stands for {dominant:.0%} of the population, so the results lean on "
             "it. Look for a weight that is far too large, or a confidence that is far too small."
         )
+    return (*found, *evidence.family.doubts())

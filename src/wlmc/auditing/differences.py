@@ -1,118 +1,95 @@
 """Paired differences between two scores of the same rows: the second's value less the first's."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.deviations import Spread, least_variance
-from wlmc.auditing.inference import Inference
-from wlmc.auditing.intervals import Interval, mass_margin
-from wlmc.auditing.null import Null, largest_standardised, upper_quantile
-from wlmc.auditing.ratios import ratio
-from wlmc.groups import Membership
-from wlmc.labels import Weights
-from wlmc.stats import Columns, Contrast, Sums, Terms
-from wlmc.stats.marginals import NO_MASS, per_mass
-from wlmc.stats.witnesses import Bins, Witnesses
+from wlmc.auditing.metrics.calibration_error import MEAN_SIZE, mass_limits
+from wlmc.labels import Batch
+from wlmc.stats import Columns, Contrast, SufficientStatistics, Sums
+from wlmc.stats.law import Law
+from wlmc.stats.limits import Interval, Ratio, margins, two_sided
+from wlmc.stats.marginals import NO_MASS, divided, per_mass
+from wlmc.stats.saddlepoint import deviates
+from wlmc.stats.witnesses import Basis, Bins, Witnesses
 
 #: A cell this many standard errors from 0 is taken to have the sign that it shows.
 SURE = 3.0
 
 
-def brier_difference(
-    terms: Terms,
-    members: Membership,
-    first: Floats,
-    second: Floats,
-    level: float,
-    draws: int,
-    rng: np.random.Generator,
-) -> tuple[tuple[float, float, float], Interval]:
-    """Everyone's, with limits for it alone, and each group's, with limits for all at once.
+@dataclass(frozen=True)
+class Paired:
+    """Sums in which each row stands three times, so that the noise which the scores share cancels.
 
-    It is Σ 2a(f₁ − f₂) + b(f₂² − f₁²).
+    The columns are the first score's bins, the second's, and two for the Brier scores. Their
+    difference is 2(f₁ − f₂) times the residual at their mean, with a column for each sign.
     """
-    on_positive, on_total = 2 * (first - second), second**2 - first**2
-    own, slopes = terms.weights, terms.parameters
-    weights = Weights(on_positive * own.positive + on_total * own.total, own.total)
-    positive = sparse.diags_array(on_positive) @ slopes.positive
-    positive += sparse.diags_array(on_total) @ slopes.total
-    # One label counts by how far the scores differ, on the rows where they differ most.
-    squares = on_positive**2
-    reach = np.sqrt(squares @ squares / squares.sum()) if squares.any() else 1e-9
-    terms = terms.of_sum(
-        weights, replace(slopes, positive=positive), reach * terms.support.sampling.jump
-    )
 
-    sums = Sums.of(terms, members, Columns.of_bins(Bins(1)))
-    inference = Inference(sums, level, Null.drawn(sums, draws, rng))
-    value = float(inference.totals.value[0, 0])
-    margin = float(inference.totals.spread.margin(ndtri((1 + level) / 2))[0, 0])
-    overall = np.clip([value, value - margin, value + margin], -1, 1).tolist()
-    return tuple(overall), Interval(*np.clip(ratio(inference, 1.0)[0], -1, 1))
+    sums: Sums
+    law: Law
+    brier_difference: Contrast
 
+    @classmethod
+    def of(cls, batch: Batch, first: Floats, second: Floats, witnesses: Witnesses) -> Self:
+        mass = np.tile(batch.labels.weights().total, 2)
+        bins = witnesses.fitted(np.concatenate([first, second]), mass)
+        bins = bins if isinstance(bins, Bins) else Bins()
+        count, factor = len(bins.names), 2 * (first - second)
+        # In units of the difference on the rows that make most of the noise, a row is one label.
+        unit = float(np.sqrt(divided(np.sum(factor**4), np.sum(factor**2), 1.0)))
+        in_bins = [bins.at(scores).index[0].astype(int) for scores in (first, second)]
+        index = np.stack([in_bins[0], count + in_bins[1], 2 * count + (factor < 0)])
+        value = np.stack([np.ones(len(factor)), np.ones(len(factor)), np.abs(factor) / unit])
+        columns, scores = (
+            Columns.plain(count, count + 2),
+            np.stack([first, second, (first + second) / 2]),
+        )
+        sums = Sums(
+            SufficientStatistics.by_row(batch, Basis(index, value, columns.size), scores), columns
+        )
+        last_two = columns.tested[-2:]
+        return cls(sums, Law.of(sums), Contrast.over(unit * (last_two[:1] - last_two[1:])))
 
-def side_by_side(
-    terms: Terms, members: Membership, first: Floats, second: Floats
-) -> tuple[Terms, Membership]:
-    """Each row twice, in one unit. The first score's groups are followed by the second's."""
-    rows = len(first)
-    twice = np.tile(np.arange(rows), 2)
-    unit, stratum = terms.unit, terms.stratum
-    if unit is None:
-        unit, stratum = np.arange(rows), np.zeros(rows, dtype=int)
-    doubled = terms[twice]
-    parameters = replace(doubled.parameters, influence=doubled.parameters.influence / 2)
-    scores = np.concatenate([first, second])
-    both = replace(doubled, scores=scores, parameters=parameters, unit=unit[twice], stratum=stratum)
-    return both, members.twice()
+    def overall_brier(self, level: float) -> tuple[float, float, float]:
+        """Everyone's, with limits for it alone."""
+        value = self.sums.value(self.brier_difference)[0, 0]
+        below, above = margins(self.sums, self.law, self.brier_difference, two_sided(level))[
+            :, 0, 0
+        ]
+        return tuple(np.clip([value, value - below, value + above], -1, 1).tolist())
 
+    def brier(self, level: float) -> Interval:
+        """Each group's, with limits that hold for all at once."""
+        sums = self.sums
+        ratio = Ratio.of(sums, self.brier_difference, Contrast.over(sums.columns.whole, 0.0, 1.0))
+        found = ratio.interval(sums, self.law, two_sided(level, len(sums.mass)))
+        return Interval(*np.clip(found, -1, 1)[..., 0])
 
-def ece_difference(
-    terms: Terms,
-    members: Membership,
-    first: Floats,
-    second: Floats,
-    witnesses: Witnesses,
-    level: float,
-    draws: int,
-    rng: np.random.Generator,
-) -> Interval:
-    """Each group's, with limits that hold for all at once.
+    def ece(self, level: float) -> Interval:
+        """Each group's, with limits that hold for all at once.
 
-    A cell whose sign is sure errs linearly, and such errors largely cancel between the scores. Any
-    other can be overstated by its whole error, so that much is allowed for.
-    """
-    terms, members = side_by_side(terms, members, first, second)
-    bins = witnesses.fitted(terms.scores, terms.weights.total)
-    sums = Sums.of(terms, members, Columns.of_bins(bins if isinstance(bins, Bins) else Bins()))
-    moment, errors = sums.residual, sums.draw_errors(draws, rng)
-    spread = Spread.of(sums, Contrast(sums.columns.binned))
-    linear = errors * np.sign(moment, dtype=np.float32)[..., None]
-    unsure = spread.z(np.abs(moment)) < SURE
-    at_most = np.where(unsure[..., None], np.abs(errors), linear)
-    (linear_1, linear_2), (most_1, most_2) = (
-        np.split(own.sum(axis=1), 2) for own in (linear, at_most)
-    )
+        A cell whose sign is sure errs linearly, and such errors largely cancel between the scores.
+        Any other can be overstated by its whole error, so that much is allowed for.
+        """
+        sums, critical = self.sums, two_sided(level, len(self.sums.mass))
+        of_first = sums.columns.whole[0]
+        of_second = np.roll(of_first, int(of_first.sum()))
+        each = Contrast.over(sums.columns.tested)
+        variance = sums.variance(each)
+        unsure = np.abs(deviates(sums, self.law, each, variance)) < SURE
+        linear = Contrast.over((of_second - of_first)[None], np.sign(sums.residual))
+        difference, of_linear = sums.value(linear)[:, 0], sums.variance(linear)
 
-    # How far the estimate could lie above the truth, and below it: (groups, 2, draws).
-    overshoot = np.stack([most_2 - linear_1, most_1 - linear_2], axis=1)
-    mean, deviation = overshoot.mean(axis=2), overshoot.std(axis=2)
-    total = Spread.of(sums, Contrast(sums.columns.whole))
-    floor = np.maximum(*np.split(least_variance(sums, Contrast(sums.columns.whole)), 2))
-    largest = largest_standardised(overshoot - mean[..., None], deviation, floor)
-    critical = max(upper_quantile(largest, level), ndtri((1 + level) / 2))
-    skew = np.maximum(*np.split(total.skew, 2))
-    margin = mean + Spread(np.maximum(deviation**2, floor), skew, total.freedom).margin(critical)
+        def allowance(side: int, of_score: Floats) -> Floats:
+            doubtful = (variance * unsure * of_score).sum(axis=1, keepdims=True)
+            margin = margins(sums, self.law, linear, critical, of_linear + doubtful)[side, :, 0]
+            return np.asarray(margin + MEAN_SIZE * np.sqrt(variance * unsure) @ of_score)
 
-    summed_1, summed_2 = np.split(np.abs(moment).sum(axis=1), 2)
-    difference, mass = summed_2 - summed_1, np.split(sums.by_group(sums.mass), 2)[0]
-    doubt = np.split(mass_margin(sums, level), 2)[0]
-    masses = np.maximum([mass - doubt, mass + doubt], NO_MASS)
-    low, high = (difference - margin[:, 0]) / masses, (difference + margin[:, 1]) / masses
-    return Interval(
-        *np.clip([per_mass(difference, mass), low.min(axis=0), high.max(axis=0)], -1, 1)
-    )
+        masses = np.clip(mass_limits(sums, critical), NO_MASS, None)
+        low = ((difference - allowance(0, of_second)) / masses).min(axis=0)
+        high = ((difference + allowance(1, of_first)) / masses).max(axis=0)
+        return Interval(
+            *np.clip([per_mass(difference, sums.by_group(sums.mass)), low, high], -1, 1)
+        )

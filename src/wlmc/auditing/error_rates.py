@@ -8,16 +8,22 @@ import pandas as pd
 from scipy.special import ndtr
 
 from wlmc import inputs
-from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
-from wlmc.auditing.deviations import Spread
-from wlmc.auditing.result import plain_fields
+from wlmc.arrays import ColumnLike, Floats, Ints, TableLike
+from wlmc.auditing.wording import plain_fields
 from wlmc.errors import InputError
-from wlmc.groups import EVERYONE, find_groups
-from wlmc.labels import Gold
-from wlmc.labels.design import Design, effective_count, totals_by
+from wlmc.groups import EVERYONE, Grouped
+from wlmc.labels import Batch, Clean, Gold
+from wlmc.labels.design import Design
+from wlmc.report.notebook import as_html
 from wlmc.rows import Rows
+from wlmc.stats import Columns, Contrast, SufficientStatistics, Sums
+from wlmc.stats.law import Law
+from wlmc.stats.marginals import indicators
+from wlmc.stats.saddlepoint import deviates
 from wlmc.text import printable
 
+#: The trend in the score is taken over this many ranges of equal size.
+RANGES = 10
 KINDS = ("false_positive_rate", "false_negative_rate")
 SCORE = "the score"
 SHOWN = 5
@@ -91,8 +97,6 @@ class ErrorCheck:
         return lines
 
     def _repr_html_(self) -> str:
-        from wlmc.report.notebook import as_html  # The report is built on this module.
-
         return as_html("error_check", self)
 
     def __repr__(self) -> str:
@@ -107,6 +111,7 @@ def check_errors(
     sample_weight: ColumnLike | None = None,
     clusters: ColumnLike | None = None,
     strata: ColumnLike | None = None,
+    lonely_strata: str = "refuse",
     level: float = 0.95,
 ) -> ErrorCheck:
     """Test on gold rows what `Noisy`, `PU` and their like assume: that errors are even.
@@ -121,6 +126,8 @@ def check_errors(
         The group columns, as in `audit`.
     sample_weight, clusters, strata : column, optional
         How the rows were drawn, as in `audit`.
+    lonely_strata : str
+        As in `audit`.
     level : float
         The confidence of the verdict.
 
@@ -139,24 +146,28 @@ def check_errors(
     """
     if not isinstance(labels, Gold):
         raise InputError("labels", "must be wlmc.Gold(y, cheap=...), since errors need true labels")
-    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
+    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
     level, drawn = inputs.fraction("level", level), rows.labels.drawn
-    weight = labels.checked / labels.chance * (1 if drawn.weight is None else drawn.weight)
-    family, members = find_groups(rows.groups)
+    weight = labels.checked / (1 if labels.chance is None else labels.chance)
+    weight = weight * (1 if drawn.weight is None else drawn.weight)
+    family, members = Grouped.of(rows.groups)
     found = []
-    for name, said, present in labels.cheap_labels():
+    for name, said in labels.cheap.items():
+        if said.isna().all() or not said.dropna().isin([0, 1]).all():
+            continue
         for kind, truth in zip(KINDS, (False, True), strict=True):
-            own = np.flatnonzero((weight > 0) & present & (labels.y == truth))
-            if not len(own):
+            gold = np.flatnonzero((weight > 0) & said.notna().to_numpy() & (labels.y == truth))
+            if not len(gold):
                 continue
-            ranks = pd.Series(rows.scores[own]).rank(pct=True).to_numpy()
-            parts = [SCORE, *family.names], [ranks, *members.indicator(members.pattern[own])]
-            for part, values in zip(*parts, strict=True):
-                about = {"label": name, "kind": kind, "part": part}
-                if part == EVERYONE or np.ptp(values * 1.0) > 0:
-                    found.append(
-                        about | dependence(said[own] != truth, values, weight[own], drawn[own])
-                    )
+            wrong = said.iloc[gold].to_numpy(float) != truth
+            labeled = Clean(wrong).drawn_by(Design(weight[gold], drawn[gold].cluster))
+            rank = pd.Series(rows.scores[gold]).rank().to_numpy() - 0.5
+            ranges = (RANGES * rank / len(gold)).astype(int)
+            levels = [ranges, *members.indicator(members.pattern[gold]).astype(int)]
+            for part, of_rows in zip([SCORE, *family.names], levels, strict=True):
+                if part == EVERYONE or np.ptp(of_rows) > 0:
+                    about = {"label": name, "kind": kind, "part": part}
+                    found.append(about | dependence(labeled, of_rows, weight[gold]))
     if not found:
         raise InputError("cheap", "has no column of 0s and 1s whose errors could be checked")
     table = pd.DataFrame(found)
@@ -165,24 +176,22 @@ def check_errors(
     return ErrorCheck(p_value <= 1 - level, p_value, level, table)
 
 
-def dependence(
-    wrong: Bools, values: Floats | Bools, weight: Floats, drawn: Design
-) -> dict[str, float]:
-    """The rates above and below the mean value, and a test of the errors' covariance with it."""
-    rate, centred = np.average(wrong, weights=weight), values - np.average(values, weights=weight)
-    if np.ptp(values * 1.0) == 0:
-        return {"rows": len(wrong), "rate": rate, "elsewhere": np.nan, "p_value": np.nan}
-    leverage, spread, upper = weight * centred, rate * (1 - rate), centred > 0
-    terms = leverage * (wrong - rate)
-    # With even errors each row's variance is known. Clusters can only raise it.
-    variance = np.max([spread * leverage @ leverage, drawn.standard_error(terms) ** 2, 1e-300])
-    skew = np.abs((1 - 2 * rate) * (leverage**3).sum()) / (leverage @ leverage)
-    units = weight if drawn.cluster is None else totals_by(drawn.cluster, weight)
-    z = Spread(variance, skew / 3, max(effective_count(units) - 1, 1)).z(np.abs(terms.sum()))
-    here, there = (np.average(wrong[own], weights=weight[own]) for own in (upper, ~upper))
+def dependence(wrong: Clean, level: Ints, weight: Floats) -> dict[str, float]:
+    """The rates above and below the mean level, and the score test for a trend (Armitage, 1955)."""
+    rate, rows = float(np.average(wrong.y, weights=weight)), len(level)
+    if np.ptp(level) == 0:
+        return {"rows": rows, "rate": rate, "elsewhere": np.nan, "p_value": np.nan}
+    # The errors are audited against one rate for all, with a column for each level.
+    batch = Batch(np.full(rows, rate), wrong, Grouped.of_everyone(rows).membership)
+    columns, middle = Columns.plain(level.max() + 1), np.average(level, weights=weight)
+    sums = Sums(SufficientStatistics.of(batch, indicators(level, columns.size)), columns)
+    trend = Contrast.over(columns.whole, np.arange(columns.size) - middle)
+    z = deviates(sums, Law.of(sums), trend, sums.variance(trend))[0, 0]
+    upper = level > middle
+    here, there = (np.average(wrong.y[side], weights=weight[side]) for side in (upper, ~upper))
     return {
         "rows": int(upper.sum()),
         "rate": here,
         "elsewhere": there,
-        "p_value": float(2 * ndtr(-z)),
+        "p_value": 2 * ndtr(-abs(z)),
     }

@@ -1,106 +1,142 @@
-"""What a pass over the rows leaves, and the audit that follows from it."""
+"""The passes over the rows: a profile that fixes the cells, and then the accumulator."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from wlmc.auditing import tables
-from wlmc.auditing.contradictions import cautions, contradictions
-from wlmc.auditing.inference import Inference
-from wlmc.auditing.intervals import brier_interval, finite_sample_bound, mc_margin
-from wlmc.auditing.precision import error_shares, gold_worth
-from wlmc.auditing.result import Audit
+from wlmc.arrays import Floats, Ints, quantile_positions
+from wlmc.auditing.repeats import Ties
 from wlmc.auditing.settings import Settings
-from wlmc.auditing.slopes import looks_reversed
-from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
+from wlmc.errors import InputError
 from wlmc.groups import Groups
-from wlmc.labels import Annotators, Supervision
-from wlmc.stats import Digest, Sums, sums_of
+from wlmc.groups.columns import QUANTILES, Column
+from wlmc.labels import Batch, Supervision
+from wlmc.rows import Rows
+from wlmc.stats import Columns, SufficientStatistics, Sums
+from wlmc.stats.bands import ScoreCounts, given_edges, has_fixed_steps
+from wlmc.streaming.distributions import Distribution, resolved
+from wlmc.streaming.sources import Source, Whole
 
 
 @dataclass(frozen=True)
-class Evidence(ABC):
-    """Scores, groups and observations. Its methods take its ``labels``, under any assumptions."""
+class Evidence:
+    """All that an audit keeps of the rows. ``repeats`` says so if they are copies of each other."""
 
     settings: Settings
     family: Groups
-    labels: Supervision
+    columns: Columns
+    statistics: SufficientStatistics
+    repeats: str | None
 
-    @abstractmethod
-    def sums(self, labels: Supervision, for_draws: bool = True) -> Sums: ...
+    @classmethod
+    def of_rows(cls, rows: Rows, settings: Settings) -> Self:
+        return cls.of(Whole(rows), rows.labels, settings)
 
-    def failed_probes(self, labels: Supervision) -> tuple[str, ...]:
-        return ()
-
-    def unmeasured(self, groups: pd.DataFrame) -> tuple[str, ...]:
-        return ()
-
-    def inference(self, labels: Supervision) -> Inference:
-        sums = self.sums(labels)
-        return Inference(sums, self.settings.level, self.settings.null(sums))
-
-    def contradictions(self, labels: Supervision, sums: Sums) -> tuple[str, ...]:
-        return (*contradictions(sums, labels, self.family.names), *self.failed_probes(labels))
-
-    def cautions(self, labels: Supervision, sums: Sums) -> tuple[str, ...]:
-        return (*labels.cautions(), *cautions(sums.support), *self.family.doubts())
-
-    def audit(self, inference: Inference | None = None) -> Audit:
-        """As stated. Give its `inference` if you have it."""
-        labels, names, level = self.labels, self.family.names, self.settings.level
-        inference = inference or self.inference(labels)
-        sums, support = inference.sums, inference.sums.support
-        groups, cells = tables.groups(inference, names), tables.cells(inference, names)
-        contradicted, cautioned = self.contradictions(labels, sums), self.cautions(labels, sums)
-        if not contradicted and is_impossible(next(groups.itertuples())):
-            cautioned += (IMPOSSIBLE_RATE,)
-        # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
-        bounded = labels.drawn.weight is None and labels.drawn.cluster is None
-        bound = finite_sample_bound(support.sampling, len(cells), 1 - level)
-        margin = mc_margin(inference)
-        return Audit(
-            mc=inference.mc,
-            mc_interval=inference.mc_interval(margin),
-            ece=float(inference.bins.summed[0, 0]),
-            worst_group_ece=float(groups["ece"].max()),
-            brier=sums.brier,
-            accuracy=sums.accuracy,
-            p_value=float(np.min(inference.group_p_values)),
-            miscalibrated=inference.evidence > 1,
-            evidence=inference.evidence,
-            noise_floor=float(inference.largest_error.mean()),
-            mc_margin=margin,
-            finite_sample_bound=bound if bounded else None,
-            level=level,
-            rows=support.rows,
-            assumptions=labels.assumptions,
-            warnings=(*contradicted, *cautioned),
-            groups=groups,
-            cells=cells,
-            contradictions=contradicted,
-            looks_reversed=looks_reversed(sums),
-            effective_rows=support.effective_rows,
-            clusters=support.clusters,
-            strata=support.strata,
-            brier_interval=brier_interval(sums, level),
-            condition=labels.condition,
-            gold_labels=support.gold_labels,
-            gold_worth=gold_worth(sums),
-            standard_errors={name: own.standard_error for name, own in labels.estimates.items()},
-            error_shares=error_shares(sums, labels),
-            annotators=labels.rates() if isinstance(labels, Annotators) else None,
-            unmeasured=self.unmeasured(groups),
-            bands=tables.bands(inference, names),
+    @classmethod
+    def of(cls, source: Source[Rows], some_labels: Supervision, settings: Settings) -> Self:
+        """``some_labels`` are those of any of the rows."""
+        profile = Profile.of(source, settings)
+        family, batches = grouped(source, profile, settings)
+        batches = some_labels.fitted(batches, family.names)
+        witnesses, edges = settings.witnesses, profile.scores.band_edges()
+        if not has_fixed_steps(witnesses):
+            whole = batches.total(lambda batch: batch)
+            witnesses = witnesses.fitted(whole.scores, whole.labels.weights().total)
+            edges = score_counts(whole, given_edges(witnesses)).band_edges()
+        columns = Columns.of(edges, witnesses)
+        statistics = batches.total(
+            lambda rows: SufficientStatistics.of(rows, columns.at(rows.scores))
         )
+        repeats = None if profile.ties is None else profile.ties.contradiction()
+        return cls(settings, family, columns, statistics, repeats)
+
+    @property
+    def labels(self) -> Supervision:
+        """Under the stated assumptions. They may have one entry for each kind of row."""
+        return self.statistics.labels
+
+    def sums(self, labels: Supervision | None = None) -> Sums:
+        """Give its `labels` with other assumptions, or none for those stated."""
+        return Sums(self.statistics, self.columns, labels)
 
 
 @dataclass(frozen=True)
-class Digested(Evidence):
-    """Independent rows, which were gone over once. The labels have one entry for each kind."""
+class Profile:
+    """What must be known of all the rows before any is summed.
 
-    digest: Digest
+    ``weights`` are the least and the greatest sampling weight, if there are any.
+    """
 
-    def sums(self, labels: Supervision, for_draws: bool = True) -> Sums:
-        return sums_of(self.digest, labels, for_draws)
+    scores: ScoreCounts
+    groups: list[Column]
+    weights: "Extent | None"
+    ties: Ties | None
+
+    @classmethod
+    def of(cls, source: Source[Rows], settings: Settings) -> Self:
+        given, is_whole = given_edges(settings.witnesses), source.is_whole
+
+        def summary(rows: Rows) -> tuple[Any, ...]:
+            weight, columns = rows.labels.drawn.weight, group_columns(rows)
+            return (
+                score_counts(rows, given),
+                {name: Distribution.of(name, columns[name], is_whole) for name in columns},
+                None if weight is None else Extent(weight.min(), weight.max()),
+                Ties.of(rows.scores, rows.labels),
+            )
+
+        scores, groups, weights, ties = source.total(summary)
+        groups = resolved(source, group_columns, groups, for_quartiles)
+        columns = [Column.of(name, found.values, found.counts) for name, found in groups.items()]
+        return cls(scores, columns, weights, ties)
+
+
+@dataclass(frozen=True)
+class Extent:
+    least: float
+    greatest: float
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(min(self.least, other.least), max(self.greatest, other.greatest))
+
+
+def score_counts(rows: Rows | Batch, given: Floats) -> ScoreCounts:
+    weight = rows.labels.drawn.weight
+    return ScoreCounts.of(rows.scores if weight is None else rows.scores[weight > 0], given)
+
+
+def group_columns(rows: Rows) -> dict[str, pd.Series]:
+    return dict(rows.groups.items())
+
+
+def for_quartiles(counts: Ints) -> Ints:
+    # The two highest values decide where a cut at the top moves to.
+    return np.append(quantile_positions(counts, QUANTILES), len(counts) - np.array([1, 2]))
+
+
+def grouped(
+    source: Source[Rows], profile: Profile, settings: Settings
+) -> tuple[Groups, Source[Batch]]:
+    """The groups, and the rows placed in them, with weights of at most 1."""
+    every, weights = Groups.of_columns(profile.groups, settings.depth), profile.weights
+    if weights is not None and weights.greatest == 0:
+        raise InputError("sample_weight", "every weight is 0, so the rows stand for nobody")
+
+    def as_batch(rows: Rows) -> Batch:
+        labels, weight = rows.labels, rows.labels.drawn.weight
+        if weights is not None and weight is not None:
+            scaled = None if weights.least == weights.greatest else weight / weights.greatest
+            labels = labels.drawn_by(replace(labels.drawn, weight=scaled))
+        return Batch(rows.scores, labels, every.assign(rows.groups))
+
+    family, batches = every, source.map(as_batch)
+    if every.has_intersections:
+        kept = every.large_enough(
+            batches.total(lambda rows: rows.membership.sizes()), settings.min_size
+        )
+        family = every.only(kept)
+        batches = batches.map(lambda rows: replace(rows, membership=rows.membership.only(kept)))
+    settings.check_cells(len(family.terms))
+    return family, batches

@@ -1,133 +1,245 @@
-"""One test of every cell and every group at once. docs/statistics.md gives the reasoning."""
+"""The test: one statistic over all directions and groups, against one null.
+
+Each direction gives a deviate z. If a fault in that direction has a Gaussian prior, its Bayes
+factor is proportional to exp(κz²/2). The statistic is their weighted mean. Under the null the
+deviates are Gaussian, with the correlation of the cells' errors, and draws of them go through the
+same function.
+
+References
+----------
+Andrews and Ploberger (1994), for the weighted mean. Westfall and Young (1993), for naming groups by
+the largest term. Wu and others (2011), for the variance component of the groups' scatter.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import chdtrc, logsumexp, ndtri
 
-from wlmc.arrays import Floats
-from wlmc.auditing.counts import Counts
-from wlmc.auditing.deviations import Spread, least_variance
-from wlmc.auditing.null import BANDS_BAR, Drawn, Null, trend, upper_quantile
-from wlmc.stats import Contrast, Sums
+from wlmc.arrays import Bools, Floats, chunks
+from wlmc.auditing.directions import Directions
+from wlmc.auditing.settings import Settings
+from wlmc.randomness import stream
+from wlmc.stats import Sums
+from wlmc.stats.law import Law
+from wlmc.stats.limits import Interval, positive_root
+from wlmc.stats.marginals import divided
+from wlmc.stats.saddlepoint import PRIOR_LABELS, deviates
 
-#: Labels left out of an exact count. One slip beside a score of 0 should accuse nobody. A band can
-#: be a handful of such scores, and would then accuse every group that holds them.
-FORGIVEN, FORGIVEN_IN_BANDS = 1, 5
+#: κ = τ² / (1 + τ²), for faults of about τ = 2.5 standard errors: those at the edge of being seen.
+KAPPA = 0.86
+#: How many draws of deviates are worked on at once, so that they stay in the cache.
+AT_ONCE = 1 << 18
 
 
-@dataclass(frozen=True)
-class Moments:
-    """Statistics that are linear in the cells' moments, as (groups, statistics) arrays.
+def upper_quantile(draws: Floats, level: float) -> float:
+    """The value that a statistic must exceed for its Monte Carlo p-value to reach 1 − level."""
+    return float(np.sort(draws)[int(np.ceil(level * (len(draws) + 1) - 1e-9)) - 1])
 
-    Attributes
-    ----------
-    z : how far each is from 0: by its spread or by its count, whichever says more.
-    """
 
-    value: Floats
-    spread: Spread
-    counts: Counts
-    z: Floats
-
-    @classmethod
-    def of(cls, sums: Sums, contrast: Contrast, forgiven: int = FORGIVEN) -> Self:
-        value, spread = sums.value(contrast), Spread.of(sums, contrast)
-        counts = Counts.of(sums, contrast, forgiven)
-        return cls(value, spread, counts, np.maximum(spread.z(np.abs(value)), counts.z))
-
-    def least_size(self, critical: float) -> Floats:
-        """A lower limit on each absolute value. It is above 0 where z passes the critical value."""
-        by_spread = np.abs(self.value) - self.spread.margin(critical)
-        return np.maximum(by_spread, self.counts.least_size(critical))
-
-    def limits(self, critical: float) -> tuple[Floats, Floats]:
-        margin, least = self.spread.margin(critical), self.least_size(critical)
-        low = np.where((least > 0) & (self.value > 0), least, self.value - margin)
-        return low, np.where((least > 0) & (self.value < 0), -least, self.value + margin)
+def p_values(draws: Floats, observed: Floats | float) -> Floats:
+    """The data count as one more draw (Phipson and Smyth, 2010)."""
+    return np.asarray(
+        (1 + len(draws) - np.searchsorted(np.sort(draws), observed)) / (1 + len(draws))
+    )
 
 
 @dataclass(frozen=True)
-class Partition:
-    """What one partition of the scores shows: its cells, their trend, and their absolute sum.
+class Scatter:
+    """How much the groups' offsets differ from everyone's, as one deviate.
 
     Attributes
     ----------
-    summed : (groups, 1) Σ|moment| over the parts.
-    noise, spread : the mean and the spread of that sum for a faultless predictor.
+    correlation, weight : (groups, 1) of each one's offset with everyone's, and of its square.
+    scale, freedom : of the χ² that has the mean and the variance of the sum (Satterthwaite).
     """
 
-    cells: Moments
-    trend: Moments
-    summed: Floats
-    noise: Floats
-    spread: Spread
+    correlation: Floats
+    weight: Floats
+    scale: float = 1.0
+    freedom: float = 1.0
 
     @classmethod
-    def of(cls, sums: Sums, parts: Floats, null: Drawn, forgiven: int) -> Self:
-        rising = trend(sums, parts)
-        cells, slope = (Moments.of(sums, own, forgiven) for own in (Contrast(parts), rising))
-        floor = least_variance(sums, Contrast(rising.columns))
-        skew = np.average(cells.spread.skew, weights=null.mean**2 + 1e-300, axis=1, keepdims=True)
-        spread = Spread(np.maximum(null.sum_deviation**2, floor), skew, sums.support.freedom)
-        summed, noise = (own.sum(axis=1, keepdims=True) for own in (np.abs(cells.value), null.mean))
-        return cls(cells, slope, summed, noise, spread)
+    def of(cls, offsets: Floats, information: Floats) -> Self:
+        """``offsets`` are (groups, draws), from the null."""
+        correlation = divided(offsets @ offsets[0], offsets[0] @ offsets[0])[:, None]
+        weight = np.sqrt(divided(information, information[0]))[:, None]
+        squares = cls(correlation, weight).squares(offsets)
+        mean, variance = float(squares.mean()), float(squares.var())
+        if not variance > 0:
+            return cls(correlation, 0 * weight)
+        return cls(correlation, weight, variance / (2 * mean), 2 * mean**2 / variance)
 
-    @property
-    def z(self) -> Floats:
-        """(groups,)."""
-        of_sum = self.spread.z(np.maximum(self.summed - self.noise, 0))
-        return np.asarray(np.hstack([self.cells.z, self.trend.z, of_sum]).max(axis=1))
+    def squares(self, offsets: Floats) -> Floats:
+        return np.asarray(
+            (self.weight * (offsets - self.correlation * offsets[0]) ** 2)[1:].sum(axis=0)
+        )
 
-    def summed_limits(self, critical: float) -> tuple[Floats, Floats]:
-        """(groups,) on the true Σ|moment|."""
-        margin = (self.noise + self.spread.margin(critical))[:, 0]
-        by_cells = self.cells.least_size(critical).sum(axis=1)
-        by_trend = self.trend.least_size(critical)[:, 0]
-        low = np.max([self.summed[:, 0] - margin, by_cells, by_trend], axis=0)
-        cell_margins = self.cells.spread.margin(critical).sum(axis=1)
-        return low, self.summed[:, 0] + np.minimum(margin, cell_margins)
+    def deviate(self, offsets: Floats) -> Floats:
+        tail = chdtrc(self.freedom, self.squares(offsets) / self.scale)
+        return np.asarray(-ndtri(tail.clip(np.finfo(float).tiny) / 2))
+
+
+@dataclass(frozen=True)
+class Null:
+    """All that an audit takes from its draws. It is in standard errors, so it also serves for the
+    same rows under other assumptions, which change scales far more than correlations.
+
+    Attributes
+    ----------
+    statistic, largest_term : (draws,) the log of the mean Bayes factor, and of its largest term.
+    critical : for simultaneous intervals in each of three families of directions.
+    largest_error : (draws,) of any cell, over the largest standard error of any.
+    """
+
+    statistic: Floats
+    largest_term: Floats
+    scatter: Scatter
+    critical: dict[str, float]
+    largest_error: Floats
+
+    @classmethod
+    def drawn(cls, inference: "Inference") -> Self:
+        settings, directions, draws = (
+            inference.settings,
+            inference.directions,
+            inference.settings.draws,
+        )
+        rng, families = stream(settings.random_state, "audit"), directions.families
+        errors, standard_error = (
+            inference.sums.draw_errors(draws, rng, inference.nugget),
+            inference.drawn_error,
+        )
+        standardising = divided(directions.contrast.residual, standard_error[..., None]).astype(
+            np.float32
+        )
+        weights = directions.weights.astype(np.float32)[..., None]
+        cell_error = standard_error[:, families["cells"], None]
+        cell_error = divided(cell_error, cell_error.max()).astype(np.float32)
+
+        mean, largest_term, largest_error = np.zeros((3, draws), np.float32)
+        largest = {name: np.zeros(draws, np.float32) for name in ("gap", "cells", "bands")}
+        offsets = np.empty((len(errors), draws), np.float32)
+        for groups in chunks(len(errors), max(AT_ONCE // (weights.shape[1] * draws), 1)):
+            z = standardising[groups] @ errors[groups]
+            offsets[groups] = z[:, families["offset"].start]
+            z = np.abs(z, out=z)
+            for name, most in largest.items():
+                np.maximum(most, z[:, families[name]].max(axis=(0, 1)), out=most)
+            sizes = z[:, families["cells"]] * cell_error[groups]
+            np.maximum(largest_error, sizes.max(axis=(0, 1)), out=largest_error)
+            z *= z
+            z *= np.float32(KAPPA / 2)
+            terms = np.multiply(np.exp(z, out=z), weights[groups], out=z)
+            mean += terms.sum(axis=(0, 1))
+            np.maximum(largest_term, terms.max(axis=(0, 1)), out=largest_term)
+
+        scatter = Scatter.of(offsets, directions.information)
+        mean = mean + directions.scatter * np.exp(KAPPA / 2 * scatter.deviate(offsets) ** 2)
+        critical = {name: upper_quantile(most, settings.level) for name, most in largest.items()}
+        return cls(np.log(mean), np.log(largest_term), scatter, critical, largest_error)
 
 
 class Inference:
-    """The largest of all the statistics, against the same maximum over Gaussian draws.
-
-    Each is on its own scale, so a fault in a small group counts although MC hardly weighs it.
+    """The test of some sums. Give a ``null`` to save the draws.
 
     Attributes
     ----------
-    totals : each group's moment over all scores.
-    bins, bands : the partition that gives the ECEs, and the finer one that follows the scores.
-    cells, largest_error : those of the witnesses that were asked for.
-    critical : the z that decides the verdict, and gives every interval.
+    value, variance, z : (groups, directions) each score statistic, and its Gaussian deviate.
+    terms : (groups, directions) the log of each one's weighted Bayes factor.
     """
 
-    def __init__(self, sums: Sums, level: float, null: Null) -> None:
-        self.sums, self.level, self.null, columns = sums, level, null, sums.columns
-        self.totals = Moments.of(sums, Contrast(columns.whole))
-        self.bins = Partition.of(sums, columns.binned, null.bins, FORGIVEN)
-        self.bands = Partition.of(sums, columns.bands, null.bands, FORGIVEN_IN_BANDS)
-        self.cells, self.largest_error = self.bins.cells, null.cells.largest_error
-        if not columns.tests_bins:
-            self.cells = Moments.of(sums, Contrast(columns.tested))
-        self.critical = upper_quantile(null.largest_z, level)
-        by_group = [self.totals.z[:, 0], self.cells.z.max(axis=1), self.bins.z]
-        self.group_z = np.max([*by_group, self.bands.z / BANDS_BAR], axis=0)
+    def __init__(self, sums: Sums, settings: Settings, null: Null | None = None) -> None:
+        self.sums, self.settings, self.level = sums, settings, settings.level
+        self.law, self.directions = Law.of(sums), Directions.of(sums)
+        contrast = self.directions.contrast
+        self.value, self.variance = sums.value(contrast), sums.variance(contrast)
+        self.z = deviates(sums, self.law, contrast, self.variance)
+        with np.errstate(divide="ignore"):
+            self.log_weights = np.log(self.directions.weights)
+        self.terms = self.log_weights + KAPPA / 2 * self.z**2
+        self.null = null or Null.drawn(self)
 
-    @property
+    @cached_property
+    def nugget(self) -> Floats:
+        """(groups, columns) the variance of the prior labels, spread over each group's cells.
+
+        Without it, directions that share their few positives would look like one direction.
+        """
+        label = divided(self.law.absolute_moment(3), self.law.absolute_moment(2))
+        return np.asarray(PRIOR_LABELS * self.law.shares * label**2)
+
+    @cached_property
+    def drawn_error(self) -> Floats:
+        """(groups, directions) the standard error of the draws."""
+        of_nugget = (self.directions.contrast.residual**2 @ self.nugget[..., None])[..., 0]
+        return np.asarray(np.sqrt(self.variance + of_nugget) * (of_nugget > 0))
+
+    @cached_property
+    def statistic(self) -> float:
+        scatter = self.null.scatter.deviate(self.z[:, self.directions.families["offset"]])[0]
+        exponents = np.append(self.z**2, scatter**2) * KAPPA / 2
+        weights = np.append(self.directions.weights, self.directions.scatter)
+        return float(logsumexp(exponents[weights > 0], b=weights[weights > 0]))
+
+    @cached_property
+    def p_value(self) -> float:
+        return float(p_values(self.null.statistic, self.statistic))
+
+    @cached_property
     def evidence(self) -> float:
-        """The test statistic over its critical value."""
-        return float(self.group_z.max() / self.critical)
+        """The statistic over its critical value, both on the scale of a deviate."""
+        return float(
+            np.sqrt(max(self.statistic, 0) / upper_quantile(self.null.statistic, self.level))
+        )
 
     @property
+    def miscalibrated(self) -> bool:
+        return self.evidence > 1
+
+    @cached_property
     def group_p_values(self) -> Floats:
-        draws = self.null.largest_z
-        return (1 + len(draws) - np.searchsorted(draws, self.group_z)) / (1 + len(draws))
+        """A right group's terms have their null law whatever is wrong with the others, so the risk
+        of naming any right group is held. None is named unless the test finds a fault."""
+        return np.maximum(p_values(self.null.largest_term, self.terms.max(axis=1)), self.p_value)
+
+    @cached_property
+    def naming_bar(self) -> Floats:
+        """(groups, directions) the deviate above which a direction names its group."""
+        bar = upper_quantile(self.null.largest_term, self.level)
+        return np.asarray(np.sqrt(((bar - self.log_weights) * 2 / KAPPA).clip(0)))
+
+    @cached_property
+    def named(self) -> Bools:
+        return np.asarray((np.abs(self.z) > self.naming_bar).any(axis=1) & self.miscalibrated)
 
     @property
-    def mc(self) -> float:
-        return float(np.abs(self.cells.value).max())
+    def likeliest_group(self) -> int:
+        """The one with the most posterior probability."""
+        return int(np.exp(self.terms - self.terms.max()).sum(axis=1).argmax())
 
-    def mc_interval(self, margin: float) -> tuple[float, float]:
-        # Where the stricter test finds no fault, 0 cannot be ruled out.
-        return max(0.0, self.mc - margin) if self.evidence > 1 else 0.0, self.mc + margin
+    def least_size(self, critical: Floats | float, family: slice = slice(None)) -> Floats:
+        """(groups, directions) a lower limit on each size, above 0 where z is critical."""
+        return least_size(
+            self.value[:, family], self.variance[:, family], self.z[:, family], critical
+        )
+
+
+def least_size(value: Floats, variance: Floats, z: Floats, critical: Floats | float) -> Floats:
+    """The variance at the limit lies between the one that gives z, at 0, and the estimated one."""
+    size, passes = np.abs(value), np.abs(z) > critical
+    at_zero = divided(size, z) ** 2
+    squared = np.where(passes, critical, 0) ** 2
+    growth = divided((variance - at_zero).clip(0), size)
+    margin = positive_root(-squared * growth / 2, squared * (at_zero + growth * size))
+    return np.where(passes, size - margin, 0)
+
+
+def fitted_to_test(interval: Interval, least: Floats) -> Interval:
+    """It leaves out 0 just where the test does, which is where the `least_size` is above 0."""
+    estimate, low, high = interval
+    low = np.where((least > 0) & (estimate > 0), np.maximum(low, least), np.minimum(low, 0))
+    high = np.where((least > 0) & (estimate < 0), np.minimum(high, -least), np.maximum(high, 0))
+    return Interval(estimate, low, high)

@@ -1,35 +1,66 @@
-"""Where an audit's error comes from, and so what would reduce it."""
+"""How precise an audit is: where its error comes from, and so what would reduce it."""
 
 import numpy as np
 
-from wlmc.auditing.deviations import LEAST_LABELS, least_variance
-from wlmc.labels import Supervision
+from wlmc.auditing.inference import Inference
+from wlmc.auditing.metrics.gap import residual_over
+from wlmc.auditing.wording import ROWS
+from wlmc.labels import Sampling
 from wlmc.stats import Contrast, Sums
+from wlmc.stats.limits import label_sizes, margins, two_sided
 
-ROWS = "rows"
+
+def brier_score(sums: Sums) -> float:
+    return float(sums.by_group(sums.squared_error)[0])
 
 
-def gold_worth(sums: Sums) -> float | None:
+def accuracy(sums: Sums) -> float:
+    """Of predicting 1 from a score of 0.5 upwards, which is always an edge of the bands."""
+    right = np.where(sums.columns.middles >= 0.5, sums.positives, sums.mass - sums.positives)
+    return float(sums.by_group(right)[0])
+
+
+def brier_interval(inference: Inference) -> tuple[float, float]:
+    """For its variance, each row's score is its band's mean."""
+    sums, score = inference.sums, inference.sums.mean_score
+    gradient = Contrast.over(sums.columns.whole, 1 - 2 * score, score * (1 - score))
+    below, above = margins(sums, inference.law, gradient, two_sided(inference.level))[:, 0, 0]
+    # An impossible estimate would otherwise leave an interval of no width.
+    estimate = min(max(brier_score(sums), 0), 1)
+    return max(float(estimate - below), 0.0), min(float(estimate + above), 1.0)
+
+
+def finite_sample_bound(sampling: Sampling, cells: int, risk: float) -> float | None:
+    """With probability 1 − risk every cell is within this of its true moment (Hoeffding, 1963)."""
+    squared_ranges = np.array(sampling.squared_ranges)
+    events = 2 * cells * len(squared_ranges)
+    bound = float(np.sqrt(squared_ranges / 2 * np.log(events / risk)).sum())
+    return bound if np.isfinite(bound) else None
+
+
+def gold_worth(inference: Inference) -> float | None:
     """How many gold labels alone, drawn at random, would give everyone's gap as precisely."""
-    if sums.support.sampling.labeled is None:
+    sums = inference.sums
+    if sums.support.gold_labels is None:
         return None
-    whole = sums.columns.whole
-    gap = float(sums.by_group(sums.residual)[0])
-    error = Contrast(whole, mass=-gap)
-    # A signal that has not yet been seen to err is not known to be perfect: allow it one slip.
-    variance = sums.variance(error) + least_variance(sums, error) / LEAST_LABELS
-    worth = (sums.brier - gap**2) / float(variance[0, 0])
-    return float(np.clip(worth, 1, sums.support.rows))
+    gap = residual_over(sums, 1.0)
+    # A signal that has not yet been seen to err is not known to be perfect. One gross residual is
+    # added both to the labels' variance and to the gap's.
+    label = label_sizes(inference.law, gap.error)[:, 0, 0].mean()
+    of_labels = max(brier_score(sums) - gap.estimate[0, 0] ** 2, 0) + label
+    return float(np.clip(of_labels / (gap.variance[0, 0] + label**2), 1, sums.support.rows))
 
 
-def error_shares(sums: Sums, labels: Supervision) -> dict[str, float]:
+def error_shares(sums: Sums) -> dict[str, float]:
     """The share of the variance of everyone's cells and gap that is from each estimate."""
-    if not labels.sources:
+    if not (sources := sums.labels.sources):
         return {}
-    watched = Contrast(np.hstack([sums.columns.binned, sums.columns.whole]))
-    slopes = watched.of(sums.residual_slope, sums.mass_slope)[:, 0]
-    parts = ((slopes**2).sum(axis=1) * sums.support.outside_variance)[-len(labels.sources) :]
-    shares = parts / max(sums.variance(watched)[0].sum(), 1e-300)
-    name_of = {own.source: name for name, own in reversed(list(labels.estimates.items()))}
-    found = {name_of[own]: float(share) for own, share in zip(labels.sources, shares, strict=True)}
+    watched = Contrast.over(np.vstack([sums.columns.binned, sums.columns.whole]))
+    slopes = watched.of(*sums.slopes)[0]
+    parts = ((slopes**2).sum(axis=0) * sums.coefficients.parameters.variance)[-len(sources) :]
+    shares = parts / max(sums.variance(watched)[0].sum(), np.finfo(float).tiny)
+    names = {
+        estimate.source: name for name, estimate in reversed(list(sums.labels.estimates.items()))
+    }
+    found = {names[source]: float(share) for source, share in zip(sources, shares, strict=True)}
     return {ROWS: max(1 - float(shares.sum()), 0.0)} | found

@@ -1,29 +1,28 @@
 """What an audit found."""
 
-import json
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from wlmc import inputs
+from wlmc.auditing.sensitivity import DEFAULT_POINTS, Sensitivity
 from wlmc.auditing.wording import (
     assumed,
     could_be_missed,
     describe,
     is_impossible,
     learned_rates,
+    plain_fields,
     what_would_help,
 )
 from wlmc.errors import InputError
-from wlmc.text import decimal, printable
-
-if TYPE_CHECKING:
-    from wlmc.auditing.sensitivity import Sensitivity
+from wlmc.report.notebook import as_html
+from wlmc.text import between, decimal, printable
 
 GROUPS_SHOWN = 5
 MISCALIBRATED, NO_FAULT, CONTRADICTED = (
@@ -52,6 +51,8 @@ class Audit:
         says whether the data contradict them.
     p_value : float
         Of the hypothesis that no cell has a fault. It accounts for all cells.
+    likeliest_group : str
+        Where a fault most likely lies, if there is one. A fault can be sure while no group is.
     mc : float
         The largest absolute moment of any cell. Noise biases it upward: see ``noise_floor``.
     mc_interval : (float, float)
@@ -70,13 +71,18 @@ class Audit:
     groups : DataFrame
         A row for each group: ``group``, ``rows``, ``mass``, ``mean_score``, ``p_value``,
         ``significant`` and ``gap_standard_error``. Five estimates follow, each with its ``_low``
-        and ``_high``: ``error``, ``ece``, ``gap``, ``observed_over_expected`` and ``slope``. A
-        group whose estimated mass is not positive has an ECE of NaN.
+        and ``_high``: ``error``, ``ece``, ``gap``, ``observed_over_expected`` and ``slope``. Those
+        limits hold for all groups at once. For one group that was chosen beforehand, use
+        ``gap_low_alone`` and ``gap_high_alone``, or the one-sided ``error_high_alone``. A group
+        whose estimated mass is not positive has an ECE of NaN.
     cells : DataFrame
         A row for each cell: ``group``, ``bin``, ``scores`` (the bin's name), ``mass``,
         ``mean_score``, ``moment``, ``low``, ``high`` and ``significant``.
     bands : DataFrame
         The same, for the finer ranges that follow the scores.
+    ranges : DataFrame
+        Each group's scores in ranges as wide as its labels need: ``group``, ``mass``,
+        ``mean_score``, the true ``rate``, ``rate_low``, ``rate_high`` and ``significant``.
     contradictions : tuple of str
         How the data contradict the assumptions, if they do.
     warnings : tuple of str
@@ -143,20 +149,23 @@ class Audit:
     warnings: tuple[str, ...]
     groups: pd.DataFrame
     cells: pd.DataFrame
-    bands: pd.DataFrame = field(default_factory=pd.DataFrame)
-    contradictions: tuple[str, ...] = ()
-    looks_reversed: bool = False
-    effective_rows: float = math.nan
-    clusters: int | None = None
-    strata: int | None = None
-    brier_interval: tuple[float, float] = (0.0, 1.0)
-    condition: str = ""
-    gold_labels: int | None = None
-    gold_worth: float | None = None
-    standard_errors: dict[str, float] = field(default_factory=dict)
-    error_shares: dict[str, float] = field(default_factory=dict)
-    annotators: pd.DataFrame | None = None
-    unmeasured: tuple[str, ...] = ()
+    bands: pd.DataFrame
+    ranges: pd.DataFrame
+    likeliest_group: str
+    contradictions: tuple[str, ...]
+    looks_reversed: bool
+    effective_rows: float
+    clusters: int | None
+    strata: int | None
+    brier_interval: tuple[float, float]
+    condition: str
+    gold_labels: int | None
+    gold_worth: float | None
+    standard_errors: dict[str, float]
+    error_shares: dict[str, float]
+    annotators: pd.DataFrame | None
+    unmeasured: tuple[str, ...]
+    _vary: Callable[..., Sensitivity] = field(kw_only=True)
 
     @property
     def status(self) -> str:
@@ -177,7 +186,8 @@ class Audit:
         -------
         bool or None
             True if all surely are, and False if one is surely beyond it. None if the data cannot
-            tell, or contradict the assumptions.
+            tell, or contradict the assumptions. To pass, every group must pass by itself, so
+            their number needs no correction.
         """
         limit = inputs.fraction("limit", limit, closed=True)
         groups = self._in_population
@@ -185,7 +195,22 @@ class Audit:
             return None
         if (groups["error_low"] > limit).any():
             return False
-        return True if (groups["error_high"] <= limit).all() else None
+        return True if (groups["error_high_alone"] <= limit).all() else None
+
+    def sensitivity(
+        self,
+        parameter: str | None = None,
+        between: Sequence[float] | None = None,
+        points: int = DEFAULT_POINTS,
+    ) -> Sensitivity:
+        """Vary one assumption, as `wlmc.sensitivity` does, without reading the rows again.
+
+        Returns
+        -------
+        Sensitivity
+            MC at each value, and the nearest value that would overturn the verdict.
+        """
+        return self._vary(parameter, between, points, self.warnings)
 
     def rows_needed(self, precision: float) -> int:
         """Estimate how many rows of the same kind would give MC to within ± ``precision``.
@@ -219,6 +244,11 @@ class Audit:
                 + " ".join(self.contradictions)
             )
         provided = f", if {self.condition}" if self.condition else ""
+        if self.miscalibrated and self.faults.empty:
+            return (
+                f"The scores are miscalibrated (p = {self.p_value:.2g}){provided}. The labels "
+                f"are too few to be sure for whom: the likeliest group is {self.likeliest_group}."
+            )
         if self.miscalibrated:
             return (
                 f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
@@ -282,6 +312,8 @@ class Audit:
         others = [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
         return others + [f"Hint: {REVERSED_HINT}"] * self.looks_reversed
 
+    is_impossible = staticmethod(is_impossible)
+
     def possible(self, name: str) -> float | None:
         """One of the `BOUNDED` estimates, or None if its true value could not be that."""
         value = float(getattr(self, name))
@@ -307,8 +339,11 @@ class Audit:
         path: str | os.PathLike[str],
         *,
         name: str | None = None,
-        sensitivities: "Sequence[Sensitivity]" = (),
+        sensitivities: Sequence[Sensitivity] = (),
         before: "Audit | None" = None,
+        corrector: Any = None,
+        all_rows: "Audit | None" = None,
+        read_as: str = "",
     ) -> None:
         """Write the report: one HTML file with plots, which needs no network and runs no script.
 
@@ -323,13 +358,19 @@ class Audit:
         before : Audit, optional
             If these scores are corrected ones, the audit of the original scores on the same rows
             and groups. The two are then shown side by side.
+        corrector : Corrector, optional
+            A fitted corrector, to show what it changes.
+        all_rows : Audit, optional
+            If these rows were held out, the audit of the original scores on all the rows.
+        read_as : str
+            A sentence on which columns were read, and how.
 
         Examples
         --------
         >>> import wlmc
         >>> wlmc.audit([0.9] * 200, wlmc.Clean([0, 1] * 100)).save_report("report.html")
         """
-        from wlmc.report.page import write_report  # It is built on this module, and slow to import.
+        from wlmc.report.page import write_report  # Plots are slow to import.
 
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise InputError("path", "the report is an HTML file, so end its name in .html")
@@ -337,11 +378,9 @@ class Audit:
             raise InputError("sensitivities", "must be a list of results of wlmc.sensitivity")
         if before is not None and not before.groups[SAME_ROWS].equals(self.groups[SAME_ROWS]):
             raise InputError("before", "must be an audit of the same rows and groups")
-        write_report(path, name, None, self, sensitivities, before)
+        write_report(path, name, read_as, self, sensitivities, before, corrector, all_rows)
 
     def _repr_html_(self) -> str:
-        from wlmc.report.notebook import as_html  # The report is built on this module.
-
         return as_html("audit", self)
 
     def __repr__(self) -> str:
@@ -358,17 +397,10 @@ class Audit:
             value = self.showable(name)
             return "too noisy to estimate" if value is None else decimal(value, 4)
 
-        low, high = (decimal(min(limit, 1), 4) for limit in self.mc_interval)
-        least, most = (decimal(limit, 4) for limit in self.brier_interval)
+        of_mc = between(min(self.mc_interval[0], 1), min(self.mc_interval[1], 1), 4)
         return [
-            f"Multicalibration error (MC): {shown('mc')}, {self.level:.0%} interval {low} to "
-            f"{high}. Noise alone gives about {decimal(min(self.noise_floor, 1), 4)}.",
+            f"Multicalibration error (MC): {shown('mc')}, {self.level:.0%} interval {of_mc}. "
+            f"Noise alone gives about {decimal(min(self.noise_floor, 1), 4)}.",
             f"Average gap between score and true rate (ECE), noise included: {shown('ece')}. "
-            f"Brier score: {shown('brier')} ({least} to {most}).",
+            f"Brier score: {shown('brier')} ({between(*self.brier_interval, 4)}).",
         ]
-
-
-def plain_fields(result: Any) -> dict[str, Any]:
-    values = {field.name: getattr(result, field.name) for field in fields(result)}
-    text = json.dumps(values, default=lambda table: table.to_dict("records"))
-    return dict(json.loads(text, parse_constant=lambda _: None))

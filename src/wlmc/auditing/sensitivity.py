@@ -1,26 +1,27 @@
 """Would the verdict change if an assumed prior, rate or share were a little off?"""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.arrays import ColumnLike, TableLike
-from wlmc.auditing import ratios
-from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.contradictions import contradictions
 from wlmc.auditing.evidence import Evidence
-from wlmc.auditing.inference import Inference
-from wlmc.auditing.intervals import group_errors, mc_margin
-from wlmc.auditing.result import plain_fields
-from wlmc.auditing.varying import Varied
+from wlmc.auditing.inference import Inference, Null
+from wlmc.auditing.metrics.calibration_error import ece, mc, mc_interval
+from wlmc.auditing.tipping import edge_near, nearest_overturn
+from wlmc.auditing.wording import plain_fields
 from wlmc.errors import InputError, choices
 from wlmc.labels import Supervision
-from wlmc.rows import Rows, checked_labels
+from wlmc.report.notebook import as_html
 from wlmc.text import decimal, printable
 
+#: By default an assumption is varied this far each way, in so many values.
 DEFAULT_DOUBT, DEFAULT_POINTS = 0.05, 9
 
 
@@ -76,7 +77,7 @@ class Sensitivity:
     @property
     def summary(self) -> list[str]:
         values, counts = self.curve["value"], self.groups["significant"].value_counts()
-        least, most = (decimal(min(mc, 1), 4) for mc in self.mc_range)
+        least, most = (decimal(min(value, 1), 4) for value in self.mc_range)
         verdict = "a fault" if self.miscalibrated else "no fault"
         tipping = "No other value was found that overturns that."
         if self.tipping_value is not None:
@@ -103,126 +104,121 @@ class Sensitivity:
         return plain_fields(self) | {"mc_range": self.mc_range, "tipping_error": self.tipping_error}
 
     def _repr_html_(self) -> str:
-        from wlmc.report.notebook import as_html  # The report is built on this module.
-
         return as_html("sensitivity", self)
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, self.summary))
 
 
-def sensitivity(
-    scores: ColumnLike,
-    labels: Supervision,
-    groups: TableLike | None = None,
-    *,
-    parameter: str | None = None,
-    between: Sequence[float] | None = None,
-    points: int = DEFAULT_POINTS,
-    sample_weight: ColumnLike | None = None,
-    clusters: ColumnLike | None = None,
-    strata: ColumnLike | None = None,
-    **audit_options: Any,
-) -> Sensitivity:
-    """Repeat the audit over a range of one assumption, with the others as stated.
-
-    Parameters
-    ----------
-    scores : column
-        The model's scores, in [0, 1].
-    labels : Supervision
-        Labels that assume a prior, share or rate.
-    groups : table, optional
-        The group columns, as in `audit`.
-    parameter : str, optional
-        A key of ``labels.assumptions``, such as ``"prior"`` or ``"shares[0]"``. The first by
-        default. A rate that differs by row is shifted as a whole, and named by its mean.
-    between : (float, float), optional
-        The lowest and highest value to try. By default the stated one ± 0.05.
-    points : int
-        How many values to try.
-    sample_weight, clusters, strata : column, optional
-        How the rows were drawn, as in `audit`.
-    **audit_options : any
-        The other arguments of `audit`, such as ``depth`` or ``level``.
-
-    Returns
-    -------
-    Sensitivity
-        MC at each value, and the nearest value that would overturn the verdict.
-
-    Examples
-    --------
-    >>> import wlmc
-    >>> labels = wlmc.PU([1, 0, 0, 0, 0] * 100, design="one-sample", label_frequency=0.5)
-    >>> result = wlmc.sensitivity([0.1] * 500, labels)
-    >>> result.parameter, result.miscalibrated, result.tipping_value
-    ('label_frequency', True, None)
-    """
-    assumptions = checked_labels(labels).assumptions
-    if not assumptions:
+def checked_range(
+    labels: Supervision, parameter: str | None, between: Sequence[float] | None, points: int
+) -> tuple[str, list[float]]:
+    """The assumption to vary, and its values."""
+    if not (assumptions := labels.assumptions):
         raise InputError("labels", "assume no prior, rate or share, so there is nothing to vary")
     name = next(iter(assumptions)) if parameter is None else parameter
     if name not in assumptions:
         raise InputError("parameter", f"{name!r} is not assumed here. {choices(name, assumptions)}")
-    points = inputs.whole_number("points", points, least=2)
+    low, high = assumptions[name] - DEFAULT_DOUBT, assumptions[name] + DEFAULT_DOUBT
     if between is not None:
         if np.shape(between) != (2,):
             raise InputError("between", "must be (lowest, highest)")
-        between = [inputs.fraction("between", end, closed=True) for end in between]
-        for end in between:
+        low, high = (inputs.fraction("between", end, closed=True) for end in between)
+        for end in (low, high):
             labels.assuming(name, end)
-    rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata)
-    evidence = Auditor(rows.scores, rows.groups, **audit_options).evidence(rows.labels)
-    as_stated, remarks = evidence.inference(evidence.labels), rows.labels.remarks(rows.scores)
-    notes = (*evidence.audit(as_stated).warnings, *remarks)
-    return sensitivity_to(name, evidence, as_stated, notes, between, points)
+    points = inputs.whole_number("points", points, least=2)
+    return name, sorted(np.linspace(low, high, points).round(10).tolist())
 
 
-def sensitivity_to(
-    name: str,
-    evidence: Evidence,
-    as_stated: Inference,
-    notes: tuple[str, ...],
-    between: Sequence[float] | None = None,
-    points: int = DEFAULT_POINTS,
-) -> Sensitivity:
-    varied = Varied(evidence, name, as_stated)
-    low, high = between or (varied.stated - DEFAULT_DOUBT, varied.stated + DEFAULT_DOUBT)
-    values = sorted(np.linspace(low, high, points).round(10).tolist())
-    found = {value: own for value in values if (own := varied.at(value)) is not None}
-    found = found or {varied.stated: as_stated}
-    curve = pd.DataFrame(point_of(varied, value, own) for value, own in found.items())
-    groups = groups_of(evidence.family.names, list(found.values()))
-    tipping = varied.tipping_value(list(found))
-    return Sensitivity(name, varied.stated, as_stated.evidence > 1, tipping, curve, groups, notes)
+@dataclass(frozen=True)
+class Varied:
+    """An audit's evidence and its null, which serve for any value of an assumption.
 
+    ``remarks`` gives what the rows themselves say of the assumptions.
+    """
 
-def point_of(varied: Varied, value: float, inference: Inference) -> dict[str, Any]:
-    low, high = inference.mc_interval(mc_margin(inference))
-    return {
-        "value": value,
-        "mc": inference.mc,
-        "mc_low": low,
-        "mc_high": high,
-        "p_value": inference.group_p_values.min(),
-        "miscalibrated": inference.evidence > 1,
-        "contradicted": bool(varied.evidence.contradictions(varied.labels(value), inference.sums)),
-    }
+    evidence: Evidence
+    null: Null
+    remarks: Callable[[], tuple[str, ...]]
+
+    def __call__(
+        self,
+        parameter: str | None,
+        between: Sequence[float] | None,
+        points: int,
+        notes: tuple[str, ...],
+    ) -> Sensitivity:
+        name, values = checked_range(self.evidence.labels, parameter, between, points)
+        stated = self.evidence.labels.assumptions[name]
+        as_stated = Inference(self.evidence.sums(), self.evidence.settings, self.null)
+        found = {value: at for value in values if (at := self.at(name, value, self.null))}
+        found = found or {stated: as_stated}
+        return Sensitivity(
+            name,
+            stated,
+            as_stated.miscalibrated,
+            self.tipping_value(name, as_stated, found),
+            pd.DataFrame(self.point(value, inference) for value, inference in found.items()),
+            groups_of(self.evidence.family.names, list(found.values())),
+            (*notes, *self.remarks()),
+        )
+
+    def at(self, name: str, value: float, null: Null | None) -> Inference | None:
+        """None where the regime does not allow the value."""
+        try:
+            sums = self.evidence.sums(self.evidence.labels.assuming(name, value))
+        except InputError:
+            return None
+        return Inference(sums, self.evidence.settings, null)
+
+    def tipping_value(
+        self, name: str, as_stated: Inference, known: dict[float, Inference]
+    ) -> float | None:
+        stated, sign = self.evidence.labels.assumptions[name], 1 if as_stated.miscalibrated else -1
+
+        def support_by(null: Null, known: dict[float, Inference]) -> Callable[[float], float]:
+            @cache
+            def support(value: float) -> float:
+                """How firmly the stated verdict stands. Below 0 it is overturned."""
+                inference = known.get(value) or self.at(name, round(value, 10), null)
+                return math.inf if inference is None else sign * (inference.evidence - 1)
+
+            return support
+
+        found = nearest_overturn(
+            support_by(self.null, known | {stated: as_stated}), stated, list(known)
+        )
+        if found is None or (near := self.at(name, found, None)) is None:
+            return found
+        # Draws that are made near the answer move it to where an audit would put it.
+        return edge_near(support_by(near.null, {stated: as_stated}), stated, found)
+
+    def point(self, value: float, inference: Inference) -> dict[str, Any]:
+        low, high = mc_interval(inference)
+        return {
+            "value": value,
+            "mc": mc(inference),
+            "mc_low": low,
+            "mc_high": high,
+            "p_value": inference.p_value,
+            "miscalibrated": inference.miscalibrated,
+            "contradicted": bool(contradictions(self.evidence, inference.sums, inference.law)),
+        }
 
 
 def groups_of(names: list[str], inferences: list[Inference]) -> pd.DataFrame:
-    eces = np.array([group_errors(own, ratios.gaps(own)[0])[0] for own in inferences])
-    estimate, low, high = eces.swapaxes(0, 1)
-    share = np.mean([own.group_z > own.critical for own in inferences], axis=0)
+    eces = np.array([ece(at, at.null.critical["gap"]) for at in inferences])
+    (estimate, low, high), named = eces.swapaxes(0, 1), np.array([at.named for at in inferences])
     return pd.DataFrame(
         {
             "group": names,
             # These two pass over the values at which a group's ECE is undefined.
             "ece_min": np.fmin.reduce(estimate),
             "ece_max": np.fmax.reduce(estimate),
-            "ece_low": np.fmin.reduce(low),
+            "ece_low": np.fmin.reduce(low * named),
             "ece_high": np.fmax.reduce(high),
-            "significant": np.select([share == 1, share > 0], ["always", "sometimes"], "never"),
+            "significant": np.select(
+                [named.all(axis=0), named.any(axis=0)], ["always", "sometimes"], "never"
+            ),
         }
     )

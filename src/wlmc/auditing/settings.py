@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from wlmc import inputs
-from wlmc.auditing.null import Null
 from wlmc.errors import InputError
-from wlmc.randomness import stream
-from wlmc.stats import Sums
 from wlmc.stats.witnesses import Witnesses, witnesses_or_default
 
 MAX_CELLS = 20_000
@@ -56,6 +53,3 @@ class Settings:
                 f"the groups and witnesses give {cells:,} cells, and the limit is {MAX_CELLS:,}. "
                 "Use fewer groups, fewer bins or a lower depth",
             )
-
-    def null(self, sums: Sums) -> Null:
-        return Null.drawn(sums, self.draws, stream(self.random_state, "audit"))

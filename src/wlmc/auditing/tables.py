@@ -1,92 +1,130 @@
-"""An audit's tables of groups, cells and bands."""
+"""An audit's tables: of groups, and of their cells, bands and ranges."""
 
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing import ratios
-from wlmc.auditing.inference import Inference, Moments
-from wlmc.auditing.intervals import Interval, group_errors
-from wlmc.auditing.null import BANDS_BAR
-from wlmc.auditing.slopes import calibration_slopes
-from wlmc.stats.marginals import per_mass
+from wlmc.auditing.inference import Inference, fitted_to_test, least_size
+from wlmc.auditing.metrics import METRICS
+from wlmc.auditing.metrics.calibration_error import error
+from wlmc.auditing.metrics.gap import gap, mean_scores, residual_over
+from wlmc.stats import Contrast
+from wlmc.stats.limits import Interval, Ratio, margins, two_sided
+from wlmc.stats.marginals import divided, per_mass
+from wlmc.stats.saddlepoint import deviates
 from wlmc.text import probability
+
+#: A range of scores is made wide enough to know its logit to this standard error, and a group has
+#: at most so many.
+RANGE_ERROR, MOST_RANGES = 0.2, 12
 
 
 def with_limits(name: str, interval: Interval) -> dict[str, Floats]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
 
 
-def groups(inference: Inference, names: list[str]) -> pd.DataFrame:
-    sums = inference.sums
-    gap, gap_error = ratios.gaps(inference)
-    ece, error = group_errors(inference, gap)
+def metrics(inference: Inference) -> dict[str, Floats]:
+    """The columns of `METRICS`, with limits that hold for all groups at once."""
+    columns, named = {}, inference.named
+    for metric, if_right in METRICS.items():
+        estimate, low, high = metric(inference, inference.null.critical["gap"])
+        if if_right is not None:
+            low = np.where(named, low, np.minimum(low, if_right))
+            high = np.where(named, high, np.maximum(high, if_right))
+        columns |= with_limits(metric.__name__, Interval(estimate, low, high))
+    return columns
 
-    def where_defined(values: Floats) -> Floats:
-        return np.where(np.isnan(ece.estimate), np.nan, values)
 
-    mass, ratio = sums.by_group(sums.mass), ratios.observed_over_expected(inference)
-    return pd.DataFrame(
-        {
-            "group": names,
-            "rows": sums.by_group(sums.rows).round().astype(int),
-            "mass": mass,
-            "mean_score": where_defined(per_mass(sums.by_group(sums.predicted), mass).clip(0, 1)),
-            "gap": where_defined(gap.estimate),
-            **with_limits("ece", ece),
-            "p_value": inference.group_p_values,
-            "significant": inference.group_z > inference.critical,
-            "gap_low": gap.low,
-            "gap_high": gap.high,
-            "gap_standard_error": where_defined(gap_error),
-            **with_limits(
-                "observed_over_expected", ratio._replace(estimate=where_defined(ratio.estimate))
-            ),
-            **with_limits("slope", calibration_slopes(inference)),
-            **with_limits("error", error),
-        }
-    )
+def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.DataFrame:
+    """``unmeasured`` is the share of each group that was left out, and could be off by anything."""
+    sums, level = inference.sums, inference.level
+    _, gap_low, gap_high = gap(inference, two_sided(level))
+    columns = {
+        "group": names,
+        "rows": sums.by_group(sums.rows).round().astype(int),
+        "mass": sums.by_group(sums.mass),
+        "mean_score": mean_scores(sums),
+        "p_value": inference.group_p_values,
+        "significant": inference.named,
+        **metrics(inference),
+        "gap_standard_error": residual_over(sums, 1.0).standard_error(sums)[:, 0],
+        "gap_low_alone": gap_low,
+        "gap_high_alone": gap_high,
+        "error_high_alone": error(inference, float(ndtri(level))).high,
+    }
+    for name in ("error_high", "error_high_alone"):
+        columns[name] = columns[name] + unmeasured * (1 - columns[name])
+    columns["error_low"] = ((1 - unmeasured) * columns["error_low"] - unmeasured).clip(0)
+    for name in ("mean_score", "gap", "gap_standard_error", "observed_over_expected"):
+        columns[name] = np.where(np.isnan(columns["ece"]), np.nan, columns[name])
+    return pd.DataFrame(columns)
 
 
 def cells(inference: Inference, names: list[str]) -> pd.DataFrame:
     columns = inference.sums.columns
-    return by_cell(
-        inference, names, inference.cells, columns.tested, columns.names, inference.critical
-    )
+    return by_cell(inference, names, "cells", columns.tested, columns.names)
 
 
 def bands(inference: Inference, names: list[str]) -> pd.DataFrame:
-    columns, critical = inference.sums.columns, BANDS_BAR * inference.critical
+    columns = inference.sums.columns
     limits = pairwise(map(probability, [0, *columns.edges, 1]))
-    ranges = [f"{low}–{high}" for low, high in limits]
-    return by_cell(inference, names, inference.bands.cells, columns.bands, ranges, critical)
+    return by_cell(
+        inference, names, "bands", columns.bands, [f"{low}–{high}" for low, high in limits]
+    )
 
 
 def by_cell(
-    inference: Inference,
-    groups: list[str],
-    moments: Moments,
-    made_of: Floats,
-    ranges: list[str],
-    critical: float,
+    inference: Inference, groups: list[str], family: str, parts: Floats, ranges: list[str]
 ) -> pd.DataFrame:
-    mass, predicted = inference.sums.mass @ made_of, inference.sums.predicted @ made_of
-    low, high = moments.limits(critical)
+    sums, critical = inference.sums, inference.null.critical[family]
+    directions = inference.directions.families[family]
+    moment, variance = inference.value[:, directions], inference.variance[:, directions]
+    below, above = margins(sums, inference.law, Contrast.over(parts), critical, variance)
+    least = inference.least_size(critical, directions) * inference.named[:, None]
+    _, low, high = fitted_to_test(Interval(moment, moment - below, moment + above), least)
+    mass = sums.mass @ parts.T
     values = {
         "mass": mass,
-        "mean_score": per_mass(predicted, mass).clip(0, 1),
-        "moment": moments.value,
+        "mean_score": per_mass(sums.predicted @ parts.T, mass).clip(0, 1),
+        "moment": moment,
         "low": low,
         "high": high,
-        "significant": moments.z > critical,
+        "significant": least > 0,
     }
     return pd.DataFrame(
         {
             "group": np.repeat(np.array(groups, dtype=object), len(ranges)),
             "bin": np.tile(np.arange(len(ranges)), len(groups)),
             "scores": ranges * len(groups),
-            **{name: own.ravel() for name, own in values.items()},
+            **{name: by_group.ravel() for name, by_group in values.items()},
         }
     )
+
+
+def ranges(inference: Inference, names: list[str]) -> pd.DataFrame:
+    """Each group's bands, joined into ranges of equal information, as wide as its labels need."""
+    sums, law, score = inference.sums, inference.law, inference.sums.mean_score
+    # Scores of exactly 0 or 1 hold none, and count as those this near do.
+    information = sums.absolute_mass * sums.columns.whole * (score * (1 - score)).clip(1e-9)
+    total = information.sum(axis=1, keepdims=True)
+    logit_error = divided(inference.drawn_error[:, inference.directions.families["gap"]], total)
+    count = np.floor(divided(RANGE_ERROR, logit_error) ** 2).clip(1, MOST_RANGES)
+    position = np.floor(count * divided(information.cumsum(axis=1) - information / 2, total))
+    numbers = np.arange(int(count.max()))[:, None]
+    parts = (np.minimum(position, count - 1)[:, None] == numbers) * sums.columns.whole
+
+    residual, mass = Contrast(parts), Contrast(0 * parts, parts)
+    critical, variance = two_sided(inference.level, len(numbers)), sums.variance(residual)
+    z = deviates(sums, law, residual, variance) * inference.named[:, None]
+    least = per_mass(least_size(sums.value(residual), variance, z, critical), sums.value(mass))
+    gaps = fitted_to_test(Ratio.of(sums, residual, mass).interval(sums, law, critical), least)
+    mean_score = per_mass((parts @ sums.predicted[..., None])[..., 0], sums.value(mass)).clip(0, 1)
+    rates = Interval(*(mean_score + np.array(gaps)).clip(0, 1))
+    values = {"mass": sums.value(mass), "mean_score": mean_score, **with_limits("rate", rates)}
+    group, number = np.nonzero(~np.isnan(mean_score))
+    columns = {name: by_group[group, number] for name, by_group in values.items()}
+    named = np.array(names, dtype=object)[group]
+    return pd.DataFrame({"group": named, **columns, "significant": least[group, number] > 0})

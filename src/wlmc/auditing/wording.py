@@ -1,13 +1,16 @@
 """An audit's results in plain words. A ``group`` is a row of `Audit.groups`."""
 
+import json
 import math
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
-from wlmc.auditing.precision import ROWS
-from wlmc.text import points
+from wlmc.text import points, points_between
 
+#: The name of the rows' own share of the variance.
+ROWS = "rows"
 #: A mean score this near to 0 or 1 is read as a ratio, since a difference would look like nothing.
 RARE = 0.05
 #: How many annotators or estimates a summary lists.
@@ -29,16 +32,20 @@ def describe(group: Any) -> str:
         return (
             f"scores are off by at least {points(group.error_low)} percentage points, {direction}"
         )
-    limits = f"{points(group.error_low)} to {points(group.error_high)}"
+    limits = points_between(group.error_low, group.error_high)
     if math.isnan(group.error):
         return f"scores are off by {limits} percentage points"
-    if abs(group.gap) < group.error / 2:
-        direction = "some too high and some too low"
+    size = f"scores are off by about {points(group.error)} percentage points ({limits})"
+    direction = "too low" if group.gap > 0 else "too high"
+    least, most = sorted(map(abs, (group.gap_low, group.gap_high)))
+    if group.gap_low * group.gap_high > 0 and least >= group.error_low:
+        # The gap is all that is sure, and unlike the error it is not inflated by noise.
+        about = f"about {points(abs(group.gap))} percentage points ({points_between(least, most)})"
+        parts = [f"scores are off by {about} on average, mostly {direction}"]
+    elif abs(group.gap) < group.error / 2:
+        parts = [f"{size}, some too high and some too low"]
     else:
-        direction = "mostly too low" if group.gap > 0 else "mostly too high"
-    parts = [
-        f"scores are off by about {points(group.error)} percentage points ({limits}), {direction}"
-    ]
+        parts = [f"{size}, mostly {direction}"]
     if (found := rare_ratio(group)) and not found[2] <= 1 <= found[3]:
         outcome, ratio, low, high = found
         parts.append(f"{ratio:.2f} times the expected {outcome} ({low:.2f} to {high:.2f})")
@@ -70,6 +77,13 @@ def rare_ratio(group: Any) -> tuple[str, float, float, float] | None:
         ratio, low, high = (max(1 - gap / expected, 0) for gap in gaps)
         return "negatives", ratio, low, high
     return None
+
+
+def plain_fields(result: Any) -> dict[str, Any]:
+    """A result's public attributes, in values that JSON can hold."""
+    values = {f.name: getattr(result, f.name) for f in fields(result) if not f.name.startswith("_")}
+    text = json.dumps(values, default=lambda table: table.to_dict("records"))
+    return dict(json.loads(text, parse_constant=lambda _: None))
 
 
 def assumed(values: dict[str, float], standard_errors: dict[str, float]) -> str:

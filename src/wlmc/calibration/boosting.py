@@ -10,7 +10,7 @@ from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.holdout import held_out
 from wlmc.errors import InputError
-from wlmc.groups import Groups, Membership, find_groups
+from wlmc.groups import Grouped, Groups, Membership
 from wlmc.labels import Weights
 from wlmc.rows import Rows
 from wlmc.stats import losses
@@ -109,7 +109,7 @@ class WLMC(Corrector):
             inputs.fraction("step", self.step)
         inputs.fraction("tolerance", self.tolerance, closed=True)
         inputs.whole_number("max_rounds", self.max_rounds, least=0)
-        self.groups_, membership = find_groups(rows.groups, self.depth, self.min_size)
+        self.groups_, membership = Grouped.of(rows.groups, self.depth, self.min_size)
         if self.early_stopping and validation is None:
             fraction = inputs.fraction("validation_fraction", self.validation_fraction)
             held = held_out(rows, fraction, self.random_state)

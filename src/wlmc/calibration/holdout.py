@@ -39,7 +39,7 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
     # Units with no weight are a sample of their own, so that they stand in for no others.
     samples = sampling.sample if sampling.labeled is None else (~sampling.labeled).astype(int)
     weightless = samples.max() + 1
-    samples = np.where(rows.labels.weighted_form().relative > 0, samples, weightless)
+    samples = np.where(rows.labels.weighted_model().relative > 0, samples, weightless)
     lowest, sample = np.full((2, len(stratum)), len(ranks) + 1)
     np.minimum.at(lowest, unit, ranks)
     np.minimum.at(sample, unit, samples)

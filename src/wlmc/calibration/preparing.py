@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from wlmc.auditing.auditor import Auditor
+from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.result import Audit
+from wlmc.auditing.settings import Settings
 from wlmc.calibration.reconciling import reconciled
 from wlmc.calibration.trimming import with_trimmed_weights
 from wlmc.errors import InputError
+from wlmc.groups import Grouped
 from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows
 
@@ -27,10 +29,12 @@ class Prepared:
     @classmethod
     @one_thread()
     def of(cls, rows: Rows) -> Self:
-        auditor = auditor_of(rows)
-        rows = replace(rows, labels=rows.labels.given(rows.scores, auditor.grouped))
+        audited = as_audited(rows)
+        rows = replace(rows, labels=audited.labels)
         trimmed = with_trimmed_weights(rows)
-        return cls(reconciled(trimmed), auditor.audit(rows.labels), trimmed is not rows)
+        return cls(
+            reconciled(trimmed), audit_rows(audited, Settings.checked()), trimmed is not rows
+        )
 
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
@@ -52,12 +56,14 @@ class Prepared:
         )
 
 
-def auditor_of(rows: Rows) -> Auditor:
+def as_audited(rows: Rows) -> Rows:
+    """With the groups that an audit can use, and labels that have learned from them."""
     try:
-        return Auditor(rows.scores, rows.groups)
+        grouped = Grouped.of(rows.groups)
     except InputError:
         # A corrector that ignores groups accepts columns that an audit cannot use.
-        return Auditor(rows.scores, rows.groups[[]])
+        return as_audited(replace(rows, groups=rows.groups[[]]))
+    return replace(rows, labels=rows.labels.given(rows.scores, grouped))
 
 
 def prepared_validation(validation: Any, weighted: bool) -> Rows:
@@ -78,5 +84,5 @@ def prepared_validation(validation: Any, weighted: bool) -> Rows:
         rows = Rows.checked(*validation[:3], **drawn)
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
-    rows = replace(rows, labels=rows.labels.given(rows.scores, auditor_of(rows).grouped))
+    rows = replace(rows, labels=as_audited(rows).labels)
     return reconciled(with_trimmed_weights(rows))

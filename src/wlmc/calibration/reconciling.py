@@ -10,25 +10,28 @@ import numpy as np
 from scipy.special import chdtri
 
 from wlmc.arrays import Floats
-from wlmc.auditing.auditor import Auditor
-from wlmc.auditing.deviations import least_variance
+from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.settings import Settings
 from wlmc.errors import InputError
 from wlmc.rows import Rows
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.gaussian import square_root
+from wlmc.stats.law import Law
 
 #: The weights are not linear in the rates, so the Gauss–Newton step is repeated this often.
 STEPS = 3
 #: The chance that the true rates lie beyond where they may be moved to: three standard errors.
 RISK = 0.003
+#: A band with no positive shows no variance, so each is given at least that of this many labels.
+LEAST_LABELS = 6
 
 
 def reconciled(rows: Rows) -> Rows:
     if not (count := rows.labels.movable):
         return rows
-    evidence = Auditor(rows.scores, rows.groups[[]]).evidence(rows.labels)
-    sums = evidence.sums(evidence.labels, for_draws=False)
-    of_parameters = sums.noise.uu + np.diag(sums.support.outside_variance)
+    evidence = Evidence.of_rows(replace(rows, groups=rows.groups[[]]), Settings.checked())
+    sums = evidence.sums()
+    of_parameters = sums.noise.of_influence + np.diag(sums.coefficients.parameters.variance)
     root = square_root(of_parameters[-count:, -count:])
     errors = np.zeros(count)  # In standard errors.
     for _ in range(STEPS):
@@ -37,7 +40,7 @@ def reconciled(rows: Rows) -> Rows:
         allowed = chdtri(directions, RISK) / max(wanted @ wanted, 1e-300)
         try:
             moved = evidence.labels.moved(root @ wanted * min(allowed, 1))
-            sums = evidence.sums(moved, for_draws=False)
+            sums = evidence.sums(moved)
         except InputError:
             break
         errors = wanted * min(allowed, 1)
@@ -46,9 +49,10 @@ def reconciled(rows: Rows) -> Rows:
 
 def likeliest_errors(sums: Sums, root: Floats, errors: Floats) -> tuple[Floats, int]:
     """Their posterior mean if the scores are right, and in how many directions they show."""
-    bands = Contrast(sums.columns.bands)
-    variance = np.maximum(sums.noise.products(bands, bands), least_variance(sums, bands))[0]
-    slopes = root @ sums.residual_slope[-len(root) :, 0] / np.sqrt(variance)
+    bands = Contrast.over(sums.columns.bands)
+    least = LEAST_LABELS * Law.of(sums).jumps[:, 0].max(axis=0) ** 2
+    variance = np.maximum(sums.noise.products(bands, bands)[0], least)
+    slopes = root @ sums.slopes[0][0, :, -len(root) :].T / np.sqrt(variance)
     unmoved = sums.residual[0] / np.sqrt(variance) - errors @ slopes
     among_bands = slopes.T @ slopes
     wanted = -slopes @ np.linalg.solve(np.eye(len(variance)) + among_bands, unmoved)

@@ -21,14 +21,14 @@ NO_MASS = 1e-9
 
 def with_trimmed_weights(rows: Rows) -> Rows:
     """The same rows, with less sampling weight on any that would count for too much."""
-    form, drawn = rows.labels.weighted_form(), rows.labels.drawn
+    form, drawn = rows.labels.weighted_model(), rows.labels.drawn
     counts_for, kept = np.abs(form.weights().total), np.ones(len(rows.scores))
     if drawn.weight is not None:
         # A row may have no mass of its own, as a labeled positive has none beside unlabeled rows.
         counts_for = np.where(counts_for > NO_MASS * form.share, counts_for, form.share)
     sampling = form.sampling()
-    if sampling.labeled is not None and sampling.chance is not None:
-        counts_for = np.where(sampling.labeled, counts_for / sampling.chance, counts_for)
+    if sampling.labeled is not None and sampling.inclusion is not None:
+        counts_for = np.where(sampling.labeled, counts_for / sampling.inclusion, counts_for)
     for sample in range(len(form.sizes)):
         members = np.flatnonzero((form.sample == sample) & (counts_for > 0))
         if len(members) > RANK:

@@ -1,7 +1,7 @@
 """From a table of columns to groups of rows."""
 
 from wlmc.groups.columns import EVERYONE
-from wlmc.groups.family import Grouped, Groups, find_groups
+from wlmc.groups.family import Grouped, Groups
 from wlmc.groups.membership import Membership
 
-__all__ = ["EVERYONE", "Grouped", "Groups", "Membership", "find_groups"]
+__all__ = ["EVERYONE", "Grouped", "Groups", "Membership"]

@@ -165,7 +165,7 @@ class Column:
     def doubts(self) -> Iterator[str]:
         """A warning, if some of its values look like one value that was typed in several ways."""
         if alike := values.lookalikes(self.values):
-            shown = "; ".join(" and ".join(map(repr, own)) for own in alike[:SHOWN])
+            shown = "; ".join(" and ".join(map(repr, spellings)) for spellings in alike[:SHOWN])
             yield (
                 f"{self.name!r} has values that differ only in case, spacing or spelling: {shown}. "
                 "They were kept as separate groups. If they are one, write them alike."

@@ -70,6 +70,17 @@ class Groups:
         basic = self.basic_names
         return [" & ".join(basic[factor] for factor in term) for term in self.terms]
 
+    @property
+    def has_intersections(self) -> bool:
+        return any(len(term) > 1 for term in self.terms)
+
+    def large_enough(self, sizes: Ints, min_size: int) -> list[int]:
+        """The positions of all but the intersections of fewer rows, by the groups' ``sizes``."""
+        return [i for i, term in enumerate(self.terms) if len(term) == 1 or sizes[i] >= min_size]
+
+    def only(self, groups: list[int]) -> Self:
+        return replace(self, terms=tuple(self.terms[i] for i in groups))
+
     def assign(self, frame: pd.DataFrame) -> Membership:
         """Place a table's rows in these groups. Columns are matched by name."""
         for column in self.columns:
@@ -77,11 +88,7 @@ class Groups:
                 hint = choices(column.name, frame.columns)
                 raise InputError("groups", f"lacks the column {column.name!r}. {hint}")
         codes = [column.codes(frame[column.name]) for column in self.columns]
-        return self.of_codes(codes, len(frame))
-
-    def of_codes(self, codes: list[Ints], rows: int) -> Membership:
-        """From each column's `Column.codes`."""
-        pattern, by_pattern = patterns_of(codes, rows)
+        pattern, by_pattern = patterns_of(codes, len(frame))
         basic = [(0, 0)] + [
             (position, code)
             for position, column in enumerate(self.columns, start=1)
@@ -117,25 +124,22 @@ class Grouped(NamedTuple):
     membership: Membership
 
     @classmethod
+    def of(cls, frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> "Grouped":
+        """A table's groups and members, without the intersections of under ``min_size`` rows."""
+        min_size, family = (
+            inputs.whole_number("min_size", min_size, least=1),
+            Groups.of(frame, depth),
+        )
+        membership = family.assign(frame)
+        if family.has_intersections:
+            kept = family.large_enough(membership.sizes(), min_size)
+            family, membership = family.only(kept), membership.only(kept)
+        return cls(family, membership)
+
+    @classmethod
     def of_everyone(cls, rows: int) -> "Grouped":
-        return find_groups(pd.DataFrame(index=range(rows)))
+        return cls.of(pd.DataFrame(index=range(rows)))
 
     @property
     def names(self) -> list[str]:
         return self.family.names
-
-    def of_at_least(self, min_size: int, counts: Ints | None = None) -> "Grouped":
-        """Without the intersections of fewer rows. ``counts`` are the rows behind each entry."""
-        min_size, terms = inputs.whole_number("min_size", min_size, least=1), self.family.terms
-        if max(map(len, terms)) == 1:
-            return self
-        sizes = self.membership.sizes(counts)
-        kept = [i for i, term in enumerate(terms) if len(term) == 1 or sizes[i] >= min_size]
-        family = replace(self.family, terms=tuple(terms[i] for i in kept))
-        return Grouped(family, self.membership.only(kept))
-
-
-def find_groups(frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> Grouped:
-    """A table's groups and their members, without the intersections of under ``min_size`` rows."""
-    groups = Groups.of(frame, depth)
-    return Grouped(groups, groups.assign(frame)).of_at_least(min_size)

@@ -11,14 +11,14 @@ import pandas as pd
 from scipy import sparse
 
 from wlmc.arrays import Bools, Floats, Ints, chunks, distinct_codes
-from wlmc.groups.cube import Cube
+from wlmc.groups.margins import MarginalTotals
 
 #: Entries in a block of groups × patterns: small enough for the cache, large enough for BLAS.
 BLOCK = 1 << 20
 #: Groups are kept sparse if a row can be in at most this share of them.
 SPARSE = 0.05
-#: The most places of a `Cube`, and how many entries of a matrix product cost as much as one does.
-LARGEST_CUBE, CUBE_COST = 1 << 18, 4
+#: The most places of `MarginalTotals`, and how many entries of a product cost as much as one.
+MOST_PLACES, PLACE_COST = 1 << 18, 4
 
 
 def distinct_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
@@ -95,24 +95,20 @@ class Membership:
 
     def of_rows(self, rows: slice | Ints | Bools) -> Self:
         """For some of the rows, with only the patterns that they have."""
-        own = self.pattern[rows]
-        pattern, example = distinct_rows([own], len(own))
-        return replace(self, pattern=pattern, codes=self.codes[:, own[example]])
+        chosen = self.pattern[rows]
+        pattern, example = distinct_rows([chosen], len(chosen))
+        return replace(self, pattern=pattern, codes=self.codes[:, chosen[example]])
 
     def for_entries(self, pattern: Ints) -> Self:
         """For other entries, which have these of its patterns."""
         return replace(self, pattern=pattern)
 
-    def twice(self) -> Self:
-        """For the rows repeated: these groups within the first copy, and then within the second."""
-        copy = np.repeat([0, 1], self.n_patterns).astype(self.codes.dtype)
-        new_column, new_basic = len(self.codes), self.basic.shape[1]
-        return type(self)(
-            np.concatenate([self.pattern, self.pattern.astype(int) + self.n_patterns]),
-            np.vstack([np.tile(self.codes, 2), copy]),
-            np.hstack([self.basic, [[new_column] * 2, [0, 1]]]),
-            np.vstack([np.tile(self.factors, 2), np.repeat([0, 1], self.n_groups) + new_basic]),
-        )
+    def __add__(self, other: Self) -> Self:
+        """For its rows and then the other's, which are in the same groups."""
+        codes = np.hstack([self.codes, other.codes])
+        number, example = distinct_rows(list(codes), codes.shape[1])
+        pattern = [number[self.pattern], number[self.n_patterns :][other.pattern]]
+        return replace(self, pattern=np.concatenate(pattern), codes=codes[:, example])
 
     def indicator(self, patterns: Ints | slice) -> Bools:
         """(groups, patterns): whether each of these patterns is in each group."""
@@ -141,7 +137,7 @@ class Membership:
     def _by_columns(self) -> list[tuple[Ints, Ints]]:
         """Each choice of columns, with the groups that it defines. Those never overlap."""
         choices, which = np.unique(self.basic[0, self.factors], axis=1, return_inverse=True)
-        return [(own, np.flatnonzero(which == i)) for i, own in enumerate(choices.T)]
+        return [(columns, np.flatnonzero(which == i)) for i, columns in enumerate(choices.T)]
 
     @cached_property
     def is_sparse(self) -> bool:
@@ -166,18 +162,18 @@ class Membership:
         return sparse.csr_array(entries, (self.n_patterns, self.n_groups))
 
     @cached_property
-    def _cube(self) -> Cube | None:
+    def _margins(self) -> MarginalTotals | None:
         """None unless it is the faster way to the groups' sums."""
         column, code = self.basic
         last = np.zeros(len(self.codes), dtype=int)
         np.maximum.at(last, column, code + 1)
         size = math.prod((last[1:] + 1).tolist())
-        if size > LARGEST_CUBE or CUBE_COST * size * len(last) > self.n_groups * self.n_patterns:
+        if size > MOST_PLACES or PLACE_COST * size * len(last) > self.n_groups * self.n_patterns:
             return None
         groups = np.repeat(last[:, None], self.n_groups, axis=1)
         groups[column[self.factors], np.arange(self.n_groups)] = code[self.factors]
         # Everyone's column needs no axis.
-        return Cube(tuple(last[1:] + 1), self.codes[1:], groups[1:])
+        return MarginalTotals(tuple(last[1:] + 1), self.codes[1:], groups[1:])
 
     def rows_of(self, group: int) -> Bools:
         return self.only([group]).indicator(slice(None))[0].take(self.pattern)
@@ -187,8 +183,8 @@ class Membership:
         flat, shape = values.reshape(-1, self.n_patterns), (*values.shape[:-1], self.n_groups)
         if self.is_sparse:
             return np.asarray(flat.astype(float, copy=False) @ self.sparse_indicator).reshape(shape)
-        if self._cube is not None:
-            return self._cube.sums(flat.astype(float, copy=False)).reshape(shape)
+        if self._margins is not None:
+            return self._margins.sums(flat.astype(float, copy=False)).reshape(shape)
         total = np.zeros(shape)
         for block in self.blocks(self.n_patterns):
             total += values[..., block] @ self.indicator(block).astype(float).T
@@ -198,18 +194,21 @@ class Membership:
         """Turn (groups,) into (patterns,), summing over the groups that each pattern is in."""
         return np.concatenate([values @ self.indicator(b) for b in self.blocks(self.n_patterns)])
 
-    def sizes(self, counts: Ints | None = None) -> Ints:
-        """(groups,) their rows. ``counts`` are the rows behind each entry of `pattern`."""
-        return self.sum_patterns(np.bincount(self.pattern, counts, self.n_patterns)).astype(int)
+    def totals(self, values: Floats | None = None) -> Floats:
+        """(groups,) the sum of one value for each row. With none, it counts the rows."""
+        return self.sum_patterns(np.bincount(self.pattern, values, self.n_patterns))
+
+    def sizes(self) -> Ints:
+        return self.totals().astype(int)
 
     def overlaps(self, values: Floats) -> Floats:
         """Turn (sums, patterns) ≥ 0 into (sums, groups, groups), over what two groups share."""
-        if not self.is_sparse and self._cube is not None:
-            return self._cube.overlaps(values)
+        if not self.is_sparse and self._margins is not None:
+            return self._margins.overlaps(values)
         blocks = np.empty((len(values), self.n_groups, self.n_groups), dtype=np.float32)
-        for block, own in zip(blocks, values, strict=True):
-            patterns = np.flatnonzero(own > 0)
-            block[:] = self._gram(patterns, own[patterns])
+        for block, weight in zip(blocks, values, strict=True):
+            patterns = np.flatnonzero(weight > 0)
+            block[:] = self._gram(patterns, weight[patterns])
         return blocks
 
     def _gram(self, patterns: Ints, weight: Floats) -> Floats:

@@ -55,7 +55,7 @@ def positions(values: Iterable[Any], known: Sequence[str]) -> list[int | None]:
     if all(position is not None for _, position in found):
         return [position for _, position in found]
     by_identity = {identity(name): by_name[name] for name in reversed(known)}
-    return [by_identity.get(identity(name)) if own is None else own for name, own in found]
+    return [by_identity.get(identity(name)) if at is None else at for name, at in found]
 
 
 def likeness(name: str) -> str:
@@ -67,7 +67,7 @@ def lookalikes(names: Iterable[str]) -> list[list[str]]:
     alike = defaultdict(list)
     for name in names:
         alike[likeness(name)].append(name)
-    return [own for own in alike.values() if len(own) > 1]
+    return [spellings for spellings in alike.values() if len(spellings) > 1]
 
 
 def natural_order(text: str) -> list[Any]:

@@ -1,12 +1,20 @@
 """Regimes of supervision. This is the only package that knows one from another."""
 
 from wlmc.labels.annotators import Annotators
-from wlmc.labels.base import Supervision
+from wlmc.labels.base import Batch, Supervision
 from wlmc.labels.gold import Gold
+from wlmc.labels.linearisation import (
+    Kinds,
+    Likelihood,
+    Parameters,
+    Probe,
+    Sampling,
+    SecondPhase,
+    Weights,
+)
 from wlmc.labels.mixtures import UU, Contaminated
 from wlmc.labels.one_sample import Clean, Noisy, Pconf, Soft
 from wlmc.labels.pairwise import DU, SD, SU, Pcomp, Sconf
-from wlmc.labels.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
 from wlmc.labels.positive_unlabeled import PU
 from wlmc.labels.stratified import Stratified
 
@@ -17,6 +25,7 @@ __all__ = [
     "SU",
     "UU",
     "Annotators",
+    "Batch",
     "Clean",
     "Contaminated",
     "Gold",
@@ -29,6 +38,7 @@ __all__ = [
     "Probe",
     "Sampling",
     "Sconf",
+    "SecondPhase",
     "Soft",
     "Stratified",
     "Supervision",

@@ -3,8 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -13,25 +12,37 @@ import pandas as pd
 from scipy import sparse
 
 from wlmc import inputs
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Bools, ColumnLike, Floats, Ints
 from wlmc.errors import InputError, choices
-from wlmc.groups import Grouped
+from wlmc.groups import Grouped, Membership
 from wlmc.labels.design import Design
 from wlmc.labels.estimated import Estimated, plain_value
-from wlmc.labels.forms import Form
-from wlmc.labels.pieces import Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.linearisation import Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.observation import ObservationModel
+from wlmc.streaming.sources import Source, Whole
 
 #: For derivatives in an estimate, by differences.
 STEP = 1e-6
 #: In one column of rates.
 MAX_ESTIMATES = 50
-#: While it is set, building any regime raises `Requested`. That tells which regime a function
-#: makes, and from what, before a row has been read.
-ONLY_ASKING = ContextVar("only_asking", default=False)
+#: The types of the attributes that hold something for each row.
+PER_ROW = (np.ndarray, pd.Index, pd.DataFrame, Design)
 
 
-class Requested(BaseException):
-    """Its arguments are the regime's class, and the positional and named arguments given to it."""
+@dataclass(frozen=True)
+class Batch:
+    """Some rows' scores, labels and groups."""
+
+    scores: Floats
+    labels: Any
+    membership: Membership
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(self.scores[rows], self.labels[rows], self.membership.of_rows(rows))
+
+    def __add__(self, other: Self) -> Self:
+        scores = np.concatenate([self.scores, other.scores])
+        return type(self)(scores, self.labels + other.labels, self.membership + other.membership)
 
 
 class Supervision(ABC):
@@ -67,18 +78,42 @@ class Supervision(ABC):
     #: The assumptions that are estimates, by name.
     estimates: Mapping[str, Estimated] = MappingProxyType({})
 
-    def __new__(cls, *arguments: Any, **named: Any) -> Self:
-        if ONLY_ASKING.get():
-            raise Requested(cls, arguments, named)
-        return super().__new__(cls)
+    #: Where what was observed is missing, and the name of that argument.
+    _gaps: Bools | None = None
+    _observed = ""
 
     @abstractmethod
-    def form(self) -> Form:
-        """Reduce the regime to a form. Raises if the assumptions or the rows do not allow it."""
+    def model(self) -> ObservationModel:
+        """Reduce the regime to an observation model. Raises if the assumptions do not allow it."""
+
+    def check_sample(self) -> None:  # noqa: B027
+        """Refuse rows that are no sample of this regime. One batch of a table need not be one."""
+
+    def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
+        """The source, with labels that have learned what they can from the scores and groups.
+
+        These labels are those of some of its rows, and ``names`` are those of the groups.
+        """
+        return source
 
     def given(self, scores: Floats, grouped: Grouped) -> Self:
-        """With whatever the regime learns from the rows' scores and groups."""
-        return self
+        """`fitted`, for the rows of these labels."""
+        source = self.fitted(Whole(Batch(scores, self, grouped.membership)), grouped.names)
+        labels: Self = source.total(lambda batch: batch.labels)
+        return labels
+
+    def observed_column(self, name: str, values: ColumnLike) -> pd.Series:
+        """With its gaps filled. They are refused later, unless their rows have no weight."""
+        series = inputs.as_series(name, values)
+        self._observed, self._gaps = name, series.isna().to_numpy()
+        if not self._gaps.any() or self._gaps.all():
+            return series
+        return series.mask(self._gaps, series.iloc[self._gaps.argmin()]).infer_objects()
+
+    def check_gaps(self) -> None:
+        if self._gaps is not None:
+            counted = True if self.drawn.weight is None else self.drawn.weight > 0
+            inputs.refuse_rows(self._observed, self._gaps & counted, "a value is missing")
 
     def drawn_by(self, design: Design) -> Self:
         """The same observations, from rows that were drawn by this design."""
@@ -86,32 +121,39 @@ class Supervision(ABC):
         changed.drawn = design
         return changed
 
-    def weighted_form(self) -> Form:
-        return replace(self.form(), sample_weight=self.drawn.weight, repeats=self.drawn.repeats)
+    def weighted_model(self) -> ObservationModel:
+        self.check_sample()
+        return replace(self.model(), sample_weight=self.drawn.weight, repeats=self.drawn.repeats)
 
     def weights(self) -> Weights:
-        return self.weighted_form().weights()
+        return self.weighted_model().weights()
 
     def sampling(self) -> Sampling:
-        return self.weighted_form().sampling()
+        return self.weighted_model().sampling()
+
+    def discrete_labels(self) -> Ints | None:
+        """Each row's label as a number, if equal rows may differ in it by chance."""
+        kinds = self.model().kinds()
+        is_discrete = kinds is not None and kinds.outcome is None and kinds.mass is None
+        return kinds.kind if kinds is not None and is_discrete else None
 
     def pair_numbers(self) -> Ints | None:
         return self.sampling().pair
 
-    def parameters(self, form: Form, weights: Weights) -> Parameters:
-        """Those of its `weighted_form`, and then one for each of the `sources`."""
-        own, slopes = form.parameters(weights), []
+    def parameters(self, model: ObservationModel, weights: Weights) -> Parameters:
+        """Those of its `weighted_model`, and then one for each of the `sources`."""
+        of_model, slopes = model.parameters(weights), []
         if not self.sources:
-            return own
+            return of_model
         for step, nudged in self._nudged():
             moved = nudged.weights()
             slopes.append(
                 np.stack([moved.positive - weights.positive, moved.total - weights.total]) / step
             )
         positive, total = (sparse.csr_array(table.T) for table in np.stack(slopes, axis=1))
-        variance = np.array([source.spread**2 for source in self.sources])
+        variance = np.array([source.allowed_error**2 for source in self.sources])
         stated = Parameters(positive, total, sparse.csr_array(positive.shape), variance)
-        return Parameters.together([own, stated])
+        return Parameters.together([of_model, stated])
 
     def _nudged(self) -> Iterator[tuple[float, Self]]:
         """For each of the `sources`: a small step in it, and these labels after that step."""
@@ -119,16 +161,17 @@ class Supervision(ABC):
             step = STEP if source.value < 0.5 else -STEP  # Towards a half, to stay inside [0, 1].
             yield step, self.moved(step * direction)
 
-    def doubt_of_scale(self) -> float:
+    def relative_error_of_scale(self) -> float:
         """The standard error of what one label counts for, as a share of that."""
         if not self.sources:
             return 0.0
         jump = self.sampling().jump
         slopes = [(nudged.sampling().jump / jump - 1) / step for step, nudged in self._nudged()]
-        return float(np.linalg.norm(np.multiply(slopes, [own.spread for own in self.sources])))
+        errors = [source.allowed_error for source in self.sources]
+        return float(np.linalg.norm(np.multiply(slopes, errors)))
 
     def likelihood(self) -> Likelihood:
-        return self.weighted_form().likelihood()
+        return self.weighted_model().likelihood()
 
     @property
     def assumptions(self) -> dict[str, float]:
@@ -158,6 +201,10 @@ class Supervision(ABC):
         """How the observations, without any score, refute the assumptions."""
         return ()
 
+    def rates(self) -> pd.DataFrame | None:
+        """The error rates that the regime learned, if it learns any."""
+        return None
+
     def cautions(self) -> tuple[str, ...]:
         """What contradicts nothing, but that a reader must know."""
         return ()
@@ -168,7 +215,7 @@ class Supervision(ABC):
             self.estimates = {**self.estimates, name: value}
         elif np.ndim(value) == 1 and (series := inputs.as_series(name, value)).dtype == object:
             codes, distinct = pd.factorize(series, use_na_sentinel=False)
-            if any(isinstance(own, Estimated) for own in distinct):
+            if any(isinstance(entry, Estimated) for entry in distinct):
                 if len(distinct) > MAX_ESTIMATES:
                     raise InputError(
                         name,
@@ -176,14 +223,15 @@ class Supervision(ABC):
                         f"{MAX_ESTIMATES}. Rows that share an estimate must share one object",
                     )
                 setattr(self, f"_which_{name}", codes)
-                plain = [self.stated(f"{name} #{i + 1}", own) for i, own in enumerate(distinct)]
+                plain = [self.stated(f"{name} #{i + 1}", entry) for i, entry in enumerate(distinct)]
                 return np.array(plain, dtype=object)[codes]
         return plain_value(value)
 
     @property
     def sources(self) -> list[Estimated]:
         """The distinct estimates that have any error."""
-        return list(dict.fromkeys(own.source for own in self.estimates.values() if own.spread))
+        uncertain = (estimate for estimate in self.estimates.values() if estimate.allowed_error)
+        return list(dict.fromkeys(estimate.source for estimate in uncertain))
 
     @property
     def movable(self) -> int:
@@ -193,9 +241,9 @@ class Supervision(ABC):
     def moved(self, errors: Floats) -> Self:
         """The same observations, with this added to each of those parameters."""
         changed, by_source = copy.copy(self), dict(zip(self.sources, errors, strict=True))
-        for name, own in self.estimates.items():
-            error = by_source.get(own.source, 0.0)
-            changed._move(name, error if own.source is own else -error)
+        for name, estimate in self.estimates.items():
+            error = by_source.get(estimate.source, 0.0)
+            changed._move(name, error if estimate.source is estimate else -error)
         return changed
 
     def _move(self, name: str, error: float) -> None:
@@ -203,8 +251,8 @@ class Supervision(ABC):
             self._assume(name, float(np.clip(self.assumptions[name] + error, 0, 1)))
             return
         attribute, _, number = name.partition(" #")
-        own = getattr(self, f"_which_{attribute}") == int(number) - 1
-        setattr(self, attribute, (getattr(self, attribute) + error * own).clip(0, 1))
+        rows = getattr(self, f"_which_{attribute}") == int(number) - 1
+        setattr(self, attribute, (getattr(self, attribute) + error * rows).clip(0, 1))
 
     def assuming(self, name: str, value: float) -> Self:
         """Change one of the `assumptions`.
@@ -219,7 +267,7 @@ class Supervision(ABC):
             raise InputError("parameter", cause)
         changed = copy.copy(self)
         changed._assume(name, value)
-        changed.form()
+        changed.model()
         return changed
 
     def _assume(self, name: str, value: float) -> None:
@@ -242,10 +290,40 @@ class Supervision(ABC):
             rows = rows if rows.size else rows.astype(int)
         part = copy.copy(self)
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray | pd.Index | Design):
-                setattr(part, name, value[rows])
+            if isinstance(value, PER_ROW):
+                setattr(part, name, getattr(value, "iloc", value)[rows])
         return part
+
+    def __add__(self, other: Self) -> Self:
+        """Its rows and then the other's, for a regime that `streams`."""
+        both = copy.copy(self)
+        for name, first in vars(self).items():
+            second = getattr(other, name)
+            if isinstance(first, np.ndarray):
+                setattr(both, name, np.concatenate([first, second]))
+            elif isinstance(first, pd.DataFrame):
+                setattr(both, name, pd.concat([first, second], ignore_index=True))
+        both.index, both.drawn = None, self.drawn + other.drawn
+        return both
+
+    def is_like(self, other: "Supervision") -> bool:
+        """Whether they hold the same observations, under the same assumptions."""
+        if type(self) is not type(other) or self.assumptions != other.assumptions:
+            return False
+        arrays = [name for name, value in vars(self).items() if isinstance(value, np.ndarray)]
+        frames = [name for name, value in vars(self).items() if isinstance(value, pd.DataFrame)]
+        return (
+            repr(self.estimates) == repr(other.estimates)
+            and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
+            and all(are_equal(getattr(self, name), getattr(other, name)) for name in frames)
+        )
 
     def __repr__(self) -> str:
         assumed = "".join(f", {name}={value:.4g}" for name, value in self.assumptions.items())
         return f"{type(self).__name__}({len(self):,} rows{assumed})"
+
+
+def are_equal(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Cell by cell, whatever their types and however they mark a gap."""
+    cells = (frame.astype(object).where(frame.notna(), None) for frame in (first, second))
+    return np.array_equal(*cells)

@@ -9,28 +9,33 @@ from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, Ints
-from wlmc.errors import InputError
+from wlmc.errors import InputError, choices
+
+#: "centre" is what R's survey package calls "adjust", and Stata "centered".
+LONELY_STRATA = ("refuse", "centre")
 
 
 @dataclass(frozen=True)
 class Design:
-    """A sampling design. The default is a simple random sample.
+    """A sampling design, as in Särndal, Swensson and Wretman (1992). By default a simple sample.
 
     Attributes
     ----------
     weight : (rows,) how many of the population a row stands for, on any scale. None if equal.
     cluster : (rows,) the independent unit that holds a row, from 0. None if each row is its own.
     stratum : (rows,) the part of the population, sampled by itself, that holds a row, from 0.
-    repeats, unevenness : (entries,) where one entry stands for many independent rows that are
-        alike but for their weights: how many, and their mean squared weight over the square of
-        ``weight``, which is then their mean.
+    repeats, design_effect : (entries,) where one entry stands for many independent rows that are
+        alike but for their weights: how many, and Kish's design effect of their weights. The
+        ``weight`` is then their mean.
+    lonely_strata : what to do with a stratum of one unit, as in `wlmc.audit`.
     """
 
     weight: Floats | None = None
     cluster: Ints | None = None
     stratum: Ints | None = None
     repeats: Floats | None = None
-    unevenness: Floats | float = 1.0
+    design_effect: Floats | float = 1.0
+    lonely_strata: str = "refuse"
 
     @classmethod
     def of(
@@ -38,15 +43,19 @@ class Design:
         sample_weight: ColumnLike | None = None,
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
+        lonely_strata: str = "refuse",
     ) -> Self:
         """From a user's columns, which are known to have one length."""
+        if lonely_strata not in LONELY_STRATA:
+            hint = choices(lonely_strata, LONELY_STRATA)
+            raise InputError("lonely_strata", f"{lonely_strata!r} is unknown. {hint}")
         weight = None if sample_weight is None else checked_weights(sample_weight)
         cluster = None if clusters is None else codes_of("clusters", clusters)
         stratum = None if strata is None else codes_of("strata", strata)
         if cluster is not None and stratum is not None:
             # Surveys number their clusters afresh in each stratum.
             cluster = renumbered(stratum * (cluster.max() + 1) + cluster)
-        design = cls(weight, cluster, stratum)
+        design = cls(weight, cluster, stratum, lonely_strata=lonely_strata)
         design.check_units(strata)
         return design
 
@@ -62,6 +71,12 @@ class Design:
         """
         weight = None if self.weight is None else self.weight[rows]
         return type(self)(weight, None if self.cluster is None else renumbered(self.cluster[rows]))
+
+    def __add__(self, other: Self) -> Self:
+        """Of its independent rows and then the other's."""
+        if self.weight is None or other.weight is None:
+            return self
+        return replace(self, weight=np.concatenate([self.weight, other.weight]))
 
     def with_pairs(self, pair: Ints | None) -> Self:
         """A pair is a cluster too. Clusters that share a pair become one."""
@@ -84,7 +99,7 @@ class Design:
 
     def check_units(self, names: ColumnLike | None, case: str = "") -> None:
         """A variance comes from the differences between units, so it needs two in each stratum."""
-        if self.stratum is not None:
+        if self.stratum is not None and self.lonely_strata == "refuse":
             alone = (np.bincount(self.units(len(self.stratum))[1]) == 1)[self.stratum]
             if alone.any():
                 row, unit = int(alone.argmax()), "row" if self.cluster is None else "cluster"
@@ -94,7 +109,7 @@ class Design:
                 raise InputError(
                     "strata",
                     f"{which} has only one {unit}{case}, so its variance cannot be estimated. "
-                    "Merge it with a similar stratum",
+                    "Merge it with a similar stratum, or centre lonely strata on the overall mean",
                     row,
                 )
         elif self.cluster is not None and self.cluster.max() == 0:
@@ -109,11 +124,11 @@ class Design:
         """Of the sum of one term for each row, over repeated samples of this design."""
         if self.repeats is not None:
             rows = self.repeats.sum()
-            squares = self.repeats @ (self.unevenness * terms**2) - self.total(terms) ** 2 / rows
+            squares = self.repeats @ (self.design_effect * terms**2) - self.total(terms) ** 2 / rows
             return float(np.sqrt(max(squares, 0) * small_sample_factor(rows)))
         unit, stratum = self.units(len(terms))
         totals, sizes = np.bincount(unit, terms), np.bincount(stratum)
-        deviations = totals - (np.bincount(stratum, totals) / sizes)[stratum]
+        deviations = totals - (np.bincount(stratum, totals) / sizes * (sizes > 1))[stratum]
         return float(np.sqrt(deviations**2 @ small_sample_factor(sizes)[stratum]))
 
 
@@ -125,6 +140,11 @@ def summing(part: Ints, parts: int) -> sparse.csr_array:
     """(parts, entries) the matrix that adds up the entries of each part."""
     entries = np.ones(len(part)), part, np.arange(len(part) + 1)
     return sparse.csc_array(entries, (parts, len(part))).tocsr()
+
+
+def scaled_rows(factor: Floats, table: sparse.csr_array) -> sparse.csr_array:
+    data = table.data * np.repeat(factor, np.diff(table.indptr))
+    return sparse.csr_array((data, table.indices, table.indptr), table.shape)
 
 
 def effective_weights(weight: Floats | None, rows: int) -> Floats:

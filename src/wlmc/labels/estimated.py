@@ -32,15 +32,17 @@ class Estimated:
 
     value: float
     standard_error: float
-    #: The standard error that intervals use.
-    spread: float
+    #: The standard error that intervals use, which for a count allows for its skew.
+    allowed_error: float
     #: The estimate that this is 1 minus, if any.
     complement_of: "Estimated | None"
 
     def __init__(self, value: float, standard_error: float) -> None:
         error = inputs.fraction("standard_error", standard_error, closed=True)
         value = inputs.fraction("value", value, closed=True)
-        vars(self).update(value=value, standard_error=error, spread=error, complement_of=None)
+        vars(self).update(
+            value=value, standard_error=error, allowed_error=error, complement_of=None
+        )
 
     @classmethod
     def from_counts(cls, count: int, total: int) -> Self:
@@ -66,7 +68,7 @@ class Estimated:
         # A count is skewed, so intervals allow for the longer side of Wilson's, and half a count.
         shift = CRITICAL**2 * abs(0.5 - share)
         half = CRITICAL * math.sqrt(count * (1 - share) + CRITICAL**2 / 4)
-        vars(found).update(spread=(shift + half + 0.5) / (total + CRITICAL**2) / CRITICAL)
+        vars(found).update(allowed_error=(shift + half + 0.5) / (total + CRITICAL**2) / CRITICAL)
         return found
 
     @property
@@ -79,7 +81,7 @@ class Estimated:
         if self.complement_of is not None:
             return self.complement_of
         other = Estimated(1 - self.value, self.standard_error)
-        vars(other).update(spread=self.spread, complement_of=self)
+        vars(other).update(allowed_error=self.allowed_error, complement_of=self)
         return other
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from wlmc.errors import InputError
 from wlmc.labels.arguments import Categories, Matrix, Share, Shares
 from wlmc.labels.base import Supervision
 from wlmc.labels.estimated import Estimated, plain_value
-from wlmc.labels.forms import Channel, Form, Mixtures
+from wlmc.labels.observation import Channel, Mixtures, ObservationModel
 
 
 def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
@@ -37,18 +37,17 @@ def check_filled(name: str, codes: Ints, keys: Sequence[Any]) -> None:
         raise InputError(name, f"the sample {keys[int(sizes.argmin())]!r} is empty")
 
 
-def mixtures(name: str, codes: Ints, shares: dict[Any, float], of: str, prior: Any) -> Mixtures:
+def mixtures(codes: Ints, shares: dict[Any, float], of: str, prior: Any) -> Mixtures:
     values = np.array([inputs.fraction(of, share, closed=True) for share in shares.values()])
     if len(values) < 2:
         raise InputError(of, "needs at least two samples")
     if np.ptp(values) < 1e-6:
         raise InputError(of, "the shares are equal, so the samples say nothing of the classes")
-    check_filled(name, codes, list(shares))
     return Mixtures(codes, values, inputs.fraction("prior", prior))
 
 
 class UU(Supervision):
-    """Two or more unlabeled samples with known, different shares of positives.
+    """Unlabeled samples with known, different shares of positives (Lu and others, 2019).
 
     Parameters
     ----------
@@ -76,11 +75,15 @@ class UU(Supervision):
         self.index = inputs.check_aligned({"sample": sample})
         self.prior = self.stated("prior", prior)
         self.shares = {k: self.stated(f"shares[{k}]", share) for k, share in by_key(shares).items()}
+        sample = self.observed_column("sample", sample)
         self.sample = positions("sample", sample, list(self.shares), "shares")
-        self.form()
+        self.model()
 
-    def form(self) -> Form:
-        return mixtures("sample", self.sample, self.shares, "shares", self.prior)
+    def check_sample(self) -> None:
+        check_filled("sample", self.sample, list(self.shares))
+
+    def model(self) -> ObservationModel:
+        return mixtures(self.sample, self.shares, "shares", self.prior)
 
 
 class Contaminated(Supervision):
@@ -132,22 +135,27 @@ class Contaminated(Supervision):
             raise InputError("matrix", "each row needs two entries: (positive, negative)")
         self._note_estimates()
         self.index = inputs.check_aligned({"observed": observed})
+        observed = self.observed_column("observed", observed)
         self.observed = positions("observed", observed, list(self.matrix), "matrix")
-        self.form()
+        self.model()
+
+    def check_sample(self) -> None:
+        if self.design == "multi-sample":
+            check_filled("observed", self.observed, list(self.matrix))
 
     def _note_estimates(self) -> None:
         """An entry that is not free to vary passes its error on to the one that it complements."""
         keys, entries = list(self.matrix), self._entries()
         for name, (key, column) in entries.items():
-            own = self.matrix[key][column]
+            entry = self.matrix[key][column]
             other = None
             if self.design == "multi-sample":
                 other = self.matrix[key][1]
             elif len(keys) == 2:
                 other = self.matrix[keys[1]][column]
-            if not isinstance(own, Estimated) and isinstance(other, Estimated):
-                own = 1 - other
-            self.stated(name, own)
+            if not isinstance(entry, Estimated) and isinstance(other, Estimated):
+                entry = 1 - other
+            self.stated(name, entry)
         self.matrix = {key: tuple(map(plain_value, row)) for key, row in self.matrix.items()}
 
     def _entries(self) -> dict[str, tuple[Any, int]]:
@@ -180,7 +188,7 @@ class Contaminated(Supervision):
         line[position] = value
         self.matrix = dict(zip(self.matrix, matrix.tolist(), strict=True))
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         entries = inputs.probabilities("matrix", np.ravel(list(self.matrix.values())))
         matrix = entries.reshape(-1, 2)
         axis, line = (0, "column") if self.design == "one-sample" else (1, "row")
@@ -188,7 +196,7 @@ class Contaminated(Supervision):
             raise InputError("matrix", f"in the {self.design} design each {line} must sum to 1")
         if self.design == "multi-sample":
             shares = dict(zip(self.matrix, matrix[:, 0], strict=True))
-            return mixtures("observed", self.observed, shares, "matrix", self.prior)
+            return mixtures(self.observed, shares, "matrix", self.prior)
         if np.allclose(matrix[:, 0], matrix[:, 1]):
             raise InputError("matrix", "its columns are equal, so it says nothing of the classes")
         if not matrix.sum(axis=1).all():

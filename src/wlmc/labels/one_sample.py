@@ -6,7 +6,7 @@ from wlmc import inputs
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Binary, Number, Probabilities, Rate, Share
 from wlmc.labels.base import Supervision
-from wlmc.labels.forms import BinaryChannel, Form, WeightedPositives
+from wlmc.labels.observation import BinaryChannel, ObservationModel, WeightedPositives
 
 
 class Clean(Supervision):
@@ -28,9 +28,9 @@ class Clean(Supervision):
 
     def __init__(self, y: Binary) -> None:
         self.index = inputs.check_aligned({"y": y})
-        self.y = inputs.binary("y", y)
+        self.y = inputs.binary("y", self.observed_column("y", y))
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         return BinaryChannel(self.y, 0.0, 1.0)
 
 
@@ -55,14 +55,15 @@ class Soft(Supervision):
 
     def __init__(self, probability: Probabilities) -> None:
         self.index = inputs.check_aligned({"probability": probability})
+        probability = self.observed_column("probability", probability)
         self.probability = inputs.probabilities("probability", probability)
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         return BinaryChannel(self.probability, 0.0, 1.0)
 
 
 class Noisy(Supervision):
-    """Labels that were flipped at known rates.
+    """Labels that were flipped at known rates (Natarajan and others, 2013).
 
     Parameters
     ----------
@@ -94,15 +95,15 @@ class Noisy(Supervision):
         false_positive_rate: Rate,
         false_negative_rate: Rate,
     ) -> None:
-        self.y = inputs.binary("y", y)
+        self.y = inputs.binary("y", self.observed_column("y", y))
         rates = dict(zip(self.assumed, (false_positive_rate, false_negative_rate), strict=True))
         self.false_positive_rate, self.false_negative_rate = (
             inputs.rate(name, self.stated(name, rate)) for name, rate in rates.items()
         )
         self.index = inputs.check_aligned({"y": y, **rates})
-        self.form()
+        self.model()
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         alpha, beta = (inputs.rate(name, getattr(self, name)) for name in self.assumed)
         useless = np.asarray(alpha + beta > 1 - 1e-9)
         if useless.any():
@@ -116,7 +117,7 @@ class Noisy(Supervision):
 
 
 class Pconf(Supervision):
-    """Positive rows only, each with its confidence P(Y=1 | x).
+    """Positive rows only, each with its confidence P(Y=1 | x) (Ishida, Niu and Sugiyama, 2018).
 
     Parameters
     ----------
@@ -145,6 +146,7 @@ class Pconf(Supervision):
         self, confidence: Probabilities, *, prior: Share, min_confidence: Number = None
     ) -> None:
         self.index = inputs.check_aligned({"confidence": confidence})
+        confidence = self.observed_column("confidence", confidence)
         self.confidence = inputs.probabilities("confidence", confidence)
         self.prior, self.min_confidence = self.stated("prior", prior), min_confidence
         inputs.refuse_rows(
@@ -154,12 +156,12 @@ class Pconf(Supervision):
             below = self.confidence < inputs.fraction("min_confidence", min_confidence)
             cause = f"must be at least min_confidence, {min_confidence}"
             inputs.refuse_rows("confidence", below, cause, self.confidence)
-        self.form()
+        self.model()
 
     @property
     def condition(self) -> str:
         return "the confidences and the prior are right"
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         prior = inputs.fraction("prior", self.prior)
         return WeightedPositives(self.confidence, prior, self.min_confidence)

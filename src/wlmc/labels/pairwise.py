@@ -10,7 +10,7 @@ from wlmc.arrays import Bools, ColumnLike, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Binary, Identifiers, Probabilities, Share
 from wlmc.labels.base import Supervision
-from wlmc.labels.forms import BinaryChannel, Form, Mixtures
+from wlmc.labels.observation import BinaryChannel, Mixtures, ObservationModel
 
 
 def pair_codes(pair: ColumnLike) -> Ints:
@@ -71,9 +71,9 @@ class Sconf(Supervision):
         self.confidence = inputs.probabilities("confidence", confidence)
         self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({"confidence": confidence, "pair": pair})
-        self.form()
+        self.model()
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         prior = unbalanced(self.prior)
         unit = units(self.pair, np.ones(len(self), dtype=bool))
         disagree = differs_within(unit, self.confidence)
@@ -100,13 +100,13 @@ class FlaggedPairs(Supervision):
         self.flag = inputs.binary(self.flag_name, flag)
         self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({self.flag_name: flag, "pair": pair})
-        self.form()
+        self.model()
 
     @abstractmethod
     def shares(self, prior: float) -> tuple[float, float]:
         """The share of positives among rows without the flag, and with it."""
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         prior = inputs.fraction("prior", self.prior)
         if self.flag.all() or not self.flag.any():
             cause = f"the sample of rows marked {int(not self.flag.any())} is empty"

@@ -11,7 +11,7 @@ from wlmc.arrays import ColumnLike, Floats
 from wlmc.errors import BY_CHANCE, InputError
 from wlmc.labels.arguments import Binary, Rate, Share
 from wlmc.labels.base import Supervision
-from wlmc.labels.forms import BinaryChannel, FlaggedWithPrior, Form, Mixtures
+from wlmc.labels.observation import BinaryChannel, FlaggedWithPrior, Mixtures, ObservationModel
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class PriorBound:
 
 
 class PU(Supervision):
-    """Positive and unlabeled rows.
+    """Positive and unlabeled rows (Elkan and Noto, 2008; du Plessis, Niu and Sugiyama, 2014).
 
     Parameters
     ----------
@@ -73,18 +73,22 @@ class PU(Supervision):
             raise InputError("label_frequency", "has no meaning in the two-sample design")
         if design == "one-sample" and (prior is None) == (label_frequency is None):
             raise InputError("prior", "give either prior or label_frequency, and not both")
-        self.labeled = inputs.binary("labeled", labeled)
+        self.labeled = inputs.binary("labeled", self.observed_column("labeled", labeled))
         self.index = inputs.check_aligned({"labeled": labeled, "label_frequency": label_frequency})
         self.design, self.prior = design, self.stated("prior", prior)
         frequency = self.stated("label_frequency", label_frequency)
         self.label_frequency = (
             None if frequency is None else inputs.rate("label_frequency", frequency)
         )
-        self.form()
+        self.model()
 
-    def form(self) -> Form:
+    def check_sample(self) -> None:
         if not self.labeled.any():
             raise InputError("labeled", "the sample of labeled positives is empty")
+        if self.design == "two-sample" and self.labeled.all():
+            raise InputError("labeled", "the unlabeled sample is empty")
+
+    def model(self) -> ObservationModel:
         if self.label_frequency is not None:
             frequency = inputs.rate("label_frequency", self.label_frequency)
             if np.min(frequency) == 0:
@@ -93,8 +97,6 @@ class PU(Supervision):
         prior = inputs.fraction("prior", self.prior)
         if self.design == "one-sample":
             return FlaggedWithPrior(self.labeled, prior)
-        if self.labeled.all():
-            raise InputError("labeled", "the unlabeled sample is empty")
         return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
@@ -108,7 +110,7 @@ class PU(Supervision):
         mass = self.weights().total
         flagged = self.drawn.total(mass * self.labeled)
         error = self.drawn.standard_error(mass * (self.labeled - flagged))
-        error = float(np.hypot.reduce([error, *(own.spread for own in self.sources)]))
+        error = float(np.hypot.reduce([error, *(source.allowed_error for source in self.sources)]))
         if flagged - self.prior <= max(BY_CHANCE * error, 1e-9):
             return ()
         return (
@@ -129,6 +131,8 @@ class PU(Supervision):
             Its ``upper`` is the bound, and it prints as a sentence.
         """
         inputs.check_aligned({"scores": scores, "labels": self})
+        self.check_gaps()
+        self.check_sample()
         scores = inputs.probabilities("scores", scores)
         if isinstance(self.label_frequency, np.ndarray):
             raise InputError("label_frequency", "the bound needs one rate for all rows")

@@ -14,25 +14,25 @@ from wlmc.arrays import ColumnLike, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.labels.base import Supervision
 from wlmc.labels.estimated import Estimated, Stated, plain_value
-from wlmc.labels.forms import Form
+from wlmc.labels.linearisation import Likelihood, Parameters, Sampling, Weights
 from wlmc.labels.mixtures import check_filled, positions
-from wlmc.labels.pieces import Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.observation import ObservationModel
 
 
 @dataclass(frozen=True)
-class Strata(Form):
-    """Each stratum's form, its rows and its share of the population."""
+class Strata(ObservationModel):
+    """Each stratum's model, its rows and its share of the population."""
 
-    forms: Sequence[Form]
+    models: Sequence[ObservationModel]
     stratum: Ints
     masses: Sequence[float]
 
     @property
-    def parts(self) -> Iterator[tuple[Form, Ints, float]]:
-        for position, (form, mass) in enumerate(zip(self.forms, self.masses, strict=True)):
+    def parts(self) -> Iterator[tuple[ObservationModel, Ints, float]]:
+        for position, (model, mass) in enumerate(zip(self.models, self.masses, strict=True)):
             rows = np.flatnonzero(self.stratum == position)
             weight = None if self.sample_weight is None else self.sample_weight[rows]
-            yield replace(form, sample_weight=weight), rows, mass
+            yield replace(model, sample_weight=weight), rows, mass
 
     @property
     def size(self) -> int:
@@ -45,56 +45,55 @@ class Strata(Form):
     @property
     def relative(self) -> Floats:
         relative = np.empty(self.size)
-        for form, rows, _ in self.parts:
-            relative[rows] = form.relative
+        for model, rows, _ in self.parts:
+            relative[rows] = model.relative
         return relative
 
     def weights(self) -> Weights:
         positive, total = np.empty((2, self.size))
-        for form, rows, mass in self.parts:
-            own = form.weights().times(mass)
-            positive[rows], total[rows] = own.positive, own.total
+        for model, rows, mass in self.parts:
+            part = model.weights().times(mass)
+            positive[rows], total[rows] = part.positive, part.total
         return Weights(positive, total)
 
     def parameters(self, weights: Weights) -> Parameters:
         found = []
-        for form, rows, mass in self.parts:
-            own, shape = form.parameters(form.weights()), (self.size, len(rows))
+        for model, rows, mass in self.parts:
+            part, shape = model.parameters(model.weights()), (self.size, len(rows))
             place = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape)
-            slopes = mass * place @ own.positive, mass * place @ own.total
-            found.append(Parameters(*slopes, place @ own.influence, own.variance, own.mixing))
+            slopes = mass * place @ part.positive, mass * place @ part.total
+            found.append(Parameters(*slopes, place @ part.influence, part.variance, part.mixing))
         return Parameters.together(found)
 
     def sampling(self) -> Sampling:
         sample, unit = np.empty((2, self.size), dtype=int)
         samples = units = 0
         extremes, squared_ranges = [], np.zeros(2)
-        for form, rows, mass in self.parts:
-            own = form.sampling()
-            sample[rows] = own.sample.astype(int) + samples
-            unit[rows] = (np.arange(len(rows)) if own.pair is None else own.pair) + units
+        for model, rows, mass in self.parts:
+            part = model.sampling()
+            sample[rows] = part.sample.astype(int) + samples
+            unit[rows] = (np.arange(len(rows)) if part.pair is None else part.pair) + units
             samples, units = sample[rows].max() + 1, unit[rows].max() + 1
-            extremes.append(mass * np.stack([own.extremes.positive, own.extremes.total]))
-            squared_ranges[: len(own.squared_ranges)] += mass**2 * np.array(own.squared_ranges)
+            extremes.append(mass * np.stack([part.extremes.positive, part.extremes.total]))
+            squared_ranges[: len(part.squared_ranges)] += mass**2 * np.array(part.squared_ranges)
         pair = unit if units < self.size else None
         ranges = tuple(squared_ranges[squared_ranges > 0])
-        # Strata are sampled at different rates, and a calibrated score may be wrong within one.
-        return Sampling(sample, Weights(*np.hstack(extremes)), ranges, pair, countable=False)
+        return Sampling(sample, Weights(*np.hstack(extremes)), ranges, pair)
 
     def likelihood(self) -> Likelihood:
         parts = list(self.parts)
-        laws = [form.likelihood() for form, _, _ in parts]
+        laws = [model.likelihood() for model, _, _ in parts]
         outcome, if_positive, if_negative = np.zeros(
             (3, max(len(law.outcome) for law in laws), self.size)
         )
         offset, weight = np.empty((2, self.size))
-        for law, (form, rows, mass) in zip(laws, parts, strict=True):
-            own = slice(len(law.outcome))
-            outcome[own, rows] = law.outcome
-            if_positive[own, rows], if_negative[own, rows] = law.if_positive, law.if_negative
+        for law, (model, rows, mass) in zip(laws, parts, strict=True):
+            part = slice(len(law.outcome))
+            outcome[part, rows] = law.outcome
+            if_positive[part, rows], if_negative[part, rows] = law.if_positive, law.if_negative
             offset[rows], weight[rows] = (
                 law.offset,
-                law.weight * mass * self.size / form.sizes.sum(),
+                law.weight * mass * self.size / model.sizes.sum(),
             )
         return Likelihood(outcome, if_positive, if_negative, offset, weight)
 
@@ -140,15 +139,15 @@ class Stratified(Supervision):
             self.masses[name] = (
                 plain_value(mass) if repeats else self.stated(f"masses[{name}]", mass)
             )
-        for name, own in self.labels.items():
-            if own.learns:
+        for name, part in self.labels.items():
+            if part.learns:
                 cause = (
-                    f"cannot be {type(own).__name__}. Give that all the rows, with sample_weight"
+                    f"cannot be {type(part).__name__}. Give that all the rows, with sample_weight"
                 )
                 raise InputError(f"labels[{name!r}]", cause)
             self.estimates = {
                 **self.estimates,
-                **{f"{name}.{k}": e for k, e in own.estimates.items()},
+                **{f"{name}.{k}": e for k, e in part.estimates.items()},
             }
         self.stratum = positions("stratum", stratum, list(self.labels), "labels")
         if set(self.masses) != set(self.labels):
@@ -156,61 +155,71 @@ class Stratified(Supervision):
         total = sum(inputs.fraction("masses", mass, closed=True) for mass in self.masses.values())
         if not np.isclose(total, 1) or 0 in self.masses.values():
             raise InputError("masses", f"must be above 0 and sum to 1, but sum to {total:.6g}")
-        for position, (name, own) in enumerate(self.labels.items()):
+        for position, (name, part) in enumerate(self.labels.items()):
             rows = np.flatnonzero(self.stratum == position)
             stratum_rows = rows if self.index is None else pd.Series(index=self.index[rows])
-            inputs.check_aligned({f"stratum {name!r}": stratum_rows, f"labels[{name!r}]": own})
-        self.form()
+            inputs.check_aligned({f"stratum {name!r}": stratum_rows, f"labels[{name!r}]": part})
+        self.model()
 
-    def form(self) -> Form:
+    def model(self) -> ObservationModel:
         check_filled("stratum", self.stratum, list(self.labels))
-        forms = [own.form() for own in self._parts().values()]
-        return Strata(forms, self.stratum, [self.masses[name] for name in self.labels])
+        models = [part.model() for part in self._parts().values()]
+        return Strata(models, self.stratum, [self.masses[name] for name in self.labels])
+
+    def check_sample(self) -> None:
+        for part in self.labels.values():
+            part.check_sample()
+
+    def check_gaps(self) -> None:
+        for part in self._parts().values():
+            part.check_gaps()
 
     def _parts(self) -> dict[Any, Supervision]:
         if self.drawn.is_simple:
             return self.labels
         return {
-            name: own.drawn_by(self.drawn[self.stratum == position])
-            for position, (name, own) in enumerate(self.labels.items())
+            name: part.drawn_by(self.drawn[self.stratum == position])
+            for position, (name, part) in enumerate(self.labels.items())
         }
 
     def contradictions(self) -> tuple[str, ...]:
         parts = self._parts().items()
-        return tuple(f"In {name!r}: {text}" for name, own in parts for text in own.contradictions())
+        return tuple(
+            f"In {name!r}: {text}" for name, part in parts for text in part.contradictions()
+        )
 
     @property
     def assumptions(self) -> dict[str, float]:
         return {
             f"{stratum}.{name}": value
-            for stratum, own in self.labels.items()
-            for name, value in own.assumptions.items()
+            for stratum, part in self.labels.items()
+            for name, value in part.assumptions.items()
         }
 
     def _assume(self, name: str, value: float) -> None:
         self.labels = dict(self.labels)
-        for stratum, own in self.labels.items():
-            if (inner := name.removeprefix(f"{stratum}.")) in own.assumptions:
-                self.labels[stratum] = own.assuming(inner, value)
+        for stratum, part in self.labels.items():
+            if (inner := name.removeprefix(f"{stratum}.")) in part.assumptions:
+                self.labels[stratum] = part.assuming(inner, value)
 
     def _move(self, name: str, error: float) -> None:
         self.labels = dict(self.labels)
-        for stratum, own in self.labels.items():
+        for stratum, part in self.labels.items():
             if name == f"masses[{stratum}]":
                 # The other strata make way, in proportion.
                 mass = float(np.clip(self.masses[stratum] + error, 1e-9, 1 - 1e-9))
                 rest = (1 - mass) / (1 - self.masses[stratum])
                 self.masses = {k: rest * old for k, old in self.masses.items()} | {stratum: mass}
-            elif name.startswith(f"{stratum}.") and name[len(f"{stratum}.") :] in own.estimates:
-                self.labels[stratum] = copy.copy(own)
+            elif name.startswith(f"{stratum}.") and name[len(f"{stratum}.") :] in part.estimates:
+                self.labels[stratum] = copy.copy(part)
                 self.labels[stratum]._move(name.removeprefix(f"{stratum}."), error)
 
     def __getitem__(self, rows: Any) -> Self:
-        part = super().__getitem__(rows)
+        subset = super().__getitem__(rows)
         within: Floats = pd.Series(self.stratum).groupby(self.stratum).cumcount().to_numpy()
         chosen = np.atleast_1d(within[rows])
-        part.labels = {
-            name: own[chosen[part.stratum == position]]
-            for position, (name, own) in enumerate(self.labels.items())
+        subset.labels = {
+            name: part[chosen[subset.stratum == position]]
+            for position, (name, part) in enumerate(self.labels.items())
         }
-        return part
+        return subset

@@ -2,6 +2,8 @@
 
 import textwrap
 
+from matplotlib.axes import Axes
+
 from wlmc.text import printable
 
 # Okabe and Ito's palette, which stays distinct in the common kinds of colour-blindness.
@@ -15,6 +17,13 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 )
 GREY = "#6E6E6E"
 DIVERGING = "RdBu"
+
+
+def new_axes(width: float, height: float, rows: int = 1, columns: int = 1) -> list[Axes]:
+    from matplotlib import pyplot  # It chooses a screen's back end, which a report has no use for.
+
+    figure = pyplot.figure(figsize=(width, height), layout="constrained")
+    return list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
 def literal(text: object, width: int = 60, lines: int = 2) -> str:

@@ -1,26 +1,28 @@
 """The report: one HTML file, which needs no network and runs no script."""
 
+from __future__ import annotations
+
 import base64
 import io
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from wlmc import plots
 from wlmc.atomic import whole_file
-from wlmc.auditing.result import Audit
-from wlmc.auditing.sensitivity import Sensitivity
-from wlmc.plots import audits as plots
+from wlmc.plots.faults import largest_mapped
+from wlmc.plots.selection import is_crowded, worst_first
 from wlmc.report.rendering import render
 
-if TYPE_CHECKING:  # Correctors import scikit-learn, which an audit does not need.
-    from wlmc.calibration.base import Corrector
+if TYPE_CHECKING:  # Results import their views, so a view only names them.
+    from wlmc.auditing.result import Audit
+    from wlmc.auditing.sensitivity import Sensitivity
 
 #: How many reliability diagrams a report has, at most.
 DIAGRAMS = 12
@@ -38,26 +40,24 @@ def picture(draw: Callable[..., Any], width: float, height: float) -> str:
 
 def write_report(
     path: str | os.PathLike[str],
-    source: PurePath | str | None,
-    flags: Mapping[str, Any] | None,
+    name: str | None,
+    read_as: str,
     result: Audit,
     sensitivities: Sequence[Sensitivity],
-    before: Audit | None = None,
-    model: "Corrector | None" = None,
-    whole: Audit | None = None,
+    before: Audit | None,
+    model: Any,
+    whole: Audit | None,
 ) -> None:
-    """``source`` is the table's path or a name for it, and ``flags`` are the command's, if any.
-
-    For `wlmc fit`, ``before`` and ``result`` audit the held-out rows, and ``whole`` all of them.
-    """
+    """The arguments are those of `Audit.save_report`."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
-    worst = plots.worst_first(before or result)
-    scale: Literal["logit", "linear"] = "logit" if plots.is_crowded(before or result) else "linear"
-    limit = max(plots.largest_mapped(own) for own in stages.values())
+    worst = worst_first(before or result)
+    in_order = [group for group in (before or result).groups["group"] if group in worst]
+    scale: Literal["logit", "linear"] = "logit" if is_crowded(before or result) else "linear"
+    limit = max(largest_mapped(audit) for audit in stages.values())
     page = render(
         "report",
-        source=source.name if isinstance(source, PurePath) else source,
-        flags=flags,
+        source=name,
+        read_as=read_as,
         version=version("wlmc"),
         result=result,
         before=before,
@@ -73,11 +73,16 @@ def write_report(
             }
             for group in worst[: DIAGRAMS // len(stages)]
         },
+        gaps={
+            stage: picture(partial(plots.gaps, audit, in_order), 7, 0.9 + 0.26 * len(worst))
+            for stage, audit in stages.items()
+        },
         heatmaps={
             stage: picture(
-                partial(plots.cell_heatmap, own, worst, limit=limit), 8, 2.2 + 0.26 * len(worst)
+                partial(plots.cell_heatmap, audit, worst, limit=limit), 8, 2.2 + 0.26 * len(worst)
             )
-            for stage, own in stages.items()
+            for stage, audit in stages.items()
+            if largest_mapped(audit)
         },
         mapped_groups=len(worst),
         sensitivities=[

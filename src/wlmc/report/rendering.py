@@ -4,10 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
-import jinja2
-
-from wlmc.auditing.wording import is_impossible
-from wlmc.text import decimal, points, printable
+from wlmc.text import between, decimal, points, points_between, printable
 
 
 def visible(value: Any) -> Any:
@@ -17,7 +14,9 @@ def visible(value: Any) -> Any:
 
 
 @cache
-def templates() -> jinja2.Environment:
+def templates() -> Any:
+    import jinja2  # Few audits are ever shown as HTML.
+
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("wlmc.report"),
         autoescape=True,
@@ -30,7 +29,10 @@ def templates() -> jinja2.Environment:
     )
     pages.filters["ratio"] = lambda value: f"{value:z.2f}" if math.isfinite(value) else "unknown"
     pages.filters["decimal"] = lambda value: "undefined" if math.isnan(value) else decimal(value, 4)
-    pages.tests["impossible"] = is_impossible
+    pages.globals |= {"between": between, "points_between": points_between}
+    pages.globals["hundredths_between"] = lambda low, high: between(
+        100 * min(low, 1), 100 * min(high, 1), 2
+    )
     return pages
 
 

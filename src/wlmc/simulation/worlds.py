@@ -15,7 +15,7 @@ from wlmc.groups import Groups, Membership
 from wlmc.labels import Soft
 from wlmc.randomness import stream
 from wlmc.simulation.populations import Population
-from wlmc.stats.witnesses import Bins, Witnesses
+from wlmc.stats.witnesses import Bins
 
 #: The share of the population in each group. The groups overlap freely.
 GROUP_SHARES = (0.5, 0.45, 0.4, 0.35, 0.3, 0.2, 0.1, 0.03)
@@ -49,10 +49,10 @@ class World:
     def membership(self) -> Membership:
         return Groups.of(self.groups).assign(self.groups)
 
-    def truth(self, scores: Floats | None = None, witnesses: Witnesses | None = None) -> Estimates:
+    def truth(self, scores: Floats | None = None, bins: Bins | None = None) -> Estimates:
         """The true moments of these scores, or of the world's own."""
         scores = self.scores if scores is None else scores
-        return Estimates.of(scores, Soft(self.eta).weights(), self.membership, witnesses or Bins())
+        return Estimates.of(scores, Soft(self.eta), self.membership, bins or Bins())
 
     def excess_brier(self, scores: Floats) -> float:
         """The mean of (score − η)²: what the scores add to a perfect predictor's Brier score."""

@@ -18,6 +18,7 @@ UNDERFLOW = 1e-34
 
 def joint_draws(
     blocks: Sequence[Floats],
+    nugget: Floats,
     cross: Floats,
     covariance: Floats,
     draws: int,
@@ -31,7 +32,7 @@ def joint_draws(
 
     Parameters
     ----------
-    blocks : those of S.
+    blocks, nugget : those of S, and (cells,) what is added to its diagonal.
     cross : (cells, parameters) the covariance of the two.
     covariance : (parameters, parameters).
     """
@@ -42,7 +43,8 @@ def joint_draws(
     for block, end in zip(blocks, ends, strict=True):
         rows = slice(end - len(block), end)
         padded = block.astype(float)
-        padded[np.diag_indices_from(padded)] += JITTER * np.abs(padded.diagonal()) + least
+        padding = nugget[rows] + JITTER * np.abs(padded.diagonal()) + least
+        padded[np.diag_indices_from(padded)] += padding
         root = cholesky(padded.T, lower=True, overwrite_a=True, check_finite=False)
         normal = rng.standard_normal(dtype=np.float32, out=cells[rows])
         whitened = solve_triangular(root, cross[rows], lower=True, check_finite=False)

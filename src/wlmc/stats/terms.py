@@ -1,4 +1,4 @@
-"""What each row adds to the sums, and how much evidence all the rows hold."""
+"""What the assumptions make of each kind of row, and how much evidence all the rows hold."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,13 +6,54 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.labels import Parameters, Sampling, Supervision, Weights
-from wlmc.labels.design import Design, effective_count, totals_by
-from wlmc.labels.forms import unbounded_extremes
+from wlmc.labels import Parameters, Sampling, Supervision
+from wlmc.labels.design import Design, scaled_rows, totals_by
+from wlmc.stats.marginals import divided
+from wlmc.stats.sufficient import COUNTED, EXCESS, MASS, RARITY, WEIGHT, SufficientStatistics
 
 #: One row dominates if it holds this share of all the mass, and this many times the mean of the
 #: others in its sample.
 DOMINANT_SHARE, DOMINANT_TIMES = 0.05, 50
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """(kinds,) what turns a row's factors into its terms, which are normalised.
+
+    With w its weight, its residual is w (α − β · excess), and its mass is w · β · mass.
+
+    Attributes
+    ----------
+    relative : turns w into a weight whose mean is 1 within each sample.
+    parameters : the derivatives of α and β, and the influence of a row for each unit of w.
+    """
+
+    alpha: Floats
+    beta: Floats
+    relative: Floats
+    parameters: Parameters
+
+    @classmethod
+    def of(cls, statistics: SufficientStatistics, labels: Supervision) -> Self:
+        """``labels`` are those of the statistics, under any assumptions."""
+        model = labels.weighted_model()
+        weights = model.weights()
+        parameters = labels.parameters(model, weights)
+        if statistics.kinds is None:
+            return cls(weights.positive, weights.total, model.relative, parameters)
+        # An example's weights include its kind's mean weight, and its own outcome and mass.
+        mean_weight, kinds = labels.drawn.weight, model.kinds()
+        per_weight = np.ones(len(labels)) if mean_weight is None else divided(1.0, mean_weight)
+        per_mass = per_weight if kinds is None or kinds.mass is None else per_weight / kinds.mass
+        of_alpha = per_weight * (EXCESS not in statistics.varying)
+        parameters = replace(
+            parameters,
+            positive=scaled_rows(of_alpha, parameters.positive),
+            total=scaled_rows(per_mass, parameters.total),
+            influence=scaled_rows(per_weight, parameters.influence),
+        )
+        alpha, beta = weights.positive * of_alpha, weights.total * per_mass
+        return cls(alpha, beta, model.relative * per_weight, parameters)
 
 
 @dataclass(frozen=True)
@@ -21,129 +62,91 @@ class Support:
 
     Attributes
     ----------
-    sampling : the regime's own. Only its extremes and ranges are read.
+    sampling, design : the regime's own, and the user's with any pairs as clusters.
     rows, effective_rows : how many have any weight, and how many equal rows they are worth.
-    clusters, strata : how many there are, or None if there are none. Pairs are clusters.
     freedom : the degrees of freedom of a variance.
-    heaviest : the sampling weight of the heaviest unit, where that of an average row is 1.
-    outside_variance : (parameters,) the part of each one's variance that is from other data.
     gold_labels : how many rows have a label, where only some do.
     dominant : the share of the population that one row stands for, if that is far too much.
+    has_plain_mass : whether the rows are independent, and each one's mass is just its weight.
     widening : what the rows' own noise is multiplied by. Estimated rates set the scale of that
         noise, and where they happen to make it small, a sparse cell would look significant.
     """
 
     sampling: Sampling
+    design: Design
     rows: int
     effective_rows: float
-    clusters: int | None
-    strata: int | None
     freedom: float
-    heaviest: float
-    outside_variance: Floats
     gold_labels: int | None
     dominant: float | None
+    has_plain_mass: bool
     widening: float
 
-
-@dataclass(frozen=True)
-class Terms:
-    """Each row's score, weights, sampling weight, chance of a label, parameters and unit.
-
-    ``unit`` numbers the independent units, and ``stratum`` has an entry for each of them. Both
-    are None if the rows are one stratum of independent rows.
-    """
-
-    scores: Floats
-    weights: Weights
-    relative: Floats
-    chance: Floats | None
-    parameters: Parameters
-    unit: Ints | None
-    stratum: Ints | None
-    support: Support
-
     @classmethod
-    def of(cls, scores: Floats, labels: Supervision, by_unit: bool = False) -> Self:
-        """``by_unit`` numbers the units even if each is one row."""
-        form = labels.weighted_form()
-        sampling, weights, relative = form.sampling(), form.weights(), form.relative
-        parameters = labels.parameters(form, weights)
+    def of(
+        cls, statistics: SufficientStatistics, labels: Supervision, coefficients: Coefficients
+    ) -> Self:
+        sampling, relative = labels.sampling(), coefficients.relative
         if labels.movable:
-            # A count of labels takes its rates as exact.
-            sampling = replace(sampling, countable=False, squared_ranges=(np.inf,))
+            sampling = replace(
+                sampling, squared_ranges=(np.inf,)
+            )  # The bound takes rates as exact.
         design = labels.drawn.with_pairs(sampling.pair)
-        by_unit = by_unit or design.cluster is not None or design.stratum is not None
-        unit, stratum = design.units(len(scores)) if by_unit else (None, None)
-        labeled, size = sampling.labeled, np.abs(weights.total)
-        support = Support(
+        rows = statistics.by_kind(COUNTED) * (relative > 0)
+        weight = relative * statistics.by_kind(WEIGHT)
+        squares = relative**2 * statistics.by_kind(WEIGHT, WEIGHT)
+        samples = [
+            (sampling.sample == number) & (rows > 0) for number in np.unique(sampling.sample)
+        ]
+        freedom = [degrees_of_freedom(design, kinds, rows, weight, squares) for kinds in samples]
+        gold_labels = None
+        if sampling.labeled is not None:
+            labeled = sampling.labeled & (rows > 0)
+            expanded = relative * statistics.by_kind(WEIGHT, RARITY)
+            expanded_squares = relative**2 * statistics.by_kind(WEIGHT, WEIGHT, RARITY, RARITY)
+            freedom.append(effective_units(design, labeled, expanded, expanded_squares) - 1)
+            gold_labels = round(rows[labeled].sum())
+        size = np.abs(coefficients.beta)
+        masses = size * statistics.by_kind(WEIGHT, MASS), size * statistics.largest_mass
+        is_plain = MASS not in statistics.varying and design.cluster is None
+        return cls(
             sampling,
-            rows=int(np.count_nonzero(relative)),
-            effective_rows=effective_count(relative),
-            clusters=None if design.cluster is None else int(design.cluster.max()) + 1,
-            strata=None if design.stratum is None else int(design.stratum.max()) + 1,
-            freedom=degrees_of_freedom(design, sampling, relative),
-            heaviest=float((relative if unit is None else np.bincount(unit, relative)).max()),
-            outside_variance=parameters.variance,
-            gold_labels=None if labeled is None else int(np.count_nonzero(relative[labeled])),
-            dominant=dominant_share(size, size, size > 0, sampling.sample),
-            widening=1 + labels.doubt_of_scale(),
-        )
-        return cls(scores, weights, relative, sampling.chance, parameters, unit, stratum, support)
-
-    def of_sum(self, weights: Weights, parameters: Parameters, jump: float) -> Self:
-        """For the sum of ``weights.positive`` in place of the residuals, which one label could
-        move by ``jump``. The rows keep their units, and all get a score of 0."""
-        extremes = unbounded_extremes(jump)
-        sampling = replace(self.support.sampling, extremes=extremes, countable=False)
-        support = replace(self.support, sampling=sampling, outside_variance=parameters.variance)
-        scores = np.zeros_like(self.scores)
-        return replace(self, scores=scores, weights=weights, parameters=parameters, support=support)
-
-    def __getitem__(self, rows: slice | Ints) -> Self:
-        return replace(
-            self,
-            scores=self.scores[rows],
-            weights=self.weights[rows],
-            relative=self.relative[rows],
-            chance=None if self.chance is None else self.chance[rows],
-            parameters=self.parameters[rows],
-            unit=None if self.unit is None else self.unit[rows],
+            design,
+            rows=round(rows.sum()),
+            effective_rows=float(weight.sum() ** 2 / squares.sum()),
+            freedom=max(min(freedom), 1.0),
+            gold_labels=gold_labels,
+            dominant=dominant_share(*masses, rows * (size > 0), sampling.sample),
+            has_plain_mass=is_plain and np.allclose(coefficients.beta * rows.sum(), relative),
+            widening=1 + labels.relative_error_of_scale(),
         )
 
 
-def dominant_share(
-    mass: Floats, largest: Floats, rows: Floats | Bools, sample: Ints
-) -> float | None:
-    """`Support.dominant`, from each entry's absolute mass, its largest row's, and its rows."""
+def effective_units(design: Design, kinds: Bools, weight: Floats, squares: Floats) -> float:
+    """How many equal units the rows of these kinds are worth (Kish, 1965)."""
+    if design.cluster is None:
+        return float(weight[kinds].sum() ** 2 / squares[kinds].sum())
+    by_cluster = totals_by(design.cluster[kinds], weight[kinds])
+    return float(by_cluster.sum() ** 2 / (by_cluster @ by_cluster))
+
+
+def degrees_of_freedom(
+    design: Design, kinds: Bools, rows: Floats, weight: Floats, squares: Floats
+) -> float:
+    """Of one sample: its units less its strata, counting unequal units as fewer."""
+    if not kinds.any():
+        return np.inf
+    units = rows[kinds].sum() if design.cluster is None else len(np.unique(design.cluster[kinds]))
+    strata = 1 if design.stratum is None else len(np.unique(design.stratum[kinds]))
+    return effective_units(design, kinds, weight, squares) * float(1 - strata / units)
+
+
+def dominant_share(mass: Floats, largest: Floats, rows: Floats, sample: Ints) -> float | None:
+    """`Support.dominant`, from each kind's absolute mass, its largest row's, and its rows."""
     heaviest = int(largest.argmax())
     share = float(largest[heaviest] / mass.sum())
     if share < DOMINANT_SHARE:
         return None
-    alike = (sample == sample[heaviest]) & (mass > 0)
+    alike = sample == sample[heaviest]
     others = (mass[alike].sum() - largest[heaviest]) / max(rows[alike].sum() - 1, 1)
     return share if rows[alike].sum() > 1 and largest[heaviest] > DOMINANT_TIMES * others else None
-
-
-def degrees_of_freedom(design: Design, sampling: Sampling, relative: Floats) -> float:
-    """Units less strata, counting unequal units as fewer. The poorest sample decides."""
-    found, sample = [], sampling.sample
-    if sampling.labeled is not None and sampling.chance is not None:
-        rows = np.flatnonzero(sampling.labeled)
-        weight: Floats = relative[rows] / sampling.chance[rows]
-        if design.cluster is not None:
-            weight = totals_by(design.cluster[rows], weight)
-        found.append(effective_count(weight) - 1)
-    if design.is_simple and relative.min() == 1:
-        sizes = np.bincount(sample) if sample.any() else np.array([len(sample)])
-        return max(min([*found, sizes[sizes > 0].min() - 1.0]), 1.0)
-    for own in range(sample.max() + 1):
-        rows = np.flatnonzero((sample == own) & (relative > 0))
-        if not len(rows):
-            continue
-        weight = relative[rows]
-        if design.cluster is not None:
-            weight = totals_by(design.cluster[rows], weight)
-        strata = 1 if design.stratum is None else len(np.unique(design.stratum[rows]))
-        found.append(effective_count(weight) * (1 - strata / np.count_nonzero(weight)))
-    return max(min(found), 1.0)

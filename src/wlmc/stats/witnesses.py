@@ -27,13 +27,18 @@ class Basis:
     value: Floats
     size: int
 
+    @property
+    def is_partition(self) -> bool:
+        """Whether each row has one witness, whose value is 1."""
+        return self.value.shape == (1, 1)
+
     def column(self, witness: int) -> Floats:
         return ((self.index == witness) * self.value).sum(axis=0)
 
     def followed_by(self, other: "Basis") -> "Basis":
-        own = np.broadcast_arrays(self.index, self.value)
+        these = np.broadcast_arrays(self.index, self.value)
         others = np.broadcast_arrays(other.index.astype(int) + self.size, other.value)
-        index, value = (np.concatenate(parts) for parts in zip(own, others, strict=True))
+        index, value = (np.concatenate(parts) for parts in zip(these, others, strict=True))
         return Basis(index, value, self.size + other.size)
 
 

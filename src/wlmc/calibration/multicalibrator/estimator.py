@@ -15,7 +15,7 @@ from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
 from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.errors import InputError
-from wlmc.groups import Groups, Membership, find_groups
+from wlmc.groups import Grouped, Groups, Membership
 from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows
 
@@ -74,7 +74,7 @@ class Multicalibrator(Corrector):
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
-        self.groups_, membership = find_groups(rows.groups)
+        self.groups_, membership = Grouped.of(rows.groups)
         if (count := membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term of its own.
             cause = f"these columns give {count:,}, and the limit is {MAX_GROUPS:,}"
             raise InputError("groups", cause)

@@ -17,7 +17,7 @@ from wlmc.calibration.multicalibrator import fitting, search
 from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix, Product
 from wlmc.labels import Likelihood
-from wlmc.labels.forms import both_outcomes
+from wlmc.labels.observation import both_outcomes
 
 #: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3

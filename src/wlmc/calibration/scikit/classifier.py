@@ -257,8 +257,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             An unbiased estimate, which noise can take outside [0, 1].
         """
         metadata["sample_weight"] = sample_weight
-        scores, weights, _ = scored_rows(self, self.supervision, X, y, None, metadata)
-        return losses.accuracy(scores, weights)
+        scores, labels, _ = scored_rows(self, self.supervision, X, y, None, metadata)
+        return losses.accuracy(scores, labels.weights())
 
     @property
     def n_features_in_(self) -> int:

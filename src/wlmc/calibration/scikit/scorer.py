@@ -22,8 +22,8 @@ from wlmc.calibration.scikit.metadata import (
 )
 from wlmc.calibration.scikit.targets import checked_target, labels_to_score
 from wlmc.errors import InputError, choices
-from wlmc.groups import Membership, find_groups
-from wlmc.labels import Clean, Supervision, Weights
+from wlmc.groups import Grouped, Membership
+from wlmc.labels import Clean, Supervision
 from wlmc.rows import Rows
 from wlmc.stats import losses
 from wlmc.stats.witnesses import Bins
@@ -38,7 +38,7 @@ def scored_rows(
     y: ColumnLike,
     groups: TableLike | None,
     metadata: dict[str, Any],
-) -> tuple[Floats, Weights, Membership]:
+) -> tuple[Floats, Supervision, Membership]:
     """The estimator's scores, and what estimates a metric of them from weak labels."""
     refuse_unknown(metadata, metadata_names(supervision))
     check_same_arguments(estimator, supervision, metadata)
@@ -50,8 +50,8 @@ def scored_rows(
     classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
     labels = labels_to_score(supervision, y, metadata, classes)
     rows = Rows.checked(scores, labels, groups, **drawn_from(metadata))
-    grouped = find_groups(rows.groups)
-    return rows.scores, rows.labels.given(rows.scores, grouped).weights(), grouped.membership
+    grouped = Grouped.of(rows.groups)
+    return rows.scores, rows.labels.given(rows.scores, grouped), grouped.membership
 
 
 def check_same_arguments(
@@ -83,12 +83,12 @@ class WeakLabelScorer:
     ) -> float:
         groups = groups_from(X, self.groups, metadata.get(GROUPS))
         metadata["sample_weight"] = sample_weight
-        scores, weights, membership = scored_rows(
+        scores, labels, membership = scored_rows(
             estimator, self.supervision, X, y, None if self.metric == "brier" else groups, metadata
         )
         if self.metric == "brier":
-            return -losses.brier(scores, weights)
-        return -float(getattr(Estimates.of(scores, weights, membership, Bins()), self.metric))
+            return -losses.brier(scores, labels.weights())
+        return -float(getattr(Estimates.of(scores, labels, membership, Bins()), self.metric))
 
     def _accept_sample_weight(self) -> bool:
         """A search with several scorers asks this of each, when metadata routing is off."""

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from wlmc.choosing import choose_rows
+from wlmc.auditing.choosing import choose_rows
 from wlmc.cli import loading, regimes
 from wlmc.cli.commands.common import check_outputs, progress, report_on
 from wlmc.cli.regimes import CHANCE, CHOSEN

@@ -1,6 +1,7 @@
 """The regime: votes, and who cast them."""
 
 import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -10,13 +11,13 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.errors import InputError
-from wlmc.groups import Grouped
 from wlmc.groups.values import as_text, natural_order
 from wlmc.labels import arguments
-from wlmc.labels.annotators.form import Voted
+from wlmc.labels.annotators.observation import Voted
 from wlmc.labels.annotators.rates import Learned, Model, Votes, logit_variances
-from wlmc.labels.base import Supervision
+from wlmc.labels.base import Batch, Supervision
 from wlmc.labels.design import effective_weights
+from wlmc.streaming.sources import Source
 
 MAX_ANNOTATORS = 1_000
 #: Scores are cut at these quantiles: finely at the ends, where the classes are purest, and which
@@ -103,7 +104,7 @@ class Annotators(Supervision):
         self.bin: Ints | None = None
         self.learned: Learned | None = None
 
-    def given(self, scores: Floats, grouped: Grouped) -> Self:
+    def learned_from(self, scores: Floats) -> Self:
         if self.learned is not None:
             return self
         known, edges = copy.copy(self), np.unique(np.quantile(scores, QUANTILES, method="lower"))
@@ -111,6 +112,9 @@ class Annotators(Supervision):
         weight = effective_weights(self.drawn.weight, len(self))
         known.learned = Learned.of(self.voter, self.vote, len(self.names), known.bin, weight)
         return known
+
+    def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
+        return source.map(lambda rows: replace(rows, labels=rows.labels.learned_from(rows.scores)))
 
     def __copy__(self) -> Self:
         """A copy is made to be changed, so it forgets the form."""
@@ -120,17 +124,20 @@ class Annotators(Supervision):
 
     @cached_property
     def _form(self) -> Voted:
-        known = self.given(np.zeros(len(self)), Grouped.of_everyone(len(self)))
+        known = self.learned_from(np.zeros(len(self)))
         assert known.learned is not None and known.bin is not None
         bins = len(known.learned.parameters) - 2 * len(self.names) - 2
         model = Model(Votes.of(self.voter, self.vote, len(self.names)), known.bin, bins)
         return Voted(model, known.learned, self.names, sample_weight=self.drawn.weight)
 
-    def form(self) -> Voted:
+    def model(self) -> Voted:
         return self._form
 
-    def weighted_form(self) -> Voted:
+    def weighted_model(self) -> Voted:
         return self._form
+
+    def discrete_labels(self) -> Ints:
+        return self.vote.max(axis=1) + self.vote.min(axis=1)
 
     def pair_numbers(self) -> None:
         return None
@@ -145,12 +152,12 @@ class Annotators(Supervision):
 
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)
-        changed.learned = self.form().moved(errors)
+        changed.learned = self.model().moved(errors)
         return changed
 
     def rates(self) -> pd.DataFrame:
         """Each annotator's number of votes and two error rates, with their standard errors."""
-        form = self.form()
+        form = self.model()
         variances = logit_variances(form.rate_covariance(self.drawn), len(self.names))
         errors = np.sqrt(variances) * form.rates * (1 - form.rates)
         return pd.DataFrame(
@@ -165,7 +172,7 @@ class Annotators(Supervision):
         )
 
     def contradictions(self) -> tuple[str, ...]:
-        if self.form().doubt <= MOST_DOUBT:
+        if self.model().doubt <= MOST_DOUBT:
             return ()
         return (
             "The votes cannot tell the annotators' error rates. That takes three who beat chance, "
@@ -173,7 +180,7 @@ class Annotators(Supervision):
         )
 
     def cautions(self) -> tuple[str, ...]:
-        left_out = int((~self.form().usable).sum())
+        left_out = int((~self.model().usable).sum())
         return (f"{left_out:,} rows have no useful vote, and were left out.",) if left_out else ()
 
     def __repr__(self) -> str:

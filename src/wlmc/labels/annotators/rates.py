@@ -13,7 +13,7 @@ from scipy.special import expit, log_expit, logit
 
 from wlmc.arrays import Floats, Ints
 from wlmc.groups.membership import distinct_rows
-from wlmc.labels.design import totals_by
+from wlmc.labels.design import scaled_rows, totals_by
 
 #: A prior variance, in logits, that only keeps a rate or a share off 0 and 1.
 VAGUE = 9.0
@@ -54,11 +54,6 @@ def logit_variances(covariance: Floats, annotators: int) -> Floats:
     own, common = np.arange(2 * annotators), np.repeat(2 * annotators + np.arange(2), annotators)
     variance = covariance[own, own] + 2 * covariance[own, common] + covariance[common, common]
     return variance.clip(0).reshape(2, annotators)
-
-
-def scaled_rows(factor: Floats, table: sparse.csr_array) -> sparse.csr_array:
-    data = table.data * np.repeat(factor, np.diff(table.indptr))
-    return sparse.csr_array((data, table.indices, table.indptr), table.shape)
 
 
 def with_common(by_class: list[sparse.csr_array], rest: sparse.csr_array) -> sparse.csr_array:

@@ -1,7 +1,6 @@
-"""The regime, and its form: two-phase sampling, also called prediction-powered inference."""
+"""The regime, and its observation model."""
 
 import copy
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,28 +8,14 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.errors import InputError
 from wlmc.groups import Grouped
 from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
-from wlmc.labels.base import Supervision
-from wlmc.labels.forms import BinaryChannel, Form, one_sample, unbounded_extremes
-from wlmc.labels.gold.balance import Tallies
-from wlmc.labels.gold.guess import Predictors, cross_fitted
-from wlmc.labels.gold.signals import read_signals
-from wlmc.labels.pieces import Kinds, Likelihood, Sampling, Weights
-
-#: Fewer gold labels than this give no estimate whose error can be trusted.
-LEAST_GOLD = 20
-
-
-def check_enough(labels: int) -> None:
-    if labels < LEAST_GOLD:
-        raise InputError("y", f"has {labels} gold labels, and at least {LEAST_GOLD} are needed")
-
-
-def check_weighted(with_weight: int, labels: int) -> None:
-    if with_weight < min(LEAST_GOLD, labels):
-        raise InputError("sample_weight", f"is above 0 for under {LEAST_GOLD} gold labels")
+from wlmc.labels.base import Batch, Supervision
+from wlmc.labels.gold.learning import Learned
+from wlmc.labels.gold.signals import checked_signals
+from wlmc.labels.linearisation import Kinds, Likelihood, Sampling, SecondPhase, Weights
+from wlmc.labels.observation import BinaryChannel, ObservationModel, one_sample, unbounded_extremes
+from wlmc.streaming.sources import Source
 
 
 def check_chances(chance: Floats, name: str = "chance") -> None:
@@ -43,45 +28,47 @@ def check_chances(chance: Floats, name: str = "chance") -> None:
 
 
 @dataclass(frozen=True)
-class TwoPhase(Form):
-    """Every row has a guess m. A checked row adds its surprise, over its chance ξ of being seen."""
+class TwoPhase(ObservationModel):
+    """Two-phase sampling, with the augmented inverse-probability-weighted estimator.
+
+    References
+    ----------
+    Robins, Rotnitzky and Zhao (1994). Angelopoulos and others (2023) call it prediction-powered
+    inference.
+    """
 
     y: Bools
     checked: Bools
-    chance: Floats
-    guess: Floats
+    inclusion: Floats
+    prediction: Floats
 
     @property
     def sample(self) -> Ints:
         return one_sample(len(self.y))
 
-    def label_estimates(self) -> Floats:
-        """m + R (y − m) / ξ, whose mean is the label whatever m is."""
-        rows, estimates = np.flatnonzero(self.checked), self.guess.copy()
-        estimates[rows] += (self.y[rows] - self.guess[rows]) / self.chance[rows]
-        return estimates
+    def pseudo_outcomes(self) -> Floats:
+        """m + R (y − m) / ξ, whose mean is the label whatever the prediction m is."""
+        rows, outcomes = np.flatnonzero(self.checked), self.prediction.copy()
+        outcomes[rows] += (self.y[rows] - self.prediction[rows]) / self.inclusion[rows]
+        return outcomes
 
     def kinds(self) -> Kinds:
-        return Kinds(self.checked.view(np.uint8), self.label_estimates(), chance=self.chance)
+        return Kinds(self.checked.view(np.uint8), self.pseudo_outcomes())
+
+    def second_phase(self) -> SecondPhase:
+        return SecondPhase(self.checked, self.inclusion, self.prediction)
 
     def weights(self) -> Weights:
-        return Weights(self.label_estimates() * self.share, self.share)
+        return Weights(self.pseudo_outcomes() * self.share, self.share)
 
     def sampling(self) -> Sampling:
         extremes = unbounded_extremes(1 / self.sizes[0])
-        return Sampling(
-            self.sample,
-            extremes,
-            (np.inf,),
-            countable=False,
-            labeled=self.checked,
-            chance=self.chance,
-        )
+        return Sampling(self.sample, extremes, (np.inf,), None, self.checked, self.inclusion)
 
     def likelihood(self) -> Likelihood:
         """That of soft labels. They stray far outside [0, 1], but its gradient is unbiased."""
-        own = BinaryChannel(self.label_estimates(), 0.0, 1.0, sample_weight=self.sample_weight)
-        return replace(own.likelihood(), imputed=np.where(self.checked, self.y, self.guess))
+        soft = BinaryChannel(self.pseudo_outcomes(), 0.0, 1.0, sample_weight=self.sample_weight)
+        return replace(soft.likelihood(), imputed=np.where(self.checked, self.y, self.prediction))
 
 
 class Gold(Supervision):
@@ -119,68 +106,40 @@ class Gold(Supervision):
     ) -> None:
         self.y, self.checked = inputs.binary_with_gaps("y", y)
         self.index = inputs.check_aligned({"y": y, "cheap": cheap, "chance": chance})
-        check_enough(count := int(self.checked.sum()))
-        stated = count / len(self.y) if chance is None else inputs.rate("chance", chance)
-        self.chance, self._equal_chances = np.broadcast_to(stated, len(self.y)), chance is None
-        check_chances(self.chance)
-        self.signals, self.levels = read_signals("cheap", cheap, len(self.y))
-        #: P(Y=1) for each row, once the scores and groups are known.
-        self.guess: Floats | None = None
+        self.cheap = checked_signals("cheap", cheap, len(self.y))
+        self.chance: Floats | None = None
+        if chance is not None:
+            self.chance = np.broadcast_to(inputs.rate("chance", chance), len(self.y))
+            check_chances(self.chance)
+        #: The outcome model's P(Y=1) for each row, once the scores and groups are known.
+        self.prediction: Floats | None = None
         self._imbalance: str | None = None
 
-    def given(self, scores: Floats, grouped: Grouped) -> Self:
-        if self.guess is not None:
-            return self
-        predictors = Predictors.of(scores, grouped.membership, self.signals, self.levels)
-        known, drawn, rows = copy.copy(self), self.drawn, np.flatnonzero(self.checked)
-        if drawn.weight is not None:
-            rows = rows[drawn.weight[rows] > 0]
-            check_weighted(len(rows), int(self.checked.sum()))
-            if self._equal_chances:
-                # Rows of no weight are no part of the population, and may have had no chance.
-                share = len(rows) / np.count_nonzero(drawn.weight)
-                known.chance = np.broadcast_to(share, len(self))
-        cluster = None if drawn.cluster is None else drawn.cluster[rows]
-        if cluster is not None and np.ptp(cluster) == 0:
-            raise InputError("clusters", "all the gold labels are in one cluster")
-        weight = drawn[rows].weight
-        ties = [scores[rows], known.chance[rows], *([] if weight is None else [weight])]
-        guess, unseen = cross_fitted(predictors, rows, self.y[rows], weight, cluster, ties)
-        known.guess = predictors.guesses(guess)
-        known.guess[rows] = unseen
-        tallies = Tallies.of(predictors, known.chance, rows, drawn)
-        known._imbalance = tallies.imbalance(grouped.names, self.signals)
+    def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
+        if self.prediction is not None:
+            return source
+        return Learned.of(source, list(self.cheap), names).applied_to(source)
+
+    def predicted(self, prediction: Floats, inclusion: Floats, imbalance: str | None) -> Self:
+        """With what fitting found."""
+        known = copy.copy(self)
+        known.prediction, known.chance, known._imbalance = prediction, inclusion, imbalance
         return known
 
-    @classmethod
-    def of_kinds(cls, checked: Bools, imbalance: str | None) -> Self:
-        """One entry for each kind of row of a digest, which holds their labels and guesses."""
-        kinds = cls.__new__(cls)
-        kinds.checked, kinds._imbalance, kinds.signals = checked, imbalance, []
-        kinds.y, kinds.chance, kinds.guess = checked, np.ones(len(checked)), checked.astype(float)
-        return kinds
-
-    def cheap_labels(self) -> Iterator[tuple[str, Bools, Bools]]:
-        """Each signal that holds only 0 and 1: its name, where it is 1, and where it is present."""
-        for signal, level in zip(self.signals, self.levels.T, strict=True):
-            if signal.values is not None and set(signal.values) <= {0, 1}:
-                yield (
-                    signal.name,
-                    np.append(signal.values, 0)[level] == 1,
-                    level < len(signal.values),
-                )
-
-    def form(self) -> TwoPhase:
-        if self.guess is None:
-            return self.given(np.full(len(self), 0.5), Grouped.of_everyone(len(self))).form()
-        return TwoPhase(self.y, self.checked, self.chance, self.guess)
+    def model(self) -> TwoPhase:
+        if self.prediction is None or self.chance is None:
+            return self.given(np.full(len(self), 0.5), Grouped.of_everyone(len(self))).model()
+        return TwoPhase(self.y, self.checked, self.chance, self.prediction)
 
     def contradictions(self) -> tuple[str, ...]:
         return () if self._imbalance is None else (self._imbalance,)
+
+    def discrete_labels(self) -> Ints:
+        return self.checked.view(np.uint8)
 
     def pair_numbers(self) -> None:
         return None
 
     def __repr__(self) -> str:
         counts = f"{len(self):,} rows, {self.checked.sum():,} checked"
-        return f"Gold({counts}, cheap={[signal.name for signal in self.signals]})"
+        return f"Gold({counts}, cheap={list(self.cheap)})"

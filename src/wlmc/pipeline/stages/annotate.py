@@ -26,11 +26,11 @@ class Oracle:
     """Point estimates on the test split. Thousands of audits would take too long."""
 
     def __init__(self, truth: Bools, groups: pd.DataFrame, bins: int) -> None:
-        self.weights, self.bins = Clean(truth).weights(), Bins(bins)
+        self.labels, self.bins = Clean(truth), Bins(bins)
         self.membership = Groups.of(groups).assign(groups)
 
     def eces(self, scores: Floats) -> dict[str, float]:
-        found = Estimates.of(scores, self.weights, self.membership, self.bins)
+        found = Estimates.of(scores, self.labels, self.membership, self.bins)
         by_group = per_mass(found.by_group(np.abs(found.moment)), found.by_group(found.mass))
         return {"oracle_ece": found.ece, "worst_group_ece": float(np.nanmax(by_group))}
 

@@ -45,7 +45,7 @@ class Judge:
     def criteria(self, scores: Floats) -> dict[str, float]:
         scores = scores[self.view.rows]
         membership = Groups.of(self.groups).assign(self.groups)
-        mc = Estimates.of(scores, self.weights, membership, self.bins).mc
+        mc = Estimates.of(scores, self.view.labels, membership, self.bins).mc
         return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
 
     def resampled_errors(self, scores: Floats, counts: Floats) -> Floats:

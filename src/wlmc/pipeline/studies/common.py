@@ -25,7 +25,7 @@ def study_world() -> World:
 
 def weak_estimates(world: World, scores: Floats, view: View) -> Estimates:
     membership = replace(world.membership, pattern=world.membership.pattern[view.rows])
-    return Estimates.of(scores[view.rows], view.labels.weights(), membership, Bins())
+    return Estimates.of(scores[view.rows], view.labels, membership, Bins())
 
 
 def largest_error(estimates: Estimates, truth: Estimates) -> float:

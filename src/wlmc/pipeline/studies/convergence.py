@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wlmc.auditing.intervals import finite_sample_bound
+from wlmc.auditing.precision import finite_sample_bound
 from wlmc.pipeline.studies.common import Spec, captioned, largest_error, study_world, weak_estimates
 from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream

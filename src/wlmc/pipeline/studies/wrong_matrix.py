@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 
 from wlmc import sensitivity
-from wlmc.auditing.intervals import finite_sample_bound
+from wlmc.auditing.precision import finite_sample_bound
 from wlmc.pipeline.studies import common
 from wlmc.pipeline.views import drawer, misstated
 from wlmc.randomness import stream

@@ -1,4 +1,4 @@
-"""What a regime tells the rest of the package."""
+"""What an observation model tells the rest of the package: weights, and their derivatives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from wlmc.arrays import Bools, Floats, Ints
 class Weights:
     """Two signed weights per row.
 
-    For any g, ``positive @ g(x)`` is unbiased for E[g(X) Y] and ``total @ g(x)`` for E[g(X)].
+    A row's pseudo-outcome is their ratio. For any g, ``positive @ g(x)`` is unbiased for
+    E[g(X) Y], and ``total @ g(x)`` for E[g(X)].
     """
 
     positive: Floats
@@ -38,23 +39,36 @@ class Weights:
 
 @dataclass(frozen=True)
 class Kinds:
-    """Independent rows that fall into a few kinds, within which their weights differ simply.
+    """Independent rows that fall into a few kinds. Nothing here depends on an assumption.
 
-    A row with the sampling weight w has the weights a = α w x and b = β w z, where only α and β
-    depend on the assumptions, and they are the same for all rows of a kind. Where x or z is given,
-    α and β are equal.
+    A row with the sampling weight w has the total weight β·w·z. Its positive weight is β·w·x where
+    there is an ``outcome`` or a ``mass``, and otherwise α·w. Only α and β depend on the
+    assumptions, and they are the same for all rows of a kind.
 
     Attributes
     ----------
-    kind : (rows,) numbered from 0.
-    estimate, mass : (rows,) x and z, or None for 1.
-    chance : (rows,) as in `Sampling`.
+    kind : (rows,) numbered from 0, alike in every batch.
+    outcome, mass : (rows,) the pseudo-outcome x, and z. None for 1.
     """
 
     kind: Ints
-    estimate: Floats | None = None
+    outcome: Floats | None = None
     mass: Floats | None = None
-    chance: Floats | None = None
+
+
+@dataclass(frozen=True)
+class SecondPhase:
+    """Where only some rows were drawn to be labeled.
+
+    Attributes
+    ----------
+    labeled, inclusion : (rows,) whether a row was drawn, and its inclusion probability.
+    prediction : (rows,) the outcome model's chance that it is positive.
+    """
+
+    labeled: Bools
+    inclusion: Floats
+    prediction: Floats
 
 
 @dataclass(frozen=True)
@@ -65,42 +79,32 @@ class Sampling:
     ----------
     sample : (rows,) each row's sample, from 0. A split must leave some of each on both sides.
     extremes : the most extreme weights that a row of average sampling weight could have had,
-        seen in these data or not.
+        seen in these data or not. In a second phase, they are divided by the inclusion probability.
     squared_ranges : Σρ² over units, where ρ is the range of a unit's term, for each sum of
         independent terms in the estimate. Infinite when the terms have no known bound.
     pair : rows that share a number are one unit. None when every row is its own.
-    countable : whether each row's residual lies between those of the ``extremes``, and has mean 0
-        for a calibrated score. An exact test can then count labels.
-    labeled, chance : (rows,) where only some rows have a label: which, and each row's chance of
-        that. A label then counts for 1 / chance times the ``extremes``.
+    labeled, inclusion : (rows,) as in `SecondPhase`, if there is one.
     """
 
     sample: Ints
     extremes: Weights
     squared_ranges: tuple[float, ...]
     pair: Ints | None = None
-    countable: bool = True
     labeled: Bools | None = None
-    chance: Floats | None = None
+    inclusion: Floats | None = None
 
-    def residual_limits(self, scores: Floats) -> tuple[Floats, Floats]:
-        """The lowest and the highest residual that a row with each of these scores could have."""
-        lowest, highest = np.zeros((2, *scores.shape))
-        for positive, total in zip(self.extremes.positive, self.extremes.total, strict=True):
-            residual = positive - total * scores
-            np.minimum(lowest, residual, out=lowest)
-            np.maximum(highest, residual, out=highest)
-        return lowest, highest
-
-    @property
-    def has_plain_mass(self) -> bool:
-        """Whether a group's mass is just its share of the rows, each of which has a label."""
-        return self.countable and bool(np.ptp(self.extremes.total) == 0)
+    def extreme_rows(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The residuals and the total weights of the rows with the lowest and the highest residual
+        that these scores allow, each as (2, *scores.shape)."""
+        residuals = self.extremes.residual(scores[..., None])
+        which = np.stack([residuals.argmin(axis=-1), residuals.argmax(axis=-1)])
+        extreme = self.extremes[which]
+        return extreme.residual(scores), extreme.total
 
     @property
     def jump(self) -> float:
         """The most that one row's label could move an estimate, at any score."""
-        return float(np.abs(self.residual_limits(np.array([0.0, 1.0]))).max())
+        return float(np.abs(self.extreme_rows(np.array([0.0, 1.0]))[0]).max())
 
 
 @dataclass(frozen=True)
@@ -136,10 +140,10 @@ class Parameters:
         index = np.int32 if len(part) < 2**31 - 1 else np.int64
         layout = part.astype(index), np.arange(len(part) + 1, dtype=index)
 
-        def in_own_column(values: Floats) -> sparse.csr_array:
+        def in_its_column(values: Floats) -> sparse.csr_array:
             return sparse.csr_array((values, *layout), shape)
 
-        columns = map(in_own_column, (-divided.positive, -divided.total, share))
+        columns = map(in_its_column, (-divided.positive, -divided.total, share))
         positive, total, influence = columns
         return cls(positive, total, influence, np.zeros(shape[1]))
 

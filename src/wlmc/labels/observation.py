@@ -1,4 +1,10 @@
-"""The forms to which every regime reduces. docs/statistics.md derives them."""
+"""The observation models to which every regime reduces. docs/statistics.md derives them.
+
+References
+----------
+Futami and Ishida, arXiv 2605.09857, for rewriting moments through a contamination matrix.
+Natarajan, Dhillon, Ravikumar and Tewari (2013), for noisy labels.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -11,7 +17,15 @@ from scipy.special import logit
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.labels.pieces import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.labels.linearisation import (
+    Kinds,
+    Likelihood,
+    Parameters,
+    Probe,
+    Sampling,
+    SecondPhase,
+    Weights,
+)
 
 
 def one_sample(rows: int) -> Ints:
@@ -38,12 +52,12 @@ def unbounded_extremes(jump: float) -> Weights:
 
 
 @dataclass(frozen=True)
-class Form(ABC):
+class ObservationModel(ABC):
     """The mathematics that several regimes share."""
 
     #: (rows,) sampling weights, on any scale. None if they are equal.
     sample_weight: Floats | None = field(default=None, kw_only=True)
-    #: (rows,) how many rows each entry stands for, in a form that has `kinds`. None if one.
+    #: (rows,) how many rows each entry stands for, in a model that has `kinds`. None if one.
     repeats: Floats | None = field(default=None, kw_only=True)
 
     @property
@@ -89,22 +103,25 @@ class Form(ABC):
         """None if the rows cannot be told apart so simply."""
         return None
 
+    def second_phase(self) -> SecondPhase | None:
+        return None
+
     @cached_property
     def share(self) -> Floats:
         """(rows,) each row's share of its sample: 1/n, if the weights are equal."""
         return self.relative / (self.sizes if len(self.sizes) == 1 else self.sizes[self.sample])
 
     def parameters(self, weights: Weights) -> Parameters:
-        """Those inside the form's own `weights`."""
+        """Those inside the model's own `weights`."""
         return Parameters.of_totals(self.sample, self.share, weights)
 
     def probes(self) -> Iterator[Probe]:
-        """Checks of the form's own assumptions, where the data allow any."""
+        """Checks of the model's own assumptions, where the data allow any."""
         return iter(())
 
 
 @dataclass(frozen=True)
-class BinaryChannel(Form):
+class BinaryChannel(ObservationModel):
     """One sample, whose observation has mean ``if_positive`` given Y=1 and ``if_negative`` else."""
 
     observed: Floats | Bools
@@ -125,8 +142,10 @@ class BinaryChannel(Form):
             return None
         if self.observed.dtype == bool:
             return Kinds(self.observed.view(np.uint8))
-        is_soft = self.if_negative == 0 and self.if_positive == 1
-        return Kinds(self.sample, estimate=self.observed.astype(float)) if is_soft else None
+        if self.if_negative != 0 or self.if_positive != 1:
+            return None
+        # Sampling weights may follow the label, so soft labels that lean either way are kept apart.
+        return Kinds((self.observed >= 0.5).view(np.uint8), outcome=self.observed.astype(float))
 
     def weights(self) -> Weights:
         positive = (self.observed - self.if_negative) / (self.contrast * self.sizes[0])
@@ -147,7 +166,7 @@ class BinaryChannel(Form):
 
 
 @dataclass(frozen=True)
-class FlaggedWithPrior(Form):
+class FlaggedWithPrior(ObservationModel):
     """Flagged positives, whose label frequency is worked out from these rows and a prior."""
 
     flagged: Bools
@@ -173,12 +192,11 @@ class FlaggedWithPrior(Form):
 
     def parameters(self, weights: Weights) -> Parameters:
         """Two totals: the flagged rows' divides one weight, and all rows' divides the other."""
-        own, zero = weights, np.zeros(len(self.flagged))
-        among_flagged = own.positive / self.prior
+        zero, among_flagged = np.zeros(len(self.flagged)), weights.positive / self.prior
         return Parameters.together(
             [
-                Parameters.of_totals(self.sample, among_flagged, Weights(own.positive, zero)),
-                Parameters.of_totals(self.sample, self.share, Weights(zero, own.total)),
+                Parameters.of_totals(self.sample, among_flagged, Weights(weights.positive, zero)),
+                Parameters.of_totals(self.sample, self.share, Weights(zero, weights.total)),
             ]
         )
 
@@ -193,7 +211,7 @@ class FlaggedWithPrior(Form):
 
 
 @dataclass(frozen=True)
-class Channel(Form):
+class Channel(ObservationModel):
     """One sample, which shows k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
 
     observed: Ints
@@ -225,7 +243,7 @@ class Channel(Form):
 
 
 @dataclass(frozen=True)
-class Mixtures(Form):
+class Mixtures(ObservationModel):
     """Several samples, each a mixture of the two classes with a known share of positives."""
 
     component: Ints
@@ -253,13 +271,14 @@ class Mixtures(Form):
         return self._component_weights()[self.component].times(self.relative)
 
     def sampling(self) -> Sampling:
-        own = self._component_weights()
-        term_range = np.ptp([np.zeros_like(own.total), own.positive, -own.negative], axis=0)
+        weights = self._component_weights()
+        terms = [np.zeros_like(weights.total), weights.positive, -weights.negative]
+        term_range = np.ptp(terms, axis=0)
         squared = float(self.sizes @ term_range**2)
         if self.pair is not None:
             squared = float(np.square(np.bincount(self.pair, term_range[self.component])).sum())
         sample = self.component if self.independent else one_sample(len(self.component))
-        return Sampling(sample, own, (squared,), self.pair)
+        return Sampling(sample, weights, (squared,), self.pair)
 
     def likelihood(self) -> Likelihood:
         positives, negatives = self.sizes * self.shares, self.sizes * (1 - self.shares)
@@ -273,7 +292,7 @@ class Mixtures(Form):
 
 
 @dataclass(frozen=True)
-class WeightedPositives(Form):
+class WeightedPositives(ObservationModel):
     """One sample of positives, each standing for 1 / confidence rows of the population."""
 
     confidence: Floats
@@ -296,7 +315,7 @@ class WeightedPositives(Form):
         jump = self.prior / rows
         squared = rows * (jump / self.min_confidence) ** 2 if self.min_confidence else np.inf
         # A residual has no lower limit, so the upper one stands for both.
-        return Sampling(self.sample, unbounded_extremes(jump), (squared,), countable=False)
+        return Sampling(self.sample, unbounded_extremes(jump), (squared,))
 
     def likelihood(self) -> Likelihood:
         soft_labels = BinaryChannel(self.confidence, 0.0, 1.0).likelihood()

@@ -19,12 +19,11 @@ from wlmc.labels.annotators.rates import (
     Model,
     logit_variances,
     rates_of,
-    scaled_rows,
     with_common,
 )
-from wlmc.labels.design import Design, effective_weights, summing
-from wlmc.labels.forms import BinaryChannel, Form, label_extremes, one_sample
-from wlmc.labels.pieces import Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.labels.design import Design, effective_weights, scaled_rows, summing
+from wlmc.labels.linearisation import Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.labels.observation import BinaryChannel, ObservationModel, label_extremes, one_sample
 
 #: A row is left out if its votes have less than this share of the median row's precision. Its
 #: estimate would be mostly noise, and would drown the others.
@@ -34,7 +33,7 @@ LUCK = 3.5
 
 
 @dataclass(frozen=True)
-class Voted(Form):
+class Voted(ObservationModel):
     model: Model
     learned: Learned
     names: list[str]
@@ -90,7 +89,7 @@ class Voted(Form):
         # The ends of an ordinary row's estimate. A few with poor votes lie beyond them.
         ends = np.append(np.quantile(self.estimates[self.usable], [0.01, 0.99]), [0, 1])
         extremes = label_extremes(ends, self._weighted.sizes[0])
-        return Sampling(self.sample, extremes, (np.inf,), countable=False)
+        return Sampling(self.sample, extremes, (np.inf,))
 
     def _estimate_slopes(self) -> list[sparse.csr_array]:
         """(rows, annotators) the derivatives of a row's estimate in a, and in b."""

@@ -9,8 +9,8 @@ from wlmc.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Cube:
-    """An axis for each column: its groups, and then a last place that stands for any row.
+class MarginalTotals:
+    """A contingency table with an axis for each column: its groups, and last its margin.
 
     Attributes
     ----------
@@ -25,15 +25,15 @@ class Cube:
 
     def margins(self, values: Floats) -> Floats:
         """Turn (sums, patterns) into (places, sums), where a last place holds its axis's total."""
-        cube = np.zeros((np.prod(self.shape), len(values)))
-        cube[np.ravel_multi_index(tuple(self.patterns), self.shape)] = values.T
+        table = np.zeros((np.prod(self.shape), len(values)))
+        table[np.ravel_multi_index(tuple(self.patterns), self.shape)] = values.T
         before = 1
         for length in self.shape:
-            along = cube.reshape(before, length, -1)
+            along = table.reshape(before, length, -1)
             for place in range(length - 1):
                 along[:, -1] += along[:, place]
             before *= length
-        return cube
+        return table
 
     def sums(self, values: Floats) -> Floats:
         """Turn (sums, patterns) into (sums, groups)."""
@@ -49,8 +49,8 @@ class Cube:
         """(groups, groups) the place of their intersection, or −1 if they exclude each other."""
         place = np.zeros((self.groups.shape[1],) * 2, dtype=np.int32)
         apart = np.zeros_like(place, dtype=bool)
-        for length, own in zip(self.shape, self.groups.astype(np.int16), strict=True):
-            lower, upper = np.minimum.outer(own, own), np.maximum.outer(own, own)
+        for length, groups in zip(self.shape, self.groups.astype(np.int16), strict=True):
+            lower, upper = np.minimum.outer(groups, groups), np.maximum.outer(groups, groups)
             apart |= (lower != upper) & (upper < length - 1)
             place = place * length + lower
         return np.where(apart, -1, place)

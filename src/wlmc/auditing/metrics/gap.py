@@ -1,0 +1,43 @@
+"""A group's true rate beside its mean score: as a difference, and as a ratio."""
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.auditing.inference import Inference, fitted_to_test
+from wlmc.stats import Contrast, Sums
+from wlmc.stats.limits import Interval, Ratio
+from wlmc.stats.marginals import per_mass
+
+
+def residual_over(sums: Sums, by_cell: Floats | float) -> Ratio:
+    """Each group's residual, over the sum of its cells' masses times this."""
+    whole = sums.columns.whole
+    return Ratio.of(sums, Contrast.over(whole), Contrast.over(whole, 0.0, by_cell))
+
+
+def interval_of(ratio: Ratio, inference: Inference, critical: float) -> Interval:
+    sums = inference.sums
+    least = inference.least_size(critical, inference.directions.families["gap"])
+    least = np.nan_to_num(per_mass(least, sums.value(ratio.denominator)))
+    found = fitted_to_test(ratio.interval(sums, inference.law, critical), least)
+    return Interval(*(part[:, 0] for part in found))
+
+
+def mean_scores(sums: Sums) -> Floats:
+    return per_mass(sums.by_group(sums.predicted), sums.by_group(sums.mass)).clip(0, 1)
+
+
+def gap(inference: Inference, critical: float) -> Interval:
+    """The true rate less the mean score. Its limits keep that rate within [0, 1]."""
+    estimate, *limits = interval_of(residual_over(inference.sums, 1.0), inference, critical)
+    score = mean_scores(inference.sums)
+    possible = np.nan_to_num(-score, nan=-1), np.nan_to_num(1 - score, nan=1)
+    return Interval(estimate.clip(-1, 1), *np.clip(limits, *possible))
+
+
+def observed_over_expected(inference: Inference, critical: float) -> Interval:
+    """The true rate over the mean score."""
+    sums = inference.sums
+    estimate, *limits = interval_of(residual_over(sums, sums.mean_score), inference, critical)
+    most = np.nan_to_num(per_mass(1.0, mean_scores(sums)), nan=np.inf, posinf=np.inf)
+    return Interval((1 + estimate).clip(0), *np.clip(1 + np.array(limits), 0, most))

@@ -1,0 +1,222 @@
+"""The audit of a table that stays in its file or its engine."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.auditing.auditor import result_of, warned
+from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.result import Audit
+from wlmc.auditing.settings import Settings
+from wlmc.errors import InputError, NeedsRowsError
+from wlmc.labels import Clean, Supervision
+from wlmc.labels.design import Design, check_each_weight
+from wlmc.regression.threads import one_thread
+from wlmc.rows import Rows, checked_labels
+from wlmc.stats.bands import has_fixed_steps
+from wlmc.streaming.engines import table_of
+
+#: So many rows of each batch are labeled again in other company, to see that it changes nothing.
+PROBED_ROWS = 101
+
+
+def audit_table(
+    source: Any,
+    *,
+    score: str,
+    label: str | Sequence[str],
+    groups: str | Sequence[str] | None = None,
+    supervision: Callable[[Any], Supervision] = Clean,
+    sample_weight: str | None = None,
+    logits: bool = False,
+    clusters: None = None,
+    strata: None = None,
+    **audit_options: Any,
+) -> Audit:
+    """Audit a table of any length. Only sums of its rows are ever in memory.
+
+    The table is gone over a few times, so it must give the same rows each time.
+
+    Parameters
+    ----------
+    source : path or table
+        A file, a folder of Parquet files, or a table of DuckDB, Polars, Dask, Spark, pandas or
+        Arrow. Or a function that returns an iterable of tables in memory, and is called each pass.
+    score : str
+        The name of the column of scores.
+    label : str or list of str
+        The column that ``supervision`` is given, as a pandas series. For a list it gets a frame.
+    groups : list of str, optional
+        The names of the group columns.
+    supervision : callable
+        Makes the labels of one batch, treating each row by itself: `Clean`, `Soft`, `Noisy`, `PU`,
+        `UU`, `Pconf`, `Contaminated`, `Gold` or a regime of your own. Rates may be `Estimated`.
+    sample_weight : str, optional
+        The name of the column of weights.
+    logits : bool
+        Whether the scores are logits.
+    clusters, strata : None
+        Refused with a `NeedsRowsError`, as is all else that needs the rows in memory.
+    **audit_options
+        The other keywords of `audit`. The witnesses must be `Bins` or `Thresholds`.
+
+    Returns
+    -------
+    Audit
+        The estimates that `audit` would give.
+
+    Examples
+    --------
+    >>> import pandas as pd, wlmc
+    >>> table = pd.DataFrame({"p": 0.2, "flagged": [1, 0, 0, 0] * 250, "site": ["a", "b"] * 500})
+    >>> result = wlmc.audit_table(
+    ...     table,
+    ...     score="p",
+    ...     label="flagged",
+    ...     groups=["site"],
+    ...     supervision=lambda y: wlmc.PU(y, design="one-sample", label_frequency=0.8),
+    ... )
+    >>> result.status, result.groups["gap"].round(4).tolist()
+    ('miscalibrated', [0.1125, 0.425, -0.2])
+    """
+    for argument, given in {"clusters": clusters, "strata": strata}.items():
+        if given is not None:
+            raise needs_rows(argument, f"a design with {argument}")
+    settings = Settings.checked(**audit_options)
+    if not has_fixed_steps(settings.witnesses):
+        raise needs_rows("witnesses", type(settings.witnesses).__name__)
+    if not callable(supervision):
+        raise InputError("supervision", "must be a function, such as lambda y: wlmc.Clean(y)")
+    group_names = [] if groups is None else names_of("groups", groups)
+    weights = [] if sample_weight is None else names_of("sample_weight", [sample_weight])
+    numbers = [*names_of("score", [score]), *weights]
+    names = list(dict.fromkeys([*numbers, *names_of("label", label), *group_names]))
+    with ExitStack() as opened, one_thread():
+        if isinstance(source, str | os.PathLike):
+            from wlmc.io.sources import file_batches  # The readers are slow to import.
+
+            source = opened.enter_context(file_batches(Path(source), names, numbers))
+        table = table_of(source, names)
+        if (head := table.head()) is None:
+            raise InputError("source", "has no rows")
+        labeller = Labeller.of(supervision, label, head)
+        reader = Reader(labeller, score, logits, group_names, sample_weight)
+        evidence = Evidence.of(table.source.map(reader), labeller.reference_labels, settings)
+        return warned(result_of(evidence))
+
+
+def needs_rows(argument: str, what: str) -> NeedsRowsError:
+    return NeedsRowsError(
+        argument,
+        f"{what} needs the rows in memory. Load them, or a random sample, and use wlmc.audit",
+    )
+
+
+def names_of(argument: str, given: Any) -> list[str]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(argument, "must name columns of the table")
+    return list(dict.fromkeys(names))
+
+
+@contextmanager
+def in_columns(*names: str) -> Iterator[None]:
+    """A row's position in a batch means nothing to the user, and its column's name does."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        where = f"column {names[0]!r}" if len(names) == 1 else error.argument
+        raise InputError(where, error.cause) from None
+
+
+def spread_over(rows: int) -> Any:
+    return np.unique(np.linspace(0, rows - 1, PROBED_ROWS).astype(int))
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """The user's function, held to treating each row by itself.
+
+    Some rows of each batch are labeled again beside the ``reference``, which are rows from the
+    table's start. If either set then comes out differently, the function looked across rows.
+    """
+
+    supervision: Callable[[Any], Supervision]
+    label: str | list[str]
+    reference: pd.DataFrame
+    reference_labels: Supervision
+
+    @classmethod
+    def of(
+        cls,
+        supervision: Callable[[Any], Supervision],
+        label: str | Sequence[str],
+        head: pd.DataFrame,
+    ) -> "Labeller":
+        label, rows = label if isinstance(label, str) else list(label), spread_over(len(head))
+        labels = labels_of(supervision, label, head)
+        if not labels.streams:
+            raise needs_rows("supervision", type(labels).__name__)
+        if not labels.learns and labels.model().kinds() is None:
+            raise needs_rows("supervision", "a rate that differs by row")
+        return cls(supervision, label, head.iloc[rows], labels[rows])
+
+    def __call__(self, frame: pd.DataFrame) -> Supervision:
+        labels, rows = labels_of(self.supervision, self.label, frame), spread_over(len(frame))
+        probe = pd.concat([self.reference, frame.iloc[rows]], ignore_index=True)
+        again, split = labels_of(self.supervision, self.label, probe), len(self.reference)
+        if not (
+            again[:split].is_like(self.reference_labels) and again[split:].is_like(labels[rows])
+        ):
+            raise InputError(
+                "supervision",
+                "must treat each row by itself, since it is given a batch at a time. "
+                "Work out any prior, rate or threshold before the call",
+            )
+        return labels
+
+
+def labels_of(
+    supervision: Callable[[Any], Supervision], label: str | list[str], frame: pd.DataFrame
+) -> Supervision:
+    with in_columns(*names_of("label", label)):
+        # A copy, since the function may change its columns in place.
+        labels = checked_labels(supervision(frame[label].copy()))
+    if len(labels) != len(frame):
+        raise InputError("supervision", "must make its labels from the columns that it is given")
+    return labels
+
+
+@dataclass(frozen=True)
+class Reader:
+    """From a batch of the table to checked rows, whose weights are as they were given."""
+
+    labeller: Labeller
+    score: str
+    logits: bool
+    groups: list[str]
+    weight: str | None
+
+    def __call__(self, frame: pd.DataFrame) -> Rows:
+        with in_columns(self.score):
+            column = inputs.Logits(frame[self.score]) if self.logits else frame[self.score]
+            scores = inputs.probabilities("score", column)
+        labels = self.labeller(frame)
+        if self.weight is not None:
+            with in_columns(self.weight):
+                weight = check_each_weight(
+                    self.weight, inputs.numbers(self.weight, frame[self.weight])
+                )
+            labels = labels.drawn_by(Design(weight))
+        with in_columns(*names_of("label", self.labeller.label)):
+            labels.check_gaps()
+        return Rows(scores, labels, frame[self.groups])

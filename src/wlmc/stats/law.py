@@ -1,0 +1,119 @@
+"""The law of each cell's residual: how large one label's part in it is, and how often it comes.
+
+A variance from a sparse cell cannot say that. With no positive seen, it says there is no noise.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.stats.marginals import divided
+from wlmc.stats.sufficient import CUBES, DRIFT, EXCESS, MASS, RARITY, SCORE, SQUARES, WEIGHT
+from wlmc.stats.sums import Sums
+
+#: Any cell expects at least this many of either outcome, so a slip beside a score of 0 can happen.
+LEAST_EXPECTED = 0.01
+#: A cell's typical weight is shrunk to its group's as if by this many more rows.
+PRIOR_ROWS = 5
+#: Each group is allowed this many gross errors of the outcome model, in each direction, beyond
+#: those that the model expects. A half is Jeffreys's prior for a count.
+UNFORESEEN = 0.5
+
+
+@dataclass(frozen=True)
+class Law:
+    """Each cell is a sum of independent trials. Sides are (below, above).
+
+    Attributes
+    ----------
+    counts, values : (outcomes, groups, columns) how many trials are expected to have each outcome,
+        and what each adds to the residual. They are those of right scores or, in a second phase,
+        of the outcome model.
+    jumps : (2, groups, columns) how far one more unit could move a cell from what was seen.
+    shares : (groups, columns) of each group's rows. Where it has none, they are everyone's.
+    """
+
+    counts: Floats
+    values: Floats
+    jumps: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, sums: Sums) -> Self:
+        relative, design_effect = sums.coefficients.relative, sums.noise.design_effect[:, None]
+        trials = sums.total((relative, WEIGHT))
+        (lowest, highest), _ = sums.support.sampling.extreme_rows(sums.mean_score)
+        span = highest - lowest
+        everyone = sums.rows[0] / sums.support.rows
+        shares = divided(sums.rows, sums.by_group(sums.rows)[:, None], everyone)
+        size = typical_weights(sums) * design_effect
+
+        rise = (highest - divided(sums.residual, trials)).clip(0, span)
+        jumps = np.stack([span - rise, rise]) * size * sums.support.widening
+        if sums.support.gold_labels is not None:
+            rarity = sums.total((relative, WEIGHT, RARITY))
+            jumps *= divided(rarity, trials, divided(rarity[0], trials[0], 1.0))
+            counts, values = by_outcome_model(sums, jumps / design_effect, shares)
+            return cls(counts / design_effect, values * design_effect, jumps, shares)
+
+        # Two outcomes with a mean of 0 have one law. For more, it is the most variable one.
+        least = LEAST_EXPECTED / np.maximum(trials, 1)
+        chance = divided(-lowest, span).clip(least, 1 - least)
+        counts = trials * np.stack([1 - chance, chance]) / size
+        return cls(counts, span * np.stack([-chance, 1 - chance]) * size, jumps, shares)
+
+    def label_size(self, coefficients: Floats) -> Floats:
+        """(groups, statistics) the size of the trials that make most of a statistic's variance."""
+        squares, cubes = (
+            (np.abs(coefficients) ** power @ self.absolute_moment(power)[..., None])[..., 0]
+            for power in (2, 3)
+        )
+        return divided(cubes, squares)
+
+    def absolute_moment(self, power: int) -> Floats:
+        return np.asarray((self.counts * np.abs(self.values) ** power).sum(axis=0))
+
+
+def typical_weights(sums: Sums) -> Floats:
+    """(2, groups, columns) that of the row which a random member of the population falls to.
+
+    Weights may follow the outcome, as when negatives were thinned, so the sides are kept apart.
+    """
+    statistics, relative = sums.statistics, sums.coefficients.relative
+    if sums.support.effective_rows > sums.support.rows * (1 - 1e-9):
+        return np.ones((2, 1, 1))
+    outcomes = statistics.by_kind(WEIGHT, MASS, SCORE) - statistics.by_kind(WEIGHT, EXCESS)
+    positive = sums.alpha * statistics.by_kind(WEIGHT) + sums.beta * outcomes
+    mass = sums.beta * statistics.by_kind(WEIGHT, MASS)
+    rises = (positive * mass.sum() > mass * positive.sum()) & (sums.support.gold_labels is None)
+    sides = [relative * ~rises, relative * rises]
+    weight = np.stack([sums.total((side, WEIGHT)) for side in sides])
+    squares = np.stack([sums.total((side**2, WEIGHT, WEIGHT)) for side in sides])
+
+    side_weight, side_squares = sums.by_group(weight), sums.by_group(squares)
+    overall = side_squares[:, 0].sum() / side_weight[:, 0].sum()
+    of_groups = divided(side_squares.sum(axis=0), side_weight.sum(axis=0), overall)
+    of_sides = divided(side_squares[:, 0], side_weight[:, 0], overall)
+    prior = np.outer(of_sides, of_groups)[..., None] / overall
+    return np.asarray((squares + PRIOR_ROWS * prior**2) / (weight + PRIOR_ROWS * prior))
+
+
+def by_outcome_model(sums: Sums, jumps: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """Counts and values in a second phase.
+
+    A labeled row jumps up or down by its residual over its inclusion probability. Each side is one
+    outcome with the same variance and skew. Two more give the variance of the predictions.
+    """
+    beta, unforeseen = sums.beta, UNFORESEEN * shares * (sums.rows > 0)
+    squares = np.stack([sums.total((beta**2, WEIGHT, WEIGHT, side)) for side in SQUARES])
+    cubes = np.stack([sums.total((beta**3, WEIGHT, WEIGHT, WEIGHT, side)) for side in CUBES])
+    squares, cubes = squares + unforeseen * jumps**2, cubes + unforeseen * jumps**3
+    size = divided(cubes, squares)
+    deviation = np.sqrt(divided(sums.total((beta**2, WEIGHT, WEIGHT, DRIFT, DRIFT)), sums.rows))
+
+    counts = np.concatenate([divided(squares, size**2), [sums.rows / 2] * 2])
+    values = np.stack([-size[0], size[1], -deviation, deviation])
+    drift = sums.total((beta, WEIGHT, DRIFT))
+    return counts, values + divided(drift - (counts * values).sum(axis=0), counts.sum(axis=0))

@@ -1,0 +1,112 @@
+"""How rare a statistic is if its mean is 0, as a Gaussian deviate.
+
+The cells' law is tilted once to give the observed value, and once to give 0. The signed root of the
+deviance between the two is close to Gaussian, also for a count of a few. The deviance is divided by
+a dispersion, which brings in what the law does not know: clusters, estimated rates, soft labels.
+
+References
+----------
+Daniels (1954), for the saddlepoint. Dey, Schmidt, Abecasis and Lee (2017) use it for score tests
+with rare outcomes. Rao and Scott (1981), for dividing by a design effect.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wlmc.arrays import Floats, Ints
+from wlmc.stats.contrasts import Contrast
+from wlmc.stats.law import Law
+from wlmc.stats.limits import as_gaussian
+from wlmc.stats.marginals import divided
+from wlmc.stats.sums import Sums
+
+#: The dispersion is shrunk to 1 as if by this many more labels.
+PRIOR_LABELS = 2.0
+#: A continuity correction, in labels. Half of Yates's gives about a mid-p value.
+CONTINUITY = 0.25
+#: Within this many standard errors of 0 the tails play no part, and the plain ratio will do.
+NEAR_ZERO = 0.9
+#: The tilt is sought within ± sinh(REACH) standard errors, by this many halvings.
+REACH, HALVINGS = 10.0, 16
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The cells of some statistics, one after another.
+
+    Attributes
+    ----------
+    statistic, count : (cells,) whose cell it is, and its trials.
+    log_chance, value : (outcomes, cells).
+    """
+
+    statistic: Ints
+    count: Floats
+    log_chance: Floats
+    value: Floats
+
+    def total(self, by_trial: Floats) -> Floats:
+        return np.bincount(self.statistic, self.count * by_trial)
+
+    def tilted(self, tilt: Floats) -> tuple[Floats, Floats]:
+        """Each outcome's chance after tilting, and each trial's cumulant generating function."""
+        exponent = self.log_chance + self.value * tilt[self.statistic]
+        largest = exponent.max(axis=0)
+        chance = np.exp(exponent - largest)
+        total = chance.sum(axis=0)
+        return chance / total, largest + np.log(total)
+
+    def tilt_for(self, mean: Floats, standard_error: Floats) -> Floats:
+        position, step = np.zeros(len(mean)), REACH / 2
+        for _ in range(HALVINGS):
+            chance, _ = self.tilted(np.sinh(position) / standard_error)
+            too_low = self.total((chance * self.value).sum(axis=0)) < mean
+            position, step = position + np.where(too_low, step, -step), step / 2
+        return np.sinh(position) / standard_error
+
+    def deviance(self, observed: Floats, is_null: bool) -> tuple[Floats, Floats]:
+        """Twice the log likelihood ratio against a mean of 0, and the fitted sum of squares.
+
+        ``is_null`` says that the law has a mean of 0 as it is.
+        """
+        error = np.sqrt(self.total((np.exp(self.log_chance) * self.value**2).sum(axis=0)))
+        observed = observed.clip(
+            self.total(self.value.min(axis=0)), self.total(self.value.max(axis=0))
+        )
+        tilt = self.tilt_for(observed, error)
+        chance, cumulants = self.tilted(tilt)
+        ratio = tilt * observed - self.total(cumulants)
+        if not is_null:
+            null_tilt = self.tilt_for(np.zeros_like(observed), error)
+            ratio -= null_tilt * observed - self.total(self.tilted(null_tilt)[1])
+        return 2 * ratio.clip(0), self.total((chance * self.value**2).sum(axis=0))
+
+
+def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floats:
+    """(groups, statistics) for a contrast of the residuals, whose estimated variance is given."""
+    value, label = sums.value(contrast), law.label_size(contrast.residual)
+    prior = PRIOR_LABELS * label**2
+    z = divided(value, np.sqrt(variance + prior)) * (label > 0)
+
+    group, statistic = np.nonzero(np.abs(z) > NEAR_ZERO)
+    if len(group):
+        trials = law.counts.sum(axis=0)
+        coefficients = np.broadcast_to(contrast.residual, (*z.shape, trials.shape[1]))[
+            group, statistic
+        ]
+        which, column = np.nonzero((coefficients != 0) & (trials[group] > 0))
+        cell = group[which], column
+        with np.errstate(divide="ignore"):
+            log_chance = np.log(law.counts[:, *cell] / trials[cell])
+        steps = law.values[:, *cell] * coefficients[which, column]
+        chosen = group, statistic
+        observed = value[chosen] - np.sign(value[chosen]) * CONTINUITY * label[chosen]
+        deviance, squares = Trials(which, trials[cell], log_chance, steps).deviance(
+            observed, is_null=sums.support.gold_labels is None
+        )
+        # The estimated variance is centred over all the rows, so the fitted one must be.
+        fitted = (squares - observed**2 / sums.by_group(trials)[0]).clip(0)
+        dispersion = (variance[chosen] + prior[chosen]) / (fitted + prior[chosen])
+        z[chosen] = np.sign(observed) * np.sqrt(deviance / dispersion)
+    return np.sign(z) * as_gaussian(z, sums.support.freedom)

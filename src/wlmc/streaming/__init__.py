@@ -1,0 +1,1 @@
+"""Where rows come from: memory, a sequence of batches, or an engine's workers."""

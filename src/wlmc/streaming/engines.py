@@ -1,0 +1,160 @@
+"""Tables of pandas, Arrow, Polars, DuckDB, Dask and Spark, as sources of pandas frames.
+
+Dask and Spark summarise in their workers, so only summaries come back.
+"""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+
+from wlmc import inputs
+from wlmc.arrays import chunks
+from wlmc.errors import InputError, choices
+from wlmc.streaming.sources import Sequential, Source, added, total_of
+
+#: Rows in a batch: enough that the work for each batch is slight, and tens of megabytes.
+BATCH_ROWS = 1 << 20
+#: The first rows of a table, which show mistakes before a whole pass is made.
+HEAD_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Some columns of a user's table. ``head`` reads its first rows, if it has any."""
+
+    source: Source[pd.DataFrame]
+    head: Callable[[], pd.DataFrame | None]
+
+
+def table_of(table: Any, names: list[str]) -> Table:
+    """``table`` may also be a function that returns an iterable of tables."""
+    if callable(table):
+        return sequential(table, names)
+    try:
+        frame = nw.from_native(table)
+    except (TypeError, AttributeError):
+        frame = None
+    # narwhals knows Dask only through a plugin, which a source has no need of.
+    if nw.dependencies.is_dask_dataframe(table):
+        check_columns(names, table.columns)
+        return Table(Dask(table[names]), lambda: first_rows([table[names].head(HEAD_ROWS)], names))
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise unsupported(table)
+    check_columns(names, frame.collect_schema().names())
+    if isinstance(frame, nw.DataFrame):
+        slices = list(chunks(len(frame), BATCH_ROWS))
+        return sequential(lambda: (frame[rows].to_native() for rows in slices), names)
+    if frame.implementation.is_polars():
+        import polars as pl
+
+        # A plain name such as "^a$" would be read as a pattern.
+        used = table.select(pl.nth([table.collect_schema().names().index(name) for name in names]))
+        return sequential(partial(used.collect_batches, chunk_size=BATCH_ROWS), names)
+    if frame.implementation.is_duckdb():
+        used = table.select(", ".join(quoted(name, '"') for name in names))
+        return sequential(partial(pa.RecordBatchReader.from_stream, used), names)
+    if frame.implementation.is_pyspark() or frame.implementation.is_pyspark_connect():
+        used = table.select([quoted(name, "`") for name in names])
+        return Table(Spark(used), lambda: first_rows([used.limit(HEAD_ROWS).toArrow()], names))
+    raise unsupported(table)
+
+
+def unsupported(table: Any) -> InputError:
+    cause = "must be a path, or a table of DuckDB, Polars, Dask, Spark, pandas or Arrow"
+    return InputError("source", f"{cause}, but got a {type(table).__name__}")
+
+
+def quoted(name: str, mark: str) -> str:
+    """A column's name as an SQL identifier, in which dots and stars mean nothing."""
+    return mark + name.replace(mark, 2 * mark) + mark
+
+
+def check_columns(names: Iterable[str], columns: Any) -> None:
+    for name in names:
+        if name not in columns:
+            raise InputError("source", f"has no column {name!r}. {choices(name, columns)}")
+
+
+def sequential(read: Callable[[], Iterable[Any]], names: list[str]) -> Table:
+    return Table(Sequential(lambda: frames(read(), names)), lambda: first_rows(read(), names))
+
+
+def frames(batches: Iterable[Any], names: list[str]) -> Iterator[pd.DataFrame]:
+    """These columns of each batch that has rows."""
+    for batch in batches:
+        if not len(batch):
+            continue
+        if isinstance(batch, pa.Table | pa.RecordBatch):
+            check_columns(names, batch.column_names)
+            batch = pa.table(batch.select(names))
+        elif not isinstance(batch, pd.DataFrame):
+            check_columns(names, batch.columns)
+            batch = {name: batch.get_column(name) for name in names}
+        else:
+            check_columns(names, batch.columns)
+            batch = batch[names]
+        yield inputs.as_frame("source", batch).reset_index(drop=True)
+
+
+def first_rows(batches: Iterable[Any], names: list[str]) -> pd.DataFrame | None:
+    return next(frames((batch[:HEAD_ROWS] for batch in batches), names), None)
+
+
+@dataclass(frozen=True)
+class Dask(Source[pd.DataFrame]):
+    table: Any
+
+    def total(self, summarise: Callable[[pd.DataFrame], Any]) -> Any:
+        import dask.bag
+
+        names = list(self.table.columns)
+
+        def of_partition(partition: pd.DataFrame) -> list[Any]:
+            return [total_of(map(summarise, frames([partition], names)))]
+
+        summaries = map(dask.delayed(of_partition), self.table.to_delayed())
+        # A bag would choose processes where no scheduler was set, and a table chooses threads.
+        scheduler = dask.base.get_scheduler(collections=[self.table])
+        return dask.bag.from_delayed(list(summaries)).fold(added).compute(scheduler=scheduler)
+
+
+@dataclass(frozen=True)
+class Spark(Source[pd.DataFrame]):
+    table: Any
+
+    def total(self, summarise: Callable[[pd.DataFrame], Any]) -> Any:
+        names = self.table.columns
+
+        def of_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            try:
+                summary = total_of(map(summarise, frames(gathered(batches), names)))
+            except InputError as error:
+                summary = error  # Spark would wrap it in an error of its own.
+            yield pa.record_batch({"summary": [pickle.dumps(summary)]})
+
+        def unpacked(row: Any) -> Any:
+            if isinstance(summary := pickle.loads(row.summary), InputError):
+                raise summary
+            return summary
+
+        return total_of(
+            map(unpacked, self.table.mapInArrow(of_partition, "summary binary").collect())
+        )
+
+
+def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's batches have 10,000 rows, which is too few for the work that each takes."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= BATCH_ROWS:
+            yield pa.Table.from_batches(waiting)
+            waiting = []
+    if waiting:
+        yield pa.Table.from_batches(waiting)
