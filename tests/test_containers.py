@@ -27,7 +27,7 @@ SAME_VALUES = {
         pd.Categorical(pd.to_datetime(DAYS)),
         ["2024-01-01", "2024-02-01T00:00:00"],
     ],
-    "times": [NOON, pl.Series(NOON), [own.tz_convert("Asia/Tokyo") for own in NOON]],
+    "times": [NOON, pl.Series(NOON), [each.tz_convert("Asia/Tokyo") for each in NOON]],
     "truths": [[True, False], ["true", "false"], ["TRUE", "FALSE"], [1, 0], pl.Series([1.0, 0.0])],
     "numbers": [[3, 7], [3.0, 7.0], ["3", "7.0"], [Decimal(3), Decimal("7.00")], pa.array([3, 7])],
     "accents": [["é", "b"], ["e\u0301", "b"], pa.array(["é", "b"]).dictionary_encode()],

@@ -33,6 +33,7 @@ from .labels import (
     Supervision,
 )
 from .labels.estimated import Estimated
+from .rows import Rows
 from .stats.witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 
 __all__ = [
@@ -68,6 +69,7 @@ __all__ = [
     "Pconf",
     "PlattScaling",
     "QuantileBins",
+    "Rows",
     "Sconf",
     "Sensitivity",
     "Smooth",

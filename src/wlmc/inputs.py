@@ -15,6 +15,8 @@ from wlmc.errors import InputError
 
 #: From here up, neighbouring whole numbers are one float.
 BEYOND_FLOATS = 2**53
+#: How far past 0 or 1 rounding can take a probability: eight steps of single precision.
+ROUNDING = 1e-6
 
 
 class Logits:
@@ -142,8 +144,9 @@ def probabilities(name: str, values: ColumnLike) -> Floats:
         return array  # A NaN fails both tests, so there is no row to look for.
     array = numbers(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
-    refuse_rows(name, ~((array >= 0) & (array <= 1)), "must lie in [0, 1]", array)
-    return array
+    inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
+    refuse_rows(name, ~inside, "must lie in [0, 1]", array)
+    return array.clip(0, 1)
 
 
 def binary(name: str, values: ColumnLike) -> Bools:
@@ -207,12 +210,12 @@ def check_aligned(named: Mapping[str, Any]) -> pd.Index | None:
         if len(values) != len(columns[first]):
             cause = f"has length {len(values)}, but {first} has length {len(columns[first])}"
             raise InputError(name, cause)
-        own = getattr(values, "index", None)
-        if not isinstance(own, pd.Index):
+        found = getattr(values, "index", None)
+        if not isinstance(found, pd.Index):
             continue
         if index is None:
-            indexed, index = name, own
-        elif not own.equals(index):
+            indexed, index = name, found
+        elif not found.equals(index):
             raise InputError(
                 name,
                 f"its pandas index differs from that of {indexed}, so the rows may not match. "

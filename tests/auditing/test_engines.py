@@ -14,7 +14,7 @@ import wlmc
 from benchmarks.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
 from wlmc.auditing import auditor
 from wlmc.groups import Grouped, membership
-from wlmc.io import delimited, typed
+from wlmc.io.formats import delimited, feather
 from wlmc.tables import atoms, spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -50,7 +50,7 @@ def test_a_digest_gives_the_audit_that_summing_each_row_does(regime, weight, mon
 @pytest.mark.parametrize("kind", ["csv", "parquet", "folder"])
 def test_a_file_in_batches_gives_the_audit_of_its_rows(kind, regime, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 200_000)
-    monkeypatch.setattr(typed, "BATCH_ROWS", 2_500)
+    monkeypatch.setattr(feather, "BATCH_ROWS", 2_500)
     path = tmp_path / f"t.{kind}"
     if kind == "csv":
         table().to_csv(path, index=False)

@@ -11,7 +11,7 @@ from support import drawn
 import wlmc
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.cli.main import METHODS
-from wlmc.cli.options import REGIME_HELP, REGIMES
+from wlmc.labels import REGIMES
 
 PAIRED = "--pair pair --prior {prior}"
 #: For each drawn regime: the attribute that is its --label column, and its flags.
@@ -42,13 +42,13 @@ def test_the_command_agrees_with_the_library_in_every_regime(regime, wlmc_comman
     assert found["mc"] == pytest.approx(expected.mc)
     assert found["p_value"] == expected.p_value
     assert [group["group"] for group in found["groups"]] == ["everyone", "g0=False", "g0=True"]
-    assert f"--regime {regime}" in REGIME_HELP
+    assert f"--regime {regime}" in wlmc_command("audit --help").stdout
 
 
 def test_samples_can_have_names(wlmc_command):
     scores, labels, _ = drawn("uu", 600)
     pd.DataFrame({"p": scores, "site": np.array(["North", "NA"])[labels.sample]}).to_csv("uu.csv")
-    line = "audit uu.csv --score p --sample site --regime uu --shares NA=0.2,north=0.8"
+    line = "audit uu.csv --score p --label site --regime uu --shares NA=0.2,north=0.8"
     line += f" --prior {labels.prior}"
     assert json.loads(wlmc_command(f"{line} --json").stdout)["mc"] == pytest.approx(
         wlmc.audit(scores, labels).mc
@@ -115,7 +115,7 @@ def test_apply_returns_every_cell_and_row_unchanged(wlmc_command, flags):
         ),
         ("fit scores.csv {} --output r.html --report r.html", "would overwrite"),
         ("audit scores.csv {} --report report.pdf", "end its name in .html"),
-        ("apply scores.csv scores.csv --output out.xlsx", "cannot be a workbook"),
+        ("apply scores.csv scores.csv --output out.ods", "cannot be a .ods file"),
         ("fit scores.csv {} --output link.csv", "would overwrite"),
         ("fit scores.csv {} --output nowhere/model.json", "there is no folder"),
         ("apply scores.csv scores.csv --output out.csv", "not a saved corrector"),
@@ -137,12 +137,12 @@ def test_a_model_fitted_on_percentages_reads_a_batch_of_low_ones(wlmc_command, t
 
 
 def test_output_that_fails_halfway_leaves_the_old_file(wlmc_command, flags, monkeypatch):
-    def full_disk(self, row):
+    def full_disk(*_):
         raise OSError(28, "No space left on device")
 
     wlmc_command(f"fit scores.csv {flags} --output model.json")
     Path("out.csv").write_text("old")
-    monkeypatch.setattr("wlmc.io.writing.Delimited.write", full_disk)
+    monkeypatch.setattr("wlmc.io.formats.delimited.without_quotes", full_disk)
     failed = wlmc_command("apply model.json scores.csv --output out.csv", exits=2)
     assert "No space left on device: 'out.csv'" in failed.stderr
     assert Path("out.csv").read_text() == "old"

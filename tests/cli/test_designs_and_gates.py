@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,3 +69,58 @@ def test_the_witnesses_can_be_chosen(name, family, survey, wlmc_command):
     line = f"audit survey.csv {CLEAN} --witnesses {name} --bins 4 --json"
     expected = wlmc.audit(survey["p"], wlmc.Clean(survey["y"]), survey[["g0"]], witnesses=family(4))
     assert json.loads(wlmc_command(line).stdout)["mc"] == pytest.approx(expected.mc)
+
+
+CONTRADICTED = "--regime noisy --false-positive-rate 0.4 --false-negative-rate 0"
+
+
+def test_neither_gate_passes_or_fails_contradicted_data(survey, wlmc_command):
+    for limit in (0, 1):
+        line = f"audit survey.csv {CLEAN} {CONTRADICTED} --fail-above {limit}"
+        assert "contradict" in wlmc_command(line, exits=4).stderr
+
+
+def test_contradicted_data_are_fitted_only_on_request(survey, wlmc_command):
+    line = f"fit survey.csv {CLEAN} {CONTRADICTED} --method platt --output m.json"
+    assert "--despite-contradictions" in wlmc_command(line, exits=4).stderr
+    assert not Path("m.json").exists()
+    assert "Warning" in wlmc_command(f"{line} --despite-contradictions").stderr
+    assert Path("m.json").exists()
+
+
+def test_a_row_of_no_weight_needs_no_label(survey, wlmc_command):
+    survey["w"] *= survey.index % 10 > 0
+    survey.to_csv("survey.csv", index=False)
+    survey.assign(y=(survey["y"] * 1).where(survey["w"] > 0)).to_csv("gaps.csv", index=False)
+    found, expected = (wlmc_command(f"audit {n}.csv {CLEAN} {DRAWN}") for n in ("gaps", "survey"))
+    assert found.stdout == expected.stdout
+    assert "row 2: a value is missing" in wlmc_command(f"audit gaps.csv {CLEAN}", exits=2).stderr
+
+
+def test_compare_gives_the_audits_warnings(survey, wlmc_command):
+    survey.assign(q=survey["p"] ** 2, w=np.where(survey.index, 1, 10**4)).to_csv("t.csv")
+    audit = wlmc_command(f"audit t.csv {CLEAN} --weight w --json").stdout
+    line = "compare t.csv --scores p,q --label y --regime clean --weight w"
+    assert json.loads(audit)["warnings"][0] in wlmc_command(line).output
+
+
+def test_a_check_on_the_fitted_rows_is_noticed(survey, wlmc_command):
+    wlmc_command(f"fit survey.csv {CLEAN} --method platt --output m.json")
+    survey.sample(frac=1, random_state=0).to_csv("same.csv", index=False)
+    survey.assign(p=survey["p"] ** 1.01).to_csv("other.csv", index=False)
+    assert "was fitted on" in wlmc_command("apply m.json same.csv --output o.csv").stderr
+    assert not wlmc_command("apply m.json other.csv --output o.csv").stderr
+
+
+def test_a_stratum_of_one_cluster_can_be_centred(survey, wlmc_command):
+    survey.loc[:3, "region"] = 9
+    survey.to_csv("survey.csv", index=False)
+    drawn = {"sample_weight": survey["w"], "clusters": survey["person"], "strata": survey["region"]}
+    expected = wlmc.audit(survey["p"], wlmc.Clean(survey["y"]), **drawn, lonely_strata="centre")
+    line = f"survey.csv --score p {DRAWN} --lonely-strata centre"
+    assert wlmc_command(f"audit {line} --label y --regime clean").stdout.strip() == repr(expected)
+    wlmc_command(f"fit {line} --label y --regime clean --method platt --output m.json")
+    printed = wlmc_command(f"choose {line} --budget 200 --output o.csv").stdout
+    plan = wlmc.choose_rows(survey["p"], budget=200, **drawn, lonely_strata="centre")
+    assert plan.attrs["forecast"] in printed and f"{DRAWN} --lonely-strata centre" in printed
+    np.testing.assert_allclose(pd.read_csv("o.csv")["chance"], plan["chance"])

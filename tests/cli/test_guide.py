@@ -17,9 +17,9 @@ def test_the_guides_commands_lead_to_a_better_score(wlmc_command):
     for line in "".join(code_blocks("docs/guide.md", "sh")).replace("\\\n", "").splitlines():
         printed = wlmc_command(line.removeprefix("wlmc ")).output
         if line.startswith("wlmc choose"):
-            chosen = pd.read_csv(path := line.split()[-1])
+            chosen = pd.read_excel(path := line.split()[-1], engine="calamine")
             chosen["checked"] = chosen["truth"].where(chosen["chosen"] == 1)
-            chosen.to_csv(path, index=False)
+            chosen.to_excel(path, index=False)
         elif line.startswith(("wlmc audit", "wlmc compare")):
             verdicts.append(" ".join(printed.split()[:3]))
     assert verdicts == [*["The scores are"] * 3, "No fault found", "calibrated is better"]

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pandas as pd
@@ -56,8 +57,14 @@ def test_the_wheel_is_typed_and_light(installed):
     assert required and not [line for line in required if any(name in line for name in HEAVY)]
 
 
+def test_the_conda_file_has_every_dependency_with_its_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    conda = re.findall(r"- (\S+)", (ROOT / "environment.yml").read_text().replace("-base", ""))
+    assert set(project["dependencies"]) <= set(conda)
+
+
 def test_help_imports_nothing_heavy(installed):
-    imported = shell("python -X importtime -m wlmc audit --help 2>&1", installed)
+    imported = shell("python -X importtime -m wlmc --help 2>&1", installed)
     assert "click" in imported and "numpy" not in imported
 
 
@@ -102,5 +109,5 @@ def test_the_worked_example_prints_what_its_pages_show(installed):
     script = shlex.quote(str(ROOT / "examples" / "diabetes.py"))
     from_python = shell(f"mkdir python; cd python; python {script}", installed)
     assert set(from_python.splitlines()) <= set(printed.splitlines())
-    ours, theirs = (pd.read_csv(installed / own / "corrected.csv") for own in (".", "python"))
+    ours, theirs = (pd.read_csv(installed / each / "corrected.csv") for each in (".", "python"))
     pd.testing.assert_frame_equal(ours, theirs)

@@ -9,10 +9,8 @@ import pytest
 
 import wlmc
 from benchmarks import agreement
-from wlmc.cli import streaming
-from wlmc.cli.commands import common
-from wlmc.io import delimited, typed
-from wlmc.tables import atoms
+from wlmc.cli.commands import audit, fit
+from wlmc.io.formats import delimited, feather
 
 COLUMNS = "--score p --groups site,member,age,children"
 REGIMES = [
@@ -28,7 +26,7 @@ REGIMES = [
 @pytest.fixture(autouse=True)
 def small_batches(wlmc_command, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 150_000)
-    monkeypatch.setattr(typed, "BATCH_ROWS", 1_500)
+    monkeypatch.setattr(feather, "BATCH_ROWS", 1_500)
     agreement.table().to_csv("long.csv", index=False)
 
 
@@ -37,8 +35,8 @@ def both_ways(wlmc_command, monkeypatch):
     def run(line, exits=0):
         whole = wlmc_command(line, exits)
         with monkeypatch.context() as patch:
-            patch.setattr(streaming, "SHORT", 100)
-            patch.setattr("wlmc.cli.commands.audit.read_rows", None)
+            patch.setattr(audit, "SHORT", 100)
+            patch.setattr(audit, "Loaded", None)
             return whole, wlmc_command(line, exits)
 
     return run
@@ -49,7 +47,7 @@ def test_an_audit_in_batches_is_the_same(regime, both_ways):
     whole, streamed = (
         json.loads(r.stdout) for r in both_ways(f"audit long.csv {COLUMNS} {regime} --json")
     )
-    tables = (pd.DataFrame(own["groups"]) for own in (whole, streamed))
+    tables = (pd.DataFrame(each["groups"]) for each in (whole, streamed))
     pd.testing.assert_frame_equal(*tables, rtol=1e-3, atol=1e-6)
     assert streamed["mc"] == pytest.approx(whole["mc"], abs=1e-9)
     assert (streamed["status"], streamed["warnings"]) == (whole["status"], whole["warnings"])
@@ -72,9 +70,10 @@ def test_what_the_first_batch_does_not_show_is_read_all_the_same(both_ways):
         ({"y": "2"}, "", "column 'y', row 5002: '2' is not 1/0"),
         ({"y": "2"}, "--positive 1", "column 'y', row 5002: '2' is a third value"),
         ({"w": "-1"}, "--weight w", "column 'w', row 5002: must not be negative"),
+        ({"y": ""}, "--weight w", "column 'y', row 5002: a value is missing"),
         ({"age": "old"}, "", "column 'age', row 5002: 'old' is not a number"),
         ({"children": "007"}, "--groups eta --categorical eta", "column 'eta': has .* identifier"),
-        ({}, "--percent", "--percent: no score is above 1"),
+        ({}, "--percent", "--percent: every score in 'p' lies in"),
     ],
 )
 def test_a_bad_cell_in_a_late_batch_is_named(change, flags, message, both_ways):
@@ -148,8 +147,8 @@ def test_what_needs_all_rows_at_once_has_a_limit(line, reason, wlmc_command):
 def test_too_many_combinations_for_batches_are_audited_whole(wlmc_command, monkeypatch):
     line = f"audit long.csv {COLUMNS} --regime clean --label y"
     whole = wlmc_command(line).stdout
-    monkeypatch.setattr(streaming, "SHORT", 100)
-    monkeypatch.setattr(atoms, "MAX_ATOMS", 100)
+    monkeypatch.setattr(audit, "SHORT", 100)
+    monkeypatch.setattr("wlmc.stats.sufficient.MOST_ENTRIES", 100)
     assert wlmc_command(line).stdout == whole
 
 
@@ -158,7 +157,8 @@ def test_too_many_combinations_for_batches_are_audited_whole(wlmc_command, monke
 def test_apply_in_batches_gives_the_librarys_scores(source, output, wlmc_command):
     agreement.table().astype({"site": "category"}).to_parquet("folder", partition_cols=["children"])
     wlmc_command(f"fit long.csv {COLUMNS} --regime clean --label y --output m.json")
-    assert not wlmc_command(f"apply m.json {source} --output {output}").stderr
+    warnings = wlmc_command(f"apply m.json {source} --output {output}").stderr
+    assert "was fitted on" in warnings and "never saw" not in warnings
     read = {".parquet": pd.read_parquet, ".feather": pd.read_feather}.get(Path(output).suffix)
     read = read or (lambda name: pd.read_csv(name, dtype=str, keep_default_na=False))
     found = pd.read_json(output, lines=True, dtype=False) if "json" in output else read(output)
@@ -184,7 +184,7 @@ def test_a_sample_keeps_pairs_together(wlmc_command):
 def test_a_sample_keeps_every_gold_label_and_stands_for_all_rows(wlmc_command, monkeypatch):
     taken = []
     monkeypatch.setattr(
-        "wlmc.cli.commands.fit.read_rows", lambda *a: taken.append(common.read_rows(*a)) or taken[0]
+        fit, "fit_or_stop", lambda *a, fit=fit.fit_or_stop: (taken.append(a[1]), fit(*a))
     )
     line = "fit long.csv --score p --groups member --regime gold --label checked --chance chance"
     wlmc_command(f"{line} --output m.json --max-rows 600")

@@ -36,7 +36,7 @@ def test_chosen_rows_go_straight_into_an_audit_in_one_round_or_two(crowd, wlmc_c
 
     wlmc_command(f"choose one.csv {choose} --chance chance --budget 200 --output two.csv")
     filled = fill_in("two.csv", truth)
-    assert list(filled) == [*table, "chosen", "chance", "checked"]
+    assert list(filled) == [*table, "draw_size", "chosen", "chance", "checked"]
     gold = f"two.csv {choose} --label checked --regime gold --chance chance"
     found = json.loads(wlmc_command(f"audit {gold} --json --check-errors --report r.html").stdout)
     expected = wlmc.audit(
@@ -129,12 +129,37 @@ def test_a_worker_is_the_same_with_a_decimal_point(crowd, wlmc_command):
     assert [row["annotator"] for row in found] == list("0123")
 
 
-def test_words_for_labels_and_few_gold_rows_still_give_a_check_and_a_report(crowd, wlmc_command):
+def test_words_for_labels_and_few_gold_rows_still_give_a_check_and_a_fit(crowd, wlmc_command):
     table, truth, votes = crowd
     words = {
-        name: np.where(own, "spam", "ham") for name, own in (("y", truth), ("j", votes["ann"]))
+        name: np.where(each, "spam", "ham") for name, each in (("y", truth), ("j", votes["ann"]))
     }
     table.assign(**words).assign(y=lambda t: t["y"][:40]).to_csv("few.csv", index=False)
     gold = "few.csv --score p --label y --regime gold --cheap j --positive spam"
     assert "errors were not found" in wlmc_command(f"audit {gold} --check-errors").stdout
-    assert "Fitted" in wlmc_command(f"fit {gold} --output m.json --report r.html").stdout
+    assert "Fitted" in wlmc_command(f"fit {gold} --output m.json").stdout
+    assert "too small" in wlmc_command(f"fit {gold} --output m.json --report r.html", 2).stderr
+
+
+def test_votes_may_have_a_row_for_each_item_and_worker(crowd, wlmc_command):
+    wide = crowd[0].rename_axis("task").reset_index()
+    long = wide.melt(["task", "p", "sex"], ["ann", "bob", "eve"], "worker", "vote")
+    long.fillna({"vote": "-1"}).sort_values("task").to_csv("long.csv", index=False)
+    common = "--score p --groups sex --regime annotators"
+    expected = wlmc_command(f"audit crowd.csv {common} --label ann,bob,eve").stdout
+    line = f"audit long.csv {common} --label vote --workers worker --item task"
+    assert "name it with --abstain" in wlmc_command(line, exits=2).stderr
+    assert wlmc_command(f"{line} --abstain -1").stdout == expected
+    long.loc[4000, "p"] = 0.123
+    long.to_csv("long.csv", index=False)
+    assert "column 'p', row 4002: differs from an earlier row" in wlmc_command(line, 2).stderr
+
+
+def test_an_annotator_need_never_give_the_positive_word(crowd, wlmc_command):
+    table = crowd[0].assign(rare=np.where(np.arange(4000) < 5, "no", None))
+    table.to_csv("crowd.csv", index=False)
+    table.replace({"yes": "sick", "no": "well"}).to_csv("words.csv", index=False)
+    line = "--score p --label ann,bob,rare --regime annotators"
+    expected = wlmc_command(f"audit crowd.csv {line}").stdout
+    assert wlmc_command(f"audit words.csv {line} --positive sick").stdout == expected
+    assert "never holds 'ill'" in wlmc_command(f"audit words.csv {line} --positive ill", 2).stderr

@@ -303,11 +303,12 @@ class Corrector(BaseEstimator, ABC):
               p  calibrated
         0  0.95        0.25
         """
-        from wlmc.io.predicting import Scorer, with_predictions  # Arrow is slow to import.
+        from wlmc.io.engines import Predictor, with_predictions  # Arrow is slow to import.
 
         self._check_fitted()
-        scorer = Scorer(self.predict, self.group_columns_, score, column, logits, self.fitted_on_)
-        return with_predictions(source, scorer, output)
+        groups = self.group_columns_
+        predictor = Predictor(self.predict, groups, score, column, logits, self.fitted_on_)
+        return with_predictions(source, predictor, output)
 
     def was_fitted_on(self, scores: ColumnLike) -> bool:
         """Say whether these are the very scores that `fit` had, on which any check flatters it.

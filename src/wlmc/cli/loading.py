@@ -1,185 +1,141 @@
-"""From a file and flags to the library's arguments, and its errors back to the user's words."""
+"""From a file's rows to the library's arguments, for a whole table or a batch at a time."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
 
-import click
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+import wlmc
 from wlmc import inputs
-from wlmc.arrays import Floats
-from wlmc.errors import InputError
-from wlmc.io import values
-from wlmc.io.reading import TableFile, table_file
-from wlmc.io.table import Dialect, Table, loosely
-from wlmc.labels.design import check_each_weight
-from wlmc.text import printable
-
-RATES = ("label_frequency", "false_positive_rate", "false_negative_rate")
-REGIME_FLAGS = (
-    "design",
-    "prior",
-    "shares",
-    "matrix",
-    "pair",
-    "min_confidence",
-    "cheap",
-    "chance",
-    "workers",
-    *RATES,
-)
-OTHER_FLAGS = ("groups", "depth", "min_size", "level", "budget", "scores")
-#: The flag that names the column of each part of the sampling design.
-DRAWN_FLAGS = {"sample_weight": "weight", "clusters": "cluster", "strata": "stratum"}
+from wlmc.cli import votes
+from wlmc.cli.regimes import SEVERAL_COLUMNS, YES_OR_NO, Field
+from wlmc.cli.request import Request, in_users_words, scale_of
+from wlmc.io import columns, values
+from wlmc.io.columns import Profile, Reader
+from wlmc.io.scores import Scores, on_their_scales
+from wlmc.io.table import Table
+from wlmc.labels.arguments import Holds
 
 
-def flag(argument: str) -> str:
-    return "--" + argument.replace("_", "-")
+def key(argument: str, name: str = "") -> str:
+    """A column's name in a frame. A group keeps its own, which never starts with a space."""
+    return f" {argument} {name}"
 
 
-def warn(text: str) -> None:
-    click.echo(f"Warning: {printable(text)}", err=True)
+ROW = key("row")
 
 
-def opened(path: Path, flags: dict[str, Any]) -> AbstractContextManager[TableFile]:
-    delimiter = {"\\t": "\t", "tab": "\t"}.get(flags["delimiter"], flags["delimiter"])
-    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
-        raise InputError("--delimiter", "must be one ASCII character, or the word tab")
-    others = (flags[name] for name in ("decimal", "encoding", "skip_rows", "sheet"))
-    return table_file(path, Dialect(delimiter, *others), warn)
+class Loader:
+    """Reads the requested columns as frames, with a column for each role that one plays.
+
+    It is for the whole ``table`` if one is given, and otherwise for the file's batches.
+    """
+
+    def __init__(self, request: Request, table: Table | None = None) -> None:
+        self.request, self.regime, header = request, request.regime, request.file.header
+        scale = scale_of(request.flags) or "probability"
+        self.scores = [Scores(name, scale) for name in request.scores]
+        if table is not None and len(self.scores) > 1:
+            self.scores = on_their_scales(table, request.scores, scale)
+
+        as_text = [name for name in request.groups if header.find(name) in request.categorical]
+        inferred = [name for name in request.groups if name not in as_text]
+        signals = self.regime.names_of(Holds.SIGNALS)
+        coded = [] if request.coding.no else self.regime.names_of(*YES_OR_NO)
+        unknown = [name for name in inferred if not columns.is_float(header, name)]
+        batches = request.file.batches if table is None else lambda _: [table]
+        self.profile = Profile(header, batches, [*unknown, *signals, *coded])
+        self.coding = self.profile.completed(request.coding, coded) if coded else request.coding
+
+        self.readers: dict[str, Reader] = {key("scores", read.name): read for read in self.scores}
+        self.readers |= {name: partial(values.names, name=name) for name in as_text}
+        self.readers |= {name: self.profile.group(name) for name in inferred}
+        for argument, holds, names in request.fields:
+            self.readers |= {key(argument, name): self._reader(holds, name) for name in names}
+
+    def _reader(self, holds: Holds, name: str) -> Reader:
+        if holds in YES_OR_NO:
+            return partial(values.flags, name=name, coding=self.coding)
+        if holds in (Holds.IDENTIFIERS, Holds.VOTERS):
+            return partial(values.identifiers, name=name)
+        if holds is Holds.CATEGORIES:
+            return partial(values.named_like, name=name, keys=self.regime.categories)
+        if holds is Holds.SIGNALS:
+            return self.profile.signal(name, self.coding)
+        return partial(values.numbers, name=name)
+
+    def frames(self, batches: Iterable[Table]) -> Iterator[pd.DataFrame]:
+        for table in filter(len, batches):
+            with table.naming_rows():
+                found = {name: read(table) for name, read in self.readers.items()}
+                self._check_rows(found)
+            yield pd.DataFrame(found | {ROW: table.row_numbers}, copy=False)
+        for scores in self.scores:
+            scores.check()
+
+    def _check_rows(self, found: dict[str, Any]) -> None:
+        """The library checks these too, but cannot say in which row of a file of batches."""
+        counted: Any = True
+        if (name := self.request.flags["weight"]) is not None:
+            weights = inputs.numbers(name, found[key("sample_weight", name)])
+            inputs.refuse_rows(name, weights < 0, "must not be negative", weights)
+            counted = weights > 0
+        for argument, holds, (name, *_) in self.regime.fields[:1]:
+            if holds in (Holds.BINARY, Holds.PROBABILITIES, Holds.CATEGORIES):
+                is_gap = np.asarray(pd.isna(found[key(argument, name)]))
+                inputs.refuse_rows(name, is_gap & counted, "a value is missing")
+
+    def arguments(self, frame: pd.DataFrame, fields: Sequence[Field]) -> dict[str, Any]:
+        found = {}
+        for argument, holds, names in fields:
+            table = frame[[key(argument, name) for name in names]].set_axis(names, axis=1)
+            found[argument] = table if holds in SEVERAL_COLUMNS else table[names[0]]
+        return found
+
+    def labels(self, frame: pd.DataFrame) -> wlmc.Supervision:
+        with self.in_users_words(frame):
+            return self.regime.kind(
+                **self.arguments(frame, self.regime.fields), **self.regime.settings
+            )
+
+    def in_users_words(self, frame: pd.DataFrame) -> AbstractContextManager[None]:
+        return in_users_words(self.request.flags, self.request.places, frame[ROW])
 
 
-@contextmanager
-def in_users_words(table: Table, flags: dict[str, Any]) -> Iterator[None]:
-    """Name flags, columns and the file's rows, where the library names arguments and positions."""
-    try:
-        yield
-    except InputError as error:
-        name = error.argument
-        # The engine's own columns start with a space, and stand for those that the flags name.
-        if (own := re.fullmatch(r"column ' (\w+)'", name)) and flags.get(own[1]):
-            raise InputError(f"column {flags[own[1]]!r}", error.cause) from None
-        if name.startswith(("--", "column ", str(table.path))):
-            raise
-        if found := re.fullmatch(r"(?:groups|cheap|votes|scores)\[(.*)\]", name, re.DOTALL):
-            name = f"column {found[1]}"
-        elif name == "chance" and error.row is not None:
-            name = f"column {flags['chance']!r}"
-        elif flags.get(DRAWN_FLAGS.get(name, "")):
-            name = f"column {flags[DRAWN_FLAGS[name]]!r}"
-        elif table.matching(name) and (error.row is not None or name not in flags):
-            name = f"column {name!r}"
-        elif name in (*REGIME_FLAGS, *OTHER_FLAGS, "draws"):
-            name = flag("level" if name == "draws" else name)
-        elif "label" in flags:
-            name = f"column {flags['label']!r}"
-        row = "" if error.row is None else f", row {table.row_numbers[error.row]}"
-        cause = re.sub("|".join(RATES), lambda rate: flag(rate[0]), error.cause)
-        raise InputError(name + row, cause) from None
-
-
-def listed(table: Table, given: Sequence[str]) -> list[str]:
-    """Names from a repeatable flag. One that is a column's whole name may hold commas."""
-    parts = [
-        part for text in given for part in ([text] if table.matching(text) else text.split(","))
-    ]
-    return list(dict.fromkeys(part.strip() for part in parts if part.strip()))
-
-
-@dataclass
-class Scores:
-    """Reads a column of scores as probabilities, from one batch or from several.
+class Loaded:
+    """A whole table, as the library's arguments.
 
     Attributes
     ----------
-    scale : "probability", "percent" or "logit".
-    as_in_fitting : whether the scale is known from a corrector, and was not typed.
+    columns : the arguments of the regime that have a value for each row.
+    design : the keywords that say how the rows were drawn, such as ``sample_weight``.
     """
 
-    name: str
-    scale: str
-    as_in_fitting: bool = False
-    largest: float = 0.0
+    def __init__(self, request: Request, table: Table) -> None:
+        self.request, loader = request, Loader(request, table)
+        [frame] = loader.frames([table])
+        self.scales = {scores.name: scores.scale for scores in loader.scores}
+        self.columns, self.row_numbers = loader.arguments(frame, request.regime.fields), frame[ROW]
+        if (item := request.flags.get("item")) is not None:
+            named = {name: name for name in request.groups}
+            named |= {key("scores", name): name for name in request.scores}
+            named |= {key(argument, name): name for argument, _, (name,) in request.design}
+            with table.naming_rows():
+                items = votes.Items(item, frame[key("item", item)])
+                items.check_constant(frame[list(named)].rename(columns=named))
+            self.columns = items.side_by_side(self.columns)
+            frame = frame[items.is_first].reset_index(drop=True)
+            self.row_numbers = frame[ROW]
+        self.scores = {name: frame[key("scores", name)] for name in request.scores}
+        self.groups = frame[request.groups]
+        self.design = loader.arguments(frame, request.design)
+        self.design["lonely_strata"] = request.flags["lonely_strata"]
 
-    @classmethod
-    def of(cls, flags: dict[str, Any], name: str) -> Self:
-        if flags["percent"] and flags["logits"]:
-            raise InputError("--logits", "cannot be given with --percent")
-        scale = "percent" if flags["percent"] else "logit" if flags["logits"] else "probability"
-        return cls(name, scale)
+    def labels(self) -> wlmc.Supervision:
+        return self.request.regime.kind(**self.columns, **self.request.regime.settings)
 
-    def of_batch(self, table: Table) -> Floats:
-        scores = values.numbers(table, self.name)
-        self.largest = max(self.largest, float(scores.max()))
-        if self.scale != "probability" and values.has_percent_signs(table, self.name):
-            if not (self.as_in_fitting and self.scale == "percent"):
-                given = "--percent" if self.scale == "percent" else "--logits"
-                raise InputError(given, "the scores have a % sign, which is enough: leave it out")
-        elif self.scale == "percent":
-            scores = (scores / 100).round(15)
-        elif self.scale == "logit":
-            scores = expit(scores)
-        elif np.count_nonzero(scores < 0) > 1:
-            cause = f"{scores[scores < 0][0]:g} is below 0. If the scores are logits, add --logits"
-            inputs.refuse_rows(self.name, scores < 0, cause)
-        elif scores.min() >= 0 and scores.max() <= 100 and np.count_nonzero(scores > 1) > 1:
-            cause = f"{scores[scores > 1][0]:g} is above 1. If the scores are percentages, add "
-            inputs.refuse_rows(self.name, scores > 1, cause + "--percent")
-        return inputs.probabilities(self.name, scores)
-
-    def check(self) -> None:
-        """Once all the batches have been read."""
-        if self.scale == "percent" and self.largest <= 1 and not self.as_in_fitting:
-            cause = "no score is above 1. If they are fractions, leave it out"
-            raise InputError("--percent", cause)
-
-
-def scores_from(table: Table, name: str, flags: dict[str, Any]) -> Floats:
-    """From a whole table."""
-    reader = Scores.of(flags, name)
-    scores = reader.of_batch(table)
-    reader.check()
-    return scores
-
-
-def group_names(
-    table: Table, flags: dict[str, Any], scores: list[str]
-) -> tuple[list[str], list[str]]:
-    """The group columns, and those of them whose numbers are codes."""
-    names, categorical = (listed(table, flags[key]) for key in ("groups", "categorical"))
-    labels = [table.matching(name) for name in listed(table, [flags["label"]])]
-    for name in [*scores, *names]:
-        if table.matching(name) and table.matching(name) in labels:
-            raise InputError("--label", f"{name!r} cannot also be the score or a group")
-    as_text = {loosely(name) for name in categorical}
-    for name in as_text - {loosely(name) for name in names}:
-        raise InputError("--categorical", f"{name!r} is not one of --groups")
-    return names, [name for name in names if loosely(name) in as_text]
-
-
-def groups_from(table: Table, flags: dict[str, Any], scores: list[str]) -> pd.DataFrame:
-    names, as_text = group_names(table, flags, scores)
-    columns = {
-        name: (values.names if name in as_text else values.numbers_or_names)(table, name)
-        for name in names
-    }
-    return pd.DataFrame(columns, index=range(len(table.filled)), copy=False)
-
-
-def weights_from(table: Table, name: str) -> Floats:
-    return check_each_weight(name, values.numbers(table, name))
-
-
-def drawn_from(table: Table, flags: dict[str, Any]) -> dict[str, Any]:
-    """The sampling design, as the library's keywords."""
-    return {
-        argument: (values.numbers if own == "weight" else values.names)(table, flags[own])
-        for argument, own in DRAWN_FLAGS.items()
-        if flags[own] is not None
-    }
+    def in_users_words(self) -> AbstractContextManager[None]:
+        return in_users_words(self.request.flags, self.request.places, self.row_numbers)

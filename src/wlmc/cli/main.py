@@ -10,8 +10,6 @@ from wlmc.cli import options, terminal
 from wlmc.errors import InputError
 from wlmc.text import printable
 
-# 1 is left to Python's own failures, so that a crash is never taken for a verdict.
-BAD_INPUT, FAULT_FOUND, CANNOT_TELL = 2, 3, 4
 METHODS = ("multicalibrator", "wlmc", "platt", "temperature", "histogram")
 
 
@@ -19,18 +17,32 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         terminal.print_anything()
         try:
-            with terminal.cleaning_up_when_stopped():
+            with terminal.cleaning_up_when_stopped(), terminal.showing_warnings():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
-            sys.exit(BAD_INPUT)
+            sys.exit(terminal.BAD_INPUT)
+
+
+class RegimeCommand(click.Command):
+    """Takes its other flags, and their help, from the regimes' declarations.
+
+    That imports the library, so it waits until this command is used. `wlmc --help` stays instant.
+    """
+
+    def make_context(self, *arguments: Any, **named: Any) -> click.Context:
+        from wlmc.cli import regimes
+
+        if self.epilog is None:
+            after = [parameter.name for parameter in self.params].index("label") + 1
+            self.params[after:after], self.epilog = regimes.options(), regimes.described()
+        return super().make_context(*arguments, **named)
 
 
 @click.group(
     cls=Commands,
-    epilog=options.REGIME_HELP,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="wlmc")
@@ -48,17 +60,18 @@ def main() -> None:
       wlmc compare scores.csv --scores old,new (the options of audit)
       wlmc apply model.json new.csv --output corrected.csv
 
-    Exit codes: 0 done, 2 bad input, 3 a fault above --fail-above or --pass-below,
-    4 the data cannot settle --pass-below.
+    wlmc audit --help describes each kind of label. Exit codes: 0 done, 2 bad input, 3 a fault
+    above --fail-above or --pass-below, 4 the data contradict the assumptions of a gate or a fit,
+    or cannot settle --pass-below.
     """
 
 
-@main.command(epilog=options.REGIME_HELP)
+@main.command(cls=RegimeCommand)
 @click.argument("table", type=options.TABLE)
 @options.score
 @options.label
 @options.columns
-@options.regime
+@options.item
 @options.drawn
 @options.inference
 @click.option("--sensitivity", is_flag=True, help="Also say how much each assumption matters.")
@@ -71,7 +84,8 @@ def main() -> None:
     "--fail-above",
     type=options.FRACTION,
     metavar="ECE",
-    help="Exit with code 3 if a group's ECE is significantly above this. 0 fails on any fault.",
+    help="Exit with code 3 if a group's ECE is significantly above this, and 4 if the data "
+    "contradict the assumptions. 0 fails on any fault.",
 )
 @click.option(
     "--pass-below",
@@ -83,30 +97,29 @@ def main() -> None:
 @click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
 @options.file_format
 @options.held_rows
-def audit(table: Path, fail_above: float | None, pass_below: float | None, **flags: Any) -> None:
+def audit(table: Path, **flags: Any) -> None:
     """Say whether the scores are miscalibrated, and for whom."""
     from wlmc.cli.commands import audit as command
 
-    result = command.audit(table, **flags)
-    if fail_above is not None and (result.faults["ece_low"] >= fail_above).any():
-        click.echo(f"Failed: a group's ECE is significantly above {fail_above:g}.", err=True)
-        sys.exit(FAULT_FOUND)
-    if pass_below is not None:
-        click.echo(printable(command.gate_message(result, pass_below)), err=True)
-        sys.exit({True: 0, False: FAULT_FOUND, None: CANNOT_TELL}[result.within(pass_below)])
+    command.audit(table, **flags)
 
 
-@main.command(epilog=options.REGIME_HELP)
+@main.command(cls=RegimeCommand)
 @click.argument("table", type=options.TABLE)
 @options.score
 @options.label
 @options.columns
-@options.regime
+@options.item
 @options.drawn
 @click.option(
     "--method", type=click.Choice(METHODS), default=METHODS[0], help="The first by default."
 )
 @click.option("--monotone", is_flag=True, help="Keep the order of scores within the same groups.")
+@click.option(
+    "--despite-contradictions",
+    is_flag=True,
+    help="Fit even if the data contradict the assumptions. The result may harm the scores.",
+)
 @click.option("--output", required=True, type=options.OUTPUT, help="The corrector, as JSON.")
 @click.option("--json", "as_json", is_flag=True, help="Print what was done as one object.")
 @click.option("--report", type=options.OUTPUT, help="Write a before and after, as one HTML file.")
@@ -141,7 +154,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
     command.apply(model, table, **flags)
 
 
-@main.command(epilog=options.REGIME_HELP)
+@main.command(cls=RegimeCommand)
 @click.argument("table", type=options.TABLE)
 @click.option(
     "--scores",
@@ -152,7 +165,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
 )
 @options.label
 @options.columns
-@options.regime
+@options.item
 @options.drawn
 @options.inference
 @options.file_format
@@ -169,6 +182,7 @@ def compare(table: Path, **flags: Any) -> None:
 @options.score
 @options.cheap
 @options.columns
+@options.drawn
 @click.option("--budget", required=True, type=click.IntRange(1), help="How many rows to choose.")
 @click.option(
     "--label",

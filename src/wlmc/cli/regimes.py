@@ -1,191 +1,183 @@
-"""From a table and a regime's flags to its labels."""
+"""The flags of the regimes, and their help, from what each regime declares of itself."""
 
 import inspect
 import re
+import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
-import numpy as np
-import pandas as pd
+import click
 
-from wlmc import inputs
-from wlmc import labels as supervision
-from wlmc.arrays import Floats
-from wlmc.cli.loading import DRAWN_FLAGS, RATES, REGIME_FLAGS, flag, listed
-from wlmc.cli.options import REGIMES
+import wlmc
+from wlmc.cli.options import flag
 from wlmc.errors import InputError
-from wlmc.io import values
-from wlmc.io.table import Table
-from wlmc.labels.estimated import Estimated, Stated
-from wlmc.labels.gold.labels import check_chances
+from wlmc.io.table import Header
+from wlmc.labels import REGIMES
+from wlmc.labels.arguments import Argument, Holds, arguments_of
 
-#: The columns that `wlmc choose` adds.
-CHOSEN, CHANCE = "chosen", "chance"
+SEVERAL_COLUMNS = (Holds.VOTES, Holds.VOTERS, Holds.SIGNALS)
+YES_OR_NO = (Holds.BINARY, Holds.BINARY_WITH_GAPS, Holds.VOTES)
+METAVARS = dict.fromkeys(SEVERAL_COLUMNS, "COLUMN,...") | {
+    Holds.RATE: "RATE|COLUMN",
+    Holds.SHARE: "SHARE",
+    Holds.NUMBER: "NUMBER",
+    Holds.SHARES: "NAME=SHARE,...",
+    Holds.MATRIX: "NAME=P:N,...",
+    Holds.CHOICE: "NAME",
+}
+#: In a docstring of numpydoc's style, a parameter's name and the lines that describe it.
+PARAMETER = re.compile(r"^(\w+) : .*\n((?: +.*\n)+)", re.MULTILINE)
 
 
-def stated_from(argument: str, text: str) -> Stated | None:
-    """From ``0.24``, ``72/300`` or ``0.24+-0.01``. None for anything else."""
-    counts = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
-    try:
-        value, *error = map(
-            float, counts.groups() if counts else re.split(r"\+/?-|±", text, maxsplit=1)
+def descriptions(regime: type) -> dict[str, str]:
+    found = PARAMETER.findall(inspect.getdoc(regime) or "")
+    return {name: " ".join(text.replace("`", "").split()) for name, text in found}
+
+
+def flag_arguments() -> dict[str, Argument]:
+    """Of all regimes, but for each one's first, which is --label."""
+    return {found.name: found for kind in REGIMES.values() for found in arguments_of(kind)[1:]}
+
+
+def options() -> list[click.Parameter]:
+    choice = click.Choice(list(REGIMES), case_sensitive=False)
+    kind_of_label = "The kind of label: one of those below."
+    found: list[click.Parameter] = [
+        click.Option(["--regime"], required=True, type=choice, metavar="NAME", help=kind_of_label)
+    ]
+    for name, argument in flag_arguments().items():
+        users = defaultdict(list)
+        for regime, kind in REGIMES.items():
+            if name in (found.name for found in arguments_of(kind)[1:]):
+                users[descriptions(kind).get(name, "")].append(regime)
+        found.append(
+            click.Option(
+                [flag(name)],
+                type=float if argument.holds is Holds.NUMBER else str,
+                multiple=argument.holds in SEVERAL_COLUMNS,
+                metavar=METAVARS.get(argument.holds, "COLUMN"),
+                help=" ".join(f"In {', '.join(names)}: {text}" for text, names in users.items()),
+            )
         )
-    except ValueError:
-        return None
-    try:
-        if counts:
-            return Estimated.from_counts(int(value), int(error[0]))
-        return Estimated(value, *error) if error else value
-    except InputError as wrong:
-        raise InputError(
-            flag(argument), f"in {text!r}, the {wrong.argument} {wrong.cause}"
-        ) from None
-
-
-def prior_from(text: str) -> Stated:
-    if (prior := stated_from("prior", text)) is None:
-        raise InputError("--prior", f"cannot read {text!r}. Write 0.24, 72/300 or 0.24+-0.01")
-    return prior
-
-
-def rate_from(table: Table, argument: str, text: str) -> Stated | Floats:
-    if (rate := stated_from(argument, text)) is not None:
-        return rate
-    return np.asarray(inputs.probabilities(text, values.numbers(table, text)))
-
-
-def entries(argument: str, text: str) -> dict[str, Any]:
-    """``a=1,b=2`` by name, or ``1,2`` by position. An entry of the matrix is two numbers."""
-    found: dict[str, Any] = {}
-    for position, entry in enumerate(text.split(",")):
-        name, _, numbers = entry.rpartition("=")
-        row = [stated_from(argument, number) for number in numbers.split(":")]
-        if None in row:
-            example = "north=0.8,south=0.2" if argument == "shares" else "yes=0.9:0.2,no=0.1:0.8"
-            raise InputError(flag(argument), f"cannot read {entry!r}. Write {example}")
-        if (name := name.strip() or str(position)) in found:
-            raise InputError(flag(argument), f"names {name!r} twice")
-        found[name] = row[0] if len(row) == 1 else row
     return found
 
 
-def named_like(table: Table, column: str, keys: Sequence[str]) -> pd.Series:
-    """A column's cells, each spelled as the key that it matches."""
-    codes, cells = values.distinct(table, column)
-    spelled = values.spellings(pd.Series(keys, dtype=cells.dtype), ".")
-    matches = values.spellings(cells, table.dialect.decimal).map(
-        dict(zip(spelled, keys, strict=True))
+def assumed(regime: type) -> int:
+    return sum(argument.required for argument in arguments_of(regime)[1:])
+
+
+def described() -> str:
+    """The regimes that need the least come first."""
+    # click leaves a paragraph's lines as they are if it starts with \b.
+    lines = ["\b", "Regimes, and what the --label column holds in each:"]
+    for name, kind in sorted(REGIMES.items(), key=lambda item: (assumed(item[1]), item[0])):
+        summary = (inspect.getdoc(kind) or "").partition("\n")[0]
+        label = descriptions(kind).get(arguments_of(kind)[0].name, "")
+        lines += textwrap.wrap(f"  {name}: {summary} Label: {label}", 76, subsequent_indent=" " * 4)
+        lines += [f"      --regime {name} {usage}".rstrip() for usage in kind.usage]
+    return "\n".join(lines) + (
+        "\n\nA prior, share or rate that was itself estimated can be a count, as in 72/300, or "
+        "have its standard error, as in 0.24+-0.01. Its error is then counted."
     )
-    named = cells.where(cells.isin(keys) | matches.isna(), matches).mask(cells == "")
-    merged, names = pd.factorize(named)
-    return pd.Series(pd.Categorical.from_codes(merged[codes], names))
 
 
-def signal_names(table: Table, flags: dict[str, Any]) -> list[str]:
-    names = listed(table, flags["cheap"])
-    for name in names:
-        if table.matching(name) and table.matching(name) == table.matching(flags["label"]):
-            cause = f"{name!r} holds the gold labels, so it cannot be cheap too"
-            raise InputError("--cheap", cause)
-    return names
+class Field(NamedTuple):
+    """An argument of the library's that the file's columns ``names`` give."""
+
+    argument: str
+    holds: Holds
+    names: Sequence[str]
 
 
-def signals_from(table: Table, flags: dict[str, Any]) -> pd.DataFrame | None:
-    names = signal_names(table, flags)
-    signals = {name: values.signal(table, name, flags["positive"]) for name in names}
-    return pd.DataFrame(signals) if signals else None
+@dataclass(frozen=True)
+class Regime:
+    """A regime as the flags state it: its class, its columns, and its other arguments."""
+
+    kind: type[wlmc.Supervision]
+    fields: Sequence[Field]
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, flags: dict[str, Any], header: Header) -> Self:
+        kind, with_regime = REGIMES[flags["regime"]], f"with --regime {flags['regime']}"
+        label, *others = arguments_of(kind)
+        taken = {argument.name for argument in others}
+        taken |= {"positive", "abstain"} if label.holds in YES_OR_NO else set()
+        taken |= {"item"} if label.holds is Holds.VOTES else set()
+        for name in (*flag_arguments(), "positive", "abstain", "item"):
+            if name not in taken and flags.get(name) not in (None, ()):
+                raise InputError(flag(name), f"has no meaning {with_regime}")
+        is_several = label.holds in SEVERAL_COLUMNS
+        names = listed(header, [flags["label"]]) if is_several else []
+        fields, settings = [Field(label.name, label.holds, names or [flags["label"]])], {}
+        for argument in others:
+            name, holds, given = argument.name, argument.holds, flags.get(argument.name)
+            if given in (None, ()):
+                if argument.required:
+                    raise InputError(flag(name), f"is needed {with_regime}. See --help")
+            elif holds in SEVERAL_COLUMNS:
+                fields.append(Field(name, holds, listed(header, given) or given))
+            elif (value := setting(argument, given)) is not None:
+                settings[name] = value
+            else:
+                fields.append(Field(name, holds, [given]))
+        return cls(kind, fields, settings)
+
+    @property
+    def categories(self) -> list[str]:
+        """The values that its shares or its matrix name."""
+        return [key for value in self.settings.values() if isinstance(value, dict) for key in value]
+
+    def names_of(self, *holds: Holds) -> list[str]:
+        return [name for field in self.fields if field.holds in holds for name in field.names]
 
 
-def check_chosen(table: Table, flags: dict[str, Any], y: Floats) -> None:
-    """A table from `wlmc choose` must use its own chances, and have all of its labels."""
-    if table.matching(CHOSEN) and table.matching(CHANCE):
-        if flags["chance"] is None:
-            cause = f"is needed, as these rows were not chosen evenly. Add --chance {CHANCE}"
-            raise InputError("--chance", cause)
-        cause = "was chosen, but has no label. Leaving chosen rows out would bias the result"
-        inputs.refuse_rows(flags["label"], values.flags(table, CHOSEN) & np.isnan(y), cause)
+def listed(header: Header, given: Sequence[str]) -> list[str]:
+    """Names from a repeatable flag. One that is a column's whole name may hold commas."""
+    lists = ([text] if header.matching(text) else text.split(",") for text in given)
+    return list(dict.fromkeys(name.strip() for names in lists for name in names if name.strip()))
 
 
-def chances_in(table: Table, name: str) -> Floats:
-    chance = inputs.probabilities(name, values.numbers(table, name))
-    check_chances(chance, name)
-    return chance
+def setting(argument: Argument, text: Any) -> Any:
+    """The value that a flag states for all rows. None if it names a column."""
+    if argument.holds in (Holds.SHARES, Holds.MATRIX):
+        return entries(argument, text)
+    if argument.holds in (Holds.SHARE, Holds.RATE):
+        share = share_from(argument, text)
+        if share is None and argument.holds is Holds.SHARE:
+            cause = f"cannot read {text!r}. Write 0.24, 72/300 or 0.24+-0.01"
+            raise InputError(flag(argument.name), cause)
+        return share
+    return None if argument.per_row else text
 
 
-def chances_from(table: Table, flags: dict[str, Any], y: Floats) -> Floats | None:
-    check_chosen(table, flags, y)
-    return None if flags["chance"] is None else chances_in(table, flags["chance"])
+def share_from(argument: Argument, text: str) -> float | wlmc.Estimated | None:
+    """From ``0.24``, ``72/300`` or ``0.24+-0.01``. None for anything else."""
+    try:
+        if counts := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text):
+            return wlmc.Estimated.from_counts(int(counts[1]), int(counts[2]))
+        value, *error = map(float, re.split(r"\+/?-|±", text, maxsplit=1))
+        return wlmc.Estimated(value, *error) if error else value
+    except InputError as wrong:
+        cause = f"in {text!r}, the {wrong.argument} {wrong.cause}"
+        raise InputError(flag(argument.name), cause) from None
+    except ValueError:
+        return None
 
 
-def rate_columns(flags: dict[str, Any]) -> dict[str, str]:
-    """The rates that name a column."""
-    given = {name: flags[name] for name in RATES if flags[name] is not None}
-    return {name: text for name, text in given.items() if stated_from(name, text) is None}
-
-
-def columns_used(table: Table, flags: dict[str, Any]) -> list[str]:
-    """All that the flags of `wlmc audit`, `fit` or `compare` name."""
-    checked_flags(flags)
-    single = (flags.get(name) for name in ("score", "pair", "chance", *DRAWN_FLAGS.values()))
-    names = [*filter(None, single), *rate_columns(flags).values()]
-    names += (
-        listed(table, [flags["label"]]) if flags["regime"] == "annotators" else [flags["label"]]
-    )
-    for name in ("scores", "groups", "cheap", "workers"):
-        names += listed(table, flags.get(name, ()))
-    from_choosing = flags["regime"] == "gold" and table.matching(CHOSEN) and table.matching(CHANCE)
-    return [*names, CHOSEN, CHANCE] if from_choosing else names
-
-
-def checked_flags(flags: dict[str, Any]) -> dict[str, Any]:
-    """The regime's flags that were given, once all are known to suit it."""
-    regime = flags["regime"]
-    kind, holds = REGIMES[regime]
-    given = {name: flags[name] for name in REGIME_FLAGS if flags[name] not in (None, ())}
-    _, *parameters = inspect.signature(getattr(supervision, kind)).parameters.values()
-    for name in sorted(given.keys() - {parameter.name for parameter in parameters}):
-        raise InputError(flag(name), f"has no meaning with --regime {regime}")
-    for parameter in parameters:
-        if parameter.default is parameter.empty and parameter.name not in given:
-            raise InputError(flag(parameter.name), f"is needed with --regime {regime}. See --help")
-    if flags["positive"] is not None and holds in ("names", "numbers"):
-        raise InputError("--positive", f"has no meaning with --regime {regime}")
-    return given
-
-
-def regime_from(table: Table, flags: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The class of a regime that has one column of labels, and its other arguments."""
-    given = checked_flags(flags)
-    given |= {name: rate_from(table, name, given[name]) for name in RATES if name in given}
-    given |= {name: entries(name, given[name]) for name in ("shares", "matrix") if name in given}
-    if "prior" in given:
-        given["prior"] = prior_from(given["prior"])
-    if "pair" in given:
-        given["pair"] = values.names(table, given["pair"])
-    return getattr(supervision, REGIMES[flags["regime"]][0]), given
-
-
-def observed_from(
-    table: Table, flags: dict[str, Any], given: dict[str, Any], seen: set[str] | None = None
-) -> Any:
-    """That one column. ``seen`` is as in `values.flags`."""
-    column, holds = flags["label"], REGIMES[flags["regime"]][1]
-    if holds == "flags":
-        return values.flags(table, column, flags["positive"], seen)
-    if holds == "numbers":
-        return inputs.probabilities(column, values.numbers(table, column))
-    return named_like(table, column, list(given.get("shares") or given["matrix"]))
-
-
-def labels_from(table: Table, flags: dict[str, Any]) -> supervision.Supervision:
-    column, positive = flags["label"], flags["positive"]
-    if flags["regime"] == "gold":
-        y = values.flags_with_gaps(table, column, positive)
-        return supervision.Gold(y, signals_from(table, flags), chances_from(table, flags, y))
-    if flags["regime"] == "annotators":
-        votes = {n: values.flags_with_gaps(table, n, positive) for n in listed(table, [column])}
-        workers = {n: values.identifiers(table, n) for n in listed(table, flags["workers"])}
-        return supervision.Annotators(votes, workers or None)
-    kind, given = regime_from(table, flags)
-    labels: supervision.Supervision = kind(observed_from(table, flags, given), **given)
-    return labels
+def entries(argument: Argument, text: str) -> dict[str, Any]:
+    """``a=1,b=2`` by name, or ``1,2`` by position. An entry of a matrix is two numbers."""
+    found: dict[str, Any] = {}
+    for position, entry in enumerate(text.split(",")):
+        name, _, numbers = entry.rpartition("=")
+        row = [share_from(argument, number) for number in numbers.split(":")]
+        if None in row:
+            is_matrix = argument.holds is Holds.MATRIX
+            example = "yes=0.9:0.2,no=0.1:0.8" if is_matrix else "north=0.8,south=0.2"
+            raise InputError(flag(argument.name), f"cannot read {entry!r}. Write {example}")
+        if (name := name.strip() or str(position)) in found:
+            raise InputError(flag(argument.name), f"names {name!r} twice")
+        found[name] = row[0] if len(row) == 1 else row
+    return found

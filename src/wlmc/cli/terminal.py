@@ -1,17 +1,43 @@
-"""Behave well as a process: on any terminal's encoding, and when asked to stop."""
+"""Behave well as a process: in exit codes and warnings, in any encoding, and when stopped."""
 
 import codecs
 import io
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import click
+
+from wlmc.text import printable
+
+# 1 is left to Python's own failures, so that a crash is never taken for a verdict.
+BAD_INPUT, FAULT_FOUND, CANNOT_TELL = 2, 3, 4
 #: What stands in for our own signs where the output's encoding lacks them.
 PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "–": "-", "−": "-", "±": "+-", "×": "x"}
 #: By the shell's convention, a process that a signal ended exits with this plus its number.
 ENDED_BY_SIGNAL = 128
+
+
+def warn(text: str) -> None:
+    click.echo(f"Warning: {printable(text)}", err=True)
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Each once, though a file may be read several times, and without Python's file names."""
+    shown = set[str]()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            warn(str(message))
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show
+        yield
 
 
 def in_plain_signs(error: UnicodeError) -> tuple[str, int]:

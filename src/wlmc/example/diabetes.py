@@ -50,7 +50,7 @@ def tables() -> tuple[pd.DataFrame, pd.DataFrame]:
     model = make_pipeline(features, LogisticRegression(solver="newton-cholesky", tol=1e-10))
     model.fit(people[third == 0], people["diagnosed"][third == 0])
     people["score"] = model.predict_proba(people)[:, 1].round(4)
-    patients, new_patients = (people[third == own].reset_index()[COLUMNS] for own in (1, 2))
+    patients, new_patients = (people[third == part].reset_index()[COLUMNS] for part in (1, 2))
     return patients, new_patients
 
 

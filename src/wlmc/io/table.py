@@ -1,11 +1,11 @@
 """A table as it stands in its file."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,105 +14,119 @@ import pyarrow.compute as pc
 from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError, choices
 
-TITLE_ROWS_SEARCHED = 20
-
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a text file is written. With no delimiter, the header shows which it is."""
+    """What the user says of how a file is written. The file itself shows what is left out."""
 
     delimiter: str | None = None
-    decimal: str = "."
-    encoding: str = "utf-8"
+    decimal: str | None = None
+    encoding: str | None = None
     skip_rows: int = 0
     sheet: str | None = None
 
 
-@dataclass(frozen=True)
-class Table:
-    """A file's cells, or a batch of them. Those of a text file are all text.
+class Codebook(NamedTuple):
+    """Of a statistics package's column: each value label's code, and the cells that mean a gap."""
 
-    Attributes
-    ----------
-    filled : the positions of the rows that are not blank. Columns are given for these alone.
-    row_numbers : of those rows, as a spreadsheet would number them.
-    preamble : the lines above the header, a byte-order mark included.
-    doubts : what may have been misread.
-    typed : the columns whose type the file states. The others' text may stand for anything.
-    json_lines : the file itself, if it is JSON Lines and these are all of its rows.
+    codes: Mapping[str, str]
+    missing: pa.Array
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of a file's columns. Messages call the file ``path``.
+
+    ``types`` has the columns whose type the file states. The others' text may stand for anything.
     """
 
     path: Path
+    names: Sequence[str]
+    decimal: str = "."
+    types: Mapping[str, pa.DataType] = field(default_factory=dict)
+    codebooks: Mapping[str, Codebook] = field(default_factory=dict)
+
+    def matching(self, name: str) -> list[str]:
+        """Spaces and letter case count only where they tell two columns apart."""
+        exact = [header for header in self.names if header.strip() == name.strip()]
+        return exact or [header for header in self.names if loosely(header) == loosely(name)]
+
+    def find(self, name: str) -> str:
+        """The file's own spelling of a column's name."""
+        found = self.matching(name)
+        if len(found) > 1:
+            raise InputError(str(self.path), f"has {len(found)} columns named {name!r}: rename one")
+        if not found:
+            advice = choices(name, map(str.strip, self.names))
+            if len(self.names) == 1 and not self.types:
+                advice += ". If it has several columns, give --delimiter"
+            raise InputError(str(self.path), f"has no column {name!r}. {advice}")
+        return found[0]
+
+    def type_of(self, name: str) -> pa.DataType | None:
+        return self.types.get(self.find(name))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Some columns of a file, for all its rows or for a batch of them.
+
+    Attributes
+    ----------
+    filled : the positions of the rows that are not blank. A copy keeps the blank ones, and all
+        else ignores them.
+    row_numbers : of the filled rows, as a spreadsheet would number them.
+    """
+
+    header: Header
     cells: pa.Table
     filled: Ints
     row_numbers: Ints
-    dialect: Dialect = field(default_factory=Dialect)
-    preamble: str = ""
-    line_end: str = "\n"
-    doubts: tuple[str, ...] = ()
-    typed: frozenset[str] = frozenset()
-    json_lines: bytes | None = field(default=None, repr=False)
 
-    def is_typed(self, name: str) -> bool:
-        return self.cells.column_names[self.position(name)] in self.typed
+    @classmethod
+    def of_records(cls, header: Header, cells: pa.Table, before: int = 0) -> Self:
+        """For a format that has no blank rows. ``before`` counts the rows of earlier batches."""
+        positions = np.arange(len(cells))
+        return cls(header, cells, positions, positions + (before + 1))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        starts = np.cumsum([0, *(len(part.cells) for part in parts[:-1])])
+        filled = [part.filled + start for part, start in zip(parts, starts, strict=True)]
+        cells = pa.concat_tables(part.cells for part in parts)
+        numbers = np.concatenate([part.row_numbers for part in parts])
+        return cls(parts[0].header, cells, np.concatenate(filled), numbers)
+
+    def __len__(self) -> int:
+        return len(self.filled)
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        """A code that the file declares to be missing is a gap."""
+        name = self.header.find(name)
+        column = self.cells[name]
+        if codebook := self.header.codebooks.get(name):
+            column = pc.if_else(pc.is_in(column, codebook.missing), None, column)
+        return column if len(self) == len(column) else column.take(self.filled)
+
+    def select(self, names: Sequence[str] | None) -> Self:
+        """The columns of these exact names, or all for None."""
+        return self if names is None else replace(self, cells=self.cells.select(names))
+
+    def only(self, kept: Bools) -> Self:
+        cells = self.cells.take(self.filled[kept])
+        return type(self)(self.header, cells, np.arange(len(cells)), self.row_numbers[kept])
 
     @contextmanager
     def naming_rows(self) -> Iterator[None]:
-        """Give the file's own row number, where an error gives a column and a position in it."""
+        """For errors that give a column's name and a position: give the file's row instead."""
         try:
             yield
         except InputError as error:
             if error.row is None:
                 raise
-            name = error.argument.removeprefix("groups[").removesuffix("]")
-            name = name if error.argument.startswith("groups[") else repr(error.argument)
-            place = f"column {name}, row {self.row_numbers[error.row]}"
+            place = f"column {error.argument!r}, row {self.row_numbers[error.row]}"
             raise InputError(place, error.cause) from None
-
-    def matching(self, name: str) -> list[int]:
-        headers = self.cells.column_names
-        exact = [i for i, header in enumerate(headers) if header.strip() == name.strip()]
-        return exact or [i for i, header in enumerate(headers) if loosely(header) == loosely(name)]
-
-    def position(self, name: str) -> int:
-        """Found whatever the spaces and the letter case of its header."""
-        found = self.matching(name)
-        if len(found) > 1:
-            raise InputError(str(self.path), f"has {len(found)} columns named {name!r}: rename one")
-        if not found:
-            raise InputError(str(self.path), f"has no column {name!r}. {self._advice(name)}")
-        return found[0]
-
-    def column(self, name: str) -> pa.ChunkedArray:
-        column = self.cells.column(self.position(name))
-        return column if len(self.filled) == len(column) else column.take(self.filled)
-
-    def only(self, kept: Bools) -> Self:
-        """Some of the rows that are not blank."""
-        cells, numbers = self.cells.take(self.filled[kept]), self.row_numbers[kept]
-        filled = np.arange(len(cells))
-        return replace(self, cells=cells, filled=filled, row_numbers=numbers, json_lines=None)
-
-    def _advice(self, name: str) -> str:
-        top = self.cells.take(self.filled[:TITLE_ROWS_SEARCHED])
-        for number, *cells in zip(self.row_numbers, *(c.to_pylist() for c in top), strict=False):
-            if loosely(name) in (loosely(str(cell)) for cell in cells):
-                return f"The header seems to be in row {number}: add --skip-rows {number - 1}"
-        hint = choices(name, (header.strip() for header in self.cells.column_names))
-        if self.cells.num_columns == 1:
-            hint += ". If it has several columns, give --delimiter, or --skip-rows for a title"
-        return hint
 
 
 def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
-
-
-def filled_rows(cells: pa.Table) -> Ints:
-    """The positions of the rows of text that are not blank."""
-    blank = np.arange(len(cells))
-    for column in cells.columns:
-        column = column if len(blank) == len(column) else column.take(blank)
-        is_blank = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
-        blank = blank[is_blank.to_numpy().astype(bool)]
-    return np.delete(np.arange(len(cells)), blank)

@@ -1,4 +1,9 @@
-"""What a column's cells mean. An error's ``argument`` is the column's name."""
+"""Read a column's cells as numbers, as yes and no, or as names. An error names the column."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -7,211 +12,227 @@ import pyarrow.compute as pc
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.groups.columns import MAX_WHOLE_NUMBERS
 from wlmc.groups.values import as_text, plain_spelling
-from wlmc.inputs import refuse_rows
 from wlmc.io.table import Table
 
+TEXT = "string[pyarrow]"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-COMMA_NUMBER = r"^[-+]?[\d.]*\d(,\d+)*(\.\d+)?([eE][-+]?\d+)?$"
-DATE = r"^\d\d?\.\d\d?\.\d\d(\d\d)?$"
+#: A number whose thousands are set apart by one of some marks, and its decimals by another.
+GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+({decimal}\d+)?$"
+#: The marks between thousands that are never a decimal mark.
+PLAIN_MARKS = "' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+OTHER_MARK = {".": ",", ",": "."}
 #: These mean "missing" among numbers. Among words, NA can be North America.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?", "-")
 YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 
 
-def as_strings(name: str, column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
-    """Without the spaces around them. A gap is empty."""
-    try:
-        if pa.types.is_temporal(column.type) and not pa.types.is_date(column.type):
-            # Arrow's own text depends on the unit that they are stored in.
-            texts = ["" if own is None else as_text(own) for own in column.to_pylist()]
-            column = pa.array(texts, pa.string())
-        if pa.types.is_floating(column.type):
-            column = pc.if_else(pc.is_nan(column), None, column)
-        return pc.utf8_trim_whitespace(pc.fill_null(column.cast(pa.string()), ""))
-    except pa.ArrowException:
-        raise InputError(name, "holds neither numbers nor text") from None
-    except (OverflowError, ValueError) as error:
-        raise InputError(name, f"holds a time that cannot be read: {error}") from None
+@dataclass(frozen=True)
+class Coding:
+    """The words for yes, for no and for a gap, as `spellings` gives them."""
 
+    yes: tuple[str, ...] = YES
+    no: tuple[str, ...] = NO
+    gaps: tuple[str, ...] = MISSING
 
-def trimmed(table: Table, name: str) -> pa.ChunkedArray:
-    return as_strings(name, table.column(name))
+    @classmethod
+    def stated(cls, positive: str | None, abstain: Sequence[str]) -> Self:
+        """With ``positive``, the word for no is left for the column's cells to show."""
+        gaps = (*MISSING, *spelled(abstain))
+        if positive is None:
+            return cls(gaps=gaps)
+        # Beside a value such as "severe", "none" is the other value.
+        return cls(spelled([positive]), (), tuple(word for word in gaps if word != "none"))
 
 
 def encoded(table: Table, name: str) -> tuple[Ints, pa.Array]:
     """Each row's position among the distinct cells, and those cells as they are stored."""
-    column = table.column(name)
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
-        column = as_strings(name, column)
+    column = table.column(name).combine_chunks()
+    is_coded = pa.types.is_dictionary(column.type)
     try:
-        found = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+        if pa.types.is_null(column.type):
+            column = column.cast(pa.string())
+        found = pc.dictionary_encode(column.indices if is_coded else column, "encode")
     except pa.ArrowNotImplementedError:
-        raise InputError(name, "holds neither numbers nor text") from None
-    return found.indices.to_numpy(), found.dictionary
+        raise InputError(f"column {name!r}", "holds neither numbers nor text") from None
+    stored = column.dictionary.take(found.dictionary) if is_coded else found.dictionary
+    return found.indices.to_numpy(), stored
+
+
+def as_texts(name: str, stored: pa.Array) -> pd.Series:
+    """Without the spaces around them. A gap is empty."""
+    try:
+        if pa.types.is_temporal(stored.type) and not pa.types.is_date(stored.type):
+            # Arrow's own text depends on the unit that they are stored in.
+            stored = pa.array(["" if t is None else as_text(t) for t in stored.to_pylist()])
+        if pa.types.is_floating(stored.type):
+            stored = pc.if_else(pc.is_nan(stored), None, stored)
+        texts = pc.utf8_trim_whitespace(pc.fill_null(stored.cast(pa.string()), ""))
+    except pa.ArrowException:
+        raise InputError(f"column {name!r}", "holds neither numbers nor text") from None
+    except (OverflowError, ValueError) as error:
+        raise InputError(f"column {name!r}", f"holds a time that cannot be read: {error}") from None
+    return pd.Series(pd.arrays.ArrowStringArray(texts))
 
 
 def distinct(table: Table, name: str) -> tuple[Ints, pd.Series]:
     """As `encoded`, but as text. Trimming can repeat a cell."""
     codes, stored = encoded(table, name)
-    return codes, pd.Series(as_strings(name, stored), dtype="string[pyarrow]")
+    return codes, as_texts(name, stored)
 
 
-def is_all_missing(table: Table, name: str) -> bool:
-    return bool(distinct(table, name)[1].str.lower().isin(MISSING).all())
+def decimal_of(table: Table, name: str) -> str:
+    """Stored numbers become text with a point, whatever the file's own text has."""
+    stored = table.header.type_of(name)
+    is_number = stored is not None and (pa.types.is_floating(stored) or pa.types.is_decimal(stored))
+    return "." if is_number else table.header.decimal
+
+
+def value_codes(table: Table, name: str) -> Mapping[str, str]:
+    """The code of each value label, in a statistics package's file."""
+    codebook = table.header.codebooks.get(table.header.find(name))
+    return {label.strip(): code for label, code in codebook.codes.items()} if codebook else {}
+
+
+def is_gap(cells: pd.Series) -> Bools:
+    return np.asarray(cells.str.lower().isin(MISSING), bool)
+
+
+def refuse_cells(
+    name: str, codes: Ints, cells: pd.Series, bad: Bools, cause: Callable[[str], str]
+) -> None:
+    """Raise for the first row whose cell is ``bad``. ``cause`` says what is wrong with a cell."""
+    if bad.any():
+        row = int(bad[codes].argmax())
+        cell = cells.iloc[codes[row]]
+        raise InputError(name, f"{cell!r:.60} {cause(cell)}", row)
 
 
 def parsed(cells: pd.Series, decimal: str) -> Floats:
     """NaN where a cell is not a number."""
     cells = cells.str.replace("−", "-")
+    if (full_width := cells.str.contains("[０-９]")).any():
+        cells = cells.mask(full_width, cells.str.normalize("NFKC"))
+    cells = without_thousands(cells, decimal)
     if decimal == ",":
         cells = cells.mask(cells.str.contains(".", regex=False), "").str.replace(",", ".")
-    numbers = pa.array(cells.where(cells.str.match(NUMBER)).str.removeprefix("+"))
-    return np.asarray(numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    plain = pa.array(cells.where(cells.str.match(NUMBER)).str.removeprefix("+"))
+    return np.asarray(plain.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def without_thousands(cells: pd.Series, decimal: str) -> pd.Series:
+    """1,234 could be either, unless some cell such as 1,234.5 shows what the comma is."""
+
+    def grouped_by(marks: str) -> pd.Series:
+        return cells.str.match(GROUPED.format(marks=marks, decimal=re.escape(decimal)))
+
+    if not (grouped := grouped_by(PLAIN_MARKS + OTHER_MARK[decimal])).any():
+        return cells
+    if not cells[grouped].str.contains(decimal, regex=False).any():
+        grouped = grouped_by(PLAIN_MARKS)
+    return cells.mask(grouped, cells.str.replace(rf"[^-+\d{decimal}]", "", regex=True))
 
 
 def numbers(table: Table, name: str) -> Floats:
-    """A number in every row. 35% is 0.35."""
-    if table.dialect.decimal == ".":
+    """NaN for a gap. 35% is 0.35."""
+    decimal, code_of = decimal_of(table, name), value_codes(table, name)
+    if decimal == "." and not code_of:
         try:
-            found = np.asarray(table.column(name).cast(pa.float64()).to_numpy())
-            if not np.isnan(found).any():
-                return found
+            return np.asarray(table.column(name).cast(pa.float64()).to_numpy())
         except pa.ArrowException:
             pass  # The slower way below reads more spellings, and finds the row at fault.
-    cells = pd.Series(trimmed(table, name), dtype="string[pyarrow]")
-    found = parsed(cells.str.removesuffix("%").str.rstrip(), table.dialect.decimal)
-    if (unread := np.isnan(found)).any():
-        cell = cells[unread].iloc[0]
-        cause = "a value is missing" if cell.lower() in MISSING else f"{cell!r:.60} is not a number"
-        if "," in cell and table.dialect.decimal == ".":
-            cause += ". For decimal commas, add --decimal ,"
-        refuse_rows(name, unread, cause)
-    return np.where(cells.str.endswith("%").to_numpy(bool), (found / 100).round(15), found)
+
+    def cause(cell: str) -> str:
+        advice = ". Set --decimal to the file's decimal mark, and remove any thousands separators"
+        return "is not a number" + (advice if OTHER_MARK[decimal] in cell else "")
+
+    codes, cells = distinct(table, name)
+    cells = cells.replace(dict(code_of)) if code_of else cells
+    found = parsed(cells.str.removesuffix("%").str.rstrip(), decimal)
+    refuse_cells(name, codes, cells, np.isnan(found) & ~is_gap(cells), cause)
+    is_percent = cells.str.endswith("%").to_numpy(bool)
+    return np.asarray(np.where(is_percent, from_percent(found), found)[codes])
 
 
-def has_percent_signs(table: Table, name: str) -> bool:
-    return bool(pc.any(pc.ends_with(trimmed(table, name), "%")).as_py())
+def from_percent(percentages: Floats) -> Floats:
+    """Rounded, so that 35 gives the very number that 0.35 does."""
+    return (percentages / 100).round(15)
 
 
-def spellings(cells: pd.Series, decimal: str) -> pd.Series:
+def spellings(cells: pd.Series, decimal: str = ".") -> pd.Series:
     """One spelling for each value, so that 1.0 is 1 and Yes is yes."""
     found = parsed(cells, decimal)
-    whole = (found == np.round(found)) & (np.abs(found) < 1e15)
-    return cells.str.lower().mask(
-        whole, pd.Series(np.where(whole, found, 0).astype(int)).astype(str)
-    )
+    is_whole = (found == np.round(found)) & (np.abs(found) < 1e15)
+    digits = pd.Series(np.where(is_whole, found, 0).astype(int)).astype(TEXT)
+    return cells.str.lower().mask(is_whole, digits)
 
 
-def spelling(typed: str) -> str:
-    return str(spellings(pd.Series([typed.strip()], dtype="string[pyarrow]"), ".")[0])
+def spelled(typed: Sequence[str]) -> tuple[str, ...]:
+    """The `spellings` of what a user typed."""
+    return tuple(spellings(pd.Series([text.strip() for text in typed], dtype=TEXT)))
 
 
-def flags(
-    table: Table, name: str, positive: str | None = None, seen: set[str] | None = None
-) -> Bools:
-    """A yes or a no in every row. With ``positive``, that value and any one other.
-
-    For a batch, ``seen`` gathers the values of all batches, and `check_seen` follows the last.
-    """
-    found = flags_with_gaps(table, name, positive, seen)
-    refuse_rows(name, np.isnan(found), "a value is missing")
-    return np.asarray(found == 1)
-
-
-def check_seen(name: str, positive: str | None, seen: set[str]) -> None:
-    if positive is not None and seen and (wanted := spelling(positive)) not in seen:
-        raise InputError(name, f"never holds {wanted!r}, the value given as --positive")
-
-
-def flags_with_gaps(
-    table: Table, name: str, positive: str | None = None, seen: set[str] | None = None
-) -> Floats:
-    """As `flags`, but as 1 and 0, with NaN where a cell is empty."""
+def label_words(table: Table, name: str, coding: Coding) -> tuple[Ints, pd.Series, pd.Series]:
+    """As `distinct`, and the cells' spellings. Value labels that the coding lacks are codes."""
     codes, cells = distinct(table, name)
-    words = spellings(cells, table.dialect.decimal)
-    if positive is not None:
-        positive = spelling(positive)
-    missing = words.isin(MISSING) & ((words != "none") | (positive is None))
-    if positive is None:
-        yes, known = words.isin(YES), words.isin(YES + NO)
+    code_of, words = value_codes(table, name), cells
+    if code_of and not {*coding.yes, *coding.no}.intersection(spelled(list(code_of))):
+        words = cells.mask(~cells.str.lower().isin(coding.gaps), cells.replace(dict(code_of)))
+    return codes, cells, spellings(words, decimal_of(table, name))
+
+
+def is_labelled(table: Table, name: str, coding: Coding) -> Bools:
+    codes, _, words = label_words(table, name, coding)
+    return np.asarray(~words.isin(coding.gaps).to_numpy(bool)[codes])
+
+
+def flags(table: Table, name: str, coding: Coding) -> Floats:
+    """1 for yes, 0 for no, and NaN for a gap."""
+    codes, cells, words = label_words(table, name, coding)
+    yes, no, gap = (words.isin(known).to_numpy(bool) for known in vars(coding).values())
+    cause = "is a third value, and a label has only two"
+    if coding.yes == YES:
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
-    else:
-        yes = words == positive
-        if seen is None:
-            check_seen(name, positive, set(words[~missing]))
-        others = [*((seen or set()) - {positive}), *words[~yes & ~missing]]
-        known = yes | words.isin(others[:1])
-        cause = "is a third value, and a label has only two"
-    if (unknown := ~(known | missing)).any():
-        refuse_rows(name, unknown.to_numpy(bool)[codes], f"{cells[unknown].iloc[0]!r:.60} {cause}")
-    if seen is not None:
-        seen.update(words[~missing])
-    return np.asarray(np.where(missing, np.nan, yes.to_numpy(bool))[codes])
-
-
-def written_as_flag(table: Table, name: str, positive: str | None) -> tuple[bool, str | None]:
-    """Whether a column is written as a label is, and if so, the ``positive`` to read it with."""
-    words = set(spellings(distinct(table, name)[1], table.dialect.decimal)) - set(MISSING)
-    if positive is not None and len(words) <= 2 and spelling(positive) in words:
-        return True, positive
-    return words <= {*YES, *NO}, None
-
-
-def signal(table: Table, name: str, positive: str | None = None) -> pd.Series:
-    """A cheap signal: 1 and 0 if it is written as a label is, and otherwise numbers or names."""
-    is_flag, positive = written_as_flag(table, name, positive)
-    if is_flag:
-        return pd.Series(flags_with_gaps(table, name, positive))
-    return numbers_or_names(table, name)
-
-
-def identifiers(table: Table, name: str) -> pd.Series:
-    """As `names`, but 38.0 is 38, since a column with gaps is often written that way."""
-    codes, cells = distinct(table, name)
-    return categories(codes, cells.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True))
-
-
-def names(table: Table, name: str) -> pd.Series:
-    """Text as it was written, without the spaces around it. Only an empty cell is missing."""
-    return categories(*distinct(table, name))
+    advice = ". If it means that there is no answer, name it with --abstain"
+    refuse_cells(name, codes, cells, ~(yes | no | gap), lambda _: cause + advice)
+    return np.asarray(np.where(gap, np.nan, yes)[codes])
 
 
 def categories(codes: Ints, cells: pd.Series) -> pd.Series:
-    cells = cells.map(plain_spelling).astype(cells.dtype)
+    """Equal cells are one category, and a missing cell is none."""
+    merged, found = pd.factorize(cells)
+    return pd.Series(pd.Categorical.from_codes(merged[codes], found, validate=False))
+
+
+def tidied(cells: pd.Series) -> pd.Series:
+    """Text as it was written, but with one spelling of an accent, and of TRUE and FALSE."""
+    cells = cells.map(plain_spelling).astype(TEXT)
     cells = cells.mask(cells.str.lower().isin(("true", "false")), cells.str.capitalize())
-    merged, values = pd.factorize(cells.mask(cells == ""))
-    return pd.Series(pd.Categorical.from_codes(merged[codes], values, validate=False))
+    return cells.mask(cells == "")
 
 
-def numbers_or_names(table: Table, name: str) -> pd.Series:
-    """Numbers if all the cells are, and text if not. A code such as 007 is text."""
-    if pa.types.is_dictionary(table.column(name).type):
-        return names(table, name)
-    if pa.types.is_float64(table.column(name).type):
-        return pd.Series(table.column(name).to_numpy())
+def names(table: Table, name: str) -> pd.Series:
+    """Only an empty cell is missing."""
     codes, cells = distinct(table, name)
-    found, missing = parsed(cells, table.dialect.decimal), cells.str.lower().isin(MISSING)
-    present, unread = cells[~missing], np.isnan(found) & ~missing.to_numpy(bool)
-    if len(present) and not unread.any():
-        # Beyond 15 digits, two codes could be read as one number.
-        if not present.str.match(r"^(0\d+|\d{16,})$").any():
-            return pd.Series(found[codes])
-    elif (
-        len(present) and present.str.match(COMMA_NUMBER).all() and not present.str.match(DATE).all()
-    ):
-        cause = (
-            f"{cells[unread].iloc[0]!r:.60} could be a number or a category. Set --decimal to the "
-            "file's decimal mark, remove any thousands separators, or add it to --categorical"
-        )
-        refuse_rows(name, unread[codes], cause)
-    elif 0 < unread.sum() < len(present) / MAX_WHOLE_NUMBERS:
-        cause = (
-            f"{cells[unread].iloc[0]!r:.60} is not a number, as most of the column is. Correct it, "
-            "or add it to --categorical"
-        )
-        refuse_rows(name, unread[codes], cause)
-    return categories(codes, cells)
+    return categories(codes, tidied(cells))
+
+
+def identifiers(table: Table, name: str) -> pd.Series:
+    """As `names`, but 38.0 is 38, as a column with gaps is often written.
+
+    Among identifiers that all have digits, NA is missing.
+    """
+    codes, cells = distinct(table, name)
+    gaps = is_gap(cells)
+    if cells[~gaps].str.contains(r"\d").all():
+        cells = cells.mask(gaps, "")
+    return categories(codes, tidied(cells.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)))
+
+
+def named_like(table: Table, name: str, keys: Sequence[Any]) -> pd.Series:
+    """As `names`, but a cell that matches one of the keys is spelled as that key is."""
+    codes, cells, words = label_words(table, name, Coding(spelled(keys), ()))
+    matches = words.map(dict(zip(spelled(keys), keys, strict=True)))
+    return categories(
+        codes, cells.where(cells.isin(keys) | matches.isna(), matches).mask(cells == "")
+    )

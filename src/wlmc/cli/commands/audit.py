@@ -1,97 +1,118 @@
 """wlmc audit."""
 
 import json
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import click
 
-from wlmc.auditing.auditor import Auditor
-from wlmc.auditing.error_rates import check_errors
-from wlmc.auditing.evidence import Evidence
-from wlmc.auditing.result import Audit
-from wlmc.auditing.settings import Settings
-from wlmc.auditing.wording import could_be_missed
-from wlmc.cli import loading, regimes, streaming
-from wlmc.cli.commands.common import (
-    audit_options,
-    check_outputs,
-    progress,
-    read_rows,
-    sensitivities,
-)
+import wlmc
+from wlmc.cli.commands import common
+from wlmc.cli.loading import ROW, Loaded, Loader, key
+from wlmc.cli.options import flag
+from wlmc.cli.request import Request, in_users_words, opened
+from wlmc.cli.terminal import CANNOT_TELL, FAULT_FOUND
 from wlmc.errors import InputError
-from wlmc.io.reading import TableFile, TooLong
-from wlmc.labels import Gold
-from wlmc.rows import Rows
-from wlmc.tables.engines import TooManyEntries
-from wlmc.text import points
+from wlmc.io.reading import TooLong, whole
+from wlmc.io.table import Table
+from wlmc.text import points, printable
+
+#: Up to this many rows, one reading into memory is faster than several in batches.
+SHORT = 1_000_000
 
 
-def audit(path: Path, *, as_json: bool, report: Path | None, **flags: Any) -> Audit:
-    check_outputs([path], report=report)
-    if flags["check_errors"] and not (flags["regime"] == "gold" and flags["cheap"]):
+def audit(path: Path, **flags: Any) -> None:
+    report = flags["report"]
+    common.check_outputs([path], report=report)
+    if flags["check_errors"] and not flags["cheap"]:
         raise InputError("--check-errors", "needs --regime gold, and labels in --cheap")
-    with (
-        progress() as bar,
-        loading.opened(path, flags) as file,
-        loading.in_users_words(file.head, flags),
-    ):
-        evidence, rows = evidence_in(file, flags)
+    with common.working() as bar, opened(path, flags) as file:
         bar.set_description_str("Auditing")
-        inference = evidence.inference(evidence.labels)
-        result, varied, errors = evidence.audit(inference), [], None
-        if report or flags["sensitivity"]:
-            remarks = () if rows is None else rows.labels.remarks(rows.scores)
-            varied = sensitivities(evidence, inference, (*result.warnings, *remarks), bar)
-        if flags["check_errors"] and rows is not None:
-            gold = cast(Gold, rows.labels)
-            errors = check_errors(rows.scores, gold, rows.groups, level=flags["level"])
+        result, errors = audited(Request(file, flags))
+        varied = common.sensitivities(result, bar) if report or flags["sensitivity"] else []
         if report:
-            from wlmc.report.page import write_report  # Plots are slow to import.
-
             bar.set_description_str("Writing the report")
-            write_report(report, file.name, flags, result, varied)
+            name, read_as = file.header.path.name, common.read_as(flags)
+            result.save_report(report, name=name, sensitivities=varied, read_as=read_as)
     shown = varied if flags["sensitivity"] else []
-    if as_json:
-        extra: dict[str, Any] = (
-            {"sensitivity": [one.to_dict() for one in shown]} if flags["sensitivity"] else {}
-        )
-        extra |= {} if errors is None else {"error_check": errors.to_dict()}
-        click.echo(json.dumps(result.to_dict() | extra))
+    if flags["as_json"]:
+        content = result.to_dict()
+        content |= {"sensitivity": [one.to_dict() for one in shown]} if flags["sensitivity"] else {}
+        content |= {} if errors is None else {"error_check": errors.to_dict()}
+        click.echo(json.dumps(content))
     else:
-        click.echo("\n\n".join(map(repr, [result, *shown, *filter(None, [errors])])))
-    return result
+        click.echo("\n\n".join(map(repr, [result, *shown, *([] if errors is None else [errors])])))
+    if verdict := gate(result, flags["fail_above"], flags["pass_below"]):
+        click.echo(printable(verdict[1]), err=True)
+        sys.exit(verdict[0])
 
 
-def evidence_in(file: TableFile, flags: dict[str, Any]) -> tuple[Evidence, Rows | None]:
-    """From the rows, which it also returns, or in batches if there are too many to hold."""
-    options, names = audit_options(flags), regimes.columns_used(file.head, flags)
-    settings, reason = Settings.checked(**options), streaming.why_whole(flags)
-    most = flags["max_rows"] if reason else min(flags["max_rows"], streaming.SHORT)
+def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
+    """In memory if the table is short or the flags need it whole, and otherwise in batches."""
+    flags, most = request.flags, request.flags["max_rows"]
+    reasons = [flag(name) for name in ("cluster", "stratum", "check_errors") if flags[name]]
+    reasons += [] if request.regime.kind.streams else [f"--regime {flags['regime']}"]
+    if reasons:
+        return in_memory(request, whole(request.batches(), reasons[0], most))
+    with suppress(TooLong):
+        return in_memory(request, whole(request.batches(), "speed", min(most, SHORT)))
     try:
-        table = file.whole(names, most, str(reason))
-    except TooLong:
-        if reason:
-            raise
-        with suppress(TooManyEntries):
-            return streaming.streamed(file, flags, settings), None
-        table = file.whole(names, flags["max_rows"], "so many combinations of values")
-    with loading.in_users_words(table, flags):
-        rows = read_rows(table, flags)
-        return Auditor(rows.scores, rows.groups, **options).evidence(rows.labels), rows
+        return in_batches(request), None
+    except wlmc.NeedsRowsError as error:
+        reason = error.argument if error.argument.startswith("--") else "this audit"
+    return in_memory(request, whole(request.batches(), reason, most))
 
 
-def gate_message(result: Audit, limit: float) -> str:
-    passed, shown = result.within(limit), f"{points(limit)} percentage points"
+def in_memory(request: Request, table: Table) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
+    flags, rows = request.flags, Loaded(request, table)
+    with rows.in_users_words():
+        scores, labels = rows.scores[flags["score"]], rows.labels()
+        result = wlmc.audit(
+            scores, labels, rows.groups, **rows.design, **common.audit_options(flags)
+        )
+        if not (flags["check_errors"] and isinstance(labels, wlmc.Gold)):
+            return result, None
+        return result, wlmc.check_errors(
+            scores, labels, rows.groups, **rows.design, level=flags["level"]
+        )
+
+
+def in_batches(request: Request) -> wlmc.Audit:
+    flags, loader = request.flags, Loader(request)
+    labels = [key(argument, name) for argument, _, names in request.regime.fields for name in names]
+    with in_users_words(flags, request.places):
+        return wlmc.audit_table(
+            lambda: loader.frames(request.batches()),
+            score=key("scores", flags["score"]),
+            label=[*labels, ROW],
+            groups=request.groups,
+            supervision=loader.labels,
+            sample_weight=flags["weight"] and key("sample_weight", flags["weight"]),
+            **common.audit_options(flags),
+        )
+
+
+def gate(
+    result: wlmc.Audit, fail_above: float | None, pass_below: float | None
+) -> tuple[int, str] | None:
+    """The exit code and its reason, if either gate was asked for and has anything to say."""
+    if fail_above is None and pass_below is None:
+        return None
     if result.contradictions:
-        return "Cannot tell: the data contradict the assumptions."
+        return CANNOT_TELL, "Cannot tell: the data contradict the assumptions."
+    if fail_above is not None and (result.faults["ece_low"] >= fail_above).any():
+        return FAULT_FOUND, f"Failed: a group's ECE is significantly above {fail_above:g}."
+    if pass_below is None:
+        return None
+    passed, limit = result.within(pass_below), f"{points(pass_below)} percentage points"
     if passed:
-        return f"Passed: every group's scores are surely within {shown}."
+        return 0, f"Passed: every group's scores are surely within {limit}."
     if passed is None:
         worst = result.least_certain
-        missed = could_be_missed(worst)
-        return f"Cannot tell: {worst.group} could be off by {missed}, and the limit is {shown}."
+        size = f"up to {points(worst.error_high)} points" if worst.error_high < 1 else "any amount"
+        doubt = f"{worst.group} could be off by {size}"
+        return CANNOT_TELL, f"Cannot tell: {doubt}, and the limit is {limit}."
     worst = result.groups.loc[result.groups["error_low"].idxmax()]
-    return f"Failed: {worst['group']} is surely off by more than {shown}."
+    return FAULT_FOUND, f"Failed: {worst['group']} is surely off by more than {limit}."

@@ -7,66 +7,98 @@ from typing import Any
 import click
 import numpy as np
 
-from wlmc.auditing.choosing import choose_rows
-from wlmc.cli import loading, regimes
-from wlmc.cli.commands.common import check_outputs, progress, report_on
-from wlmc.cli.regimes import CHANCE, CHOSEN
+import wlmc
+from wlmc.cli import draws
+from wlmc.cli.commands import common
+from wlmc.cli.loading import Loaded
+from wlmc.cli.options import flag
+from wlmc.cli.request import Request, opened
 from wlmc.errors import InputError
 from wlmc.io import values
-from wlmc.io.table import Table
-from wlmc.io.writing import extended, write_table
+from wlmc.io.reading import STANDARD, TableFile, whole
+from wlmc.io.table import Dialect, Table, loosely
+from wlmc.io.values import Coding
+from wlmc.io.writing import extended, write_copy
 from wlmc.text import printable
 
+#: The flags that the audit of the chosen rows takes as they were given.
+PASSED_ON = (
+    "cheap",
+    "groups",
+    "categorical",
+    "positive",
+    "abstain",
+    "weight",
+    "cluster",
+    "stratum",
+)
 
-def choose(path: Path, *, budget: int, seed: int, output: Path, **flags: Any) -> None:
-    check_outputs([path], table=output)
-    label = flags["label"]
-    with loading.opened(path, flags) as file:
-        table = file.whole(None, flags["max_rows"], "choosing")
-    with progress() as bar, loading.in_users_words(table, flags):
-        scores = loading.scores_from(table, flags["score"], flags)
-        first = first_round(table, flags)
-        if not first:
-            for name in filter(table.matching, (CHOSEN, CHANCE)):
-                cause = f"already has a column {name!r}, and no label in {label!r} to learn from"
-                raise InputError(
-                    str(table.path), f"{cause}. Rename it, or name the labels with --label"
-                )
-        signals = regimes.signals_from(table, flags)
-        groups = loading.groups_from(table, flags, [flags["score"]])
+
+def choose(path: Path, **flags: Any) -> None:
+    output, label, budget = flags["output"], flags["label"], flags["budget"]
+    common.check_outputs([path], table=output)
+    if loosely(label) in map(loosely, draws.COLUMNS):
+        raise InputError("--label", f"{label!r} is a column of the draw. Choose another name")
+    with common.working() as bar, opened(path, flags) as file:
+        table = whole(file.batches(), "choosing", flags["max_rows"])
+        rows = loaded(file, table, flags)
+        first = {name: rows.columns[name] for name in ("y", "chance") if name in rows.columns}
         bar.set_description_str("Choosing")
-        plan = choose_rows(scores, signals, groups, budget=budget, random_state=seed, **first)
-    added = {CHOSEN: plan["chosen"].to_numpy(np.int8), CHANCE: plan["chance"].to_numpy()}
-    if not table.matching(label):
-        added[label] = np.full(len(plan), np.nan)
-    write_table([extended(table, added)], output)
+        with rows.in_users_words():
+            scores, cheap = rows.scores[flags["score"]], rows.columns.get("cheap")
+            plan = wlmc.choose_rows(
+                scores,
+                cheap,
+                rows.groups,
+                budget=budget,
+                random_state=flags["seed"],
+                **first,
+                **rows.design,
+            )
+        # The rows of an earlier round stay chosen, so that their labels still count.
+        chosen = plan["chosen"] | (first["y"].notna() if first else False)
+        added = draws.columns_for(chosen.to_numpy(), plan["chance"].to_numpy())
+        added |= {} if file.header.matching(label) else {label: np.full(len(plan), np.nan)}
+        written = write_copy(file, [extended(table, added)], output)
+    lines = [
+        f"Chose {budget:,} of {len(plan):,} rows, and wrote them all to {output}.",
+        *filter(None, [plan.attrs.get("forecast")]),
+        f"Where {draws.CHOSEN!r} is 1, put the true label in {label!r}. Keep every row. Then run:",
+        f"  {shlex.join(audit_command(flags, written))}",
+    ]
+    click.echo("\n".join(map(printable, lines)), err=output == STANDARD)
 
-    audit = ["wlmc", "audit", str(output), "--score", flags["score"], "--label", label]
-    audit += ["--regime", "gold", "--chance", CHANCE]
-    for name in ("cheap", "groups", "categorical"):
-        audit += [word for given in flags[name] for word in (f"--{name}", given)]
-    for name in ("positive", "encoding", "decimal", "skip_rows"):
-        if flags[name] not in (None, "utf-8", ".", 0):
-            audit += [loading.flag(name), str(flags[name])]
-    audit += [f"--{name}" for name in ("percent", "logits") if flags[name]]
-    click.echo(
-        f"Chose {budget:,} of {len(plan):,} rows, and wrote them all to {output}.\n"
-        f"Where {CHOSEN!r} is 1, put the true label in {printable(label)!r}. "
-        "Keep the other rows. Then run:\n"
-        f"  {printable(shlex.join(audit))}",
-        err=report_on(output),
-    )
+
+def loaded(file: TableFile, table: Table, flags: dict[str, Any]) -> Loaded:
+    """As for an audit with gold labels, which are those of a first round if there was one."""
+    header, label = file.header, flags["label"]
+    coding = Coding.stated(flags["positive"], flags["abstain"])
+    has_labels = header.matching(label) and values.is_labelled(table, label, coding).any()
+    if not (has_labels and draws.is_drawn(header)):
+        for name in draws.columns_in(header):
+            if not (has_labels and name == draws.CHANCE == flags["chance"]):
+                cause = f"already has a column {name!r}, which is not from a round in {label!r}"
+                raise InputError(str(header.path), f"{cause}. Rename it, or give --label")
+    if not has_labels and flags["chance"] is not None:
+        raise InputError("--chance", f"needs a first round's labels in {label!r}")
+    request = Request(file, flags | {"regime": "gold"}, has_labels=bool(has_labels))
+    if request.is_drawn:
+        [table] = draws.as_drawn([table], label, coding)
+    return Loaded(request, table)
 
 
-def first_round(table: Table, flags: dict[str, Any]) -> dict[str, Any]:
-    """The labels that the table already has, and their chances."""
-    if table.matching(flags["label"]):
-        y = values.flags_with_gaps(table, flags["label"], flags["positive"])
-        if not np.isnan(y).all():
-            chance = regimes.chances_from(table, flags, y)
-            for name in filter(table.matching, [CHOSEN, CHANCE] if chance is None else []):
-                raise InputError(str(table.path), f"already has a column {name!r}: rename it")
-            return {"y": y, "chance": chance}
-    if flags["chance"] is not None:
-        raise InputError("--chance", f"needs a first round's labels in {flags['label']!r}")
-    return {}
+def audit_command(flags: dict[str, Any], written: Dialect) -> list[str]:
+    output = str(flags["output"])
+    words = ["wlmc", "audit", f"./{output}" if output[0] == "-" and output != "-" else output]
+    words += ["--score", flags["score"], "--label", flags["label"]]
+    words += ["--regime", "gold", "--chance", draws.CHANCE]
+    for name in PASSED_ON:
+        for value in flags[name] if isinstance(flags[name], tuple) else [flags[name]]:
+            words += [] if value is None else [flag(name), value]
+    # The copy may be of another format, so these are as it was written, and not as they were given.
+    for name in ("delimiter", "encoding", "skip_rows"):
+        if flags[name] and (value := getattr(written, name)):
+            words += [flag(name), "tab" if value == "\t" else str(value)]
+    words += ["--lonely-strata", "centre"] if flags["lonely_strata"] == "centre" else []
+    words += ["--decimal", ","] if written.decimal == "," else []
+    return words + [flag(name) for name in ("percent", "logits") if flags[name]]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wlmc.errors import InputError
 from wlmc.io import values
+from wlmc.io.columns import Profile
 from wlmc.io.reading import read_table
 from wlmc.io.table import Dialect
 
@@ -24,8 +25,8 @@ def table(
     try:
         file = read_table(path, Dialect(delimiter, decimal, encoding, skip_rows))
         for name in filter(None, (header.strip() for header in file.cells.column_names)):
-            column = values.numbers_or_names(file, name)
-            columns[name] = column if column.dtype == float else words_or_flags(column)
+            column = pd.Series(Profile.of_table(file, [name]).group(name)(file))
+            columns[name] = column if column.dtype.kind == "f" else words_or_flags(column)
     except InputError as error:
         cause = re.sub(
             r"--([\w-]+)", lambda flag: f"reader.{flag[1].replace('-', '_')}", error.cause

@@ -26,6 +26,12 @@ def parquet(table):
     return "v.parquet"
 
 
+def legacy_note(table):
+    text = table.assign(note="caf~").to_csv(index=False)
+    Path("v.csv").write_bytes(text.encode().replace(b"~", "é".encode("cp1252")))
+    return "v.csv"
+
+
 SAME = {
     "semicolons": saved(sep=";"),
     "tabs": saved("v.tsv", sep="\t"),
@@ -41,13 +47,25 @@ SAME = {
     "percent signs": saved(change=lambda t: t.assign(p=t["p"].map("{:.2%}".format))),
     **{packed: saved(f"v.csv.{packed}") for packed in ("gz", "bz2", "xz", "zip")},
     "parquet": parquet,
+    "a padded title": saved(text=lambda t: "Scores for May,,,,\n\n" + t),
+    "details above the header": saved(text=lambda t: "Scores; May\nscore column,p\n" + t),
+    "a sep= line": saved(sep=";", text=lambda t: "sep=;\n" + t),
+    "full-width digits": saved(text=lambda t: t.replace("0.1", "０．１")),
+    "decimal commas": saved(sep=";", decimal=","),
+    "quoted decimal commas": saved(decimal=","),
+    "UTF-16": saved(encoding="utf-16", sep="\t"),
+    "packed UTF-16": saved("v.csv.gz", encoding="utf-16"),
+    "R's row names with no header": saved(index=True, index_label=False, sep="\t"),
+    "a last comma on each row": saved(
+        text=lambda t: t.replace("\n", ",\n").replace(",\n", "\n", 1)
+    ),
+    "another encoding in a column that is not used": legacy_note,
 }
 NEEDS_A_FLAG = {
-    "--skip-rows 2": saved(text=lambda t: "Scores for May,,,,\n\n" + t),
-    "--skip-rows 1": saved(text=lambda t: "Scores for May\n" + t),
-    "--decimal ,": saved(sep=";", decimal=","),
+    "--skip-rows 2": saved(text=lambda t: "p,flagged,region,member,age\nA key\n" + t),
+    "--delimiter :": saved(sep=":"),
     "--encoding cp1252": saved(encoding="cp1252"),
-    "--encoding utf-16": saved(encoding="utf-16", sep="\t"),
+    "--encoding utf-16-le": saved(encoding="utf-16-le", sep="\t"),
     "--percent": saved(change=lambda t: t.assign(p=(100 * t["p"]).round(2))),
     "--positive 1": labelled(1, -1),
 }
@@ -120,3 +138,40 @@ def test_an_empty_or_damaged_file_is_refused_by_name(name, content, wlmc_command
 def test_a_terminal_gets_no_control_character_from_a_name(table, wlmc_command, flags):
     name = saved()(table.replace("NA", "\x1b[2Jcleared"))
     assert "region=\\x1b[2Jcleared" in wlmc_command(f"audit {name} {flags}").stdout
+
+
+@pytest.mark.parametrize(
+    ("decimal", "marks"), [(".", {}), (",", {",": ".", ".": ","}), (",", {",": "\u00a0", ".": ","})]
+)
+def test_thousands_may_be_set_apart_beside_a_decimal_mark(decimal, marks, table, audit):
+    table = table.assign(w=(table["age"] * 30.1).round(1))
+    table.to_csv("scores.csv", index=False)
+    grouped = (
+        table["w"].map("{:,.1f}".format).str.removesuffix(".0").str.translate(str.maketrans(marks))
+    )
+    name = saved(sep=";", decimal=decimal)(table.assign(w=grouped))
+    assert audit(name, "--weight w") == audit("scores.csv", "--weight w")
+
+
+def test_a_lone_comma_before_three_digits_is_ambiguous(table, wlmc_command, flags):
+    name = saved()(table.assign(w="1,234"))
+    message = wlmc_command(f"audit {name} {flags} --weight w", exits=2).stderr
+    assert "column 'w', row 2: '1,234' is not a number. Set --decimal" in message
+
+
+def test_a_decimal_comma_between_commas_is_not_taken_for_row_names(wlmc_command):
+    Path("t.csv").write_text("p,y\n" + "0,5,1\n0,7,0\n" * 50)
+    line = "audit t.csv --score p --label y --regime clean --percent"
+    assert "row 2 has 3 cells" in wlmc_command(line, exits=2).stderr
+
+
+@pytest.mark.parametrize("prefix", ["", "c"])
+def test_na_among_identifiers_is_missing(prefix, table, wlmc_command, flags):
+    clinics = [f"{prefix}{row % 100}" if row != 7 else "NA" for row in table.index]
+    name = saved()(table.assign(clinic=clinics))
+    message = wlmc_command(f"audit {name} {flags} --cluster clinic", exits=2).stderr
+    assert "column 'clinic', row 9: a value is missing" in message
+
+
+def test_na_among_names_is_a_stratum(audit):
+    assert audit("scores.csv", "--stratum region")["strata"] == 3

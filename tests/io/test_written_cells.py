@@ -1,5 +1,6 @@
 """What `wlmc apply` writes holds the cells that it read, or it says which it cannot write."""
 
+import datetime
 import json
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def test_a_key_that_choosing_fills_in_is_not_repeated(wlmc_command):
     Path("t.jsonl").write_text("\n".join(map(json.dumps, records)))
     wlmc_command("choose t.jsonl --score p --budget 30 --output first.jsonl")
     first = [json.loads(line) for line in Path("first.jsonl").read_text().splitlines()]
-    first = [own | {"checked": i % 2} if own["chosen"] else own for i, own in enumerate(first)]
+    first = [each | {"checked": i % 2} if each["chosen"] else each for i, each in enumerate(first)]
     Path("t.jsonl").write_text("\n".join(map(json.dumps, first)))
     wlmc_command("choose t.jsonl --score p --budget 20 --chance chance --output o.jsonl")
     for line, before in zip(Path("o.jsonl").read_text().splitlines(), first, strict=True):
@@ -60,7 +61,7 @@ def test_hashes_in_json_lines_keep_every_digit(apply):
 
 def test_two_objects_on_a_line_are_refused(apply):
     Path("t.jsonl").write_text('{"p": 0.5} {"p": 0.5}\n')
-    assert "t.jsonl: must have one object on each line" in apply("t.jsonl", "o.jsonl", 2).stderr
+    assert "t.jsonl: line 1 is not one JSON object" in apply("t.jsonl", "o.jsonl", 2).stderr
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_a_workbooks_error_cell_is_empty(apply):
 def test_a_folders_column_gets_a_type_that_holds_every_files(columns, apply):
     folder_of(*columns)
     apply("folder", "o.parquet")
-    expected = [pa.array(own)[0].as_py() for own in columns]
+    expected = [pa.array(each)[0].as_py() for each in columns]
     assert pa.parquet.read_table("o.parquet")["x"].to_pylist() == expected
 
 
@@ -130,3 +131,20 @@ def test_a_folders_key_keeps_its_zeros(apply):
     pd.DataFrame({"p": 0.5, "zip": ["00501", "10001"]}).to_parquet("folder", partition_cols=["zip"])
     apply("folder", "o.csv")
     assert Path("o.csv").read_text() == "p,zip,calibrated\n0.5,00501,0.25\n0.5,10001,0.25\n"
+
+
+def test_sparks_far_timestamps_keep_their_year(apply):
+    rows = pa.table({"p": [0.5], "until": [datetime.datetime(9999, 12, 31)]})
+    pa.parquet.write_table(
+        rows, "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    apply("t.parquet", "o.parquet")
+    assert pa.parquet.read_table("o.parquet")["until"].to_pylist() == rows["until"].to_pylist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_copy_keeps_the_title_the_encoding_and_the_decimal_mark(encoding, apply):
+    Path("t.csv").write_bytes("sep=;\r\nMäy\r\np;x\r\n0,5;1,50\r\n".encode(encoding))
+    apply("t.csv", "o.csv")
+    expected = "sep=;\r\nMäy\r\np;x;calibrated\r\n0,5;1,50;0,25\r\n"
+    assert Path("o.csv").read_bytes() == expected.encode(encoding)

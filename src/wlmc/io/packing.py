@@ -1,0 +1,59 @@
+"""Compressed files, by the suffixes of their names."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+#: The bit of a zip member's flags that says so.
+ENCRYPTED = 0x1
+
+
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() in (*COMPRESSED, ".zip")
+
+
+def inner_name(path: Path) -> Path:
+    """The name without the suffix of its compression."""
+    return path.with_suffix("") if is_packed(path) else path
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
+    """The bytes of the table in a file, and that table's own name."""
+    if path.suffix.lower() != ".zip":
+        with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
+            yield stream, inner_name(path)
+        return
+    with zipfile.ZipFile(path) as archive:
+        found = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+        if len(found) != 1:
+            raise zipfile.BadZipFile(f"it must hold one table, but holds {len(found)} files")
+        if found[0].flag_bits & ENCRYPTED:
+            raise zipfile.BadZipFile("it is encrypted. Unpack it with its password first")
+        try:
+            member = archive.open(found[0])
+        except NotImplementedError:
+            cause = "its compression, such as Windows's Deflate64, is not supported"
+            raise zipfile.BadZipFile(f"{cause}. Unpack it first") from None
+        with member:
+            yield member, Path(found[0].filename)
+
+
+@contextmanager
+def packing(path: Path) -> Iterator[IO[bytes]]:
+    """A new file, through the compression that its name gives."""
+    if path.suffix.lower() != ".zip":
+        with COMPRESSED.get(path.suffix.lower(), open)(path, "wb") as stream:
+            yield stream
+        return
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open(path.stem, "w", force_zip64=True) as member,
+    ):
+        yield member

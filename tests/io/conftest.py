@@ -1,0 +1,1 @@
+from command_fixtures import flags, table, wlmc_command  # noqa: F401

@@ -1,0 +1,110 @@
+import datetime
+import json
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from python_calamine import CalamineWorkbook
+
+import wlmc
+
+
+@pytest.fixture
+def audit(wlmc_command, flags):
+    return lambda name, more="": wlmc_command(f"audit {name} {flags} --json {more}").stdout
+
+
+@pytest.fixture
+def copied(wlmc_command):
+    """The cells of the workbook that `wlmc apply` writes, as a formula's result would be read."""
+    wlmc.HistogramBinning().fit([0.5] * 4, wlmc.Clean([0, 0, 0, 1])).save("m.json")
+
+    def copy(source):
+        wlmc_command(f"apply m.json {source} --score p --output o.xlsx")
+        cells = [cell for row in openpyxl.load_workbook("o.xlsx").active for cell in row]
+        assert "f" not in {cell.data_type for cell in cells}
+        return CalamineWorkbook.from_path("o.xlsx").get_sheet_by_index(0).to_python()
+
+    return copy
+
+
+def test_merged_cells_give_each_row_their_value(table, audit):
+    table = table.sort_values(["region", "member"], ignore_index=True)
+    table.to_csv("scores.csv", index=False)
+    table.set_index(["region", "member", table.index]).to_excel("t.xlsx")
+    assert openpyxl.load_workbook("t.xlsx").active.merged_cells
+    assert audit("t.xlsx") == audit("scores.csv")
+
+
+def test_the_sheet_and_the_header_are_those_that_name_the_columns(table, audit):
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"column": table.columns}).to_excel(book, sheet_name="Notes")
+        pd.DataFrame([["Scores"]]).to_excel(book, sheet_name="May", index=False, header=False)
+        table.to_excel(book, sheet_name="May", index=False, startrow=2)
+    assert audit("t.xlsx") == audit("scores.csv")
+
+
+def test_two_sheets_with_the_columns_need_a_choice(table, audit, wlmc_command, flags):
+    with pd.ExcelWriter("t.xlsx") as book:
+        table[:50].to_excel(book, sheet_name="April", index=False)
+        table.to_excel(book, sheet_name="May", index=False)
+    assert "--sheet" in wlmc_command(f"audit t.xlsx {flags}", exits=2).stderr
+    assert audit("t.xlsx", "--sheet May") == audit("scores.csv")
+
+
+def test_text_stays_text_and_numbers_keep_every_digit(copied):
+    texts = [
+        "00501",
+        "=1+1",
+        "#N/A",
+        "1.10",
+        "1e3",
+        "12345678901234567891",
+        "1-2",
+        " a\x1b",
+        "_x0041_",
+    ]
+    numbers = [42, -1.5, 0.1 + 0.2]
+    pd.DataFrame({"p": 0.5, "=x": [*texts, *numbers]}).to_csv("t.csv", index=False)
+    expected = [[0.5, cell, 0.25] for cell in (*texts, *numbers)]
+    assert copied("t.csv") == [["p", "=x", "calibrated"], *expected]
+
+
+@pytest.mark.parametrize("source", ["t.xlsx", "t.parquet"])
+def test_cells_that_have_types_keep_them(source, copied):
+    row = {
+        "p": 0.5,
+        "code": "12",
+        "n": 12,
+        "sum": "=1+1",
+        "day": datetime.date(2024, 2, 1),
+        "b": True,
+    }
+    pd.DataFrame([row]).to_parquet("t.parquet")
+    book = openpyxl.Workbook()
+    book.active.append(list(row))
+    book.active.append(list(row.values()))
+    book.active["D2"].data_type = "s"
+    book.save("t.xlsx")
+    assert copied(source) == [[*row, "calibrated"], [*row.values(), 0.25]]
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("MAX_ROWS", "rows or"), ("MAX_CHARACTERS", "cell of")]
+)
+def test_what_a_workbook_cannot_hold_is_refused(limit, message, copied, wlmc_command, monkeypatch):
+    monkeypatch.setattr(f"wlmc.io.formats.workbook.{limit}", 5)
+    assert message in wlmc_command("apply m.json scores.csv --score p --output o.xlsx", 2).stderr
+    assert not Path("o.xlsx").exists()
+
+
+def test_rows_can_be_chosen_labelled_and_audited_in_a_workbook(table, wlmc_command):
+    printed = wlmc_command("choose scores.csv --score p --budget 100 --output o.xlsx").stdout
+    book = openpyxl.load_workbook("o.xlsx")
+    for *_, chosen, _, checked in book.active.iter_rows(min_row=2):
+        checked.value = int(np.cos(checked.row) > 0) if chosen.value else None
+    book.save("o.xlsx")
+    found = json.loads(wlmc_command(printed.split("wlmc ")[-1] + " --json").stdout)
+    assert (found["rows"], found["gold_labels"]) == (2000, 100)
