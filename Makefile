@@ -2,13 +2,22 @@ PYTHON ?= python3
 DATA ?= data/local
 BIN := .venv/bin
 
-.PHONY: reproduce test lint docs benchmarks clean
+.PHONY: reproduce test test-lowest lint docs benchmarks clean
 
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# The library's tests, at the lowest version of each package that pyproject.toml allows.
+LOWEST = .venv/lowest
+LOWEST_TESTS = tests --ignore tests/pipeline --ignore tests/cli/test_installed.py --ignore tests/cli/test_report.py
+test-lowest: .venv/dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--requirements pyproject.toml --extra test --editable .
+	$(LOWEST)/bin/pytest --numprocesses auto --dist loadfile $(LOWEST_TESTS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -11,21 +11,25 @@ dependencies:
   - jinja2>=3.1
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
-  - narwhals>=2
+  - narwhals>=2.26
   - numpy>=2
   - omegaconf=2.3
+  - openpyxl>=3.1
   - packaging<26 # Snakemake's own limit.
-  - pandas>=2.2
+  - pandas>=2.2.2
   - pillow>=11
   - pooch>=1.8
-  - pyarrow>=17
+  - pyarrow>=18
+  - python-calamine>=0.5.4
   - pytorch>=2.6
   - scikit-learn>=1.7
   - scipy>=1.13
+  - threadpoolctl>=3.2
   - tqdm>=4.66
   - transformers>=5.17
   - pip
   - pip:
+      - pyreadstat>=1.3.9 # conda-forge's is older.
       - snakemake>=9.20 # It is not on conda-forge.
       - snakemake-executor-plugin-slurm>=2.8
       - --editable .

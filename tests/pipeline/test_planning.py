@@ -259,4 +259,4 @@ def test_jobs_get_the_same_packages_from_conda_as_the_project_does():
     )
     assert jobs <= whole
     left_out = {re.match(r"[\w-]+", package)[0] for package in whole - jobs}
-    assert left_out == {"click", "filelock", "jinja2", "packaging", "pip"}
+    assert left_out == {"click", "filelock", "jinja2", "packaging"}
