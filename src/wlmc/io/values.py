@@ -206,9 +206,9 @@ def categories(codes: Ints, cells: pd.Series) -> pd.Series:
 
 def tidied(cells: pd.Series) -> pd.Series:
     """Text as it was written, but with one spelling of an accent, and of TRUE and FALSE."""
-    cells = cells.map(plain_spelling).astype(TEXT)
-    cells = cells.mask(cells.str.lower().isin(("true", "false")), cells.str.capitalize())
-    return cells.mask(cells == "")
+    texts = map(plain_spelling, cells.tolist())
+    tidy = [text.capitalize() if text.lower() in ("true", "false") else text for text in texts]
+    return pd.Series([text or None for text in tidy], dtype=TEXT)
 
 
 def names(table: Table, name: str) -> pd.Series:
