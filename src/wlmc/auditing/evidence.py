@@ -44,7 +44,7 @@ class Evidence:
         if not has_fixed_steps(witnesses):
             whole = batches.total(lambda batch: batch)
             witnesses = witnesses.fitted(whole.scores, whole.labels.weights().total)
-            edges = score_counts(whole, given_edges(witnesses)).band_edges()
+            edges = score_counts(whole, given_edges(witnesses), is_whole=True).band_edges()
         columns = Columns.of(edges, witnesses)
         statistics = batches.total(
             lambda rows: SufficientStatistics.of(rows, columns.at(rows.scores))
@@ -81,7 +81,7 @@ class Profile:
         def summary(rows: Rows) -> tuple[Any, ...]:
             weight, columns = rows.labels.drawn.weight, group_columns(rows)
             return (
-                score_counts(rows, given),
+                score_counts(rows, given, is_whole),
                 {name: Distribution.of(name, columns[name], is_whole) for name in columns},
                 None if weight is None else Extent(weight.min(), weight.max()),
                 Ties.of(rows.scores, rows.labels),
@@ -102,9 +102,11 @@ class Extent:
         return type(self)(min(self.least, other.least), max(self.greatest, other.greatest))
 
 
-def score_counts(rows: Rows | Batch, given: Floats) -> ScoreCounts:
+def score_counts(rows: Rows | Batch, given: Floats, is_whole: bool) -> ScoreCounts:
     weight = rows.labels.drawn.weight
-    return ScoreCounts.of(rows.scores if weight is None else rows.scores[weight > 0], given)
+    return ScoreCounts.of(
+        rows.scores if weight is None else rows.scores[weight > 0], given, is_whole
+    )
 
 
 def group_columns(rows: Rows) -> dict[str, pd.Series]:

@@ -11,9 +11,10 @@ Andrews and Ploberger (1994), for the weighted mean. Westfall and Young (1993), 
 the largest term. Wu and others (2011), for the variance component of the groups' scatter.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy.special import chdtrc, logsumexp, ndtri
@@ -28,6 +29,7 @@ from wlmc.stats.limits import Interval, positive_root
 from wlmc.stats.marginals import divided
 from wlmc.stats.saddlepoint import PRIOR_LABELS, deviates
 
+Result = TypeVar("Result")
 #: κ = τ² / (1 + τ²), for faults of about τ = 2.5 standard errors: those at the edge of being seen.
 KAPPA = 0.86
 #: How many draws of deviates are worked on at once, so that they stay in the cache.
@@ -160,6 +162,8 @@ class Inference:
         with np.errstate(divide="ignore"):
             self.log_weights = np.log(self.directions.weights)
         self.terms = self.log_weights + KAPPA / 2 * self.z**2
+        #: What the metrics have worked out, since they build on each other.
+        self.known: dict[Any, Any] = {}
         self.null = null or Null.drawn(self)
 
     @cached_property
@@ -225,6 +229,19 @@ class Inference:
         return least_size(
             self.value[:, family], self.variance[:, family], self.z[:, family], critical
         )
+
+
+def remembered(metric: Callable[..., Result]) -> Callable[..., Result]:
+    """For a function of an `Inference` and some plain values: it is worked out once for each."""
+
+    @wraps(metric)
+    def once(inference: Inference, *arguments: Any) -> Result:
+        if (key := (metric, arguments)) not in inference.known:
+            inference.known[key] = metric(inference, *arguments)
+        found: Result = inference.known[key]
+        return found
+
+    return once
 
 
 def least_size(value: Floats, variance: Floats, z: Floats, critical: Floats | float) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wlmc.auditing.inference import Inference
-from wlmc.auditing.metrics.gap import residual_over
+from wlmc.auditing.metrics.gap import gap_ratio
 from wlmc.auditing.wording import ROWS
 from wlmc.labels import Sampling
 from wlmc.stats import Contrast, Sums
@@ -43,7 +43,7 @@ def gold_worth(inference: Inference) -> float | None:
     sums = inference.sums
     if sums.support.gold_labels is None:
         return None
-    gap = residual_over(sums, 1.0)
+    gap = gap_ratio(inference)
     # A signal that has not yet been seen to err is not known to be perfect. One gross residual is
     # added both to the labels' variance and to the gap's.
     label = label_sizes(inference.law, gap.error)[:, 0, 0].mean()

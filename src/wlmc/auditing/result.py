@@ -233,7 +233,7 @@ class Audit:
     def least_certain(self) -> Any:
         """The row of `groups` whose error could be the largest."""
         groups = self._in_population
-        return next(groups.nlargest(1, "error_high").itertuples())
+        return groups.loc[groups["error_high"].idxmax()]
 
     @property
     def verdict(self) -> str:
@@ -254,7 +254,7 @@ class Audit:
                 f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
                 f"(p = {self.p_value:.2g}){provided}."
             )
-        everyone, worst = next(self.groups.itertuples()), self.least_certain
+        everyone, worst = self.groups.iloc[0], self.least_certain
         missed = f"the scores could still be off by {could_be_missed(everyone)}"
         if worst.group != everyone.group:
             missed += f", and those of {worst.group} by {could_be_missed(worst)}"
@@ -321,7 +321,7 @@ class Audit:
 
     def showable(self, name: str) -> float | None:
         """As `possible`, and also None if everyone's true rate was estimated outside [0, 1]."""
-        return None if is_impossible(next(self.groups.itertuples())) else self.possible(name)
+        return None if is_impossible(self.groups.iloc[0]) else self.possible(name)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as plain values, for JSON.

@@ -10,7 +10,7 @@ from wlmc.arrays import Floats
 from wlmc.auditing.inference import Inference, fitted_to_test, least_size
 from wlmc.auditing.metrics import METRICS
 from wlmc.auditing.metrics.calibration_error import error
-from wlmc.auditing.metrics.gap import gap, mean_scores, residual_over
+from wlmc.auditing.metrics.gap import gap, gap_ratio, mean_scores
 from wlmc.stats import Contrast
 from wlmc.stats.limits import Interval, Ratio, margins, two_sided
 from wlmc.stats.marginals import divided, per_mass
@@ -50,7 +50,7 @@ def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.Dat
         "p_value": inference.group_p_values,
         "significant": inference.named,
         **metrics(inference),
-        "gap_standard_error": residual_over(sums, 1.0).standard_error(sums)[:, 0],
+        "gap_standard_error": gap_ratio(inference).standard_error(sums)[:, 0],
         "gap_low_alone": gap_low,
         "gap_high_alone": gap_high,
         "error_high_alone": error(inference, float(ndtri(level))).high,

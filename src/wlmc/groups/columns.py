@@ -141,7 +141,8 @@ class Column:
         name, nowhere = f"groups[{self.name!r}]", len(self.group_names)
         missing = nowhere - self.has_missing
         if self.kind == "boolean" and series.dtype == bool:
-            return (~series.to_numpy()).view(np.uint8) * np.uint8(nowhere)
+            outside = (~series.to_numpy()).view(np.uint8)
+            return outside * np.uint8(nowhere) if self.has_missing else outside
         if self.kind == "quantiles":
             numbers = as_numbers(name, series)
             codes = np.isnan(numbers) * np.uint8(missing)

@@ -1,6 +1,7 @@
 """Which rows are in which groups, without an array of rows × groups."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -51,18 +52,26 @@ def patterns_of(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
         pattern, example = distinct_rows(codes, rows)
         return pattern, np.stack([column[example] for column in codes])
     # With few combinations, narrow numbers and a table of them do it all.
-    key = np.zeros(rows, dtype=np.min_scalar_type(size))
-    for column, radix in zip(codes, radices, strict=True):
-        key *= radix
-        key += column
+    key = np.zeros(rows, dtype=np.min_scalar_type(max(size - 1, *radices)))
+    for part in chunks(rows):
+        digits = key[part]
+        for column, radix in zip(codes, radices, strict=True):
+            digits *= radix
+            digits += column[part]
     used = distinct_codes(key, size)
     if len(used) < size:
         number = np.zeros(size, dtype=key.dtype)
         number[used] = np.arange(len(used))
-        key = number.take(key)
-    steps = size // np.cumprod(radices)
-    by_pattern = used // steps[:, None] % np.array(radices)[:, None]
-    return key, by_pattern.astype(np.result_type(*{column.dtype for column in codes}))
+        for part in chunks(rows):
+            key[part] = number.take(key[part])
+    by_pattern = np.empty(
+        (len(codes), len(used)), np.result_type(*{column.dtype for column in codes})
+    )
+    rest = used.astype(key.dtype)
+    for digit, radix in zip(by_pattern[::-1], radices[::-1], strict=True):
+        quotient = rest // radix
+        digit[:], rest = rest - quotient * radix, quotient
+    return key, by_pattern
 
 
 @dataclass(frozen=True)
@@ -121,6 +130,10 @@ class Membership:
     def _whole_indicator(self) -> Bools:
         return self._indicator(slice(None))
 
+    @cached_property
+    def _whole_in_floats(self) -> Floats:
+        return self._whole_indicator.astype(float)
+
     def _indicator(self, patterns: Ints | slice) -> Bools:
         needed, factors = np.unique(self.factors, return_inverse=True)
         column, code = self.basic[:, needed]
@@ -136,8 +149,10 @@ class Membership:
     @cached_property
     def _by_columns(self) -> list[tuple[Ints, Ints]]:
         """Each choice of columns, with the groups that it defines. Those never overlap."""
-        choices, which = np.unique(self.basic[0, self.factors], axis=1, return_inverse=True)
-        return [(columns, np.flatnonzero(which == i)) for i, columns in enumerate(choices.T)]
+        by_choice = defaultdict(list)
+        for group, columns in enumerate(self.basic[0, self.factors].T.tolist()):
+            by_choice[tuple(columns)].append(group)
+        return [(np.array(columns), np.array(groups)) for columns, groups in by_choice.items()]
 
     @cached_property
     def is_sparse(self) -> bool:
@@ -185,6 +200,8 @@ class Membership:
             return np.asarray(flat.astype(float, copy=False) @ self.sparse_indicator).reshape(shape)
         if self._margins is not None:
             return self._margins.sums(flat.astype(float, copy=False)).reshape(shape)
+        if self.n_groups * self.n_patterns <= BLOCK:
+            return np.asarray(values @ self._whole_in_floats.T)
         total = np.zeros(shape)
         for block in self.blocks(self.n_patterns):
             total += values[..., block] @ self.indicator(block).astype(float).T

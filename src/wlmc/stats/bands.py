@@ -121,6 +121,12 @@ def band_of(scores: Floats, edges: Floats) -> Ints:
     return bands
 
 
+def grid_steps(scores: Floats) -> Ints:
+    with np.errstate(divide="ignore"):
+        logits = np.log(scores / (1 - scores), dtype=np.float32, casting="same_kind")
+    return np.asarray(np.floor(logits.clip(-REACH, REACH) * GRID).astype(np.intp) + REACH * GRID)
+
+
 @dataclass(frozen=True)
 class ScoreCounts:
     """How many scores lie between some fixed edges, and on a fine grid. They add across batches.
@@ -134,7 +140,8 @@ class ScoreCounts:
     on_grid: Floats
 
     @classmethod
-    def of(cls, scores: Floats, given: Floats) -> Self:
+    def of(cls, scores: Floats, given: Floats, is_whole: bool) -> Self:
+        """If these are all the scores, the grid is filled only where it is needed."""
         rungs = np.union1d(-LADDER, LADDER)
         apart = np.abs(rungs[:, None] - logit(given)).min(axis=1, initial=np.inf) >= SLIVER
         edges = np.unique(np.concatenate([given, expit(rungs[apart]), ENDS]))
@@ -144,11 +151,11 @@ class ScoreCounts:
             among = edges_among(chunk, edges)
             reached[: among.start] += len(chunk)
             reached[among] += [np.count_nonzero(chunk >= edge) for edge in edges[among]]
-            with np.errstate(divide="ignore"):
-                logits = np.log(chunk / (1 - chunk), dtype=np.float32, casting="same_kind")
-            step = np.floor(logits.clip(-REACH, REACH) * GRID).astype(np.intp) + REACH * GRID
-            on_grid += np.bincount(step, minlength=len(on_grid))
-        return cls(given, edges, -np.diff(reached, prepend=len(scores), append=0), on_grid)
+        between_edges = -np.diff(reached, prepend=len(scores), append=0)
+        if not is_whole or between_edges.max() > CROWDED * len(scores):
+            for rows in chunks(len(scores)):
+                on_grid += np.bincount(grid_steps(scores[rows]), minlength=len(on_grid))
+        return cls(given, edges, between_edges, on_grid)
 
     def __add__(self, other: Self) -> Self:
         between, on_grid = self.between_edges + other.between_edges, self.on_grid + other.on_grid
@@ -156,8 +163,8 @@ class ScoreCounts:
 
     def band_edges(self) -> Floats:
         """The given edges, and those further cuts that have scores on both sides."""
-        rows, running = self.on_grid.sum(), self.on_grid.cumsum()
-        last = np.searchsorted(running, QUANTILES * rows)
+        rows, running = self.between_edges.sum(), self.on_grid.cumsum()
+        last = np.searchsorted(running[:-1], QUANTILES * rows)
         cuts = expit((last + 1) / GRID - REACH)
         needed = (self.between_edges > CROWDED * rows)[band_of(cuts, self.edges)]
         edges, first = np.unique(np.append(self.edges, cuts[needed]), return_index=True)

@@ -7,6 +7,7 @@ they add across batches, and serve for any value of a prior or a rate.
 Rows that cannot be pooled so, such as those of clusters, are each a kind of their own.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -51,6 +52,8 @@ OF_SECOND_PHASE: list[Moment] = [
 ]
 #: With up to this many kinds, each one's marginal totals are kept, which makes reweighing free.
 FEW_KINDS = 8
+#: Rows that are summed at once: so few that the totals which they touch stay in the cache.
+ROWS_AT_ONCE = 1 << 13
 #: The most entries that batches may add up to.
 MOST_ENTRIES = 1_000_000
 
@@ -91,16 +94,40 @@ def product_of(moment: Moment, known: dict[Any, Floats]) -> Floats:
     return known[moment]
 
 
-def numbered(kind: Ints, column: Ints, pattern: Ints, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
-    """Each row's number among some places in an array of this shape, and those places."""
-    size = int(np.prod(shape))
-    place = kind.astype(np.min_scalar_type(size))
-    for code, radix in ((column, shape[1]), (pattern, shape[2])):
-        place *= radix
-        np.add(place, code, out=place, casting="unsafe")
-    if size <= 4 * len(place):
-        return place, np.arange(size)
-    return pd.factorize(place.astype(np.int64), sort=True)  # type: ignore[no-any-return]
+@dataclass(frozen=True)
+class Entries:
+    """Numbers for the combinations of a kind, a column and a pattern that some rows have.
+
+    A number is a place in an array of this shape or, if that would be mostly empty, a position
+    among the ``places`` that have rows.
+    """
+
+    number: Ints
+    shape: tuple[int, int, int]
+    places: Ints | None
+
+    @classmethod
+    def of(cls, kind: Ints, column: Ints, pattern: Ints, shape: tuple[int, int, int]) -> Self:
+        place = kind.astype(np.min_scalar_type(size := math.prod(shape)))
+        for code, radix in ((column, shape[1]), (pattern, shape[2])):
+            place *= radix
+            np.add(place, code, out=place, casting="unsafe")
+        if size <= 4 * len(place):
+            return cls(place, shape, None)
+        number, places = pd.factorize(place.astype(np.int64), sort=True)
+        return cls(number, shape, places)
+
+    def __len__(self) -> int:
+        return math.prod(self.shape) if self.places is None else len(self.places)
+
+    def keys(self, numbers: Ints) -> tuple[Ints, Ints, Ints]:
+        """The kind, the column and the pattern of each."""
+        place, (_, columns, patterns) = (
+            numbers if self.places is None else self.places[numbers],
+            self.shape,
+        )
+        kind, slot = place // (columns * patterns), place // patterns
+        return kind, slot - kind * columns, place - slot * patterns
 
 
 @dataclass(frozen=True)
@@ -137,18 +164,21 @@ class SufficientStatistics:
         columns = batch.scores, labels.drawn.weight, kinds, model.second_phase()
         varying = frozenset(factors_of(slice(1), *columns))
         shape = int(kinds.kind.max()) + 1, basis.size, batch.membership.n_patterns
-        number, places = numbered(kinds.kind, basis.index[0], batch.membership.pattern, shape)
-        moments = {moment: np.zeros(len(places)) for moment in moments_for(varying)}
+        entries = Entries.of(kinds.kind, basis.index[0], batch.membership.pattern, shape)
+        # An entry's moments lie side by side, so that one trip to memory fetches them all.
+        moments = moments_for(varying)
+        totals = np.zeros((len(entries), len(moments)))
         largest, mass = np.zeros(shape[0]), reduced((WEIGHT, MASS), varying)
-        for rows in chunks(len(number)):
-            entry, known = number[rows].astype(np.intp), factors_of(rows, *columns)
-            for moment, total in moments.items():
-                np.add.at(total, entry, product_of(moment, known) if moment else 1.0)
+        for rows in chunks(len(batch.scores), ROWS_AT_ONCE):
+            first, known = entries.number[rows] * np.intp(len(moments)), factors_of(rows, *columns)
+            for position, moment in enumerate(moments):
+                terms = product_of(moment, known) if moment else 1.0
+                np.add.at(totals.ravel()[position:], first, terms)
             if mass:
                 np.maximum.at(largest, kinds.kind[rows], product_of(mass, known))
 
-        filled = np.flatnonzero(moments[()] > 0)
-        kind, column, pattern = np.unravel_index(places[filled], shape)
+        filled = np.flatnonzero(totals[:, moments.index(())] > 0)
+        kind, column, pattern = entries.keys(filled)
         seen = np.flatnonzero(np.bincount(kind))
         return cls(
             labels[[np.argmax(kinds.kind == number) for number in seen.tolist()]],
@@ -157,7 +187,7 @@ class SufficientStatistics:
             column,
             basis.size,
             batch.membership.for_entries(pattern),
-            {moment: total[filled] for moment, total in moments.items()},
+            dict(zip(moments, totals.take(filled, axis=0).T.copy(), strict=True)),
             varying,
             largest[seen] if mass else np.ones(len(seen)),
         )
@@ -208,9 +238,9 @@ class SufficientStatistics:
         membership = self.membership + other.membership
         shape = len(kinds), self.n_columns, membership.n_patterns
         column = np.concatenate([self.column, other.column])
-        number, places = numbered(kind, column, membership.pattern, shape)
+        entries = Entries.of(kind, column, membership.pattern, shape)
         moments = {
-            moment: totals_by(number, np.concatenate([total, other.moments[moment]]), len(places))
+            moment: totals_by(entries.number, np.append(total, other.moments[moment]), len(entries))
             for moment, total in self.moments.items()
         }
         if len(filled := np.flatnonzero(moments[()])) > MOST_ENTRIES:
@@ -219,7 +249,7 @@ class SufficientStatistics:
                 f"their values, the labels and the ranges of scores combine in over "
                 f"{MOST_ENTRIES:,} ways. Audit fewer of these columns at a time",
             )
-        kind, column, pattern = np.unravel_index(places[filled], shape)
+        kind, column, pattern = entries.keys(filled)
         return replace(
             self,
             examples=(self.examples + other.examples)[example],

@@ -1,15 +1,16 @@
 """Calibration errors: each group's ECE, and the largest moment of any cell."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.auditing.inference import Inference, upper_quantile
-from wlmc.auditing.metrics.gap import gap
+from wlmc.auditing.inference import Inference, remembered, upper_quantile
+from wlmc.auditing.metrics.gap import gap, gap_ratio
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.limits import Interval, Ratio, as_student, label_sizes, margins
-from wlmc.stats.marginals import NO_MASS, divided, per_mass
+from wlmc.stats.marginals import divided, per_mass
 
 #: The mean of |Z|.
 MEAN_SIZE = np.sqrt(2 / np.pi)
@@ -25,51 +26,80 @@ def mass_limits(sums: Sums, critical: float) -> tuple[Floats, Floats]:
     return mass - margin, mass + margin
 
 
-def summed_error(inference: Inference, parts: Floats, critical: float) -> Interval:
-    """The sum of a group's absolute moments over a partition of the scores, over its mass.
+@dataclass(frozen=True)
+class SummedError:
+    """The sum of each group's absolute moments over a partition of the scores, over its mass.
 
     The true sum is a linear statistic with the true signs, which the estimate is never below. So
     the upper limit needs only that statistic's margin. The lower also takes off the noise's mean.
     """
-    sums, law, each = inference.sums, inference.law, Contrast.over(parts)
-    moment, variance, whole = sums.value(each), sums.variance(each), sums.columns.whole
-    signed, mass = Contrast.over(whole, np.sign(moment) @ parts), Contrast.over(whole, 0.0, 1.0)
-    ratio = Ratio.of(sums, signed, mass)
-    # The true signs are not known. These are the likely choices, and independent cells.
-    of_gap = inference.variance[:, inference.directions.families["gap"]]
-    largest = np.max([ratio.variance, of_gap, variance.sum(axis=1, keepdims=True)], axis=0)
-    sizes = label_sizes(law, Contrast.over(whole)).max(axis=0)
-    estimate, low, high = replace(ratio, variance=largest).interval(sums, law, critical, sizes)
 
-    unseen = label_sizes(law, each).max(axis=0) * np.abs(moment)
-    noise = MEAN_SIZE * np.sqrt(variance + unseen).sum(axis=1, keepdims=True)
-    _, gap_low, gap_high = gap(inference, critical)
-    low = np.fmax((low - per_mass(noise, sums.value(mass)))[:, 0], np.maximum(gap_low, -gap_high))
-    # Above 1 is impossible. It means a very bad group if its mass is certain, and else nothing.
-    estimate = np.where((estimate > 1 + 1e-9) & np.isinf(high), np.nan, estimate.clip(0, 1))
-    return Interval(estimate[:, 0], low.clip(0, 1), high[:, 0].clip(0, 1))
+    ratio: Ratio
+    label_sizes: Floats
+    noise: Floats
+
+    @classmethod
+    def of(cls, inference: Inference, parts: Floats) -> Self:
+        sums, law, each = inference.sums, inference.law, Contrast.over(parts)
+        moment, variance, whole = sums.value(each), sums.variance(each), sums.columns.whole
+        signed, mass = Contrast.over(whole, np.sign(moment) @ parts), Contrast.over(whole, 0.0, 1.0)
+        ratio = Ratio.of(sums, signed, mass)
+        # The true signs are not known. These are the likely choices, and independent cells.
+        choices = [
+            ratio.variance,
+            gap_ratio(inference).variance,
+            variance.sum(axis=1, keepdims=True),
+        ]
+        unseen = label_sizes(law, each).max(axis=0) * np.abs(moment)
+        noise = MEAN_SIZE * np.sqrt(variance + unseen).sum(axis=1, keepdims=True)
+        return cls(
+            replace(ratio, variance=np.max(choices, axis=0)),
+            label_sizes(law, Contrast.over(whole)).max(axis=0),
+            per_mass(noise, sums.value(mass)),
+        )
+
+    def interval(self, inference: Inference, critical: float) -> Interval:
+        found = self.ratio.interval(inference.sums, inference.law, critical, self.label_sizes)
+        estimate, low, high = np.array(found)[..., 0]
+        # Above 1 is impossible. It means a very bad group if its mass is certain, and else nothing.
+        estimate = np.where((estimate > 1 + 1e-9) & np.isinf(high), np.nan, estimate.clip(0, 1))
+        _, gap_low, gap_high = gap(inference, critical)
+        low = np.fmax(low - self.noise[:, 0], np.maximum(gap_low, -gap_high))
+        return Interval(estimate, low.clip(0, 1), high.clip(0, 1))
 
 
+@remembered
+def summed_errors(inference: Inference) -> tuple[SummedError, SummedError]:
+    """Over the bins, and over the bands."""
+    columns = inference.sums.columns
+    return SummedError.of(inference, columns.binned), SummedError.of(inference, columns.bands)
+
+
+@remembered
 def ece(inference: Inference, critical: float) -> Interval:
     """The expected calibration error, over the bins (Naeini, Cooper and Hauskrecht, 2015)."""
-    return summed_error(inference, inference.sums.columns.binned, critical)
+    return summed_errors(inference)[0].interval(inference, critical)
+
+
+@remembered
+def least_summed(inference: Inference) -> Floats:
+    """(groups,) a lower limit on the summed moments, which is above 0 for every named group.
+
+    A direction's statistic is at most its largest coefficient times the summed moments.
+    """
+    coefficients = np.abs(inference.directions.contrast.residual)
+    largest = (coefficients * (inference.sums.rows > 0)[:, None]).max(axis=2)
+    return np.asarray(divided(inference.least_size(inference.naming_bar), largest).max(axis=1))
 
 
 def error(inference: Inference, critical: float) -> Interval:
-    """The ECE, or that over the bands where it is surely larger.
-
-    A direction's statistic is at most its largest coefficient times the summed moments, so
-    whatever names a group also gives its error a lower limit above 0.
-    """
-    sums, coefficients = inference.sums, np.abs(inference.directions.contrast.residual)
-    largest = (coefficients * (sums.rows > 0)[:, None]).max(axis=2)
-    least = divided(inference.least_size(inference.naming_bar), largest).max(axis=1)
-    least /= mass_limits(sums, critical)[1].clip(least).clip(NO_MASS)
-    by_bins, by_bands = (
-        ece(inference, critical),
-        summed_error(inference, sums.columns.bands, critical),
+    """The ECE, or that over the bands where it is surely larger."""
+    by_bins = ece(inference, critical)
+    by_bands = summed_errors(inference)[1].interval(inference, critical)
+    summed, (_, most_mass) = least_summed(inference), mass_limits(inference.sums, critical)
+    low = np.max(
+        [by_bins.low, by_bands.low, divided(summed, np.maximum(most_mass, summed))], axis=0
     )
-    low = np.max([by_bins.low, by_bands.low, least], axis=0)
     estimate, _, high = np.where(low > by_bins.estimate, by_bands, by_bins)
     return Interval(estimate, np.fmin(low, estimate), high)
 
@@ -83,6 +113,7 @@ def noise_floor(inference: Inference) -> float:
     return float(inference.null.largest_error.mean() * largest)
 
 
+@remembered
 def mc_margin(inference: Inference) -> float:
     """The largest error of any cell, which bounds that of MC."""
     sums, cells = inference.sums, inference.directions.families["cells"]

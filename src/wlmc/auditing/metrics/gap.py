@@ -3,7 +3,7 @@
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.auditing.inference import Inference, fitted_to_test
+from wlmc.auditing.inference import Inference, fitted_to_test, remembered
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.limits import Interval, Ratio
 from wlmc.stats.marginals import per_mass
@@ -27,9 +27,15 @@ def mean_scores(sums: Sums) -> Floats:
     return per_mass(sums.by_group(sums.predicted), sums.by_group(sums.mass)).clip(0, 1)
 
 
+@remembered
+def gap_ratio(inference: Inference) -> Ratio:
+    return residual_over(inference.sums, 1.0)
+
+
+@remembered
 def gap(inference: Inference, critical: float) -> Interval:
     """The true rate less the mean score. Its limits keep that rate within [0, 1]."""
-    estimate, *limits = interval_of(residual_over(inference.sums, 1.0), inference, critical)
+    estimate, *limits = interval_of(gap_ratio(inference), inference, critical)
     score = mean_scores(inference.sums)
     possible = np.nan_to_num(-score, nan=-1), np.nan_to_num(1 - score, nan=1)
     return Interval(estimate.clip(-1, 1), *np.clip(limits, *possible))
