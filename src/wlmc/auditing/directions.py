@@ -6,6 +6,7 @@ the same function, so any choice of them is valid.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,24 +14,28 @@ from scipy.special import logit
 
 from wlmc.arrays import Floats
 from wlmc.stats import Contrast, Sums
+from wlmc.stats.law import Law
 from wlmc.stats.marginals import divided
 
 #: The prior weight of each family of directions: for everyone, and for all the other groups
 #: together. They were set on the five kinds of fault of benchmarks/power.py.
 PRIOR = {
-    "gap": (0.07, 0.08),
-    "offset": (0.12, 0.20),
-    "slope": (0.09, 0.07),
-    "temperature": (0.05, 0.0),
-    "ranges": (0.04, 0.08),
-    "cells": (0.015, 0.015),
-    "bands": (0.01, 0.01),
+    "gap": (0.05, 0.08),
+    "offset": (0.11, 0.34),
+    "slope": (0.06, 0.04),
+    "temperature": (0.03, 0.0),
+    "ranges": (0.03, 0.08),
+    "cells": (0.01, 0.01),
+    "bands": (0.005, 0.005),
 }
 #: And that of small offsets in all groups at once.
 SCATTER = 0.15
 #: With this many degrees of freedom, everyone's gap has as much weight again as all the rest. Few
 #: clusters cannot resolve much more than that.
 FEW_UNITS = 30
+#: A direction that expects this many labels has half the weight of one with many. With fewer it
+#: can show only a gross fault, for which any weight will do.
+FEW_LABELS = 3
 #: Ranges of the scores, as shares of everyone's information.
 RANGES = np.array([(0, 0.25), (0, 0.5), (0.25, 0.75), (0.5, 1), (0.75, 1)])
 #: Scores nearer than this to 0 or 1 are all alike to a slope or an efficient weight.
@@ -55,7 +60,7 @@ class Directions:
     information: Floats
 
     @classmethod
-    def of(cls, sums: Sums) -> Self:
+    def of(cls, sums: Sums, law: Law) -> Self:
         columns, score = sums.columns, sums.mean_score.clip(FURTHEST, 1 - FURTHEST)
         efficient, logits = efficient_weights(sums, score), logit(score)
         information = sums.absolute_mass * columns.whole * efficient * score * (1 - score)
@@ -72,24 +77,27 @@ class Directions:
             "cells": (columns.tested, 1.0),
             "bands": (columns.bands, 1.0),
         }
-        coefficients, weights, families, start = [], [], {}, 0
-        for name, (parts, by_cell) in by_family.items():
-            coefficients.append(parts * np.broadcast_to(by_cell, score.shape)[:, None])
-            has_rows = (np.abs(coefficients[-1]) @ sums.rows[..., None])[..., 0] > 0
+        coefficients = [
+            parts * np.broadcast_to(by_cell, score.shape)[:, None]
+            for parts, by_cell in by_family.values()
+        ]
+        ends = np.cumsum([0, *(part.shape[1] for part in coefficients)]).tolist()
+        families = {
+            name: slice(*pair) for name, pair in zip(by_family, pairwise(ends), strict=True)
+        }
+        contrast = Contrast(np.concatenate(coefficients, axis=1))
+        labels = law.labels(contrast.residual)
+        shares, weights = labels / (labels + FEW_LABELS), []
+        for name, family in families.items():
             everyone, others = PRIOR[name]
-            if name == "gap":
-                everyone += (
-                    FEW_UNITS / sums.support.freedom * (sums.support.design.cluster is not None)
-                )
-            shares = (
-                divided(has_rows[:1], has_rows[0].sum()),
-                divided(has_rows[1:], has_rows[1:].sum()),
+            if name == "gap" and sums.support.design.cluster is not None:
+                everyone += FEW_UNITS / sums.support.freedom
+            parts = (everyone, shares[:1, family]), (others, shares[1:, family])
+            weights.append(
+                np.vstack([weight * divided(part, part.sum()) for weight, part in parts])
             )
-            weights.append(np.vstack([everyone * shares[0], others * shares[1]]))
-            families[name], start = slice(start, start + len(parts)), start + len(parts)
         prior, scatter = np.hstack(weights), SCATTER * (np.count_nonzero(total) > 2)
         scale = prior.sum() + scatter
-        contrast = Contrast(np.concatenate(coefficients, axis=1))
         return cls(contrast, prior / scale, scatter / scale, families, total[:, 0])
 
 

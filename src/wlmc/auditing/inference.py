@@ -155,7 +155,8 @@ class Inference:
 
     def __init__(self, sums: Sums, settings: Settings, null: Null | None = None) -> None:
         self.sums, self.settings, self.level = sums, settings, settings.level
-        self.law, self.directions = Law.of(sums), Directions.of(sums)
+        self.law = Law.of(sums)
+        self.directions = Directions.of(sums, self.law)
         contrast = self.directions.contrast
         self.value, self.variance = sums.value(contrast), sums.variance(contrast)
         self.z = deviates(sums, self.law, contrast, self.variance)

@@ -15,6 +15,8 @@ from wlmc.stats.sums import Sums
 
 #: Any cell expects at least this many of either outcome, so a slip beside a score of 0 can happen.
 LEAST_EXPECTED = 0.01
+#: Centring keeps at least this share of a variance, which bands hide by having one score each.
+LEAST_KEPT = 1e-4
 #: A cell's typical weight is shrunk to its group's as if by this many more rows.
 PRIOR_ROWS = 5
 #: Each group is allowed this many gross errors of the outcome model, in each direction, beyond
@@ -33,12 +35,14 @@ class Law:
         of the outcome model.
     jumps : (2, groups, columns) how far one more unit could move a cell from what was seen.
     shares : (groups, columns) of each group's rows. Where it has none, they are everyone's.
+    fixed_counts : (outcomes,) everyone's, if they are the sizes of samples.
     """
 
     counts: Floats
     values: Floats
     jumps: Floats
     shares: Floats
+    fixed_counts: Floats | None = None
 
     @classmethod
     def of(cls, sums: Sums) -> Self:
@@ -62,15 +66,40 @@ class Law:
         least = LEAST_EXPECTED / np.maximum(trials, 1)
         chance = divided(-lowest, span).clip(least, 1 - least)
         counts = trials * np.stack([1 - chance, chance]) / size
-        return cls(counts, span * np.stack([-chance, 1 - chance]) * size, jumps, shares)
+        values = span * np.stack([-chance, 1 - chance]) * size
+        is_fixed = sums.labels.prior is not None and sums.support.sampling.sample.any()
+        return cls(counts, values, jumps, shares, sums.by_group(counts)[:, 0] if is_fixed else None)
 
     def label_size(self, coefficients: Floats) -> Floats:
         """(groups, statistics) the size of the trials that make most of a statistic's variance."""
+        squares, cubes = (self._moments(np.abs(coefficients), power) for power in (2, 3))
+        return divided(cubes.sum(axis=0), squares.sum(axis=0)) * self.centring(coefficients)
+
+    def labels(self, coefficients: Floats) -> Floats:
+        """(groups, statistics) how many such trials each statistic is expected to hold."""
         squares, cubes = (
-            (np.abs(coefficients) ** power @ self.absolute_moment(power)[..., None])[..., 0]
-            for power in (2, 3)
+            self._moments(np.abs(coefficients), power).sum(axis=0) for power in (2, 3)
         )
-        return divided(cubes, squares)
+        return divided(squares, divided(cubes, squares) ** 2)
+
+    def centring(self, coefficients: Floats) -> Floats | float:
+        """What a label's size shrinks by if each outcome's total count is fixed.
+
+        One more label in a statistic is then one fewer elsewhere, so only its difference from the
+        mean of its sample counts.
+        """
+        if self.fixed_counts is None:
+            return 1.0
+        means = self._moments(coefficients, 1) / self.fixed_counts[:, None, None]
+        squares, cubes = (self._moments(np.abs(coefficients), power) for power in (2, 3))
+        kept = (1 - divided(self.fixed_counts[:, None, None] * means**2, squares)).clip(LEAST_KEPT)
+        centred = divided((cubes * kept**1.5).sum(axis=0), (squares * kept).sum(axis=0))
+        return divided(centred, divided(cubes.sum(axis=0), squares.sum(axis=0)), 1.0)
+
+    def _moments(self, coefficients: Floats, power: int) -> Floats:
+        """(outcomes, groups, statistics)."""
+        by_cell = self.counts * np.abs(self.values) ** power
+        return np.asarray(coefficients**power @ by_cell[..., None])[..., 0]
 
     def absolute_moment(self, power: int) -> Floats:
         return np.asarray((self.counts * np.abs(self.values) ** power).sum(axis=0))

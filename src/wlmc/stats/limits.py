@@ -56,7 +56,7 @@ def label_sizes(law: Law, contrast: Contrast) -> Floats:
         by_cell = (shares * law.jumps**power)[..., None]
         return np.asarray(raising**power @ by_cell + lowering**power @ by_cell[::-1])[..., 0]
 
-    return divided(moment(3), moment(2))
+    return divided(moment(3), moment(2)) * law.centring(contrast.residual)
 
 
 def positive_root(half: Floats, constant: Floats) -> Floats:
