@@ -161,7 +161,9 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
     read = {f"read_{i}": name for i, name in enumerate(predictor.names)}
 
     def corrected(part: pd.DataFrame) -> pd.DataFrame:
-        return part[list(carried)].assign(added=correct(part[list(read)].rename(columns=read)))
+        scores = correct(part[list(read)].rename(columns=read))
+        # They come back as text too, since DuckDB 1.3 and 1.4 corrupt the first of some floats.
+        return part[list(carried)].assign(added=pd.Series(map(repr, scores.tolist()), dtype=object))
 
     # DuckDB's map goes through pandas, which would change some types. As text they lose nothing.
     given = [column(name).cast(str).alias(alias) for alias, name in carried.items()]
@@ -172,10 +174,10 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
         (column(name).cast(str) if name in as_text else column(name)).alias(alias)
         for alias, name in read.items()
     ]
-    schema = dict.fromkeys(carried, str) | {"added": float}
+    schema = dict.fromkeys([*carried, "added"], str)
     found = table.select(*given).map(corrected, schema=schema)
     restored = (column(alias).cast(kinds[name]).alias(name) for alias, name in carried.items())
-    return found.select(*restored, column("added").alias(predictor.column))
+    return found.select(*restored, column("added").cast(float).alias(predictor.column))
 
 
 ENGINES = {
