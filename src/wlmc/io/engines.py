@@ -19,13 +19,14 @@ import pyarrow as pa
 
 from wlmc import inputs
 from wlmc.arrays import Floats
-from wlmc.errors import InputError, choices
+from wlmc.errors import InputError
 from wlmc.groups.columns import Column
 from wlmc.io.predicting import FilePredictor
 from wlmc.io.reading import table_file
 from wlmc.io.scores import Scores, as_probabilities, scores_for
 from wlmc.io.table import Dialect
 from wlmc.io.writing import check_apart, writable_format
+from wlmc.streaming.engines import check_columns, quoted, unsupported
 
 #: DuckDB's types of whole numbers that a float cannot always hold.
 LONG_WHOLE = re.compile(r"U?(BIG|HUGE)INT|DECIMAL\(\d+,0\)")
@@ -72,28 +73,24 @@ def with_predictions(
         return of_file(Path(source), predictor, None if output is None else Path(output))
     if output is not None:
         raise InputError("output", "is only for a source that is a path. Let the engine write it")
-    frame = nw.from_native(source, pass_through=True)
-    is_eager = isinstance(frame, nw.DataFrame)
-    if not (is_eager or (isinstance(frame, nw.LazyFrame) and frame.implementation in ENGINES)):
-        cause = "must be a path, or a table of DuckDB, Polars, Dask, Spark, pandas or Arrow"
-        raise InputError("source", f"{cause}, but got a {type(source).__name__}")
+    # narwhals knows Dask only through a plugin, so an empty pandas frame stands in for its table.
+    is_dask = nw.dependencies.is_dask_dataframe(source)
+    described = pd.DataFrame(columns=source.columns).astype(source.dtypes) if is_dask else source
+    frame = nw.from_native(described, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        engine = on_dask if is_dask else in_memory
+    elif isinstance(frame, nw.LazyFrame) and frame.implementation in LAZY_ENGINES:
+        engine = LAZY_ENGINES[frame.implementation]
+    else:
+        raise unsupported(source)
     schema = frame.collect_schema()
-    check_columns(schema, predictor, frame.implementation)
-    correct = partial(predictor.of_part, predictor.scores(schema).scale)
-    if not is_eager:
-        return ENGINES[frame.implementation](source, predictor, correct)
-    found = correct(
-        {name: frame[name].to_native() for name in predictor.names} if len(frame) else ()
-    )
-    added = nw.new_series(predictor.column, found, backend=nw.get_native_namespace(frame))
-    return frame.with_columns(added).to_native()
+    check_schema(schema, predictor, frame.implementation)
+    return engine(source, predictor, partial(predictor.of_part, predictor.scores(schema).scale))
 
 
-def check_columns(schema: nw.Schema, predictor: Predictor, engine: nw.Implementation) -> None:
+def check_schema(schema: nw.Schema, predictor: Predictor, engine: nw.Implementation) -> None:
     """So that a mistake fails now, and not in some worker."""
-    for name in predictor.names:
-        if name not in schema:
-            raise InputError("source", f"has no column {name!r}. {choices(name, schema)}")
+    check_columns(predictor.names, schema)
     if not ((kind := schema[predictor.score]).is_numeric() or kind in (nw.Boolean, nw.Object)):
         raise InputError(f"column {predictor.score!r}", f"must be numbers, but is {kind}")
     spelling = str.lower if engine.is_duckdb() or engine.is_spark_like() else str
@@ -113,6 +110,14 @@ def of_file(path: Path, predictor: Predictor, output: Path | None) -> Path | pd.
             return applied.frame()
         applied.write(output)
         return output
+
+
+def in_memory(table: Any, predictor: Predictor, correct: Correct) -> Any:
+    frame = nw.from_native(table, eager_only=True)
+    columns = {name: frame.get_column(name).to_native() for name in predictor.names}
+    found = correct(columns) if len(frame) else np.zeros(0)
+    added = nw.new_series(predictor.column, found, backend=nw.get_native_namespace(frame))
+    return frame.with_columns(added).to_native()
 
 
 def on_polars(table: Any, predictor: Predictor, correct: Correct) -> Any:
@@ -154,7 +159,7 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
     from duckdb import SQLExpression
 
     def column(name: str) -> Any:
-        return SQLExpression('"' + name.replace('"', '""') + '"')
+        return SQLExpression(quoted(name, '"'))
 
     kinds = dict(zip(table.columns, table.types, strict=True))
     carried = {f"carried_{i}": name for i, name in enumerate(kinds)}
@@ -180,9 +185,8 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
     return found.select(*restored, column("added").cast(float).alias(predictor.column))
 
 
-ENGINES = {
+LAZY_ENGINES = {
     nw.Implementation.POLARS: on_polars,
-    nw.Implementation.DASK: on_dask,
     nw.Implementation.PYSPARK: on_spark,
     nw.Implementation.PYSPARK_CONNECT: on_spark,
     nw.Implementation.DUCKDB: on_duckdb,
