@@ -12,8 +12,9 @@ def code(*patterns):
 
 
 def folders(*names):
-    """Whole folders of the library, so that files can move within them."""
-    return code(*(f"{name}/**/*.py" for name in names))
+    """Whole folders of the library, so that files can move within them, less what no job runs."""
+    unused = code("**/engines.py", "calibration/scikit/**/*.py")
+    return [file for file in code(*(f"{name}/**/*.py" for name in names)) if file not in unused]
 
 
 def modules_named_in(settings):
@@ -45,13 +46,13 @@ FINETUNING = ENCODING + code(
     "randomness.py",
 )
 
-# The cheap stages list whole layers. None lists io, report, cli or calibration/scikit.
+# The cheap stages list whole layers. None lists io, report, cli, the engines or the wrappers.
 BASICS = code("arrays.py", "errors.py", "inputs.py", "randomness.py")
 BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
 LABELLING = BASICS + folders("groups", "labels", "regression", "streaming")
 LABELLING += code("simulation/drawing.py", "simulation/populations.py")
 FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
 AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")
-CORRECTING = AUDITING + sorted({*folders("calibration")} - {*folders("calibration/scikit")})
+CORRECTING = AUDITING + folders("calibration")
 REPORTING = code("pipeline/reporting/*.py", "pipeline/naming.py", "text.py", "randomness.py")
 DRAWING = code("pipeline/figures/*.py", "plots/style.py") + REPORTING

@@ -16,7 +16,7 @@ PAPER = "experiment=paper"
 #: Messages, type names and the parsing of yes and no: they are imported, and change no number.
 HARMLESS = {"wlmc.errors", "wlmc.arrays", "wlmc.inputs", "wlmc.text", "wlmc.pipeline.targets"}
 #: Files, engines and views. Results and correctors import them when asked to, which no job does.
-OUTER = ("io", "atomic", "tables", "report", "cli", "calibration.scikit")
+OUTER = ("io", "atomic", "streaming.engines", "report", "cli", "calibration.scikit")
 
 
 def scores(plan):

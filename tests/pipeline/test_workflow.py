@@ -118,18 +118,18 @@ def test_an_edit_reruns_only_what_depends_on_it(file, old, new, reruns, due):
     assert due() == reruns
 
 
-def edit_all(*folders):
-    for folder in folders:
-        files = list(Path("src/wlmc", folder).rglob("*.py"))
-        assert files, folder
+def edit_all(*patterns):
+    for pattern in patterns:
+        files = list(Path("src/wlmc").glob(pattern))
+        assert files, pattern
         for file in files:
             file.write_bytes(file.read_bytes() + b"# Edited.\n")
 
 
-def test_the_report_files_command_and_wrappers_rerun_nothing_and_the_audit_no_base_model(due):
-    edit_all("report", "io", "tables", "cli", "calibration/scikit")
+def test_what_no_job_runs_reruns_nothing_and_the_audit_retrains_no_base_model(due):
+    edit_all("report/*.py", "io/*.py", "**/engines.py", "cli/**/*.py", "**/scikit/*.py")
     assert due() == set()
-    edit_all("auditing")
+    edit_all("auditing/*.py")
     assert due() == AFTER_CORRECTING | {"simulate"}
 
 

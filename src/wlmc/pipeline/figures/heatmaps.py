@@ -71,7 +71,7 @@ def draw_both(
 ) -> None:
     for ax, (metric, name) in zip(axes, METRICS.items(), strict=True):
         image = draw(ax, changes(paired, metric, [*models_in(paired), *across]), across, notes)
-        ax.set_title(name, fontweight="bold")
+        ax.set_title(name, fontweight="bold", loc="left")
     label = "Change in points: blue helps, red harms.\nWhite: the 95% interval holds no change."
     ax.figure.colorbar(image, ax=axes, label=label, aspect=30, ticks=STEPS, format="{x:g}")
 
@@ -110,4 +110,4 @@ def selected(figure: Figure, runs: pd.DataFrame, by: str) -> None:
     axes = panels(figure, 1, 2, (width + MARGIN / 2, max(height, 2.4) + 0.6), sharey=True)[0]
     draw_both(axes, chosen, [REGIME], notes.unstack())
     among = ", ".join(paired[METHOD].unique())
-    figure.supxlabel(literal(f"{CHOICES} {among}.", 110, 4), fontsize=9)
+    figure.supxlabel(literal(f"{CHOICES} {among}.", 130, 4), fontsize=9)

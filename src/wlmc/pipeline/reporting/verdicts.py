@@ -42,6 +42,10 @@ class Claim:
         return weakest(self.tests)
 
 
+def weakest_of(verdicts: Iterable[str]) -> str:
+    found = set(verdicts)
+    return next((v for v in ("fails", "undecided", "holds") if v in found), "not run")
+
+
 def weakest(tests: Iterable[Test]) -> str:
-    verdicts = {test.verdict for test in tests}
-    return next((v for v in ("fails", "undecided", "holds") if v in verdicts), "not run")
+    return weakest_of(test.verdict for test in tests)

@@ -4,6 +4,7 @@ import logging
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from wlmc import InputError, audit
@@ -38,7 +39,9 @@ def run(
                 try:
                     used, labels = view(real, drawn, way, gold)
                     seen = (scores[used], labels, members.iloc[used])
-                    result = audit(*seen, draws=draws, random_state=sample)
+                    # A row that is drawn twice is two independent draws, and not a copy.
+                    apart = np.arange(len(used))
+                    result = audit(*seen, clusters=apart, draws=draws, random_state=sample)
                 except InputError as error:  # As when a few gold labels give rates of no use.
                     logger.info("Refused %s: %s", about, error)
                     found.append(about | {"outcome": REFUSED})

@@ -12,6 +12,6 @@ from wlmc.pipeline.reporting.results import along, beside, load_runs
 def run(results: Path, csv: Path, picture: Path, *, key: str) -> None:
     runs = along(beside(load_runs(results)), key)
     write_table(csv, *tables.swept(runs, key))
-    title = f"Oracle MC against {key}: the mean and range over seeds"
-    with canvas(picture, title, *tables.scopes(runs)) as blank:
+    title = ("Oracle MC, as the mean and range over seeds, against", key)
+    with canvas(picture, *title, *tables.scopes(runs)) as blank:
         mc_against(blank, runs, key)
