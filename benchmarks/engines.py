@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 import wlmc
-from benchmarks.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
 from benchmarks.output import publish
+from wlmc.simulation.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
 
 LOOPBACK = "127.0.0.1"
 #: The rows are written in this many files, which the engines take as their partitions.

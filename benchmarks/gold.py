@@ -2,7 +2,6 @@
 
 import argparse
 import warnings
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -10,56 +9,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import wlmc
 from benchmarks import real_labels
-from benchmarks.error_bars import BY_GROUP, holds, outcomes, true_values
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
+from benchmarks.repeats import MOST_REPEATS, enough
 from wlmc.arrays import Bools, Floats
-from wlmc.auditing.auditor import Auditor
-from wlmc.randomness import stream
-from wlmc.simulation.worlds import World, make_world
+from wlmc.simulation import judged
+from wlmc.simulation.coverage import true_values
+from wlmc.simulation.worlds import World
 
-BUDGETS, ROWS = (100, 300, 1_000), 5_000
-SIMULATED = ("even", "by group", "by score", "useless", "unequal chances")
+BUDGETS, REPEATS = (100, 300, 1_000), 150
 REAL = ("diabetes", "comments", "product pairs")
-
-
-@dataclass(frozen=True)
-class Case:
-    """A population. On real data η is the label, and ``perfect`` is the rate of a row's kind."""
-
-    world: World
-    perfect: Floats
-    groups: pd.DataFrame
-    #: The cheap signals, or for simulated ones the chance of a 1 for a negative and a positive.
-    cheap: pd.DataFrame | tuple[Floats, Floats]
-    face_value: Bools | None = None
-
-    def sample(self, rng: np.random.Generator) -> tuple[np.ndarray, Bools, pd.DataFrame, Bools]:
-        rows = rng.integers(len(self.perfect), size=ROWS)
-        y = rng.random(ROWS) < self.world.eta[rows]
-        if self.face_value is not None:
-            return rows, y, self.cheap.iloc[rows].reset_index(drop=True), self.face_value[rows]
-        said = rng.random(ROWS) < np.where(y, self.cheap[1][rows], self.cheap[0][rows])
-        return rows, y, pd.DataFrame({"judge": said}), said
+#: These get the most repeats, which are enough to show that the test also spends its risk.
+MAIN = [("even", 300), ("even", 1_000)]
 
 
 @cache
-def case_of(name: str, data: Path | None) -> Case:
-    if name in REAL:
-        own = real_labels.load(name, data)
-        dummies = pd.get_dummies(own.groups)
-        world = World(own.truth * 1.0, own.scores["cheap"], dummies)
-        return Case(world, own.faultless, dummies, own.cheap, own.face_value)
-    world = make_world("score_and_group", rows=30_000)
-    one, inside = np.ones_like(world.eta), world.groups["g4"].to_numpy()
-    chances = {
-        "by group": (np.where(inside, 0.3, 0.05), np.where(inside, 0.95, 0.7)),
-        "by score": (0.02 + 0.5 * world.eta, 0.5 + 0.5 * world.eta),
-        "useless": (0.3 * one, 0.3 * one),
-    }
-    return Case(world, world.eta, world.groups, chances.get(name, (0.1 * one, 0.85 * one)))
+def case_of(name: str, data: Path | None) -> judged.Case:
+    if name not in REAL:
+        return judged.case_of(name)
+    table = real_labels.load(name, data)
+    world = World(table.truth * 1.0, table.scores["cheap"], pd.get_dummies(table.groups))
+    return judged.Case(name, world, table.faultless, table.cheap, table.face_value)
 
 
 def peers_gaps(
@@ -79,64 +50,37 @@ def peers_gaps(
     return [np.average(residual[gold], weights=weights["w"]), float(np.ravel(powered)[0])]
 
 
-def simulate(
-    name: str, budget: int, repeats: int, data: Path | None = None, with_peers: bool = True
-) -> dict[str, object]:
+def error_ratios(case: judged.Case, trials: list[judged.Trial]) -> dict[str, str]:
+    """Of the faulty score's gaps, as root mean squares, averaged over the groups."""
+    true_gaps, errors = true_values(case.world, case.world.scores)["gap"], []
+    for trial in trials:
+        if "faulty" in trial.results:
+            scores, groups = case.world.scores[trial.rows], case.world.groups.iloc[trial.rows]
+            given = trial.y - scores, trial.said - scores, trial.checked, trial.chance
+            members = [np.ones(len(scores), dtype=bool), *groups.to_numpy().T]
+            gaps = [trial.results["faulty"].groups["gap"], [peers_gaps(*given, m) for m in members]]
+            errors.append(np.column_stack(gaps) - true_gaps[:, None])
+    # Only where the group has a gold label, without which the peers have no answer.
+    squared = np.where(np.isnan(errors).any(axis=2, keepdims=True), np.nan, np.square(errors))
+    ours, *others = np.sqrt(np.nanmean(squared, axis=0)).T
+    ratios = (f"{np.nanmean(ours / theirs):.2f}" for theirs in others)
+    return dict(zip(("error / gold alone", "error / PPI++"), ratios, strict=True))
+
+
+def simulate(name: str, budget: int, data: Path | None) -> dict[str, object]:
     warnings.simplefilter("ignore")
-    case, rng = case_of(name, data), stream(budget, "gold", name)
-    scores = {"perfect": case.perfect, "faulty": case.world.scores}
-    truths = {kind: true_values(case.world, own) for kind, own in scores.items()}
-    trials, errors = [], []
-    for repeat in range(repeats):
-        rows, y, cheap, said = case.sample(rng)
-        groups, chance = case.groups.iloc[rows], np.full(ROWS, budget / ROWS)
-        if name == "unequal chances":
-            chance = (
-                np.where(said, 4, 1) * np.where(groups["g6"], 2, 1) * (0.3 + case.world.eta[rows])
-            )
-            chance = np.minimum(chance * budget / chance.sum(), 0.95)
-        checked = rng.random(ROWS) < chance
-        labels = wlmc.Gold(np.where(checked, y, np.nan), cheap, chance if np.ptp(chance) else None)
-        for kind, own in scores.items():
-            result = Auditor(own[rows], groups, draws=500, random_state=repeat).audit(labels)
-            brier = np.mean(own**2 - 2 * own * case.world.eta + case.world.eta)
-            found = outcomes(result, truths[kind]) | {"kind": kind}
-            trials.append(
-                found | {"brier": holds(result.brier_interval[0], brier, result.brier_interval[1])}
-            )
-        if with_peers:
-            members = [np.ones(ROWS, dtype=bool), *groups.to_numpy().T]
-            theirs = [
-                peers_gaps(y - own[rows], said - own[rows], checked, chance, m) for m in members
-            ]
-            errors.append(
-                np.column_stack([result.groups["gap"], theirs]) - truths[kind]["gap"][:, None]
-            )
-    mean = pd.DataFrame(trials).groupby("kind").mean()
-    covered = mean[["mc_covered", "cells_covered", "brier", *BY_GROUP]].min(axis=None)
-    shares = {
-        "accused": mean["accused"]["perfect"],
-        "covered": covered,
-        "warned": mean["warned"].max(),
-    }
-    found = {"cheap labels": name, "gold": budget} | {
-        k: round(100 * v, 1) for k, v in shares.items()
-    }
-    if with_peers:
-        # Only where the group has a gold label, without which the peers have no answer.
-        squared = np.where(np.isnan(errors).any(axis=2, keepdims=True), np.nan, np.square(errors))
-        ours, *others = np.sqrt(np.nanmean(squared, axis=0)).T
-        ratios = (f"{np.nanmean(ours / own):.2f}" for own in others)
-        found |= dict(zip(("error / gold alone", "error / PPI++"), ratios, strict=True))
-    return found
+    case, first = case_of(name, data), MOST_REPEATS if (name, budget) in MAIN else REPEATS
+    every = judged.trials(case, budget, MOST_REPEATS, faulty_every=2)
+    trials = enough(every, first, lambda trial: trial.results["perfect"].miscalibrated)
+    about = {"cheap labels": name, "gold": budget, "repeats": len(trials)}
+    return about | judged.shares(trials) | error_ratios(case, trials)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="holds judged_comments and product_pairs")
-    parser.add_argument("--repeats", type=int, default=400)
     options = parser.parse_args()
-    cases = product(SIMULATED + REAL, BUDGETS, [options.repeats], [options.data])
+    cases = product(judged.JUDGES + REAL, BUDGETS, [options.data])
     publish("gold", pd.DataFrame(in_parallel(simulate, cases)))
 
 

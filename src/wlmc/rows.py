@@ -14,7 +14,17 @@ from wlmc.labels.design import Design
 
 @dataclass(frozen=True)
 class Rows:
-    """Scores, labels and groups of the same rows. The labels carry the sampling design."""
+    """Scores, labels and groups of the same rows. The labels carry the sampling design.
+
+    It is what a `Corrector` of your own is given to learn from.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> rows = wlmc.Rows.checked([0.2, 0.9], wlmc.Clean([0, 1]), {"site": ["a", "b"]})
+    >>> rows[[1]].scores
+    array([0.9])
+    """
 
     scores: Floats
     labels: Supervision

@@ -117,7 +117,7 @@ def test_a_fault_in_a_small_group_is_found_although_mc_hardly_shows_it():
     scores, labels, groups = drawn("clean", 20_000, "none")
     result = wlmc.audit(np.clip(scores + 0.15 * groups["g7"], 0, 1), labels, groups)
     assert result.mc < 2 * result.noise_floor
-    assert result.faults["group"].tolist() == ["g7"]
+    assert result.faults["group"].iloc[0] == result.likeliest_group == "g7"
     assert "g7: scores are off by about" in repr(result)
     assert "mostly too high" in repr(result)
 

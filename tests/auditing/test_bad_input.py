@@ -9,6 +9,10 @@ SCORES = [0.2, 0.5, 0.9]
 MANY = np.arange(3000)
 
 
+def audit_two(labels):
+    return wlmc.audit([0.2, 0.9], labels)
+
+
 def audit_many(groups, **options):
     return wlmc.audit(MANY / 3000, wlmc.Clean(MANY % 2), groups, **options)
 
@@ -29,13 +33,19 @@ def audit_many(groups, **options):
         (lambda: wlmc.Clean([0, -1]), "y: must be 0 or 1"),
         (lambda: wlmc.Clean([]), "y: is empty"),
         (lambda: wlmc.PU([0, 1], design="two-sample", prior=1), "prior: must lie strictly"),
-        (lambda: wlmc.PU([0, 0], design="two-sample", prior=0.3), "labeled: .* is empty"),
-        (lambda: wlmc.PU([1, 1], design="two-sample", prior=0.3), "unlabeled sample is empty"),
+        (
+            lambda: audit_two(wlmc.PU([0, 0], design="two-sample", prior=0.3)),
+            "labeled: .* is empty",
+        ),
+        (
+            lambda: audit_two(wlmc.PU([1, 1], design="two-sample", prior=0.3)),
+            "unlabeled sample is empty",
+        ),
         (lambda: wlmc.PU([0, 1], design="one-sample"), "either prior or label_frequency"),
         (lambda: wlmc.PU([0, 1], design="case-control", prior=0.3), "design: must be"),
         (lambda: wlmc.UU([0, 1], shares=(0.4, 0.4), prior=0.3), "shares: the shares are equal"),
         (lambda: wlmc.UU([0, 2], shares=(0.8, 0.2), prior=0.3), "sample: must be one of"),
-        (lambda: wlmc.UU([0, 0], shares=(0.8, 0.2), prior=0.3), "the sample 1 is empty"),
+        (lambda: audit_two(wlmc.UU([0, 0], shares=(0.8, 0.2), prior=0.3)), "the sample 1 is empty"),
         (lambda: wlmc.Pconf([0.5, 0], prior=0.3), "confidence: is 0"),
         (lambda: wlmc.Noisy([0, 1], false_positive_rate=0.5, false_negative_rate=0.5), "chance"),
         (lambda: wlmc.Sconf([0.5, 0.5], pair=[0, 0], prior=0.5), "prior: at 0.5"),

@@ -6,7 +6,7 @@ from matplotlib import pyplot
 from support import drawn
 
 import wlmc
-from wlmc.stats import Digest, Sums
+from wlmc.stats import SufficientStatistics, Sums
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
@@ -60,7 +60,8 @@ def test_plots_show_the_results_and_keep_names_as_text():
     result = wlmc.audit(scores, labels, groups)
     heatmap = wlmc.plots.cell_heatmap(result)
     assert len(heatmap.lines[0].get_xdata()) == result.cells["significant"].sum() > 0
-    assert heatmap.images[0].get_clim() == (-100 * result.mc, 100 * result.mc)
+    assert heatmap.images[0].get_array().count() == result.cells["significant"].sum()
+    assert len(wlmc.plots.gaps(result).get_yticklabels()) == len(result.groups)
     diagrams = wlmc.plots.reliability_by_group(result)
     assert len(diagrams) == len(result.groups)
     varied = wlmc.sensitivity(scores, labels, draws=200)
@@ -71,7 +72,7 @@ def test_plots_show_the_results_and_keep_names_as_text():
     pyplot.close("all")
 
 
-def test_all_values_come_from_one_pass_and_with_many_groups_from_two_sets_of_draws(monkeypatch):
+def test_all_values_come_from_one_pass_and_two_sets_of_draws(monkeypatch):
     scores, labels, _ = drawn("pu", 20_000, "none")
     labels, groups = labels.assuming("prior", labels.prior + 0.1), np.arange(len(scores)) % 50
     groups, calls = groups.astype(str), Counter()
@@ -81,10 +82,10 @@ def test_all_values_come_from_one_pass_and_with_many_groups_from_two_sets_of_dra
         return lambda *given: calls.update([f"{owner.__name__}.{name}"]) or original(*given)
 
     with monkeypatch.context() as patch:
-        for owner, name in ((Digest, "of"), (Sums, "of"), (Sums, "draw_errors")):
+        for owner, name in ((SufficientStatistics, "of"), (Sums, "draw_errors")):
             patch.setattr(owner, name, counted(owner, name))
         result = wlmc.sensitivity(scores, labels, groups, points=3, draws=500)
-    assert calls == {"Digest.of": 1, "Sums.draw_errors": 2}
+    assert calls == {"SufficientStatistics.of": 1, "Sums.draw_errors": 2}
 
     def audit_at(prior):
         return wlmc.audit(scores, labels.assuming("prior", prior), groups, draws=500)

@@ -9,6 +9,7 @@ from support import drawn
 import wlmc
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.simulation.drawing import REGIMES
+from wlmc.text import between
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
@@ -31,7 +32,9 @@ def test_more_flags_than_the_prior_allows_is_a_contradiction():
 def test_fit_warns_as_the_audit_does(kind):
     scores, labels, groups = drawn("pu", 10_000, "none")
     with pytest.warns(wlmc.AssumptionWarning, match="fewer than zero negatives"):
-        CORRECTORS[kind]().fit(scores, labels.assuming("prior", 0.8), groups)
+        CORRECTORS[kind]().fit(
+            scores, labels.assuming("prior", 0.8), groups, despite_contradictions=True
+        )
     assert CORRECTORS[kind]().fit(scores, labels, groups).warnings_ == ()
 
 
@@ -56,7 +59,7 @@ def test_reversed_scores_are_caught_on_thirty_rows(seed):
     rng = np.random.default_rng(seed)
     eta = rng.beta(0.5, 0.5, 30)
     result = wlmc.audit(1 - eta, wlmc.Clean(rng.random(30) < eta))
-    assert result.miscalibrated and result.groups["ece_low"][0] > 0.05
+    assert result.miscalibrated and result.groups["error_low"][0] > 0.05
     assert "try 1 - score" in repr(result)
 
 
@@ -76,6 +79,42 @@ def test_no_interval_claims_a_fault_that_the_verdict_denies(regime, seed, size):
     assert not ((cleared["slope_low"] > 1) | (cleared["slope_high"] < 1)).any()
     assert cells["significant"].equals((cells["low"] > 0) | (cells["high"] < 0))
     assert result.miscalibrated or result.mc_interval[0] == 0
+    assert set(result.ranges.query("significant")["group"]) <= set(result.faults["group"])
+    assert result.miscalibrated == (result.p_value <= 0.05)
+    assert result.groups["significant"].equals(result.groups["p_value"] <= 0.05)
+    measured = result.groups.dropna(subset="gap")
+    assert (measured["significant"] == (measured["error_low"] > 0)).all()
+    for limit in ("gap_low", "gap_high", "gap_low_alone", "gap_high_alone"):
+        assert (measured["mean_score"] + measured[limit]).between(-1e-12, 1 + 1e-12).all()
+
+
+def test_a_sure_fault_whose_group_is_not_sure_says_so():
+    site = np.arange(8000) % 20
+    # Every site is off by 1.7 standard errors, half of them each way.
+    y = np.arange(8000) // 20 < 200 + np.where(site % 2, 17, -17)
+    result = wlmc.audit(np.full(8000, 0.5), wlmc.Clean(y), {"site": site})
+    assert result.miscalibrated and result.faults.empty
+    assert f"the likeliest group is {result.likeliest_group}" in result.verdict
+
+
+def test_a_limit_is_no_more_precise_than_its_partner():
+    assert between(3.1e-7, 5.4, 1) == "just over 0 to 5.4"
+    assert between(0.00021, 0.00054, 1) == "0.00021 to 0.00054"
+
+
+def test_the_gate_needs_no_correction_for_the_number_of_groups():
+    scores, labels, _ = drawn("clean", 20_000, "none")
+    half = np.arange(20_000) % 2 == 0
+    once, often = (
+        wlmc.audit(
+            scores, labels, {"half": half} | {f"{i}": scores > i / 100 for i in range(count)}
+        )
+        for count in (0, 5)
+    )
+    assert once.groups["error_high_alone"][1] == pytest.approx(often.groups["error_high_alone"][1])
+    bound = once.groups["error_high_alone"].max()
+    assert bound < once.groups["error_high"].max()
+    assert once.within(bound) is True and once.within(0.99 * bound) is None
 
 
 def test_a_matrix_is_stated_as_an_assumption_and_can_be_varied():

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import wlmc
-from benchmarks import agreement
 from wlmc.cli.commands import audit, fit
 from wlmc.io.formats import delimited, feather
+from wlmc.simulation import agreement
 
 COLUMNS = "--score p --groups site,member,age,children"
 REGIMES = [

@@ -130,26 +130,32 @@ def test_long_whole_numbers_with_gaps_stay_apart_in_an_engine(engine, supervisio
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    "source",
     [
-        (lambda: table_of(LONG), "Cast them to text"),
-        (lambda: duckdb.from_arrow(table_of(LONG.cast(pa.decimal128(38)))), "Cast them to text"),
-        (lambda: table_of([[1], [2], [3], []]), "not single values"),
-        (lambda: table_of([1, 2, 3, 4]).to_pandas().replace({"g": {1: "one"}}), "be grouped"),
-        (lambda: table_of(pa.array([0, 1, 2, 10**8], pa.date32())), "be grouped"),
+        lambda: table_of(LONG),
+        lambda: duckdb.from_arrow(table_of(LONG.cast(pa.decimal128(38)))),
+        lambda: table_of([1, 2, 3, 4]).to_pandas().replace({"g": {4: "four"}}),
     ],
 )
-def test_values_that_an_engine_cannot_group_are_refused_by_name(source, message):
-    with pytest.raises(wlmc.InputError, match=f"column 'g': .*{message}"):
-        wlmc.audit_table(source(), score="p", label="y", groups="g")
+def test_long_numbers_and_mixed_values_are_grouped_as_in_memory(source):
+    found = wlmc.audit_table(source(), score="p", label="y", groups="g", draws=200)
+    assert found.groups["rows"].tolist() == [1200, *np.bincount(WHICH)]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [([[1], [2], [3], []], "not single values"), (pa.array([0, 1, 2, 10**8], pa.date32()), "Cast")],
+)
+def test_values_that_cannot_name_a_group_are_refused_by_name(values, message):
+    with pytest.raises(wlmc.InputError, match=f"'g'.*{message}"):
+        wlmc.audit_table(table_of(values), score="p", label="y", groups="g")
 
 
 @pytest.mark.parametrize(("engine", "name"), [("polars", "*"), ("lazy", "^p$"), ("duckdb", "*")])
-def test_a_name_that_would_select_other_columns_is_refused(engine, name):
+def test_a_name_that_looks_like_a_pattern_is_one_column(engine, name):
     source = SOURCES[engine](table_of(list("abcd"), name))
-    with pytest.raises(wlmc.InputError, match="reads this name as a pattern"):
-        wlmc.audit_table(source, score="p", label="y", groups=name)
-    assert wlmc.audit_table(source, score="p", label="y").groups["rows"].tolist() == [1200]
+    found = wlmc.audit_table(source, score="p", label="y", groups=name, draws=200)
+    assert found.groups["rows"].tolist() == [1200, *np.bincount(WHICH)]
 
 
 def test_a_new_column_is_taken_in_any_case_where_the_engine_ignores_case(platt):

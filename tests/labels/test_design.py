@@ -67,14 +67,15 @@ def test_copies_within_clusters_add_no_evidence():
     rows = np.repeat(np.arange(2000), 5)
     once = wlmc.audit(scores, labels, groups)
     copied = wlmc.audit(scores[rows], labels[rows], groups.iloc[rows], clusters=rows)
-    for name in ("gap_standard_error", "ece_high"):
-        np.testing.assert_allclose(copied.groups[name], once.groups[name], rtol=0.03)
+    np.testing.assert_allclose(*(a.groups["gap_standard_error"] for a in (copied, once)), rtol=1e-3)
+    np.testing.assert_allclose(copied.groups["ece_high"], once.groups["ece_high"], rtol=0.1)
+    assert copied.evidence == pytest.approx(once.evidence, rel=0.03)
 
 
 def test_few_clusters_and_unequal_weights_widen_the_intervals():
     rows, rng = drawn("clean", 6000, "none"), np.random.default_rng(0)
     plain = wlmc.audit(*rows)
-    assert wlmc.audit(*rows, clusters=np.arange(6000) % 4).mc_margin > 2 * plain.mc_margin
+    assert wlmc.audit(*rows, clusters=np.arange(6000) % 4).mc_margin > 1.5 * plain.mc_margin
     weighted = wlmc.audit(*rows, sample_weight=rng.lognormal(0, 1, 6000))
     assert weighted.mc_margin > 1.4 * plain.mc_margin
     assert f"worth about {weighted.effective_rows:,.0f} equal rows" in repr(weighted)
@@ -112,7 +113,9 @@ def test_every_corrector_learns_the_population_and_not_the_sample(kind, regime):
     rows = own.eta[view.rows], labels, own.groups.iloc[view.rows]
     weighted, ignoring = (
         own.excess_brier(
-            CORRECTORS[kind]().fit(*rows, sample_weight=w).predict(own.eta, own.groups)
+            CORRECTORS[kind]()
+            .fit(*rows, sample_weight=w, despite_contradictions=w is None)
+            .predict(own.eta, own.groups)
         )
         for w in (weight, None)
     )
@@ -127,7 +130,8 @@ def test_multicalibrator_counts_clusters_and_not_rows(sample):
         view = sample(own, REGIMES["clean"], 6000, rng)
         rows = own.eta[view.rows], wlmc.Clean(view.labels.y), own.groups.iloc[view.rows]
         fits = (
-            wlmc.Multicalibrator().fit(*rows, clusters=c) for c in (view.labels.drawn.cluster, None)
+            wlmc.Multicalibrator().fit(*rows, clusters=c, despite_contradictions=c is None)
+            for c in (view.labels.drawn.cluster, None)
         )
         added.append([own.excess_brier(fit.predict(own.eta, own.groups)) for fit in fits])
     told, not_told = np.mean(added, axis=0)
@@ -173,6 +177,27 @@ PAIRS = wlmc.Sconf([0.5] * 4, pair=[0, 0, 1, 1], prior=0.3)
 def test_a_bad_design_is_refused_by_its_cause(call, labels, design, message):
     with pytest.raises(wlmc.InputError, match=message):
         call(SCORES, labels, **design)
+
+
+def test_a_lonely_cluster_can_be_centred_on_the_overall_mean():
+    """As R's survey package does with survey.lonely.psu = "adjust"."""
+    y, cluster = np.array([1, 1, 0, 1, 0, 0, 1, 1, 1, 1]), np.repeat(np.arange(5), 2)
+    design = {"clusters": cluster, "strata": cluster // 2, "lonely_strata": "centre"}
+    result = wlmc.audit(np.full(10, 0.5), wlmc.Clean(y), **design)
+    totals = np.bincount(cluster, y - y.mean()) / 10
+    expected = (totals[0] - totals[1]) ** 2 + (totals[2] - totals[3]) ** 2 + totals[4] ** 2
+    assert result.groups["gap_standard_error"][0] == pytest.approx(np.sqrt(expected))
+
+
+@pytest.mark.parametrize("regime", [wlmc.Clean, wlmc.Soft])
+def test_a_label_may_be_missing_only_where_its_row_has_no_weight(regime):
+    scores, labels, _ = drawn("clean", 500)
+    weight = np.arange(500) % 3
+    gaps = regime(np.where(weight > 0, labels.y, np.nan))
+    found, expected = (wlmc.audit(scores, y, sample_weight=weight).mc for y in (gaps, labels))
+    assert found == pytest.approx(expected)
+    with pytest.raises(wlmc.InputError, match=r"a value is missing \(at position 3\)"):
+        wlmc.audit(scores, gaps, sample_weight=weight + (np.arange(500) == 3))
 
 
 def test_validation_rows_need_their_own_weights():

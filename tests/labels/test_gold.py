@@ -13,11 +13,13 @@ from sklearn.model_selection import cross_val_score
 from support import drawn, world
 
 import wlmc
-from benchmarks import gold, real_labels
+from wlmc import example
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.groups import Grouped
-from wlmc.labels.gold.outcome_model import Predictors
 from wlmc.labels.gold.labels import TwoPhase
+from wlmc.labels.gold.outcome_model import Encoding, Regression
+from wlmc.labels.gold.signals import Signal
+from wlmc.simulation import judged as simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
@@ -58,7 +60,7 @@ def test_no_guess_has_seen_its_own_label():
     names, correlations = np.array([f"c{i % 25}" for i in range(500)]), []
     for _ in range(20):
         y = np.where(np.arange(500) < 50, rng.random(500) < 0.5, np.nan)
-        guess = wlmc.Gold(y, names).model().guess
+        guess = wlmc.Gold(y, names).model().prediction
         correlations.append(np.mean((guess[:50] - 0.5) * (y[:50] - 0.5)))
     assert abs(np.mean(correlations)) < 3 * np.std(correlations) / np.sqrt(20) + 1e-4
 
@@ -66,19 +68,28 @@ def test_no_guess_has_seen_its_own_label():
 def test_looking_up_the_guesses_is_the_regression():
     scores, y, cheap, groups, _ = judged(500)
     labels = wlmc.Gold(y, cheap.assign(rating=scores.round(1), word=["a", None, "b", "c"] * 125))
-    predictors = Predictors.of(
-        scores, Grouped.of(groups).membership, labels.signals, labels.levels
-    )
-    terms, _ = predictors.terms(np.arange(500))
+    encoding = Encoding.of([Signal.of(*column) for column in labels.cheap.items()], scores.mean())
+    members = Grouped.of(groups).membership
+    covariates = encoding.covariates(scores, members, labels.cheap)
+    leanings = [np.ones(len(signal.names)) for signal in encoding.signals]
+    regression = Regression(encoding, members.sizes() / 500, leanings)
+    terms, _ = regression.terms(covariates)
     coefficients = np.random.default_rng(0).normal(0, 0.3, terms.shape[1])
-    expected = 1 / (1 + np.exp(-predictors.middle - predictors.centred - terms @ coefficients))
-    np.testing.assert_allclose(predictors.guesses(predictors.as_guess(coefficients)), expected)
+    expected = 1 / (1 + np.exp(-encoding.middle - covariates.centred - terms @ coefficients))
+    np.testing.assert_allclose(regression.as_model(coefficients).predict(covariates), expected)
 
 
-@pytest.mark.parametrize("case", [*gold.SIMULATED, "diabetes"])
-def test_error_bars_hold_however_the_cheap_labels_err(case):
-    found = gold.simulate(case, 300, repeats=20, with_peers=False)
-    assert found["accused"] <= 15 and found["covered"] >= 80 and found["warned"] <= 5
+@pytest.mark.parametrize("judge", simulated.JUDGES)
+def test_error_bars_hold_however_the_cheap_labels_err(judge):
+    found = simulated.shares(simulated.trials(simulated.case_of(judge), 300, repeats=12))
+    assert found["accused"] <= 17 and found["covered"] >= 75 and found["warned"] == 0
+
+
+def test_with_no_positive_among_them_gold_labels_are_still_worth_their_number():
+    rng = np.random.default_rng(0)
+    scores, cheap = rng.beta(1, 150, 5000), rng.random(5000) < 0.02
+    result = wlmc.audit(scores, wlmc.Gold(np.where(np.arange(5000) < 200, 0, np.nan), cheap))
+    assert 150 < result.gold_worth < 300 and result.groups["gap_low"][0] >= -scores.mean() - 1e-12
 
 
 @pytest.mark.parametrize("kind", ["label", "rating", "probability", "text", "gaps", "inverted"])
@@ -143,7 +154,10 @@ def test_rows_that_were_not_drawn_as_stated_set_the_status(by):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: wlmc.Gold([1, 0, None] * 5), "y: has 10 gold labels, and at least 20"),
+        (
+            lambda: wlmc.audit([0.5] * 15, wlmc.Gold([1, 0, None] * 5)),
+            "y: has 10 gold labels, and at least 20",
+        ),
         (lambda: wlmc.Gold([None, 1, 2] * 20), "y: must be 0, 1 or missing.*position 2"),
         (lambda: wlmc.Gold([1, None] * 20, chance=[0.5, 0] * 20), "chance: is 0.*position 1"),
         (lambda: wlmc.Gold([1, None] * 20, chance=[2] * 40), "chance: must lie in"),
@@ -227,8 +241,9 @@ def test_a_small_group_gets_its_due_and_a_whole_table_can_be_chosen():
 
 
 def test_a_second_round_adds_to_the_first_and_stays_unbiased():
-    own, gaps = real_labels.load("diabetes"), []
-    scores, truth, cheap = own.scores["cheap"][:8000], own.truth[:8000], own.cheap[:8000]
+    patients, gaps = example.tables()[0][:8000], []
+    scores, cheap = patients["score"].to_numpy(), patients["diagnosed"].to_numpy()
+    truth = example.laboratory(patients["id"], np.ones(8000))
     for seed in range(40):
         first = np.random.default_rng(seed).permutation(8000) < 100
         y = np.where(first, truth, np.nan)

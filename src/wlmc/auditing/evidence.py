@@ -11,7 +11,7 @@ from wlmc.auditing.repeats import Ties
 from wlmc.auditing.settings import Settings
 from wlmc.errors import InputError
 from wlmc.groups import Groups
-from wlmc.groups.columns import QUANTILES, Column
+from wlmc.groups.columns import QUANTILES, Column, check_single_values
 from wlmc.labels import Batch, Supervision
 from wlmc.rows import Rows
 from wlmc.stats import Columns, SufficientStatistics, Sums
@@ -80,6 +80,8 @@ class Profile:
 
         def summary(rows: Rows) -> tuple[Any, ...]:
             weight, columns = rows.labels.drawn.weight, group_columns(rows)
+            for name, column in columns.items():
+                check_single_values(name, column)
             return (
                 score_counts(rows, given, is_whole),
                 {name: Distribution.of(name, columns[name], is_whole) for name in columns},

@@ -68,6 +68,15 @@ def factorised(series: pd.Series) -> tuple[Ints, Any]:
     return codes, seen.to_numpy()
 
 
+def check_single_values(name: str, series: pd.Series) -> None:
+    """Lists and records cannot name a group."""
+    if series.dtype != object or not len(series):
+        return
+    if not pd.api.types.is_hashable(first := series.iloc[series.notna().to_numpy().argmax()]):
+        cause = f"holds a {type(first).__name__} in each row, and not single values"
+        raise InputError(f"groups[{name!r}]", cause)
+
+
 def too_many_values(name: str, found: str) -> InputError:
     return InputError(
         f"groups[{name!r}]",
@@ -89,6 +98,7 @@ class Column:
     @classmethod
     def of(cls, name: str, series: pd.Series, counts: Ints | None = None) -> Self:
         """``counts`` says how many rows each entry of the series stands for."""
+        check_single_values(name, series)
         if series.dtype == bool:
             return cls(name, "boolean")
         rows = len(series) if counts is None else int(counts.sum())

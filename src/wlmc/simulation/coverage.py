@@ -139,7 +139,7 @@ def trials(
                 result = audit(
                     scores[view.rows], view.labels, groups, draws=draws, random_state=repeat
                 )
-            yield {"predictor": name, **outcomes(result, truth)}
+            yield {"repeat": repeat, "predictor": name, **outcomes(result, truth)}
 
 
 def shares(table: pd.DataFrame) -> dict[str, float]:

@@ -20,8 +20,8 @@ LEAST_KEPT = 1e-4
 #: A cell's typical weight is shrunk to its group's as if by this many more rows.
 PRIOR_ROWS = 5
 #: Each group is allowed this many gross errors of the outcome model, in each direction, beyond
-#: those that the model expects. A half is Jeffreys's prior for a count.
-UNFORESEEN = 0.5
+#: those that the model expects. Together they are Jeffreys's prior of half a count.
+UNFORESEEN = 0.25
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ from wlmc.stats.sums import Sums
 
 #: The dispersion is shrunk to 1 as if by this many more labels.
 PRIOR_LABELS = 2.0
-#: A continuity correction, in labels. Half of Yates's gives about a mid-p value.
-CONTINUITY = 0.25
+#: A continuity correction, in labels. A little under half of Yates's gives about a mid-p value.
+CONTINUITY = 0.2
 #: Within this many standard errors of 0 the tails play no part, and the plain ratio will do.
 NEAR_ZERO = 0.9
 #: The tilt is sought within ± sinh(REACH) standard errors, by this many halvings.

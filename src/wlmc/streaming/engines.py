@@ -60,8 +60,13 @@ def table_of(table: Any, names: list[str]) -> Table:
         used = table.select(", ".join(quoted(name, '"') for name in names))
         return sequential(partial(pa.RecordBatchReader.from_stream, used), names)
     if frame.implementation.is_pyspark() or frame.implementation.is_pyspark_connect():
+        # Spark reads a dot as a path into a struct, so the columns travel under plain names.
         used = table.select([quoted(name, "`") for name in names])
-        return Table(Spark(used), lambda: first_rows([used.limit(HEAD_ROWS).toArrow()], names))
+        used = used.toDF(*(f"column_{position}" for position in range(len(names))))
+        return Table(
+            Spark(used, names),
+            lambda: first_rows([used.limit(HEAD_ROWS).toArrow().rename_columns(names)], names),
+        )
     raise unsupported(table)
 
 
@@ -88,18 +93,18 @@ def sequential(read: Callable[[], Iterable[Any]], names: list[str]) -> Table:
 def frames(batches: Iterable[Any], names: list[str]) -> Iterator[pd.DataFrame]:
     """These columns of each batch that has rows."""
     for batch in batches:
-        if not len(batch):
-            continue
-        if isinstance(batch, pa.Table | pa.RecordBatch):
-            check_columns(names, batch.column_names)
-            batch = pa.table(batch.select(names))
-        elif not isinstance(batch, pd.DataFrame):
-            check_columns(names, batch.columns)
-            batch = {name: batch.get_column(name) for name in names}
-        else:
-            check_columns(names, batch.columns)
-            batch = batch[names]
-        yield inputs.as_frame("source", batch).reset_index(drop=True)
+        if len(batch):
+            is_arrow = isinstance(batch, pa.Table | pa.RecordBatch)
+            check_columns(names, batch.column_names if is_arrow else batch.columns)
+            yield pd.DataFrame({name: column_of(batch, name) for name in names}, copy=False)
+
+
+def column_of(batch: Any, name: str) -> pd.Series:
+    try:
+        column = inputs.as_series(f"column {name!r}", batch[name])
+    except (pa.ArrowException, OverflowError, ValueError) as error:
+        raise InputError(f"column {name!r}", f"cannot be read: {error}. Cast it to text") from error
+    return column.reset_index(drop=True)
 
 
 def first_rows(batches: Iterable[Any], names: list[str]) -> pd.DataFrame | None:
@@ -127,13 +132,15 @@ class Dask(Source[pd.DataFrame]):
 @dataclass(frozen=True)
 class Spark(Source[pd.DataFrame]):
     table: Any
+    names: list[str]
 
     def total(self, summarise: Callable[[pd.DataFrame], Any]) -> Any:
-        names = self.table.columns
+        names = self.names
 
         def of_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             try:
-                summary = total_of(map(summarise, frames(gathered(batches), names)))
+                named = (batch.rename_columns(names) for batch in gathered(batches))
+                summary = total_of(map(summarise, frames(named, names)))
             except InputError as error:
                 summary = error  # Spark would wrap it in an error of its own.
             yield pa.record_batch({"summary": [pickle.dumps(summary)]})

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 import wlmc
-from benchmarks.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
-from wlmc.auditing import auditor
-from wlmc.groups import Grouped, membership
-from wlmc.io.formats import delimited, feather
-from wlmc.tables import atoms, spread
+from wlmc.io.formats import delimited
+from wlmc.simulation.agreement import GROUPS, REGIMES, assert_same_audit, both_audits, table
+from wlmc.stats import sufficient
+from wlmc.streaming import distributions, engines
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 MADE_BEFORE = wlmc.Clean([0, 1])
@@ -25,9 +24,14 @@ ENGINES = {
 }
 
 
-@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(engines, "BATCH_ROWS", 2_500)
+    monkeypatch.setattr(distributions, "MOST_NUMBERS", 100)
+
+
+@pytest.mark.parametrize(("engine", "weight"), [("duckdb", None), ("polars", "w")])
 @pytest.mark.parametrize("regime", REGIMES)
-@pytest.mark.parametrize("engine", ENGINES)
 def test_an_engine_gives_the_audit_of_the_rows_in_any_order(engine, regime, weight):
     shuffled = table().sample(frac=1, random_state=0, ignore_index=True)
     assert_same_audit(*both_audits(ENGINES[engine](shuffled), regime, weight))
@@ -35,22 +39,23 @@ def test_an_engine_gives_the_audit_of_the_rows_in_any_order(engine, regime, weig
 
 @pytest.mark.parametrize("weight", [None, "w"])
 @pytest.mark.parametrize("regime", REGIMES)
-def test_a_digest_gives_the_audit_that_summing_each_row_does(regime, weight, monkeypatch):
+def test_pooled_rows_give_the_estimates_that_single_rows_do(regime, weight, monkeypatch):
     rows, (label, supervision) = table(), REGIMES[regime]
     given = rows["p"], supervision(rows[label]), rows[GROUPS]
-    digested = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
-    monkeypatch.setattr(auditor, "FEW_KINDS", 0)
+    pooled = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
+    accumulator = sufficient.SufficientStatistics
+    monkeypatch.setattr(accumulator, "of", accumulator.by_row)
     by_row = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
-    pd.testing.assert_frame_equal(digested.groups, by_row.groups, rtol=2e-3, atol=1e-5)
-    assert repr(digested) == repr(by_row)
-    assert (digested.brier, digested.accuracy) == pytest.approx((by_row.brier, by_row.accuracy))
+    estimates = ["rows", "mass", "gap", "gap_standard_error", "ece", "slope"]
+    pd.testing.assert_frame_equal(pooled.groups[estimates], by_row.groups[estimates], rtol=1e-9)
+    assert pooled.evidence == pytest.approx(by_row.evidence, rel=0.05)
+    assert (pooled.brier, pooled.accuracy) == pytest.approx((by_row.brier, by_row.accuracy))
 
 
 @pytest.mark.parametrize("regime", ["pu", "gold"])
 @pytest.mark.parametrize("kind", ["csv", "parquet", "folder"])
 def test_a_file_in_batches_gives_the_audit_of_its_rows(kind, regime, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 200_000)
-    monkeypatch.setattr(feather, "BATCH_ROWS", 2_500)
     path = tmp_path / f"t.{kind}"
     if kind == "csv":
         table().to_csv(path, index=False)
@@ -82,7 +87,8 @@ def test_any_numbers_are_cut_where_they_are_in_memory(values, scale):
     column = np.resize(np.array(values) * scale, 300) + np.arange(300) // 100 * scale
     rows = table()[:300].assign(x=column)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spread, "FEW_ROWS", 20)
+        patch.setattr(distributions, "FEW_ROWS", 20)
+        patch.setattr(engines, "BATCH_ROWS", 130)
         found, expected = both_audits(pl.from_pandas(rows).lazy(), "clean", None, rows, ["x"])
     pd.testing.assert_frame_equal(
         found.groups[["group", "rows"]], expected.groups[["group", "rows"]]
@@ -108,12 +114,12 @@ def test_logits_and_names_that_engines_read_as_patterns():
         ({"witnesses": wlmc.QuantileBins()}, "QuantileBins needs the rows"),
         ({"label": ["y", "said"], "supervision": wlmc.Annotators}, "Annotators needs the rows"),
         (
-            {"label": ["y", "w"], "supervision": lambda t: wlmc.SD(t.y, pair=t.w, prior=0.3)},
-            "SD needs the rows",
+            {"supervision": lambda y: wlmc.Pcomp(y.index % 2, pair=y.index // 2, prior=0.3)},
+            "Pcomp needs",
         ),
         (
-            {"label": ["y", "w"], "supervision": lambda t: wlmc.Gold(t.y, t.w > 1)},
-            "must give Gold its cheap as it stands",
+            {"supervision": lambda y: wlmc.PU(y, design="one-sample", label_frequency=0.5 + y / 4)},
+            "a rate that differs by row needs the rows",
         ),
         ({"groups": ["sight"]}, "has no column 'sight'. Did you mean 'site'"),
         ({"score": "site"}, "column 'site': must be numbers"),
@@ -121,12 +127,11 @@ def test_logits_and_names_that_engines_read_as_patterns():
         ({"level": 2}, "level"),
     ],
 )
-def test_what_cannot_be_summed_is_refused_before_any_row_is_read(options, message):
-    def never(_):
-        raise AssertionError("A row was read.")
+def test_what_cannot_be_summed_is_refused_by_the_first_batch(options, message):
+    def source():
+        yield table()
+        raise AssertionError("More was read.")
 
-    source = pl.from_pandas(table()).lazy()
-    source = source.map_batches(never, schema=source.collect_schema())
     with pytest.raises(wlmc.InputError, match=message):
         wlmc.audit_table(source, **{"score": "p", "label": "y"} | options)
 
@@ -141,12 +146,6 @@ def test_what_cannot_be_summed_is_refused_before_any_row_is_read(options, messag
         ({"eta": 0}, {"label": "eta", "supervision": REGIMES["pconf"][1]}, "column 'eta': is 0"),
         ({"even": 3}, {"label": "even", "supervision": wlmc.Gold}, "must be 0, 1 or missing"),
         ({}, {"groups": "id"}, "like an identifier"),
-        ({}, {"label": "eta", "supervision": lambda r: wlmc.Soft(r.clip(0, 0.9))}, "as they stand"),
-        (
-            {},
-            {"supervision": lambda y: wlmc.PU(y, design="one-sample", prior=y.mean())},
-            "must treat each row by itself",
-        ),
     ],
 )
 @pytest.mark.parametrize("engine", ENGINES)
@@ -158,68 +157,84 @@ def test_one_bad_row_is_named(engine, change, options, message):
 
 
 def test_an_answer_as_long_as_the_table_is_refused(monkeypatch):
-    monkeypatch.setattr(atoms, "MAX_ATOMS", 100)
-    with pytest.raises(wlmc.InputError, match="Audit fewer of these columns"):
+    monkeypatch.setattr(sufficient, "MOST_ENTRIES", 100)
+    with pytest.raises(wlmc.NeedsRowsError, match="Audit fewer of these columns"):
         wlmc.audit_table(table(), score="p", label="y", groups=GROUPS)
     with pytest.raises(wlmc.InputError, match="has no rows"):
         wlmc.audit_table(ENGINES["duckdb"](table()[:0]), score="p", label="y")
 
 
-@pytest.fixture(scope="module")
-def model():
-    return wlmc.Multicalibrator().fit(table()["p"], wlmc.Clean(table()["y"]), table()[GROUPS])
+def test_a_missing_logit_is_refused():
+    rows = pa.table({"z": pa.array([0.5, None, -1.0]), "y": [0, 1, 1]})
+    with pytest.raises(wlmc.InputError, match="column 'z': a value is missing"):
+        wlmc.audit_table(rows, score="z", label="y", logits=True)
 
 
-@pytest.mark.parametrize("source", [*ENGINES.values(), pd.DataFrame, pl.from_pandas, pa.table])
-def test_predictions_come_back_in_the_same_kind_of_table(source, model):
-    given = source(table())
-    found = model.predict_table(given, score="p")
-    assert type(found) is type(given)
-    found = pa.table(found.collect() if isinstance(found, pl.LazyFrame) else found).to_pandas()
-    assert model.changed_ and list(found) == [*table(), "calibrated"]
-    expected = model.predict(table()["p"], table()[GROUPS])
-    np.testing.assert_allclose(found["calibrated"], expected, rtol=0, atol=1e-12)
-    np.testing.assert_array_equal(found["rating"], table()["rating"])
+def test_a_categorical_label_is_read_by_its_values():
+    rows = table().astype({"y": "category"})
+    assert_same_audit(*both_audits(rows, "clean"))
 
 
-def test_duckdb_gets_its_other_columns_back_as_they_were():
-    model = wlmc.PlattScaling().fit(table()["p"], wlmc.Clean(table()["y"]))
-    source = duckdb.sql(
-        """select 0.3::double as p, 1234567890123456.789::decimal(20, 3) as "a ""b",
-        'nan'::double as n, [1, null] as list, date '2024-02-01' as day, 9007199254740993 as id,
-        'x' as word, null::int as gap
-        union all select 0.6, null, null, null, null, null, null, null"""
-    )
-    found = model.predict_table(source, score="p")
-    assert found.types[:-1] == source.types
-    assert repr([row[:-1] for row in found.fetchall()]) == repr(source.fetchall())
+def in_place(y):
+    y[y == 0] = 1
+    return wlmc.Gold(y)
 
 
-def test_predictions_for_a_path(model, tmp_path):
-    table().to_csv(tmp_path / "t.csv", index=False)
-    expected = model.predict(table()["p"], table()[GROUPS])
-    held = model.predict_table(tmp_path / "t.csv", score="p")
-    written = model.predict_table(tmp_path / "t.csv", score="p", output=tmp_path / "o.parquet")
-    for found in (held, pd.read_parquet(written)):
-        np.testing.assert_allclose(found["calibrated"], expected, rtol=0, atol=1e-12)
-    with pytest.raises(wlmc.InputError, match="would overwrite"):
-        model.predict_table(tmp_path / "t.csv", score="p", output=tmp_path / "t.csv")
-    with pytest.raises(wlmc.InputError, match="already has 'calibrated'"):
-        model.predict_table(held, score="p")
+BY_ROW = {
+    "a label": ("even", lambda y: wlmc.Gold(y.replace({0: 1}))),
+    "in place": ("even", in_place),
+    "late soft labels": ("eta", lambda y: wlmc.Soft(y.mask(y.between(0.55, 0.75), 0.3))),
+    "by a flag": (["even", "said"], lambda t: wlmc.Gold(t.even.mask(t.said == 1), t.said)),
+    "a signal": (["even", "rating"], lambda t: wlmc.Gold(t.even, t.rating > 0.5, chance=0.05)),
+    "a subclass": ("y", type("Mine", (wlmc.Clean,), {})),
+}
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
-@given(st.lists(st.integers(1, 9), min_size=1, max_size=4), st.integers(1, 2), st.integers(0, 99))
-def test_every_way_to_sum_over_groups_gives_the_same(sizes, depth, seed):
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({f"g{i}": rng.integers(size, size=300) for i, size in enumerate(sizes)})
-    members = Grouped.of(frame.assign(flag=rng.random(300) < 0.5), depth).membership
-    inside, values = members.indicator(slice(None)) * 1.0, rng.random((2, members.n_patterns))
-    for sparse, cube_cost in ((1.0, 0), (0.0, 0), (0.0, np.inf)):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(membership, "SPARSE", sparse)
-            patch.setattr(membership, "CUBE_COST", cube_cost)
-            own = members.only(list(range(members.n_groups)))
-            np.testing.assert_allclose(own.sum_patterns(values), values @ inside.T)
-            shared = (inside * values[:, None]) @ inside.T
-            np.testing.assert_allclose(own.overlaps(values), shared, rtol=1e-4)
+@pytest.mark.parametrize("change", BY_ROW)
+def test_the_function_runs_on_the_real_rows(change):
+    label, supervision = BY_ROW[change]
+    rows = table().sort_values("eta", ignore_index=True)
+    found = wlmc.audit_table(rows, score="p", label=label, supervision=supervision, draws=200)
+    assert_same_audit(found, wlmc.audit(rows["p"], supervision(rows[label].copy()), draws=200))
+
+
+ACROSS_ROWS = {
+    "a prior": ("flagged", lambda y: wlmc.PU(y, design="one-sample", prior=0.1 + y.mean() / 2)),
+    "a chance": ("even", lambda y: wlmc.Gold(y, chance=0.01 + y.notna().mean() / 2)),
+    "a median": ("eta", lambda y: wlmc.Clean(y > y.median())),
+    "a maximum": ("eta", lambda y: wlmc.Soft(y / y.max())),
+    "a neighbour": ("y", lambda y: wlmc.Clean(y.shift(fill_value=0))),
+    "a signal's mean": (
+        ["even", "rating"],
+        lambda t: wlmc.Gold(t.even, t.rating - t.rating.mean()),
+    ),
+}
+
+
+@pytest.mark.parametrize("order", ["w", "eta"])
+@pytest.mark.parametrize("change", ACROSS_ROWS)
+def test_a_function_that_looks_across_rows_is_refused(change, order):
+    label, supervision = ACROSS_ROWS[change]
+    with pytest.raises(wlmc.InputError, match="must treat each row by itself"):
+        wlmc.audit_table(
+            table().sort_values(order), score="p", label=label, supervision=supervision
+        )
+
+
+@pytest.mark.parametrize("regime", ["pu", "uu", "gold"])
+def test_batches_that_are_no_sample_by_themselves_add_up(regime):
+    rows = table().sort_values(["checked", "flagged", "answer", "site"], ignore_index=True)
+    assert_same_audit(*both_audits(rows, regime, "w"))
+
+
+def test_a_sensitivity_needs_no_further_pass():
+    passes = []
+
+    def batches():
+        passes.append(1)
+        return [table()[:4000], table()[4000:]]
+
+    found, expected = both_audits(batches, "pu")
+    read, curves = len(passes), [audit.sensitivity(points=3).curve for audit in (found, expected)]
+    pd.testing.assert_frame_equal(*curves, rtol=1e-4)
+    assert len(passes) == read

@@ -1,7 +1,9 @@
 """One awkward table, its regimes, and the check that an engine agrees with the rows in memory."""
 
 import warnings
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import wlmc
 GROUPS = ["site", "member", "age", "children"]
 PRIOR, RATE = wlmc.Estimated.from_counts(93, 300), wlmc.Estimated(0.1, standard_error=0.01)
 #: Each regime's label columns, and the function that makes it of them.
-REGIMES = {
+REGIMES: dict[str, tuple[Any, Callable[[Any], wlmc.Supervision]]] = {
     "clean": ("y", wlmc.Clean),
     "clean, from words": ("answer", lambda y: wlmc.Clean(y.str.upper() == "YES")),
     "soft": ("eta", wlmc.Soft),
@@ -33,14 +35,14 @@ REGIMES = {
 
 
 @cache
-def table(rows=6_000):
+def table(rows: int = 6_000) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     logits, site = rng.normal(-1, 1.2, rows), rng.choice(["north", "south", "NA"], rows)
     eta, member = expit(logits), rng.random(rows) < 0.3
     y = rng.random(rows) < eta
     said, chance = y ^ (rng.random(rows) < 0.1), np.where(member, 0.1, 0.03)
 
-    def with_gaps(values, share=0.05):
+    def with_gaps(values: Any, share: float = 0.05) -> pd.Series:
         return pd.Series(values).mask(rng.random(rows) < share)
 
     return pd.DataFrame(
@@ -64,10 +66,23 @@ def table(rows=6_000):
     )
 
 
-def both_audits(source, regime, weight=None, rows=None, groups=GROUPS, **options):
+def both_audits(
+    source: Any,
+    regime: str,
+    weight: str | None = None,
+    rows: pd.DataFrame | None = None,
+    groups: Sequence[str] = GROUPS,
+    **options: Any,
+) -> tuple[wlmc.Audit, wlmc.Audit]:
+    """That of the source, and that of the same ``rows`` in memory."""
     rows, (label, supervision) = table() if rows is None else rows, REGIMES[regime]
-    named = {"score": "p", "label": label, "groups": groups, "supervision": supervision}
-    drawn = {"sample_weight": weight and rows[weight], "draws": 200}
+    named: dict[str, Any] = {
+        "score": "p",
+        "label": label,
+        "groups": groups,
+        "supervision": supervision,
+    }
+    drawn: dict[str, Any] = {"sample_weight": weight and rows[weight], "draws": 200}
     with warnings.catch_warnings(action="ignore", category=wlmc.AssumptionWarning):
         found = wlmc.audit_table(source, **named, sample_weight=weight, draws=200, **options)
         in_memory = wlmc.audit(
@@ -76,8 +91,8 @@ def both_audits(source, regime, weight=None, rows=None, groups=GROUPS, **options
     return found, in_memory
 
 
-def assert_same_audit(found, expected):
-    exact = {"rtol": 0, "atol": 1e-9}
+def assert_same_audit(found: wlmc.Audit, expected: wlmc.Audit) -> None:
+    exact: dict[str, Any] = {"rtol": 0, "atol": 1e-9}
     for name in ("mc", "ece", "worst_group_ece", "brier", "accuracy"):
         np.testing.assert_allclose(getattr(found, name), getattr(expected, name), **exact)
     estimates = ["group", "rows", "mass", "mean_score", "gap", "ece", "gap_standard_error"]
