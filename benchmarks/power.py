@@ -55,12 +55,12 @@ def z_tests(sample: Sample) -> float:
 
 
 def mcgrad(sample: Sample) -> float:
-    """Its p-value is that of the worst segment. It is given our groups, and not their complements."""
-    from mcgrad.metrics import kuiper_test
+    """Its Kuiper test in each of our groups. Its own segments would add their complements."""
+    from mcgrad.metrics import ecce_pvalue
 
     y, chance, groups = labeled(sample)
     found = [
-        kuiper_test(y[rows] * 1, chance[rows])[1] for rows in with_everyone(groups).T if rows.any()
+        ecce_pvalue(y[rows] * 1, chance[rows]) for rows in with_everyone(groups).T if rows.any()
     ]
     return float(np.nanmin(found) * len(found))
 

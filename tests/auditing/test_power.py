@@ -60,7 +60,7 @@ def test_with_few_clusters_a_common_fault_is_found_about_as_a_t_test_finds_it(cl
 
 
 def test_three_hundred_gold_labels_find_the_undiagnosed():
-    patients, found = example.tables()[0][:5000], []
+    patients, found = example.tables()[0].sample(5000, random_state=0, ignore_index=True), []
     truth = example.laboratory(patients["id"], np.ones(5000))
     for seed in range(15):
         checked = np.random.default_rng(seed).permutation(5000) < 300

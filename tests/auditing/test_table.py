@@ -122,7 +122,7 @@ def test_logits_and_names_that_engines_read_as_patterns():
             "a rate that differs by row needs the rows",
         ),
         ({"groups": ["sight"]}, "has no column 'sight'. Did you mean 'site'"),
-        ({"score": "site"}, "column 'site': must be numbers"),
+        ({"score": "answer"}, "column 'answer': must be numbers"),
         ({"supervision": lambda _: MADE_BEFORE}, "must make its labels from the columns"),
         ({"level": 2}, "level"),
     ],

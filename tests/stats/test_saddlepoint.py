@@ -31,7 +31,7 @@ def test_a_deviate_is_as_rare_as_the_count(positives, rows, score):
     whole = Contrast.over(sums.columns.whole)
     found = deviates(sums, Law.of(sums), whole, sums.variance(whole))[0, 0]
     below = binom.cdf(positives, rows, score) - binom.pmf(positives, rows, score) / 2
-    assert found == pytest.approx(ndtri(below), abs=0.2)
+    assert found == pytest.approx(ndtri(below), abs=0.25)
     # The plain score statistic is far off for these counts, so the check can fail.
     plain = (positives - rows * score) / np.sqrt(rows * score * (1 - score))
     assert score == 0.5 or abs(plain - ndtri(below)) > 0.35
@@ -46,4 +46,4 @@ def test_by_exact_enumeration_the_margins_cover(rate):
         error = Contrast.over(sums.columns.whole, 1.0, 0.3 - positives / 200)
         below, above = margins(sums, Law.of(sums), error, 1.96)[:, 0, 0]
         covered += binom.pmf(positives, 200, rate) * (-below <= rate - positives / 200 <= above)
-    assert 0.94 <= covered <= 0.999
+    assert 0.94 <= covered <= (0.98 if rate >= 0.1 else 1)

@@ -19,7 +19,7 @@ from wlmc.stats.marginals import divided
 from wlmc.text import points
 
 #: The share of the budget that is spread evenly, so that a wrong prediction cannot cost much.
-EVEN_SHARE = 0.4
+EVEN_SHARE = 0.5
 #: Predictions are also read with their logits times this, in case the scores are overconfident.
 HEDGE = 0.5
 #: Each group is due this many labels, or fewer if all groups' dues would pass this share of them.

@@ -40,6 +40,8 @@ FEW_LABELS = 3
 RANGES = np.array([(0, 0.25), (0, 0.5), (0.25, 0.75), (0.5, 1), (0.75, 1)])
 #: Scores nearer than this to 0 or 1 are all alike to a slope or an efficient weight.
 FURTHEST = 1e-5
+#: Nor does a slope count logits further out than this, where one label would outweigh all others.
+REACH = 3.0
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,8 @@ class Directions:
         by_family = {
             "gap": (columns.whole, 1.0),
             "offset": (columns.whole, efficient),
-            "slope": (columns.whole, efficient * centred.round(9)),
-            "temperature": (columns.whole, efficient * logits),
+            "slope": (columns.whole, efficient * centred.clip(-REACH, REACH).round(9)),
+            "temperature": (columns.whole, efficient * logits.clip(-REACH, REACH)),
             "ranges": (ranges, efficient),
             "cells": (columns.tested, 1.0),
             "bands": (columns.bands, 1.0),

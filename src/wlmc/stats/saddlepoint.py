@@ -106,7 +106,9 @@ def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floa
             observed, is_null=sums.support.gold_labels is None
         )
         # The estimated variance is centred over all the rows, so the fitted one must be.
-        fitted = (squares - observed**2 / sums.by_group(trials)[0]).clip(0)
+        # Nor does it hold the part of a label that the continuity correction may have added.
+        fitted = squares - observed**2 / sums.by_group(trials)[0]
+        fitted = (fitted - CONTINUITY * label[chosen] ** 2).clip(0)
         dispersion = (variance[chosen] + prior[chosen]) / (fitted + prior[chosen])
         z[chosen] = np.sign(observed) * np.sqrt(deviance / dispersion)
     return np.sign(z) * as_gaussian(z, sums.support.freedom)
