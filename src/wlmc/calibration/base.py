@@ -4,8 +4,10 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 from sklearn import exceptions
 from sklearn.base import BaseEstimator
@@ -15,6 +17,7 @@ from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.atomic import whole_file
 from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
+from wlmc.calibration.one_row import as_table, quick_row
 from wlmc.calibration.preparing import Prepared, prepared_validation
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
 from wlmc.groups import Groups
@@ -237,23 +240,34 @@ class Corrector(BaseEstimator, ABC):
             The corrected scores, in [0, 1].
         """
 
-    def predict(self, scores: ColumnLike, groups: TableLike | None = None) -> Floats:
+    def predict(self, scores: ColumnLike | float, groups: TableLike | None = None) -> Any:
         """Correct scores. No labels are needed.
 
         Parameters
         ----------
-        scores : column
-            Scores of the same model.
-        groups : table, optional
+        scores : column or float
+            Scores of the same model. To serve a request, give one number, and its groups as a dict.
+        groups : table or dict, optional
             The group columns that `fit` had. They are matched by name. A value that fitting never
             saw gets no correction for its column, and a `GroupWarning`.
 
         Returns
         -------
-        array of shape (rows,)
+        array of shape (rows,), or float
             The corrected scores, in [0, 1].
+
+        Examples
+        --------
+        >>> import wlmc
+        >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
+        >>> model.predict([0.95, 0.2]), model.predict(0.95, {"site": "a"})
+        (array([0.25, 0.2 ]), 0.25)
         """
         self._check_fitted()
+        if is_number := isinstance(scores, Real):
+            if (row := quick_row(self, scores, groups)) is not None:
+                return float(self.correct(np.array([scores], dtype=float), row)[0])
+            scores, groups = [scores], as_table(groups)
         if groups is None and self.group_columns_:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
         array, frame = checked_rows(scores, groups)
@@ -262,7 +276,7 @@ class Corrector(BaseEstimator, ABC):
             count, example = column.unseen(frame[column.name])
             if count:
                 warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
-        return corrected
+        return float(corrected[0]) if is_number else corrected
 
     def predict_table(
         self,

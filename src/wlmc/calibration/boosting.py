@@ -144,8 +144,10 @@ class WLMC(Corrector):
         return steps
 
     def _take(self, step: Step, scores: Floats, membership: Membership) -> Floats:
-        direction = membership.rows_of(step.group) * self.witnesses_.at(scores).column(step.witness)
-        return np.clip(scores + step.shift * direction, 0, 1)
+        if not np.count_nonzero(inside := membership.rows_of(step.group)):
+            return scores
+        direction = inside * self.witnesses_.at(scores).column(step.witness)
+        return np.asarray((scores + step.shift * direction).clip(0, 1))
 
     def _brier_path(self, rows: Rows) -> list[float]:
         scores, weights = rows.scores, rows.labels.weights()

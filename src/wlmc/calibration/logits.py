@@ -11,10 +11,16 @@ EPSILON = 1e-6
 LARGEST_RESULT = 20.0
 #: Beyond a limit, a logit grows by this much for each factor of e in its excess.
 SQUEEZE = 0.1
+#: The largest logit that is taken literally.
+LITERAL = float(logit(1 - EPSILON))
+#: The logits of 0 and 1 are put just past those of the doubles next to them.
+LOWEST, HIGHEST = (logit(np.nextafter([0, 1], 0.5)) + np.array([-1, 1])).tolist()
 
 
 def squeezed(values: Floats, limit: float) -> Floats:
     """Unchanged up to ± limit, and beyond it still rising, but very slowly."""
+    if np.abs(values).max(initial=0) <= limit:
+        return values
     inside = values.clip(-limit, limit)
     return np.asarray(inside + np.sign(values) * SQUEEZE * np.log1p(np.abs(values - inside)))
 
@@ -23,9 +29,7 @@ def logits(scores: Floats, clips: bool = False) -> Floats:
     """``clips`` cuts scores off at `EPSILON`, as the correctors of format version 1 do."""
     if clips:
         return np.asarray(logit(np.clip(scores, EPSILON, 1 - EPSILON)))
-    # The logits of 0 and 1 are put just past those of the doubles next to them.
-    lowest, highest = logit(np.nextafter([0, 1], 0.5)) + np.array([-1, 1])
-    return squeezed(logit(scores).clip(lowest, highest), logit(1 - EPSILON))
+    return squeezed(logit(scores).clip(LOWEST, HIGHEST), LITERAL)
 
 
 def from_logits(values: Floats, clips: bool = False) -> Floats:

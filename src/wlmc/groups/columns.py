@@ -1,7 +1,9 @@
 """How one column's values become groups."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, Self
 
@@ -172,6 +174,21 @@ class Column:
         if lookup == list(range(len(lookup))) and found.min() >= 0:
             return found.astype(dtype)
         return np.array([*lookup, missing], dtype)[found]
+
+    def code(self, value: Any) -> int | None:
+        """`codes` for one value of a plain type, without pandas. None where it takes more."""
+        if self.kind == "quantiles":
+            is_number = isinstance(value, int | float | np.integer) and value == value
+            return bisect_left(self.edges, float(value)) if is_number else None
+        if self.kind == "boolean":
+            is_boolean = isinstance(value, bool | np.bool_)
+            return (0 if value else 1 + self.has_missing) if is_boolean else None
+        is_plain = isinstance(value, str | int | float | np.integer | np.bool_) and value == value
+        return self._by_name.get(as_text(value)) if is_plain else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.values)}
 
     def doubts(self) -> Iterator[str]:
         """A warning, if some of its values look like one value that was typed in several ways."""

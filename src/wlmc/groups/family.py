@@ -1,7 +1,8 @@
 """The groups that a table defines: everyone, each column's groups, their intersections."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +16,8 @@ from wlmc.groups.columns import EVERYONE, Column
 from wlmc.groups.membership import Membership, patterns_of
 
 MAX_GROUPS = 2_000
+#: The most single rows' memberships that are kept, at a few kilobytes each.
+MOST_SERVED = 2_000
 
 
 def count_groups(sizes: list[int], depth: int) -> int:
@@ -24,6 +27,19 @@ def count_groups(sizes: list[int], depth: int) -> int:
         for level in range(depth, 0, -1):
             by_depth[level] += size * by_depth[level - 1]
     return sum(by_depth)
+
+
+class OneRow(NamedTuple):
+    """A row's code in each column. It stands in for a frame, which takes far longer to make."""
+
+    codes: tuple[int, ...]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], values: Mapping[Any, Any]) -> Self | None:
+        """None unless every column has a value that `Column.code` can place."""
+        codes = [column.code(values.get(column.name)) for column in columns]
+        known = tuple(code for code in codes if code is not None)
+        return cls(known) if len(known) == len(codes) else None
 
 
 @dataclass(frozen=True)
@@ -81,26 +97,44 @@ class Groups:
     def only(self, groups: list[int]) -> Self:
         return replace(self, terms=tuple(self.terms[i] for i in groups))
 
-    def assign(self, frame: pd.DataFrame) -> Membership:
+    def assign(self, frame: pd.DataFrame | OneRow) -> Membership:
         """Place a table's rows in these groups. Columns are matched by name."""
+        if isinstance(frame, OneRow):
+            return self._of_one_row(frame)
         for column in self.columns:
             if column.name not in frame.columns:
                 hint = choices(column.name, frame.columns)
                 raise InputError("groups", f"lacks the column {column.name!r}. {hint}")
-        codes = [column.codes(frame[column.name]) for column in self.columns]
-        pattern, by_pattern = patterns_of(codes, len(frame))
+        by_column = [column.codes(frame[column.name]) for column in self.columns]
+        pattern, by_pattern = patterns_of(by_column, len(frame))
+        # Everyone has the code 0 in a column of its own.
+        return Membership(pattern, np.pad(by_pattern, [(1, 0), (0, 0)]), *self._definitions)
+
+    def _of_one_row(self, row: OneRow) -> Membership:
+        """Requests repeat a few patterns, and a membership keeps what it has worked out."""
+        if (found := self._served.get(row)) is None:
+            if len(self._served) >= MOST_SERVED:
+                self._served.clear()
+            codes = np.array([0, *row.codes])[:, None]
+            found = Membership(np.zeros(1, dtype=np.intp), codes, *self._definitions)
+            self._served[row] = found
+        return found
+
+    @cached_property
+    def _served(self) -> dict[OneRow, Membership]:
+        return {}
+
+    @cached_property
+    def _definitions(self) -> tuple[Ints, Ints]:
+        """A membership's ``basic`` and ``factors``."""
         basic = [(0, 0)] + [
             (position, code)
             for position, column in enumerate(self.columns, start=1)
             for code in range(len(column.group_names))
         ]
         depth = max(map(len, self.terms))
-        return Membership(
-            pattern,
-            np.pad(by_pattern, [(1, 0), (0, 0)]),  # Everyone has the code 0 in a column of its own.
-            np.array(basic).T,
-            np.array([term + (0,) * (depth - len(term)) for term in self.terms]).T,
-        )
+        factors = [term + (0,) * (depth - len(term)) for term in self.terms]
+        return np.array(basic).T, np.array(factors).T
 
     def doubts(self) -> tuple[str, ...]:
         return tuple(text for column in self.columns for text in column.doubts())

@@ -191,6 +191,8 @@ class Membership:
         return MarginalTotals(tuple(last[1:] + 1), self.codes[1:], groups[1:])
 
     def rows_of(self, group: int) -> Bools:
+        if self.n_groups * self.n_patterns <= BLOCK:
+            return np.asarray(self._whole_indicator[group].take(self.pattern))
         return self.only([group]).indicator(slice(None))[0].take(self.pattern)
 
     def sum_patterns(self, values: Floats | Ints) -> Floats:

@@ -1,6 +1,7 @@
 """Witnesses: functions of the score, with values in [0, 1], that the residual is tested against."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -124,10 +125,13 @@ class Bins(Witnesses):
         return self.edges
 
     def at(self, scores: Floats) -> Basis:
-        # For the usual few edges, counting those passed is several times faster than a search.
         index = np.zeros(len(scores), dtype=np.min_scalar_type(len(self.edges)))
-        for edge in self.edges:
-            index += scores >= edge
+        if len(scores) == 1:
+            index[0] = bisect_right(self.edges, scores[0])
+        else:
+            # For the usual few edges, counting those passed is several times faster than a search.
+            for edge in self.edges:
+                index += scores >= edge
         return Basis(index[None], np.ones((1, 1)), len(self.edges) + 1)
 
 

@@ -1,5 +1,6 @@
 """The Multicalibrator: fit, search, and keep the result only if the data call for it."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -111,15 +112,17 @@ class Multicalibrator(Corrector):
             return self._free_logits(scores, membership)
         return self.order_.monotone(self._free_logits, scores, membership)
 
-    @one_thread()
     def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         membership, scale = self.groups_.assign(groups), self.scale_
         if not self.changed_:
             return scores.copy()
         inside = scale.within_reach(scores)
-        logits, beyond = self._logits(inside, membership), np.flatnonzero(scores != inside)
-        further = scale.logits(scores[beyond]) - scale.logits(inside[beyond])
-        logits[beyond] += self.outer_slope_ * further
+        # One row needs no threads, and to limit them would take a quarter of its time.
+        with one_thread() if len(scores) > 1 else nullcontext():
+            logits = self._logits(inside, membership)
+        if (beyond := scores != inside).any():
+            further = scale.logits(scores[beyond]) - scale.logits(inside[beyond])
+            logits[beyond] += self.outer_slope_ * further
         return from_logits(logits, clips=scale.reach is None)
 
     def _state(self) -> dict[str, Any]:

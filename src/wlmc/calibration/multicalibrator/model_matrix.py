@@ -1,7 +1,7 @@
 """The terms that are added to a score's logit."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -15,11 +15,14 @@ from wlmc.regression.shrinkage import PICKED
 #: The curve is a sum of this many cosines. Each is divided by its frequency, so that one prior
 #: variance favours smooth curves.
 WAVES = 8
+FREQUENCIES = np.arange(1, WAVES + 1, dtype=np.float32)[:, None]
 #: Entries in a chunk of terms × rows, which should fit in the cache, and the fewest rows in one,
 #: below which Python's overhead would outweigh the arithmetic.
 CHUNK, LEAST_ROWS = 1 << 19, 1 << 11
 #: Groups are kept sparse if a row is in under this share of them, and then a chunk has more rows.
 SPARSE, SPARSE_ROWS = 0.05, 1 << 16
+#: So few rows are kept dense without a look at their groups. One row's monotone curve has fewer.
+FEW_ROWS = 256
 #: The most entries of dense groups × rows that are kept between passes, at a byte each.
 LARGEST_KEPT = 1 << 27
 
@@ -43,13 +46,15 @@ class ModelMatrix:
         angle = (np.pi * np.interp(self.logits, scale.knots, scale.positions)).astype(np.float32)
         self.curves = np.empty((CURVE + WAVES + len(scale.gaps), len(scores)), dtype=np.float32)
         self.curves[INTERCEPT], self.curves[SLOPE], self.curves[TAILS] = 1, core, tails
-        for wave in range(1, WAVES + 1):
-            self.curves[TAILS + wave] = np.cos(wave * angle) / wave
+        waves = np.multiply(FREQUENCIES, angle, out=self.curves[CURVE : CURVE + WAVES])
+        np.divide(np.cos(waves, out=waves), FREQUENCIES, out=waves)
         for ramp, gap in zip(self.curves[CURVE + WAVES :], scale.gaps, strict=True):
             ramp[:] = np.interp(self.logits, gap, [-0.5, 0.5])
         self.n_gaps, self.n_groups = len(scale.gaps), membership.n_groups - 1
         self.n_conditions = 2 * (self.n_groups + len(self.cuts))
-        self.is_sparse = membership.sizes()[1:].sum() < SPARSE * self.n_groups * len(scores)
+        self.is_sparse = len(scores) > FEW_ROWS and (
+            membership.sizes()[1:].sum() < SPARSE * self.n_groups * len(scores)
+        )
 
     @cached_property
     def _inside(self) -> sparse.csr_array | Bools | None:
@@ -92,10 +97,11 @@ class ModelMatrix:
 
     def intersections(self, products: Sequence[Product]) -> Bools:
         """(products, rows)."""
-        found, holds = np.ones((len(products), len(self.scores)), dtype=bool), cache(self.holds)
+        found = np.ones((len(products), len(self.scores)), dtype=bool)
+        holds = {condition: self.holds(condition) for condition in set().union(*products)}
         for inside, product in zip(found, products, strict=True):
             for condition in product:
-                inside &= holds(condition)
+                inside &= holds[condition]
         return found
 
     def condition_names(self, groups: Sequence[str]) -> list[str]:
