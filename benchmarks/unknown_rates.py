@@ -7,40 +7,43 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 import wlmc
 from benchmarks import real_labels
-from benchmarks.error_bars import BY_GROUP, outcomes, predictor, world_at
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
-from wlmc.arrays import Bools, Floats, Ints
-from wlmc.auditing.auditor import Auditor
+from wlmc.arrays import Floats, Ints
 from wlmc.auditing.result import Audit
 from wlmc.randomness import stream
+from wlmc.simulation.coverage import BY_GROUP, outcomes, predictor, world_at
+from wlmc.simulation.crowds import CROWD, simulated_votes
 
 #: Each regime's true false-positive and false-negative rate. The second often counts no error.
 REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior": (0, 0.5)}
 #: Rows, and the repeats at that size.
 SIZES = {20_000: 600, 1_000_000: 150}
 CHECKED = (50, 200, 1_000)
-#: Each annotator's false-positive and false-negative rate.
-ANNOTATORS = np.array([(0.05, 0.25), (0.25, 0.05), (0.1, 0.2), (0.3, 0.3), (0.02, 0.08)])
-ANNOTATOR_SIZES = {2_000: 300, 20_000: 200, 1_000_000: 10}
-#: A crowd: its workers, the votes on a row, and the range of each worker's two rates.
-CROWD, CROWD_VOTES, CROWD_RATES = 100, 3, (0.03, 0.35)
+ANNOTATOR_SIZES = {2_000: 150, 20_000: 50}
+#: How errors may break Dawid and Skene's model: their logit's slope in the score's logit, and the
+#: standard deviation of a row's difficulty.
+MISFITS = {"follow the score": (0.3, 0), "hard rows": (0, 0.7), "very hard rows": (0, 1.5)}
+#: A real table's sample, and what its faulty score adds to the faultless one's logit.
+REAL_ROWS, REAL_SHIFT = 5_000, 1.0
+DRAWS = 500
 #: crowd-kit is slow, so it gets the first repeats only.
-PEER_REPEATS, PEER_ROWS = 10, 20_000
+PEER_REPEATS = 3
 
 
 def audits(
     rows: Ints, labels: wlmc.Supervision, seed: int
 ) -> tuple[list[dict[str, object]], Audit]:
     """The perfect predictor's outcomes, and in every other repeat the faulty one's."""
-    auditor = Auditor(rows * 0.0, world_at(None).groups.iloc[rows], draws=500, random_state=seed)
-    found = []
+    groups, found = world_at(None).groups.iloc[rows], []
     for name in ["faulty", "perfect"][seed % 2 :]:
         scores, truth = predictor(name, None)
-        result = auditor.with_scores(scores[rows]).audit(labels)
+        with warnings.catch_warnings(action="ignore", category=wlmc.AssumptionWarning):
+            result = wlmc.audit(scores[rows], labels, groups, draws=DRAWS, random_state=seed)
         found.append({"predictor": name, **outcomes(result, truth)})
     return found, result
 
@@ -81,18 +84,6 @@ def estimated(regime: str, size: int, checked: int, repeats: int) -> dict[str, o
     return about | {"a count of 0": round(100 * zeros / repeats)} | summary(trials)
 
 
-def simulated_votes(y: Bools, count: int, rng: np.random.Generator) -> tuple[Floats, Ints, Floats]:
-    """Votes, who cast them, and the true rates. From three annotators on, a tenth are missing."""
-    rates, voter = ANNOTATORS[:count], np.tile(np.arange(count), (len(y), 1))
-    if count == CROWD:
-        rates = rng.uniform(*CROWD_RATES, (CROWD, 2))
-        steps = rng.integers(1, CROWD // CROWD_VOTES, (len(y), CROWD_VOTES))
-        voter = (rng.integers(CROWD, size=(len(y), 1)) + steps.cumsum(axis=1)) % CROWD
-    wrong = rng.random(voter.shape) < rates[voter, y[:, None] * 1]
-    gaps = rng.random(voter.shape) < (0.1 if count > 2 else 0)
-    return np.where(gaps, np.nan, y[:, None] ^ wrong), voter, rates
-
-
 def dawid_skene(votes: Floats, voter: Ints) -> Floats:
     from crowdkit.aggregation import DawidSkene
 
@@ -102,7 +93,7 @@ def dawid_skene(votes: Floats, voter: Ints) -> Floats:
     return np.column_stack([errors[0].xs(1, level="label"), errors[1].xs(0, level="label")])
 
 
-def annotators(count: int, size: int, repeats: int, with_peer: bool = True) -> dict[str, object]:
+def annotators(count: int, size: int, repeats: int) -> dict[str, object]:
     warnings.simplefilter("ignore")
     world, rng, trials, errors = world_at(None), stream(size + count, "annotators"), [], []
     for repeat in range(repeats):
@@ -112,43 +103,74 @@ def annotators(count: int, size: int, repeats: int, with_peer: bool = True) -> d
             rows, wlmc.Annotators(votes, voter if count == CROWD else None), repeat
         )
         trials += found
-        if with_peer and repeat < PEER_REPEATS and size <= PEER_ROWS:
+        if repeat < PEER_REPEATS:
             ours = result.annotators[["false_positive_rate", "false_negative_rate"]].to_numpy()
             errors.append(
-                [np.mean((own - rates) ** 2) for own in (ours, dawid_skene(votes, voter))]
+                [np.mean((each - rates) ** 2) for each in (ours, dawid_skene(votes, voter))]
             )
-    rmse = [f"{own:.4f}" for own in np.sqrt(np.mean(errors, axis=0))] if errors else ["", ""]
+    rmse = [f"{error:.4f}" for error in np.sqrt(np.mean(errors, axis=0))]
     about = {"annotators": count, "rows": f"{size:,}", "repeats": repeats}
     return about | summary(trials) | dict(zip(("error in rates", "crowd-kit's"), rmse, strict=True))
 
 
-def real_crowd(data: Path) -> pd.DataFrame:
-    own = real_labels.load("product pairs", data)
-    found = []
-    for trained_on, scores in own.scores.items():
-        with warnings.catch_warnings(action="ignore"):
-            result = wlmc.audit(scores, wlmc.Annotators(own.votes, own.workers), own.groups)
-        gaps = {
-            "gap from the votes": result.groups["gap"][0],
-            "true gap": np.mean(own.truth - scores),
-        }
-        found.append({"score trained on": trained_on, "status": result.status, **gaps})
-    return pd.DataFrame(found).round(3)
+def misfit(name: str, size: int, repeats: int) -> dict[str, object]:
+    """Three annotators who err 15% of the time on an ordinary row."""
+    world, rng, trials = world_at(None), stream(size, "misfit", name), []
+    slope, difficulty = MISFITS[name]
+    for repeat in range(repeats):
+        rows = rng.integers(len(world.eta), size=size)
+        y, logits = rng.random(size) < world.eta[rows], logit(world.eta[rows])
+        error = logit(0.15) + difficulty * rng.normal(size=size)
+        error += np.where(y, -slope, slope) * (logits - logits.mean())
+        votes = y[:, None] ^ (rng.random((size, 3)) < expit(error)[:, None])
+        trials += audits(rows, wlmc.Annotators(votes), repeat)[0]
+    return {"errors": name, "rows": f"{size:,}", "repeats": repeats} | summary(trials)
+
+
+def real_crowd(name: str, data: Path, repeats: int) -> dict[str, object]:
+    """The table is the population, so its faultless score is exactly that."""
+    warnings.simplefilter("ignore")
+    table, rng = real_labels.load(name, data), stream(0, "real crowd", name)
+    members, faultless = table.members, table.faultless
+    statuses: dict[float, list[str]] = {0: [], REAL_SHIFT: []}
+    for repeat in range(repeats):
+        rows = rng.integers(len(faultless), size=REAL_ROWS)
+        workers = None if table.workers is None else table.workers.iloc[rows]
+        labels = wlmc.Annotators(table.votes.iloc[rows], workers)
+        for shift in list(statuses)[: 2 - repeat % 2]:
+            scores = expit(logit(faultless[rows]) + shift)
+            result = wlmc.audit(
+                scores, labels, members.iloc[rows], draws=DRAWS, random_state=repeat
+            )
+            statuses[shift].append(result.status)
+    perfect, faulty = map(np.array, statuses.values())
+    shares = {
+        "accused": perfect == "miscalibrated",
+        "contradicted": perfect == "assumptions contradicted",
+        "power": faulty == "miscalibrated",
+    }
+    percentages = {column: round(100 * found.mean(), 1) for column, found in shares.items()}
+    return {"table": name, "repeats": repeats} | percentages
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["estimated", "annotators"])
-    parser.add_argument("--data", type=Path, help="holds product_pairs")
+    parser.add_argument("tables", nargs="*", default=["estimated", "annotators", "misfit"])
+    parser.add_argument("--data", type=Path, help="holds product_pairs and judged_comments")
     options = parser.parse_args()
     if "estimated" in options.tables:
         cases = [(r, size, n, SIZES[size]) for r, size, n in product(REGIMES, SIZES, CHECKED)]
         publish("estimated", pd.DataFrame(in_parallel(estimated, cases)))
     if "annotators" in options.tables:
         cases = [(n, *size) for n in (2, 3, 4, 5) for size in ANNOTATOR_SIZES.items()]
-        cases += [(CROWD, size, 50) for size in (2_000, 20_000)]
+        cases += [(CROWD, 2_000, 50), (CROWD, 20_000, 20)]
         publish("annotators", pd.DataFrame(in_parallel(annotators, cases)))
-        publish("real_crowd", real_crowd(options.data))
+    if "misfit" in options.tables:
+        cases = [(name, size, 40) for name in MISFITS for size in ANNOTATOR_SIZES]
+        publish("misfit", pd.DataFrame(in_parallel(misfit, cases)))
+    if "real" in options.tables:
+        cases = [(name, options.data, 100) for name in ("product pairs", "comments")]
+        publish("real_crowd", pd.DataFrame(in_parallel(real_crowd, cases)))
 
 
 if __name__ == "__main__":

@@ -3,14 +3,12 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 from support import drawn, world
 
 import wlmc
 from benchmarks import unknown_rates
 from wlmc import Estimated
-from wlmc.calibration.base import fit_each
 from wlmc.calibration.loading import CORRECTORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -132,110 +130,6 @@ def test_a_fault_that_no_rate_explains_is_still_corrected(fault):
     assert after < own.excess_brier(own.scores) / 5
 
 
-def voted(count, size=20_000, fault="none"):
-    scores, labels, groups = drawn("clean", size, fault)
-    votes, voter, rates = unknown_rates.simulated_votes(labels.y, count, np.random.default_rng(0))
-    return scores, votes, voter, groups, rates, labels.y
-
-
-@pytest.mark.parametrize("count", [2, 3, 5])
-def test_annotators_rates_are_learned_and_their_error_is_counted(count):
-    scores, votes, _, groups, rates, _ = voted(count)
-    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
-    learned = result.annotators[["false_positive_rate", "false_negative_rate"]].to_numpy()
-    errors = result.annotators.filter(like="standard_error").to_numpy()
-    assert np.abs((learned - rates) / errors).max() < 3.5 and errors.max() < 0.015
-    assert result.status == "no fault found" and "as learned" in repr(result)
-    found = unknown_rates.annotators(count, 2000, repeats=16, with_peer=False)
-    assert found["accused"] <= 15 and found["covered"] >= 75 and found["contradicted"] <= 15
-
-
-def test_the_standard_error_of_the_gap_is_its_spread():
-    own, rng, found = world("none"), np.random.default_rng(0), []
-    for _ in range(80):
-        rows = rng.integers(len(own.eta), size=4000)
-        votes, _, _ = unknown_rates.simulated_votes(rng.random(4000) < own.eta[rows], 2, rng)
-        groups = wlmc.audit(own.eta[rows], wlmc.Annotators(votes), draws=100).groups
-        found.append(groups.loc[0, ["gap", "gap_standard_error"]].to_numpy(float))
-    gaps, errors = np.transpose(found)
-    assert errors.mean() == pytest.approx(gaps.std(), rel=0.25)
-
-
-def test_votes_by_worker_are_the_same_as_a_column_each():
-    scores, votes, _, groups, _, _ = voted(3, 3000)
-    order = np.random.default_rng(0).permuted(np.tile([0, 1, 2], (3000, 1)), axis=1)
-    shuffled = wlmc.Annotators(np.take_along_axis(votes, order, axis=1), workers=order)
-    first, second = (wlmc.audit(scores, own, groups) for own in (wlmc.Annotators(votes), shuffled))
-    pd.testing.assert_frame_equal(first.annotators, second.annotators, rtol=1e-4)
-    assert first.mc == pytest.approx(second.mc, rel=1e-4)
-
-
-def test_a_crowd_is_shrunk_together():
-    scores, votes, voter, groups, rates, _ = voted(unknown_rates.CROWD, 2000)
-    result = wlmc.audit(scores, wlmc.Annotators(votes, voter), groups)
-    error = result.annotators["false_negative_rate"] - rates[:, 1]
-    assert result.status == "no fault found" and np.sqrt(np.mean(error**2)) < rates[:, 1].std()
-
-
-@pytest.mark.parametrize("odd", ["useless", "contrary", "perfect"])
-def test_an_odd_annotator_does_no_harm(odd):
-    scores, votes, _, groups, _, truth = voted(3)
-    extra = {"useless": np.random.default_rng(1).random(len(truth)) < 0.5, "perfect": truth}
-    extra["contrary"] = truth ^ (np.random.default_rng(1).random(len(truth)) < 0.85)
-    result = wlmc.audit(scores, wlmc.Annotators(np.column_stack([votes, extra[odd]])), groups)
-    assert result.status == "no fault found"
-    assert result.mc_margin < 1.1 * wlmc.audit(scores, wlmc.Annotators(votes), groups).mc_margin
-
-
-@pytest.mark.parametrize(
-    "failure", ["hard rows", "copying", "by group", "all by group", "by score", "no clue"]
-)
-def test_a_failed_model_sets_the_status(failure):
-    scores, votes, _, groups, _, truth = voted(3)
-    rng = np.random.default_rng(1)
-    luck, coins = rng.random(len(truth)), rng.random(votes.shape)
-    if failure == "hard rows":
-        votes[luck < 0.1] = ~truth[luck < 0.1, None] ^ (coins[luck < 0.1] < 0.4)
-        votes[(luck < 0.4) & (scores > 0.3)] = coins[(luck < 0.4) & (scores > 0.3)] < 0.5
-    elif failure == "copying":
-        votes[luck < 0.7, 1] = votes[luck < 0.7, 0]
-    elif failure == "by group":
-        votes[groups["g4"] & (luck < 0.2), 0] = 1
-    elif failure == "all by group":
-        votes[groups["g4"].to_numpy()[:, None] & (coins < 0.2)] = 1
-    elif failure == "by score":
-        votes[luck < scores / 2, 2] = 1
-    else:
-        scores, votes = np.full(len(truth), 0.3), votes[:, :2]
-    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
-    assert result.status == "assumptions contradicted"
-
-
-def test_a_real_fault_is_no_contradiction_and_is_corrected():
-    own, (scores, votes, _, groups, _, _) = world("mixed"), voted(3, 40_000, "mixed")
-    assert wlmc.audit(scores, wlmc.Annotators(votes), groups).status == "miscalibrated"
-    for corrector, share in ((wlmc.Multicalibrator, 0.3), (wlmc.WLMC, 0.7)):
-        model = corrector().fit(scores, wlmc.Annotators(votes), groups)
-        after = own.excess_brier(model.predict(own.scores, own.groups))
-        assert after < share * own.excess_brier(own.scores)
-
-
-def test_correctors_fitted_together_are_as_if_fitted_alone():
-    scores, votes, _, groups, _, _ = voted(3, 3_000, "mixed")
-    votes[:, 1] = votes[:, 0]  # One copies another, so that there is something to warn of.
-    together = [kind() for kind in CORRECTORS.values()]
-    fit_each(together, scores, wlmc.Annotators(votes), groups, despite_contradictions=True)
-    for shared in together:
-        alone = type(shared)().fit(
-            scores, wlmc.Annotators(votes), groups, despite_contradictions=True
-        )
-        assert np.array_equal(shared.predict(scores, groups), alone.predict(scores, groups))
-        assert shared.warnings_ == alone.warnings_ != ()
-
-
-VOTES = np.ones((40, 2))
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -251,29 +145,11 @@ VOTES = np.ones((40, 2))
             ),
             "must share one object",
         ),
-        (lambda: wlmc.Annotators(VOTES[:, :1]), "at least two columns"),
-        (lambda: wlmc.Annotators(2 * VOTES), r"votes\['0'\]: must be 0, 1 or missing"),
-        (lambda: wlmc.Annotators(VOTES * [1, np.nan]), "0 rows have two or more votes"),
-        (lambda: wlmc.Annotators(VOTES, workers=VOTES), "votes twice on a row"),
-        (lambda: wlmc.Annotators(VOTES, workers=VOTES * [1, np.nan]), "a vote has no worker"),
-        (
-            lambda: wlmc.Annotators(np.ones((600, 2)), np.arange(1200).reshape(-1, 2)),
-            "limit is 1,000",
-        ),
     ],
 )
 def test_bad_input_is_refused_by_its_cause(call, message):
     with pytest.raises(wlmc.InputError, match=message):
         call()
-
-
-def test_a_group_without_votes_is_named_and_passes_no_gate():
-    scores, votes, _, groups, _, _ = voted(3)
-    groups = groups[["g4"]].assign(nobody=False)
-    assert wlmc.audit(scores, wlmc.Annotators(votes), groups).within(0.2)
-    votes[groups["g4"]] = np.nan
-    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
-    assert result.within(0.2) is None and "those of g4 by any amount" in result.verdict
 
 
 def test_the_rows_noise_is_widened_by_the_doubt_in_what_a_label_counts_for():

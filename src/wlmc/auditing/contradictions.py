@@ -8,10 +8,12 @@ import numpy as np
 from wlmc.arrays import Floats
 from wlmc.auditing.evidence import Evidence
 from wlmc.errors import BY_CHANCE
+from wlmc.labels.design import scaled_rows
 from wlmc.labels.observation import unbounded_extremes
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.law import Law
 from wlmc.stats.limits import as_student, margins, two_sided
+from wlmc.stats.marginals import divided
 from wlmc.stats.saddlepoint import deviates
 from wlmc.stats.terms import Coefficients
 
@@ -86,14 +88,26 @@ def negative_masses(sums: Sums, law: Law, names: list[str]) -> Iterator[str]:
 
 def failed_probes(sums: Sums, names: list[str]) -> Iterator[str]:
     """The first of the observation model's own checks that fails, in any group and range."""
-    ranges = with_tails(sums.columns.bands)
+    ranges, drawn = with_tails(sums.columns.bands), sums.labels.drawn
     # Each holds arrays over all the rows, so they are taken in turn, and the risk is halved for
     # the first and spread thinner for each next one.
     for number, probe in enumerate(sums.labels.weighted_model().probes(), start=1):
-        terms = probe.weights.positive
-        coefficients = Coefficients(terms, 0 * terms, sums.coefficients.relative, probe.parameters)
+        terms, parameters = probe.weights.positive, probe.parameters
+        typical = float(np.sqrt(np.average(terms**2, weights=drawn.repeats)))
+        if drawn.repeats is not None and drawn.weight is not None:
+            # Pooled rows carry their weights in their moments.
+            per_weight = divided(1.0, drawn.weight)
+            terms, parameters = (
+                terms * per_weight,
+                replace(
+                    parameters,
+                    positive=scaled_rows(per_weight, parameters.positive),
+                    influence=scaled_rows(per_weight, parameters.influence),
+                ),
+            )
+        coefficients = Coefficients(terms, 0 * terms, sums.coefficients.relative, parameters)
         probed = Sums(sums.statistics, sums.columns, sums.labels, coefficients)
-        extremes = unbounded_extremes(float(np.sqrt(np.mean(terms**2))))
+        extremes = unbounded_extremes(typical)
         probed.support = replace(
             sums.support, sampling=replace(sums.support.sampling, extremes=extremes)
         )

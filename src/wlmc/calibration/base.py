@@ -109,7 +109,7 @@ class Corrector(BaseEstimator, ABC):
 
     # None of these is metadata: scores and labels are scikit-learn's X and y.
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ("scores", "labels", "despite_contradictions"), UNUSED
+        ("scores", "labels", "lonely_strata", "despite_contradictions"), UNUSED
     )
     __metadata_request__predict: ClassVar = {"scores": UNUSED}
 
@@ -135,6 +135,7 @@ class Corrector(BaseEstimator, ABC):
         sample_weight: ColumnLike | None = None,
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
+        lonely_strata: str = "refuse",
         validation: tuple[Any, ...] | None = None,
         despite_contradictions: bool = False,
     ) -> Self:
@@ -153,6 +154,8 @@ class Corrector(BaseEstimator, ABC):
             The group columns, as in `audit`.
         sample_weight, clusters, strata : column, optional
             How the rows were drawn, as in `audit`.
+        lonely_strata : str
+            As in `audit`.
         validation : tuple, optional
             Other rows, as ``(scores, labels, groups)``. With weights, add a fourth part,
             ``{"sample_weight": w}``. A corrector that needs such rows and is given none holds
@@ -171,9 +174,10 @@ class Corrector(BaseEstimator, ABC):
         ContradictionError
             If the data contradict the assumptions.
         """
-        rows, held_out = Rows.checked(scores, labels, groups, sample_weight, clusters, strata), None
+        rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+        held_out = None
         if validation is not None:
-            held_out = prepared_validation(validation, weighted=sample_weight is not None)
+            held_out = prepared_validation(validation, sample_weight is not None, lonely_strata)
         return self._fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
 
     def _fit_prepared(

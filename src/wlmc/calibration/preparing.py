@@ -66,11 +66,11 @@ def as_audited(rows: Rows) -> Rows:
     return replace(rows, labels=rows.labels.given(rows.scores, grouped))
 
 
-def prepared_validation(validation: Any, weighted: bool) -> Rows:
+def prepared_validation(validation: Any, weighted: bool, lonely_strata: str) -> Rows:
     """From the ``validation`` that a user gave to ``fit``. These rows need no audit."""
     if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
         raise InputError("validation", "must be (scores, labels, groups)")
-    drawn = validation[3] if len(validation) == 4 else {}
+    drawn: Any = validation[3] if len(validation) == 4 else {}
     if not isinstance(drawn, Mapping) or not set(drawn) <= set(SAMPLING_DESIGN):
         cause = f"its fourth part must be a dict with keys among {SAMPLING_DESIGN}"
         raise InputError("validation", cause)
@@ -80,8 +80,9 @@ def prepared_validation(validation: Any, weighted: bool) -> Rows:
             "needs weights, as the other rows have them. Give (scores, labels, groups, "
             "{'sample_weight': ...})",
         )
+    scores, labels, groups = validation[:3]
     try:
-        rows = Rows.checked(*validation[:3], **drawn)
+        rows = Rows.checked(scores, labels, groups, **drawn, lonely_strata=lonely_strata)
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
     rows = replace(rows, labels=as_audited(rows).labels)

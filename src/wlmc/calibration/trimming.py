@@ -21,16 +21,16 @@ NO_MASS = 1e-9
 
 def with_trimmed_weights(rows: Rows) -> Rows:
     """The same rows, with less sampling weight on any that would count for too much."""
-    form, drawn = rows.labels.weighted_model(), rows.labels.drawn
-    counts_for, kept = np.abs(form.weights().total), np.ones(len(rows.scores))
+    model, drawn = rows.labels.weighted_model(), rows.labels.drawn
+    counts_for, kept = np.abs(model.weights().total), np.ones(len(rows.scores))
     if drawn.weight is not None:
         # A row may have no mass of its own, as a labeled positive has none beside unlabeled rows.
-        counts_for = np.where(counts_for > NO_MASS * form.share, counts_for, form.share)
-    sampling = form.sampling()
+        counts_for = np.where(counts_for > NO_MASS * model.share, counts_for, model.share)
+    sampling = model.sampling()
     if sampling.labeled is not None and sampling.inclusion is not None:
         counts_for = np.where(sampling.labeled, counts_for / sampling.inclusion, counts_for)
-    for sample in range(len(form.sizes)):
-        members = np.flatnonzero((form.sample == sample) & (counts_for > 0))
+    for sample in range(len(model.sizes)):
+        members = np.flatnonzero((model.sample == sample) & (counts_for > 0))
         if len(members) > RANK:
             limit = TIMES * np.partition(counts_for[members], -RANK)[-RANK]
             kept[members] = np.minimum(1, limit / counts_for[members])

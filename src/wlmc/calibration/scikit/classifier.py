@@ -63,6 +63,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         not shown to the corrector.
     random_state : int
         The seed of the folds, if ``cv`` is a number.
+    lonely_strata : str
+        As in `audit`.
     despite_contradictions : bool
         Correct even if the data contradict the assumptions, as in `Corrector.fit`.
 
@@ -105,6 +107,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         corrector: Corrector | None = None,
         cv: Any = 5,
         random_state: int = 0,
+        lonely_strata: str = "refuse",
         despite_contradictions: bool = False,
     ) -> None:
         self.estimator = estimator
@@ -113,6 +116,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         self.corrector = corrector
         self.cv = cv
         self.random_state = random_state
+        self.lonely_strata = lonely_strata
         self.despite_contradictions = despite_contradictions
 
     def fit(
@@ -155,7 +159,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         labels, classes = labels_to_fit(self.supervision, y, ours)
         groups = groups_from(X, self.groups, sensitive_features)
         # The scores are not known yet, but the rest is checked before any estimator is fitted.
-        rows = Rows.checked(np.zeros(len(labels)), labels, groups, **drawn_from(ours))
+        drawn = drawn_from(ours) | {"lonely_strata": self.lonely_strata}
+        rows = Rows.checked(np.zeros(len(labels)), labels, groups, **drawn)
 
         estimator = clone(self.estimator)
         if isinstance(estimator, FrozenEstimator):

@@ -49,7 +49,8 @@ def scored_rows(
     scores = positive_column(estimator.predict_proba(X, **({GROUPS: given} if wanted else {})))
     classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
     labels = labels_to_score(supervision, y, metadata, classes)
-    rows = Rows.checked(scores, labels, groups, **drawn_from(metadata))
+    # A score has no standard error, so a fold may leave a stratum with one cluster.
+    rows = Rows.checked(scores, labels, groups, **drawn_from(metadata), lonely_strata="centre")
     grouped = Grouped.of(rows.groups)
     return rows.scores, rows.labels.given(rows.scores, grouped), grouped.membership
 

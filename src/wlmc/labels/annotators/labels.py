@@ -9,24 +9,36 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.arrays import Floats, Ints, TableLike
+from wlmc.arrays import Bools, Floats, Ints, TableLike
 from wlmc.errors import InputError
+from wlmc.groups.membership import distinct_rows
 from wlmc.groups.values import as_text, natural_order
 from wlmc.labels import arguments
 from wlmc.labels.annotators.observation import Voted
-from wlmc.labels.annotators.rates import Learned, Model, Votes, logit_variances
+from wlmc.labels.annotators.rates import Learned
+from wlmc.labels.annotators.screening import LEAST_OVERLAP, too_alike, without_tie_breaks
+from wlmc.labels.annotators.votes import Votes
 from wlmc.labels.base import Batch, Supervision
-from wlmc.labels.design import effective_weights
+from wlmc.labels.design import effective_weights, totals_by
 from wlmc.streaming.sources import Source
 
 MAX_ANNOTATORS = 1_000
+#: Rows that are alike are audited as one, if there are at most this many kinds of them: enough for
+#: five annotators with gaps.
+MOST_PATTERNS = 2_500
+#: An audit of this many votes fits in 8 GB: where rows are pooled so, and where they are not.
+MAX_VOTES, MAX_UNPOOLED_VOTES = 60_000_000, 10_000_000
 #: Scores are cut at these quantiles: finely at the ends, where the classes are purest, and which
 #: therefore say most of the rates.
 QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
-#: The rows with two or more votes that are needed to learn anything of the rates.
-LEAST_OVERLAP = 30
 #: Rates whose typical error is more than this share of the distance between them are not known.
 MOST_DOUBT = 0.25
+
+
+def check_size(cast: Bools, limit: int, case: str = "") -> None:
+    if (votes := np.count_nonzero(cast)) > limit:
+        cause = f"has {votes:,} votes, and the limit{case} is {limit:,}. Use a sample of the rows"
+        raise InputError("votes", cause)
 
 
 def read_workers(
@@ -45,23 +57,29 @@ def read_workers(
     ordered = np.sort(voter, axis=1)
     twice = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1)
     inputs.refuse_rows("workers", twice, "one worker votes twice on a row, which is one opinion")
-    return voter, names
+    return voter.astype(np.int32), names
 
 
 class Annotators(Supervision):
     """Two or more votes a row, from annotators whose error rates are unknown.
 
-    It assumes that, given a row's true label, each annotator errs at two rates of their own,
-    independently of the others, the score and the groups. An audit tests that, and real crowds
-    often fail, since hard rows are hard for all. With some true labels, `Gold` is safer.
+    Given a row's true label, each annotator is taken to err at two rates of their own, whatever the
+    groups. The rates vary with the score if the votes show that they do. The intervals allow for
+    errors that come together on hard rows, as far as the votes leave room for that. A mistake that
+    all annotators share looks like a true label, so with some true labels, `Gold` is safer.
 
     Parameters
     ----------
     votes : table
         0, 1 or missing, with a column for each annotator. A row with no useful vote is left out,
-        so gaps must not depend on the label.
+        so gaps must not depend on the label. Third votes that only break ties are left out too.
     workers : table, optional
         Who cast each vote, in the shape of ``votes``, if the columns are not the annotators.
+
+    References
+    ----------
+    Dawid and Skene (1979), Maximum likelihood estimation of observer error-rates using the EM
+    algorithm, Applied Statistics 28(1).
 
     Examples
     --------
@@ -83,15 +101,17 @@ class Annotators(Supervision):
         self.index = inputs.check_aligned({"votes": votes, "workers": workers})
         if frame.shape[1] < 2:
             raise InputError("votes", "needs at least two columns. For one, use Noisy or Gold")
-        columns = [inputs.binary_with_gaps(f"votes[{name!r}]", frame[name]) for name in frame]
         #: (rows, columns) 0, 1, or −1 for a gap.
-        self.vote = np.column_stack([np.where(cast, yes, -1) for yes, cast in columns]).astype(
-            np.int8
-        )
+        self.vote = np.empty(frame.shape, dtype=np.int8)
+        for column, name in zip(self.vote.T, frame, strict=True):
+            yes, present = inputs.binary_with_gaps(f"votes[{name!r}]", frame[name])
+            column[:] = np.where(present, yes, -1)
         cast = self.vote >= 0
+        check_size(cast, MAX_VOTES)
         if workers is None:
             self.names = list(frame.columns)
-            self.voter: Ints = np.broadcast_to(np.arange(len(self.names)), cast.shape)
+            columns = np.arange(len(self.names), dtype=np.int16)
+            self.voter: Ints = np.broadcast_to(columns, cast.shape)
         else:
             self.voter, self.names = read_workers(workers, frame, cast)
         if len(self.names) > MAX_ANNOTATORS:
@@ -100,41 +120,63 @@ class Annotators(Supervision):
         if (overlap := int((cast.sum(axis=1) > 1).sum())) < LEAST_OVERLAP:
             cause = f"{overlap} rows have two or more votes, and at least {LEAST_OVERLAP} must"
             raise InputError("votes", cause)
-        #: Each row's range of scores, and the rates, once the scores are known.
-        self.bin: Ints | None = None
+        #: Each row's range of scores and its kind, and the rates, once the scores are known.
+        self.score_range: Ints | None = None
+        self.pattern: Ints | None = None
         self.learned: Learned | None = None
+        self._tie_breaks = 0
+        self._doubts: tuple[str, ...] = ()
 
     def learned_from(self, scores: Floats) -> Self:
         if self.learned is not None:
             return self
         known, edges = copy.copy(self), np.unique(np.quantile(scores, QUANTILES, method="lower"))
-        known.bin = np.searchsorted(edges, scores)
+        known.score_range = np.searchsorted(edges, scores).astype(np.int8)
+        known.vote = without_tie_breaks(self.voter, self.vote, scores)
+        known._tie_breaks = int(np.count_nonzero(known.vote != self.vote))
+        # Rows that agree on everything are fitted as one.
+        keys = np.where(known.vote < 0, 0, 2 * self.voter + known.vote + 1)
+        same, example = distinct_rows([known.score_range, *keys.T], len(self))
+        independent = self.drawn.cluster is None and self.drawn.stratum is None
+        if independent and len(example) <= MOST_PATTERNS:
+            known.pattern = same.astype(np.int16)
+        else:
+            case = " for many annotators, or with clusters or strata,"
+            check_size(known.vote >= 0, MAX_UNPOOLED_VOTES, case)
+        votes = known[example]._votes(ranges=int(known.score_range.max()) + 1)
         weight = effective_weights(self.drawn.weight, len(self))
-        known.learned = Learned.of(self.voter, self.vote, len(self.names), known.bin, weight)
+        known.learned = Learned.of(votes, totals_by(same, weight))
+        repeats = totals_by(same, np.sign(weight))
+        known._doubts = too_alike(votes, repeats, known.learned, self.names)
         return known
 
     def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
         return source.map(lambda rows: replace(rows, labels=rows.labels.learned_from(rows.scores)))
 
     def __copy__(self) -> Self:
-        """A copy is made to be changed, so it forgets the form."""
+        """A copy is made to be changed, so it forgets the model."""
         other = object.__new__(type(self))
-        vars(other).update({name: own for name, own in vars(self).items() if name != "_form"})
+        vars(other).update({name: kept for name, kept in vars(self).items() if name != "_model"})
         return other
 
     @cached_property
-    def _form(self) -> Voted:
+    def _model(self) -> Voted:
         known = self.learned_from(np.zeros(len(self)))
-        assert known.learned is not None and known.bin is not None
-        bins = len(known.learned.parameters) - 2 * len(self.names) - 2
-        model = Model(Votes.of(self.voter, self.vote, len(self.names)), known.bin, bins)
-        return Voted(model, known.learned, self.names, sample_weight=self.drawn.weight)
+        assert known.learned is not None
+        votes = known._votes(known.learned.layout.ranges)
+        drawn = {"sample_weight": self.drawn.weight, "repeats": self.drawn.repeats}
+        effect = self.drawn.design_effect
+        return Voted(votes, known.learned, self.names, known.pattern, effect, **drawn)
+
+    def _votes(self, ranges: int) -> Votes:
+        assert self.score_range is not None
+        return Votes.of(self.voter, self.vote, len(self.names), self.score_range, ranges)
 
     def model(self) -> Voted:
-        return self._form
+        return self._model
 
     def weighted_model(self) -> Voted:
-        return self._form
+        return self._model
 
     def discrete_labels(self) -> Ints:
         return self.vote.max(axis=1) + self.vote.min(axis=1)
@@ -144,11 +186,19 @@ class Annotators(Supervision):
 
     @property
     def condition(self) -> str:
-        return "the annotators err independently of each other, the score and the groups"
+        if self.learned is not None and self.learned.layout.is_wide:
+            return (
+                "the annotators' errors ignore the groups, and depend on the score and on each "
+                "other no more than the votes show"
+            )
+        return (
+            "the annotators' errors ignore the score and the groups, and depend on each other at "
+            "most a little"
+        )
 
     @property
     def movable(self) -> int:
-        return 0 if self.learned is None else len(self.learned.parameters)
+        return 0 if self.learned is None else self.learned.mixing.shape[1]
 
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)
@@ -157,31 +207,37 @@ class Annotators(Supervision):
 
     def rates(self) -> pd.DataFrame:
         """Each annotator's number of votes and two error rates, with their standard errors."""
-        form = self.model()
-        variances = logit_variances(form.rate_covariance(self.drawn), len(self.names))
-        errors = np.sqrt(variances) * form.rates * (1 - form.rates)
-        return pd.DataFrame(
+        model = self.model()
+        rates, errors = model.mean_rates(self.drawn)
+        table = pd.DataFrame(
             {
                 "annotator": self.names,
-                "votes": form.model.votes.cast.sum(axis=0).astype(int),
-                "false_positive_rate": form.rates[0],
+                "votes": model.votes.by_annotator(model.cast).astype(int),
+                "false_positive_rate": rates[0],
                 "false_positive_standard_error": errors[0],
-                "false_negative_rate": 1 - form.rates[1],
+                "false_negative_rate": 1 - rates[1],
                 "false_negative_standard_error": errors[1],
             }
         )
+        return table[table["votes"] > 0].reset_index(drop=True)
 
     def contradictions(self) -> tuple[str, ...]:
-        if self.model().doubt <= MOST_DOUBT:
-            return ()
-        return (
-            "The votes cannot tell the annotators' error rates. That takes three who beat chance, "
-            "or two and scores that separate the classes, and enough rows of both classes.",
-        )
+        if self._doubts:
+            return self._doubts
+        if self.model().doubt > MOST_DOUBT:
+            return (
+                "The votes cannot tell the annotators' error rates. That takes three who beat "
+                "chance, or two and scores that separate the classes, and enough rows of both "
+                "classes.",
+            )
+        return ()
 
     def cautions(self) -> tuple[str, ...]:
-        left_out = int((~self.model().usable).sum())
-        return (f"{left_out:,} rows have no useful vote, and were left out.",) if left_out else ()
+        left_out = {
+            "rows have no useful vote": int(self.model().counts @ ~self.model().usable),
+            "votes only break a tie between two others": self._tie_breaks,
+        }
+        return tuple(f"{n:,} {why}, and were left out." for why, n in left_out.items() if n)
 
     def __repr__(self) -> str:
         return f"Annotators({len(self):,} rows, {len(self.names):,} annotators)"

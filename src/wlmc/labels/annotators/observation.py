@@ -1,10 +1,15 @@
 """From votes and learned rates to weights, and to checks of the model.
 
 Annotator j says 1 with chance aⱼ for a negative and bⱼ for a positive. So (vote − aⱼ) / dⱼ, with
-d = b − a, is unbiased for the label. A row's votes are averaged by their precisions cⱼdⱼ.
+d = b − a, is unbiased for the label, even if errors are dependent. A row's votes are averaged by
+their precisions cⱼdⱼ.
+
+References
+----------
+Natarajan, Dhillon, Ravikumar and Tewari (2013), Learning with noisy labels, NeurIPS.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,64 +17,90 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from wlmc.arrays import Bools, Floats, Ints
-from wlmc.labels.annotators.rates import (
-    CROWD,
-    Learned,
-    Model,
-    logit_variances,
-    rates_of,
-    with_common,
-)
-from wlmc.labels.design import Design, effective_weights, scaled_rows, summing
-from wlmc.labels.linearisation import Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.arrays import Bools, Floats, Ints, lower_quantiles
+from wlmc.labels.annotators.latent import LatentClasses
+from wlmc.labels.annotators.rates import CROWD, Learned
+from wlmc.labels.annotators.votes import Votes, gram
+from wlmc.labels.design import Design, scaled_rows, summing, totals_by
+from wlmc.labels.linearisation import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
 from wlmc.labels.observation import BinaryChannel, ObservationModel, label_extremes, one_sample
 
 #: A row is left out if its votes have less than this share of the median row's precision. Its
 #: estimate would be mostly noise, and would drown the others.
 LEAST_PRECISION = 0.05
-#: About how fast the log of an annotator's say changes with one of their rates.
-LUCK = 3.5
+#: The quantiles that bound an ordinary row's estimate. A few with poor votes lie beyond them.
+ENDS = (0.01, 0.99)
 
 
 @dataclass(frozen=True)
 class Voted(ObservationModel):
-    model: Model
+    """``pattern`` numbers the rows that are alike in range and votes, if there are few such kinds.
+
+    ``design_effect`` goes with ``repeats``, as in `Design`.
+    """
+
+    votes: Votes
     learned: Learned
     names: list[str]
+    pattern: Ints | None
+    design_effect: Floats | float
+
+    def kinds(self) -> Kinds | None:
+        return None if self.pattern is None else Kinds(self.pattern)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """(rows,) how many each entry stands for."""
+        return np.asarray(self.for_all_rows(np.ones(len(self.sample))).round().astype(int))
+
+    @cached_property
+    def cast(self) -> Floats:
+        """(seats,) how many votes each has."""
+        return np.asarray(self.counts @ self.votes.cast)
 
     @property
     def sample(self) -> Ints:
-        return one_sample(len(self.model.bin))
+        return one_sample(len(self.votes.score_range))
+
+    @property
+    def latent(self) -> LatentClasses:
+        return LatentClasses(self.votes, self.learned.layout)
 
     @cached_property
     def rates(self) -> Floats:
-        return np.asarray(expit(rates_of(self.learned.parameters, len(self.names))))
+        """(2, seats) a and b."""
+        return self.latent.rates(self.learned.parameters)
+
+    @cached_property
+    def rate_slopes(self) -> list[sparse.csr_array]:
+        return self.latent.rate_slopes(self.learned.parameters)
 
     @cached_property
     def say(self) -> Floats:
-        """(annotators,) c: each one's d over the mean variance of a vote."""
+        """(seats,) c: each one's d over the mean variance of a vote."""
         a, b = self.rates
         return np.asarray((b - a) / (self.rates * (1 - self.rates)).mean(axis=0))
 
     @cached_property
     def precision(self) -> Floats:
         """(rows,) Σ cd."""
-        return np.asarray(self.model.votes.cast @ (self.say * np.diff(self.rates, axis=0)[0]))
+        return np.asarray(self.votes.cast @ (self.say * np.diff(self.rates, axis=0)[0]))
 
     @cached_property
     def usable(self) -> Bools:
-        return self.precision > LEAST_PRECISION * np.median(self.precision[self.precision > 0])
+        voted = self.precision > 0
+        (median,) = lower_quantiles(self.precision[voted], [0.5], self.counts[voted])
+        return np.asarray(self.precision > LEAST_PRECISION * median)
 
     @cached_property
     def _weighted(self) -> BinaryChannel:
         """The label estimates as soft labels, with no weight on the rows that are left out."""
-        said = self.model.votes.less(self.rates[0]) @ self.say
+        said = self.votes.table(self.votes.less(self.rates[0])) @ self.say
         estimates = np.divide(said, self.precision, out=np.zeros_like(said), where=self.usable)
         weight = self.sample_weight
         if not self.usable.all():
             weight = self.usable * (1.0 if weight is None else weight)
-        return BinaryChannel(estimates, 0.0, 1.0, sample_weight=weight)
+        return BinaryChannel(estimates, 0.0, 1.0, sample_weight=weight, repeats=self.repeats)
 
     @property
     def estimates(self) -> Floats:
@@ -86,112 +117,132 @@ class Voted(ObservationModel):
         return self._weighted.likelihood()
 
     def sampling(self) -> Sampling:
-        # The ends of an ordinary row's estimate. A few with poor votes lie beyond them.
-        ends = np.append(np.quantile(self.estimates[self.usable], [0.01, 0.99]), [0, 1])
-        extremes = label_extremes(ends, self._weighted.sizes[0])
-        return Sampling(self.sample, extremes, (np.inf,))
-
-    def _estimate_slopes(self) -> list[sparse.csr_array]:
-        """(rows, annotators) the derivatives of a row's estimate in a, and in b."""
-        part = self.usable / np.where(self.usable, self.precision, 1)
-        says = self.model.votes.cast @ sparse.diags_array(self.say)
-        return [scaled_rows(part * own, says) for own in (self.estimates - 1, -self.estimates)]
+        ordinary = lower_quantiles(self.estimates[self.usable], ENDS, self.counts[self.usable])
+        ends = np.append(ordinary, [0, 1])
+        return Sampling(self.sample, label_extremes(ends, self._weighted.sizes[0]), (np.inf,))
 
     @cached_property
     def _influence(self) -> sparse.csr_array:
-        weight = effective_weights(self.sample_weight, len(self.sample))
-        return scaled_rows(weight, self.model.scores(self.learned.parameters))
+        """Rows count as they did when the rates were learned: by their effective weights."""
+        scores, weight = self.latent.scores(self.learned.parameters), self.sample_weight
+        if weight is None:
+            return scores
+        squares = self.counts @ (self.design_effect * weight**2)
+        return scaled_rows(weight * (self.counts @ weight) / squares, scores)
 
-    def rate_covariance(self, design: Design) -> Floats:
-        """Of the learned parameters, with the design's clusters as the units."""
-        influence, learned = self._influence, self.learned
+    def mean_rates(self, design: Design) -> tuple[Floats, Floats]:
+        """Each (2, annotators): a and b over all ranges of scores, and their standard errors."""
+        influence, learned, count = self._influence, self.learned, len(self.names)
+        repeats = self.counts * self.design_effect
         if design.cluster is not None:
             influence = summing(design.cluster, design.cluster.max() + 1) @ influence
-        scatter = (influence.T @ influence).toarray() + np.diag(1 / learned.prior_variance)
-        return np.asarray(learned.covariance @ scatter @ learned.covariance)
+            repeats = np.ones(influence.shape[0])
+        scatter = gram(influence, repeats * 1.0) + np.diag(1 / learned.prior_variance)
+        shares = expit(np.outer([-1, 1], learned.parameters[learned.layout.shares]))
+        in_class = np.repeat(shares, count, axis=1) * self.cast
+        means, errors = np.empty((2, 2, count))
+        for label, (rate, mass) in enumerate(zip(self.rates, in_class, strict=True)):
+            total = np.maximum(self.votes.by_annotator(mass), np.finfo(float).tiny)
+            averaging = sparse.diags_array(1 / total) @ summing(np.arange(len(mass)) % count, count)
+            slopes = averaging @ scaled_rows(mass, self.rate_slopes[label])
+            per_score = slopes @ learned.covariance
+            variance = ((per_score @ scatter) * per_score).sum(axis=1)
+            means[label], errors[label] = averaging @ (mass * rate), np.sqrt(variance)
+        return means, errors
 
     @property
     def doubt(self) -> float:
         """The standard error of the mean a or the mean b, over the distance between them."""
-        count, weight = len(self.names), self.model.votes.cast.sum(axis=0) * self.say
-        slopes = np.zeros((2, len(self.learned.parameters)))
-        for position, rate in enumerate(self.rates):
-            own = weight * rate * (1 - rate)
-            slopes[position, position * count : (position + 1) * count] = own
-            slopes[position, 2 * count + position] = own.sum()
+        weight = self.cast * self.say
+        slopes = np.stack([weight @ table for table in self.rate_slopes])
         variances = (slopes @ self.learned.covariance @ slopes.T).diagonal()
         return float(np.sqrt(variances.max()) / (weight @ np.diff(self.rates, axis=0)[0]))
 
-    def _of_rates(self, slopes: list[sparse.csr_array]) -> Parameters:
+    def _estimate_slopes(self) -> list[Floats]:
+        """(votes,) the derivatives of a row's estimate in each voter's a, and in their b."""
+        votes = self.votes
+        part = self.usable / np.where(self.usable, self.precision, 1)
+        of_vote = votes.of_rows(part) * votes.of_seats(self.say)
+        return [of_vote * votes.of_rows(each) for each in (self.estimates - 1, -self.estimates)]
+
+    def _of_rates(self, slopes: Sequence[Floats]) -> Parameters:
         """For terms that have these derivatives in a and b, and are averaged over the rows."""
-        in_logits = [
-            scaled_rows(self._weighted.share, own) @ sparse.diags_array(rate * (1 - rate))
-            for own, rate in zip(slopes, self.rates, strict=True)
-        ]
-        positive = with_common(in_logits, sparse.csr_array((len(self.sample), self.model.bins)))
-        total, learned = sparse.csr_array(positive.shape), self.learned
-        # The error is covariance · (Σ scores − prior precision · the true parameters).
-        outside = 1 / learned.prior_variance
-        of_rates = Parameters(positive, total, self._influence, outside, learned.covariance)
-        drift = positive @ self._bias()
-        nothing = sparse.csr_array(drift.shape)
-        return Parameters.together([Parameters(drift, nothing, nothing, np.ones(2)), of_rates])
-
-    def _bias(self) -> sparse.csr_array:
-        """(parameters, 2) the likely size of a bias in all the a, and in all the b.
-
-        Those who look good by luck get more say. The bias that this leaves shrinks with each
-        annotator's own votes, and not with the rows, so in a crowd it counts as an error.
-        """
-        count = len(self.names)
-        variances = logit_variances(self.learned.covariance, count)
-        sizes = LUCK * self.rates * (1 - self.rates) * variances
-        where = np.arange(2 * count), np.repeat([0, 1], count)
-        return sparse.csr_array((sizes.ravel(), where), (len(self.learned.parameters), 2))
+        votes, (count, size) = self.votes, self.learned.mixing.shape
+        share = votes.of_rows(self._weighted.share)
+        of_a, of_b = (votes.table(share * slope) for slope in slopes)
+        positive = of_a @ self.rate_slopes[0] + of_b @ self.rate_slopes[1]
+        # No row has any part in a bias, so its columns are empty.
+        shape = len(self.sample), size
+        positive, influence = (
+            sparse.csr_array((table.data, table.indices, table.indptr), shape)
+            for table in (positive, self._influence)
+        )
+        outside = np.append(1 / self.learned.prior_variance, np.ones(size - count))
+        mixing = np.pad(self.learned.mixing, [(0, size - count), (0, 0)])
+        return Parameters(positive, sparse.csr_array(shape), influence, outside, mixing)
 
     def parameters(self, weights: Weights) -> Parameters:
         rates = self._of_rates(self._estimate_slopes())
         return Parameters.together([self._weighted.parameters(weights), rates])
 
+    def moved(self, errors: Floats) -> Learned:
+        step = self.learned.mixing @ errors
+        return replace(self.learned, parameters=self.learned.parameters + step)
+
     def probes(self) -> Iterator[Probe]:
         """Terms whose mean is 0 in every cell if the model holds, whatever the true labels are."""
         yield self._agreement()
         # A crowd's members have too few votes each. And of two, either says what the other does.
-        count = len(self.names)
-        if count < CROWD:
-            yield from map(self._dissent, range(count if count > 2 else 1))
+        active = np.flatnonzero(self.votes.by_annotator(self.cast)).tolist()
+        if len(self.names) < CROWD:
+            yield from map(self._dissent, active if len(active) > 2 else active[:1])
 
-    def _probe(self, failure: str, terms: Floats, slopes: list[sparse.csr_array]) -> Probe:
+    def _probe(self, failure: str, terms: Floats, slopes: Sequence[Floats]) -> Probe:
         share = self._weighted.share
-        return Probe(failure, Weights(terms * share, 0 * share), self._of_rates(slopes))
+        parameters = self._of_rates(slopes)
+        # Rates that differ by cell are what a probe looks for, so they excuse nothing.
+        parameters.variance[len(parameters.variance) - self.learned.cell_shifts.shape[1] :] = 0
+        return Probe(failure, Weights(terms * share, 0 * share), parameters)
 
     def _agreement(self) -> Probe:
         """Σ cⱼcₖ (voteⱼ − aⱼ)(voteₖ − bₖ) over pairs. Given the label, one factor has mean 0."""
-        votes, says = self.model.votes, sparse.diags_array(self.say / np.abs(self.say).max())
-        over_a, over_b = (votes.less(rate) @ says for rate in self.rates)
-        terms = over_a.sum(axis=1) * over_b.sum(axis=1) - over_a.multiply(over_b).sum(axis=1)
-        slopes = [
-            (other - scaled_rows(other.sum(axis=1), votes.cast)) @ says
-            for other in (over_b, over_a)
-        ]
+        votes = self.votes
+        say = votes.of_seats(self.say / np.abs(self.say).max())
+        over_a, over_b = (say * votes.less(rate) for rate in self.rates)
+        terms = votes.over_pairs(over_a, over_b)
+        if self.learned.layout.is_wide:
+            return self._uneven_agreement(terms)
+        slopes = [say * (other - votes.of_rows(votes.sums(other))) for other in (over_b, over_a)]
         failure = "The annotators agree more or less often than independent errors would allow"
         return self._probe(failure, terms, slopes)
 
+    def _uneven_agreement(self, terms: Floats) -> Probe:
+        """Where errors are dependent, the terms less their mean for that class and range.
+
+        The means take up any error in the rates too, so only differences between groups remain.
+        """
+        share, score_range = self._weighted.share, self.votes.score_range
+        _, posterior = self.latent.posterior(self.learned.parameters)
+        in_class = self.latent.by_class(posterior) * self.for_all_rows(share)
+        centred = terms.copy()
+        for mass, estimate in zip(in_class, (1 - self.estimates, self.estimates), strict=True):
+            total = np.maximum(totals_by(score_range, mass), np.finfo(float).tiny)
+            centred -= estimate * (totals_by(score_range, mass * terms) / total)[score_range]
+        nothing = sparse.csr_array((len(terms), 1))
+        return Probe(
+            "The annotators agree more often in some groups than in others",
+            Weights(centred * share, 0 * share),
+            Parameters(nothing, nothing, nothing, np.zeros(1)),
+        )
+
     def _dissent(self, annotator: int) -> Probe:
         """A vote less what the row's estimate leads one to expect of it."""
-        (a, b), votes = self.rates[:, annotator], self.model.votes
-        own = sparse.diags_array((np.arange(len(self.names)) == annotator).astype(float))
-        cast = votes.cast @ own
-        voted, estimates = cast.sum(axis=1), self.estimates
-        terms = (votes.yes @ own).sum(axis=1) - voted * (a + (b - a) * estimates)
-        direct = [scaled_rows(estimates - 1, cast), scaled_rows(-estimates, cast)]
-        slopes = [
-            first - scaled_rows((b - a) * voted, second)
-            for first, second in zip(direct, self._estimate_slopes(), strict=True)
-        ]
+        votes, (a, b) = self.votes, self.rates
+        is_theirs = votes.cast.indices % len(self.names) == annotator
+        estimate, distance = votes.of_rows(self.estimates), is_theirs * votes.of_seats(b - a)
+        terms = votes.sums(is_theirs * votes.less(a) - distance * estimate)
+        through_estimate = votes.of_rows(votes.sums(distance))
+        by_class = zip((estimate - 1, -estimate), self._estimate_slopes(), strict=True)
+        slopes = [is_theirs * direct - through_estimate * slope for direct, slope in by_class]
         failure = f"The error rates of {self.names[annotator]!r} are not the same for all rows"
         return self._probe(failure, terms, slopes)
-
-    def moved(self, errors: Floats) -> Learned:
-        step = self.learned.covariance @ errors
-        return replace(self.learned, parameters=self.learned.parameters + step)

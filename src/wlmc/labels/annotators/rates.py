@@ -1,168 +1,230 @@
-"""Learn the annotators' rates: Dawid and Skene's model, with a share of positives for each bin.
+"""Learn the annotators' rates, and allow for what the votes leave in doubt.
 
-The parameters are logits, in this order: each annotator's departure from the common rate of
-saying 1 for a negative, the same for a positive, those two common rates, and the bins' shares.
+Dawid and Skene's model is fitted first, and kept if a score test finds nothing against it. Real
+crowds err more on some scores than on others, and together on hard rows. If the votes show either,
+the wide model is fitted. In both cases, the bias from any dependence that the votes cannot rule out
+is counted as an error.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit, log_expit, logit
+from scipy.special import chdtrc, expit, logit
 
-from wlmc.arrays import Floats, Ints
-from wlmc.groups.membership import distinct_rows
-from wlmc.labels.design import scaled_rows, totals_by
+from wlmc.arrays import Floats
+from wlmc.labels.annotators.latent import LatentClasses, Layout
+from wlmc.labels.annotators.votes import Votes, gram
+from wlmc.regression.threads import one_thread
 
 #: A prior variance, in logits, that only keeps a rate or a share off 0 and 1.
 VAGUE = 9.0
 #: From this many annotators on, their rates are shrunk together by as much as the data suggest.
-CROWD, LEAST_VARIANCE, TUNINGS = 10, 0.02, 6
+#: That variance is updated `TUNINGS` times from 1, and never says that they are all alike.
+CROWD, TUNINGS, LEAST_VARIANCE = 10, 6, 0.02
 #: Where the search starts: annotators who are right four times in five.
 START = 0.8
-
-
-@dataclass(frozen=True)
-class Votes:
-    """Sparse arrays of (rows, annotators): who voted, and who said 1."""
-
-    cast: sparse.csr_array
-    yes: sparse.csr_array
-
-    @classmethod
-    def of(cls, voter: Ints, vote: Ints, annotators: int) -> Self:
-        """From two arrays of (rows, columns), in which a gap's vote is −1."""
-        row, column = np.nonzero(vote >= 0)
-        where, shape = (row, voter[row, column]), (len(vote), annotators)
-        cast = sparse.csr_array((np.ones(len(row)), where), shape)
-        return cls(cast, sparse.csr_array((vote[row, column].astype(float), where), shape))
-
-    def less(self, rate: Floats) -> sparse.csr_array:
-        """Each vote less its annotator's rate."""
-        return self.yes - self.cast @ sparse.diags_array(rate)
-
-
-def rates_of(parameters: Floats, annotators: int) -> Floats:
-    """(2, annotators) the logit of saying 1, for a negative and for a positive."""
-    own, common = np.split(parameters[: 2 * annotators + 2], [2 * annotators])
-    return np.asarray(own.reshape(2, annotators) + common[:, None])
-
-
-def logit_variances(covariance: Floats, annotators: int) -> Floats:
-    """(2, annotators) of `rates_of`, for parameters with this covariance."""
-    own, common = np.arange(2 * annotators), np.repeat(2 * annotators + np.arange(2), annotators)
-    variance = covariance[own, own] + 2 * covariance[own, common] + covariance[common, common]
-    return variance.clip(0).reshape(2, annotators)
-
-
-def with_common(by_class: list[sparse.csr_array], rest: sparse.csr_array) -> sparse.csr_array:
-    """Derivatives in each annotator's two logits, as derivatives in all the parameters."""
-    common = sparse.csr_array(np.column_stack([own.sum(axis=1) for own in by_class]))
-    return sparse.hstack([*by_class, common, rest], format="csr")
-
-
-@dataclass(frozen=True)
-class Model:
-    votes: Votes
-    bin: Ints
-    bins: int
-
-    def posterior(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Each row's log-likelihood, and its chance of being positive."""
-        rates, share = rates_of(parameters, self.votes.cast.shape[1]), parameters[-self.bins :]
-        joint = self.votes.yes @ rates.T + self.votes.cast @ log_expit(-rates.T)
-        joint += log_expit(np.outer(share, [-1, 1]))[self.bin]
-        return np.logaddexp(*joint.T), expit(joint[:, 1] - joint[:, 0])
-
-    def gradient(self, parameters: Floats, positive: Floats, weight: Floats) -> Floats:
-        """The weighted sum of `scores`, without building them."""
-        rates = expit(rates_of(parameters, self.votes.cast.shape[1]))
-        mass = np.stack([weight * (1 - positive), weight * positive])
-        own = mass @ self.votes.yes - (mass @ self.votes.cast) * rates
-        left = weight * (positive - expit(parameters[-self.bins :])[self.bin])
-        return np.concatenate(
-            [own.ravel(), own.sum(axis=1), np.bincount(self.bin, left, self.bins)]
-        )
-
-    def scores(self, parameters: Floats) -> sparse.csr_array:
-        """(rows, parameters) the derivatives of each row's log-likelihood."""
-        rates, rows = expit(rates_of(parameters, self.votes.cast.shape[1])), len(self.bin)
-        _, positive = self.posterior(parameters)
-        classes = zip((1 - positive, positive), rates, strict=True)
-        own = [scaled_rows(chance, self.votes.less(rate)) for chance, rate in classes]
-        left = positive - expit(parameters[-self.bins :])[self.bin]
-        return with_common(
-            own, sparse.csr_array((left, self.bin, np.arange(rows + 1)), (rows, self.bins))
-        )
+#: How often votes that do follow the model are needlessly given the wider one.
+MISFIT_RISK = 0.02
+#: Prior variances of a rate's trend, from the middle range to the highest, and of its shift in one
+#: range. From end to end, the logits of the real tables in docs/real-labels.md move by 0.4 to 2.
+TREND_VARIANCE, SHIFT_VARIANCE = 0.5**2, 0.2**2
+#: The search for a difficulty's standard deviation starts here, since at 0 it could not move. Its
+#: prior lets it reach 3 or so, as in language models' judgements.
+FIRST_DIFFICULTY, DIFFICULTY_VARIANCE = 1.0, 2.0**2
+#: Dependence is the variance of the difficulty: about the log odds ratio of two voters' errors on a
+#: row. These are the prior variances of any beyond the fitted: where the votes show no misfit, and
+#: where they do. The product pairs have a dependence of about 0.1 in one class and 1 in the other.
+UNSEEN_DEPENDENCE, SUSPECTED_DEPENDENCE = 0.35**2, 0.8**2
+#: The share of the dependence which may come from the kinds of row that a cell holds, and so not
+#: average out. It was set on the product pairs, whose brands differ so within a range of scores.
+IN_A_CELL = 0.35
+#: About how fast the log of an annotator's say changes with one of their rates.
+LUCK = 3.5
 
 
 @dataclass(frozen=True)
 class Learned:
-    """The parameters, their prior variances, and the inverse of their information."""
+    """The parameters, and what is known of their errors.
 
+    Attributes
+    ----------
+    covariance : the inverse of their information, with the prior's.
+    biases : (parameters, sources) the likely size of each source's bias in them, which counts as
+        an error.
+    cell_shifts : (parameters, sources) likewise, how far the rates in any one cell may be from
+        those of all rows. Only the wide model has any.
+    dependence : (2,) in each class, as much as the votes leave room for.
+    misfit_p_value : of the test of Dawid and Skene's model against the wide one.
+    """
+
+    layout: Layout
     parameters: Floats
     prior_variance: Floats
     covariance: Floats
+    biases: Floats
+    cell_shifts: Floats
+    dependence: Floats
+    misfit_p_value: float = 1.0
+
+    @property
+    def mixing(self) -> Floats:
+        """(parameters, parameters + sources) what turns errors into those of the parameters.
+
+        Their error is covariance · (Σ scores − prior precision · the true parameters), and more.
+        """
+        return np.hstack([self.covariance, self.biases, self.cell_shifts])
 
     @classmethod
-    def of(cls, voter: Ints, vote: Ints, annotators: int, bin: Ints, weight: Floats) -> Self:
-        # Rows that agree on everything are fitted as one.
-        keys = np.where(vote < 0, 0, 2 * voter.astype(np.int64) + vote + 1)
-        same, example = distinct_rows([bin, *keys.T], len(bin))
-        votes, bins = Votes.of(voter[example], vote[example], annotators), int(bin.max()) + 1
-        model, weight = Model(votes, bin[example], bins), totals_by(same, weight)
+    @one_thread()
+    def of(cls, votes: Votes, weight: Floats) -> Self:
+        model = LatentClasses(votes, Layout(votes.annotators, votes.ranges))
+        found = cls.with_constant_rates(model, weight)
+        found = replace(found, biases=found.bias_from_luck())
+        omitted = np.hstack(model.misfit_scores(found.parameters))
+        p_value = float(chdtrc(omitted.shape[1], found.score_statistic(model, weight, omitted)))
+        if p_value <= MISFIT_RISK:
+            found = found.widened(votes, weight)
+        else:
+            found = found.allowing_dependence(model, weight, UNSEEN_DEPENDENCE)
+        return replace(found, misfit_p_value=p_value)
 
-        parameters: Floats = np.zeros(2 * annotators + 2 + bins)
-        parameters[2 * annotators : -bins] = logit([1 - START, START])
-        variance: Floats = np.full(len(parameters), VAGUE)
-        is_crowd = annotators >= CROWD
-        variance[: 2 * annotators] = 1 if is_crowd else VAGUE
-        found = cls.at(model, weight, maximised(model, weight, parameters, variance), variance)
+    def widened(self, votes: Votes, weight: Floats) -> Self:
+        """The wide model's fit, which starts from this one."""
+        layout = replace(self.layout, is_wide=True)
+        model, added = LatentClasses(votes, layout), (0, layout.size - self.layout.size)
+        first, variance = np.pad(self.parameters, added), np.pad(self.prior_variance, added)
+        variance[layout.by_score] = np.tile([TREND_VARIANCE, *[SHIFT_VARIANCE] * layout.ranges], 2)
+        variance[layout.difficulty] = DIFFICULTY_VARIANCE
+        first[layout.difficulty] = FIRST_DIFFICULTY
+        found = self.fitted(model, weight, first, variance)
+        found = replace(found, biases=np.pad(self.biases, [added, (0, 0)]))
+        found = found.allowing_dependence(model, weight, SUSPECTED_DEPENDENCE)
+        # Some rows are harder than others, so the rates in any one cell may be off.
+        sizes = np.sqrt(IN_A_CELL * found.dependence)
+        shifts = [sizes[label] * np.eye(layout.size)[:, layout.shifts(label)] for label in (0, 1)]
+        return replace(found, cell_shifts=np.hstack(shifts))
+
+    @property
+    def difficulty(self) -> Floats:
+        """(2,) its standard deviation in each class. Empty unless the model is wide."""
+        return np.abs(self.parameters[self.layout.difficulty])
+
+    @classmethod
+    def with_constant_rates(cls, model: LatentClasses, weight: Floats) -> Self:
+        layout = model.layout
+        parameters, variance = np.zeros(layout.size), np.full(layout.size, VAGUE)
+        parameters[layout.common] = logit([1 - START, START])
+        is_crowd = layout.annotators >= CROWD
+        variance[layout.departures] = 1 if is_crowd else VAGUE
+        found = cls.fitted(model, weight, parameters, variance)
         for _ in range(TUNINGS if is_crowd else 0):
-            variance = found.tuned_variance(annotators)
-            parameters = maximised(model, weight, found.parameters, variance)
-            found = cls.at(model, weight, parameters, variance)
+            found = cls.fitted(model, weight, found.parameters, found.tuned_variance())
         return found
 
     @classmethod
-    def at(cls, model: Model, weight: Floats, parameters: Floats, variance: Floats) -> Self:
-        annotators = model.votes.cast.shape[1]
-        negative, positive = expit(rates_of(parameters, annotators))
+    def fitted(cls, model: LatentClasses, weight: Floats, first: Floats, variance: Floats) -> Self:
+        parameters, layout = maximised(model, weight, first, variance), model.layout
+        negative, positive = model.rates(parameters)
         if (weight @ model.votes.cast) @ (positive - negative) < 0:
             # The likelihood cannot tell the classes apart. Most votes are taken to beat chance.
-            own, common, shares = np.split(parameters, [2 * annotators, 2 * annotators + 2])
-            parameters = np.concatenate([np.roll(own, annotators), common[::-1], -shares])
-        scores = model.scores(parameters)
-        information = (scores.T @ scaled_rows(weight, scores)).toarray()
-        return cls(parameters, variance, np.linalg.inv(information + np.diag(1 / variance)))
+            for part in (layout.departures, layout.common, layout.by_score, layout.difficulty):
+                parameters[part] = np.roll(parameters[part], (part.stop - part.start) // 2)
+            parameters[layout.shares] *= -1
+        precision = gram(model.scores(parameters), weight) + np.diag(1 / variance)
+        none = np.zeros((layout.size, 0))
+        return cls(layout, parameters, variance, np.linalg.inv(precision), none, none, np.zeros(2))
 
-    def tuned_variance(self, annotators: int) -> Floats:
+    def tuned_variance(self) -> Floats:
         """How much annotators differ, by one of MacKay's fixed-point updates."""
-        variance, own = self.prior_variance.copy(), slice(2 * annotators)
-        determined = (1 - self.covariance.diagonal() / variance)[own].reshape(2, -1).sum(axis=1)
-        squares = (self.parameters[own].reshape(2, -1) ** 2).sum(axis=1)
-        wanted = squares / np.maximum(determined, 1e-9)
-        variance[own] = np.repeat(wanted.clip(LEAST_VARIANCE, VAGUE), annotators)
+        variance, departures = self.prior_variance.copy(), self.layout.departures
+        determined = (1 - self.covariance.diagonal() / variance)[departures].reshape(2, -1)
+        squares = self.parameters[departures].reshape(2, -1) ** 2
+        wanted = squares.sum(axis=1) / np.maximum(determined.sum(axis=1), 1e-9)
+        variance[departures] = np.repeat(wanted.clip(LEAST_VARIANCE, VAGUE), self.layout.annotators)
         return variance
 
+    def adjusted(
+        self, model: LatentClasses, weight: Floats, omitted: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """From the rows' scores in parameters that the model omits, as (rows, omitted).
 
-def maximised(model: Model, weight: Floats, first: Floats, variance: Floats) -> Floats:
+        It gives their total score, their information beyond what the fitted parameters explain,
+        and (parameters, omitted) how far a unit of each would pull those.
+        """
+        weighted = weight[:, None] * omitted
+        shared = model.scores(self.parameters).T @ weighted
+        pull = self.covariance @ shared
+        return weighted.sum(axis=0), omitted.T @ weighted - shared.T @ pull, pull
+
+    def score_statistic(self, model: LatentClasses, weight: Floats, omitted: Floats) -> float:
+        """Rao's, which is χ² with a degree of freedom for each omitted parameter, or less."""
+        score, information, _ = self.adjusted(model, weight, omitted)
+        # The prior mutes a direction of which the votes say nothing, as two say of dependence.
+        return float(score @ np.linalg.solve(information + np.eye(len(score)) / VAGUE, score))
+
+    def allowing_dependence(
+        self, model: LatentClasses, weight: Floats, prior_variance: float
+    ) -> Self:
+        """With the bias from any dependence beyond the fitted, at its root mean square.
+
+        Dependent annotators agree more, so they look better than they are.
+
+        References
+        ----------
+        Copas and Eguchi (2005), Local model uncertainty and incomplete-data bias, Journal of the
+        Royal Statistical Society B 67(4).
+        """
+        _, dependence = model.misfit_scores(self.parameters)
+        score, information, pull = self.adjusted(model, weight, dependence)
+        covariance = np.linalg.inv(information + np.eye(2) / prior_variance)
+        mean = covariance @ score
+        squares = covariance + np.outer(mean, mean)
+        fitted = self.difficulty**2 if self.layout.is_wide else 0
+        return replace(
+            self,
+            biases=np.hstack([self.biases, pull @ np.linalg.cholesky(squares)]),
+            dependence=fitted + np.sqrt(squares.diagonal()),
+        )
+
+    def bias_from_luck(self) -> Floats:
+        """(parameters, 2) in all the rates for negatives, and in all those for positives.
+
+        Those who look good by luck get more say. The bias that this leaves shrinks with each
+        annotator's own votes, and not with the rows, so in a crowd it counts as an error.
+        """
+        layout, covariance = self.layout, self.covariance
+        departure = np.arange(layout.departures.stop)
+        label = departure // layout.annotators
+        common = layout.common.start + label
+        rate = expit(self.parameters[departure] + self.parameters[common])
+        variance = covariance[departure, departure] + covariance[common, common]
+        variance += 2 * covariance[departure, common]
+        biases = np.zeros((layout.size, 2))
+        biases[departure, label] = LUCK * rate * (1 - rate) * variance.clip(0)
+        return biases
+
+
+def maximised(model: LatentClasses, weight: Floats, first: Floats, variance: Floats) -> Floats:
+    """The mode of the posterior, for Gaussian priors around 0 with these variances."""
     from scipy.optimize import minimize  # Slow to import.
 
     # Each parameter is measured in its own rough standard error, which the optimiser needs.
-    votes, in_bins = weight @ model.votes.cast, np.bincount(model.bin, weight, model.bins)
-    counts = np.concatenate([votes, votes, [votes.sum()] * 2, in_bins])
+    layout, cast = model.layout, model.votes.by_annotator(weight @ model.votes.cast)
+    counts = np.full(layout.size, cast.sum())
+    counts[layout.departures] = np.tile(cast, 2)
+    counts[layout.shares] = np.bincount(model.votes.score_range, weight, layout.ranges)
+    counts[layout.by_score] /= layout.ranges
+    # A vote at a rate of 0.15 or so holds an information of 1/8, on half of the rows.
     scale = 1 / np.sqrt(counts / 16 + 1 / variance)
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
         parameters = scale * scaled
-        log_likelihood, positive = model.posterior(parameters)
+        log_likelihood, posterior = model.posterior(parameters)
         pull = parameters / variance
         loss = parameters @ pull / 2 - weight @ log_likelihood
-        return float(loss), scale * (pull - model.gradient(parameters, positive, weight))
+        return float(loss), scale * (pull - model.gradient(parameters, posterior, weight))
 
     options = {"ftol": 1e-15, "gtol": 1e-5, "maxiter": 2_000, "maxcor": 30}
-    return (
-        scale * minimize(objective, first / scale, jac=True, method="L-BFGS-B", options=options).x
-    )
+    best = minimize(objective, first / scale, jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(scale * best.x)

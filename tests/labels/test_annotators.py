@@ -1,0 +1,243 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from support import drawn, world
+
+import wlmc
+from wlmc.calibration.base import fit_each
+from wlmc.calibration.loading import CORRECTORS
+from wlmc.labels.annotators import labels as regime
+from wlmc.labels.annotators import rates
+from wlmc.simulation.crowds import CROWD, simulated_votes
+
+pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
+VOTES = np.ones((40, 2))
+
+
+def voted(count, size=20_000, fault="none"):
+    scores, labels, groups = drawn("clean", size, fault)
+    votes, voter, rates = simulated_votes(labels.y, count, np.random.default_rng(0))
+    return scores, votes, voter, groups, rates, labels.y
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_annotators_rates_are_learned_and_their_error_is_counted(count):
+    scores, votes, _, groups, true_rates, _ = voted(count)
+    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
+    learned = result.annotators[["false_positive_rate", "false_negative_rate"]].to_numpy()
+    errors = result.annotators.filter(like="standard_error").to_numpy()
+    assert np.abs((learned - true_rates) / errors).max() < 3.5 and errors.max() < 0.015
+    assert result.status == "no fault found" and "as learned" in repr(result)
+
+
+def test_the_standard_error_of_the_gap_is_its_spread():
+    known, rng, found = world("none"), np.random.default_rng(0), []
+    for _ in range(80):
+        rows = rng.integers(len(known.eta), size=4000)
+        votes, _, _ = simulated_votes(rng.random(4000) < known.eta[rows], 2, rng)
+        groups = wlmc.audit(known.eta[rows], wlmc.Annotators(votes), draws=100).groups
+        found.append(groups.loc[0, ["gap", "gap_standard_error"]].to_numpy(float))
+    gaps, errors = np.transpose(found)
+    assert errors.mean() == pytest.approx(gaps.std(), rel=0.25)
+
+
+def test_votes_by_worker_are_the_same_as_a_column_each():
+    scores, votes, _, groups, _, _ = voted(3, 3000)
+    order = np.random.default_rng(0).permuted(np.tile([0, 1, 2], (3000, 1)), axis=1)
+    shuffled = wlmc.Annotators(np.take_along_axis(votes, order, axis=1), workers=order)
+    first, second = (wlmc.audit(scores, v, groups) for v in (wlmc.Annotators(votes), shuffled))
+    pd.testing.assert_frame_equal(first.annotators, second.annotators, rtol=1e-4)
+    assert first.mc == pytest.approx(second.mc, rel=1e-4)
+
+
+def test_a_crowd_is_shrunk_together():
+    scores, votes, voter, groups, true_rates, _ = voted(CROWD, 2000)
+    result = wlmc.audit(scores, wlmc.Annotators(votes, voter), groups)
+    error = result.annotators["false_negative_rate"] - true_rates[:, 1]
+    assert result.status == "no fault found" and np.sqrt(np.mean(error**2)) < true_rates[:, 1].std()
+
+
+@pytest.mark.parametrize("odd", ["useless", "contrary", "perfect"])
+def test_an_odd_annotator_does_no_harm(odd):
+    scores, votes, _, groups, _, truth = voted(3)
+    extra = {"useless": np.random.default_rng(1).random(len(truth)) < 0.5, "perfect": truth}
+    extra["contrary"] = truth ^ (np.random.default_rng(1).random(len(truth)) < 0.85)
+    result = wlmc.audit(scores, wlmc.Annotators(np.column_stack([votes, extra[odd]])), groups)
+    assert result.status == "no fault found"
+    assert result.mc_margin < 1.1 * wlmc.audit(scores, wlmc.Annotators(votes), groups).mc_margin
+
+
+@pytest.mark.parametrize(
+    "failure", ["copying", "by group", "all by group", "one by score", "no clue"]
+)
+def test_a_failed_model_sets_the_status(failure):
+    scores, votes, _, groups, _, truth = voted(3)
+    rng = np.random.default_rng(1)
+    luck, coins = rng.random(len(truth)), rng.random(votes.shape)
+    if failure == "copying":
+        votes[luck < 0.7, 1] = votes[luck < 0.7, 0]
+    elif failure == "by group":
+        votes[groups["g4"] & (luck < 0.2), 0] = 1
+    elif failure == "all by group":
+        votes[groups["g4"].to_numpy()[:, None] & (coins < 0.2)] = 1
+    elif failure == "one by score":
+        votes[luck < scores / 2, 2] = 1
+    else:
+        scores, votes = np.full(len(truth), 0.3), votes[:, :2]
+    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
+    assert result.status == "assumptions contradicted"
+
+
+def test_a_real_fault_is_no_contradiction_and_is_corrected():
+    known, (scores, votes, _, groups, _, _) = world("mixed"), voted(3, 40_000, "mixed")
+    assert wlmc.audit(scores, wlmc.Annotators(votes), groups).status == "miscalibrated"
+    for corrector, share in ((wlmc.Multicalibrator, 0.3), (wlmc.WLMC, 0.7)):
+        model = corrector().fit(scores, wlmc.Annotators(votes), groups)
+        after = known.excess_brier(model.predict(known.scores, known.groups))
+        assert after < share * known.excess_brier(known.scores)
+
+
+def test_correctors_fitted_together_are_as_if_fitted_alone():
+    scores, votes, _, groups, _, _ = voted(3, 3_000, "mixed")
+    votes[:, 1] = votes[:, 0]  # One copies another, so that there is something to warn of.
+    together = [kind() for kind in CORRECTORS.values()]
+    fit_each(together, scores, wlmc.Annotators(votes), groups, despite_contradictions=True)
+    for shared in together:
+        alone = type(shared)().fit(
+            scores, wlmc.Annotators(votes), groups, despite_contradictions=True
+        )
+        assert np.array_equal(shared.predict(scores, groups), alone.predict(scores, groups))
+        assert shared.warnings_ == alone.warnings_ != ()
+
+
+def test_a_group_without_votes_is_named_and_passes_no_gate():
+    scores, votes, _, groups, _, _ = voted(3)
+    groups = groups[["g4"]].assign(nobody=False)
+    assert wlmc.audit(scores, wlmc.Annotators(votes), groups).within(0.2)
+    votes[groups["g4"]] = np.nan
+    result = wlmc.audit(scores, wlmc.Annotators(votes), groups)
+    assert result.within(0.2) is None and "those of g4 by any amount" in result.verdict
+
+
+def people(rows, seed):
+    """Perfect scores, true labels, and the generator that drew them."""
+    rng = np.random.default_rng(seed)
+    scores = expit(rng.normal(-1, 1.5, rows))
+    return scores, rng.random(rows) < scores, rng
+
+
+def misfit_audits(kind, columns, rows, shift=0.0):
+    for seed in range(10):
+        scores, y, rng = people(rows, seed)
+        errors = np.full(rows, -1.7)
+        if kind == "by score":  # A high score makes everyone readier to say 1.
+            errors += np.where(y, -0.3, 0.3) * (logit(scores) + 1)
+        else:
+            errors += 0.7 * rng.normal(size=rows)
+        votes = y[:, None] ^ (rng.random((rows, columns)) < expit(errors)[:, None])
+        yield wlmc.audit(expit(logit(scores) + shift), wlmc.Annotators(votes), draws=200)
+
+
+@pytest.mark.parametrize(("kind", "columns"), [("by score", 3), ("hard rows", 2), ("hard rows", 3)])
+def test_errors_that_follow_the_score_or_each_other_accuse_no_perfect_score(
+    kind, columns, monkeypatch
+):
+    def accused(shift=0.0):
+        return sum(result.miscalibrated for result in misfit_audits(kind, columns, 20_000, shift))
+
+    assert accused() <= 2 and accused(shift=1.0) >= 9
+    monkeypatch.setattr(rates, "MISFIT_RISK", -1)
+    monkeypatch.setattr(rates, "UNSEEN_DEPENDENCE", 1e-20)
+    assert accused() >= 6
+
+
+def test_the_verdict_says_which_model_it_rests_on():
+    assert "no more than the votes show" in next(misfit_audits("by score", 3, 20_000)).condition
+    scores, votes, *_ = voted(3)
+    assert "at most a little" in wlmc.audit(scores, wlmc.Annotators(votes)).condition
+
+
+@pytest.mark.parametrize("differing", [0, 10])
+def test_a_copy_is_not_a_second_opinion(differing):
+    scores, y, rng = people(20_000, 0)
+    said = y ^ (rng.random(len(y)) < 0.15)
+    votes = pd.DataFrame({"a": said, "b": said ^ (np.arange(len(y)) < differing)})
+    assert "'a' and 'b' all but always agree" in wlmc.audit(scores, wlmc.Annotators(votes)).verdict
+    with pytest.raises(wlmc.ContradictionError):
+        wlmc.Multicalibrator().fit(scores, wlmc.Annotators(votes))
+    careful = y[:, None] ^ (rng.random((len(y), 2)) < 0.02)
+    assert not wlmc.audit(scores, wlmc.Annotators(careful)).contradictions
+
+
+def tie_broken(rows):
+    scores, y, rng = people(rows, 0)
+    votes = (y[:, None] ^ (rng.random((rows, 3)) < 0.15)).astype(float)
+    votes[votes[:, 0] == votes[:, 1], 2] = np.nan
+    return scores, votes, rng
+
+
+def test_a_voter_who_only_breaks_ties_changes_nothing():
+    scores, votes, _ = tie_broken(10_000)
+    result, without = (wlmc.audit(scores, wlmc.Annotators(v)) for v in (votes, votes[:, :2]))
+    assert result.status == "no fault found" and "only break a tie" in result.warnings[0]
+    pd.testing.assert_frame_equal(result.annotators, without.annotators, rtol=1e-3)
+    assert result.mc == pytest.approx(without.mc, rel=1e-3)
+
+
+def test_ties_may_be_broken_by_anyone_in_any_column():
+    scores, votes, rng = tie_broken(40_000)
+    table = rng.permuted(np.pad(votes, [(0, 0), (0, 2)], constant_values=np.nan), axis=1)
+    result, order = wlmc.audit(scores, wlmc.Annotators(table)), rng.permutation(len(table))
+    assert result.status == "no fault found"
+    assert result.annotators["false_positive_rate"].mean() == pytest.approx(0.15, abs=0.01)
+    assert wlmc.audit(scores[order], wlmc.Annotators(table[order])).mc == pytest.approx(result.mc)
+
+
+def test_a_gate_does_not_pass_the_rows_that_nobody_voted_on():
+    scores, y, rng = people(40_000, 0)
+    votes = (y[:, None] ^ (rng.random((len(y), 3)) < 0.05)).astype(float)
+    assert wlmc.audit(scores, wlmc.Annotators(votes)).within(0.1)
+    scores[::2], votes[::2] = 0.01, np.nan
+    assert wlmc.audit(scores, wlmc.Annotators(votes)).within(0.1) is None
+
+
+@pytest.mark.parametrize("copying", [0, 0.7])
+def test_pooling_rows_changes_no_result(copying, monkeypatch):
+    scores, votes, _, groups, _, _ = voted(3, 5_000)
+    rng = np.random.default_rng(1)
+    votes[:, 1] = np.where(rng.random(5_000) < copying, votes[:, 0], votes[:, 1])
+    weight = rng.lognormal(0, 0.5, 5_000) * (rng.random(5_000) < 0.95)
+    pooled = wlmc.audit(scores, wlmc.Annotators(votes), groups, sample_weight=weight)
+    monkeypatch.setattr(regime, "MOST_PATTERNS", 0)
+    by_row = wlmc.audit(scores, wlmc.Annotators(votes), groups, sample_weight=weight)
+    columns = ["gap", "gap_standard_error"]
+    pd.testing.assert_frame_equal(pooled.groups[columns], by_row.groups[columns], rtol=1e-7)
+    assert bool(pooled.contradictions) == bool(by_row.contradictions) == bool(copying)
+
+
+def test_too_many_votes_are_refused(monkeypatch):
+    scores, votes, *_ = voted(3, 1_000)
+    monkeypatch.setattr(regime, "MAX_UNPOOLED_VOTES", 1_000)
+    assert wlmc.audit(scores, wlmc.Annotators(votes)).rows
+    with pytest.raises(wlmc.InputError, match="with clusters or strata, is 1,000"):
+        wlmc.audit(scores, wlmc.Annotators(votes), clusters=np.arange(1_000) // 2)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: wlmc.Annotators(VOTES[:, :1]), "at least two columns"),
+        (lambda: wlmc.Annotators(2 * VOTES), r"votes\['0'\]: must be 0, 1 or missing"),
+        (lambda: wlmc.Annotators(VOTES * [1, np.nan]), "0 rows have two or more votes"),
+        (lambda: wlmc.Annotators(VOTES, workers=VOTES), "votes twice on a row"),
+        (lambda: wlmc.Annotators(VOTES, workers=VOTES * [1, np.nan]), "a vote has no worker"),
+        (
+            lambda: wlmc.Annotators(np.ones((600, 2)), np.arange(1200).reshape(-1, 2)),
+            "limit is 1,000",
+        ),
+    ],
+)
+def test_bad_input_is_refused_by_its_cause(call, message):
+    with pytest.raises(wlmc.InputError, match=message):
+        call()
