@@ -27,7 +27,7 @@ MAX_ANNOTATORS = 1_000
 #: five annotators with gaps.
 MOST_PATTERNS = 2_500
 #: An audit of this many votes fits in 8 GB: where rows are pooled so, and where they are not.
-MAX_VOTES, MAX_UNPOOLED_VOTES = 60_000_000, 10_000_000
+MAX_VOTES, MAX_UNPOOLED_VOTES = 60_000_000, 6_000_000
 #: Scores are cut at these quantiles: finely at the ends, where the classes are purest, and which
 #: therefore say most of the rates.
 QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
@@ -36,9 +36,13 @@ MOST_DOUBT = 0.25
 
 
 def check_size(cast: Bools, limit: int, case: str = "") -> None:
-    if (votes := np.count_nonzero(cast)) > limit:
-        cause = f"has {votes:,} votes, and the limit{case} is {limit:,}. Use a sample of the rows"
-        raise InputError("votes", cause)
+    # A row with no vote takes about as much memory as one with two.
+    if (votes := max(np.count_nonzero(cast), 2 * len(cast))) > limit:
+        raise InputError(
+            "votes",
+            f"has {votes:,} votes, counting at least two a row, and the limit{case} is {limit:,}. "
+            "Use a sample of the rows",
+        )
 
 
 def read_workers(
