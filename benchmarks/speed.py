@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -87,28 +88,40 @@ def their_correction_by_category(rows: int, n_groups: int) -> Work:
     return lambda: MCGrad().fit(table, label_column_name="y", **names).predict(table, **names)
 
 
+def by_threads(one_thread: bool) -> list[dict[str, str]]:
+    threads, timed = (
+        "one thread" if one_thread else "default threads",
+        partial(cost, one_thread=one_thread),
+    )
+    audited = timed(our_audit, MILLION, 1, repeats=9), timed(their_audit, MILLION, 1, repeats=5)
+    ours = timed(correction, "multicalibrator", 100_000, 16, repeats=5)
+    theirs = timed(correction, "mcgrad", 100_000, 16, repeats=1)
+    return [
+        row(f"audit, 1M rows, {threads}", audited[0], "MCGrad", audited[1]),
+        row(f"correct, 16 overlapping groups, {threads}", ours, "MCGrad", theirs),
+    ]
+
+
 def audits() -> list[dict[str, str]]:
     shallow, deep = (cost(our_audit, MILLION, depth, repeats=3) for depth in (1, 3))
     long = cost(audit_by_category, 10 * MILLION, repeats=3)
     bare, gold = cost(bare_pass, 10 * MILLION, repeats=3), cost(gold_audit, MILLION, repeats=3)
     return [
-        row("audit, 1M rows, depth 1", shallow, "MCGrad", cost(their_audit, MILLION, 1, repeats=3)),
-        row("audit, 1M rows, depth 3", deep, "MCGrad", cost(their_audit, MILLION, 3)),
+        row("audit, 1M rows, depth 3", deep, "MCGrad", cost(their_audit, MILLION, 3, repeats=1)),
         row("audit, 10M rows, three categorical columns", long, "a bare pass", bare),
         row("audit, 1M rows, 1,000 of them gold", gold, "all clean", shallow),
     ]
 
 
 def corrections() -> list[dict[str, str]]:
-    rows, table = 100_000, []
-    for count in (16, 200):
-        ours = cost(correction, "multicalibrator", rows, count)
-        theirs = cost(correction, "mcgrad", rows, count, repeats=1)
-        table.append(row(f"correct, {count} overlapping groups", ours, "MCGrad", theirs))
+    rows = 100_000
+    overlapping = [
+        cost(correction, name, rows, 200, repeats=1) for name in ("multicalibrator", "mcgrad")
+    ]
     ours = {count: cost(correction_by_category, rows, count) for count in (20, 100, 200, 1_000)}
     theirs = cost(their_correction_by_category, rows, 200, repeats=1)
     return [
-        *table,
+        row("correct, 200 overlapping groups", overlapping[0], "MCGrad", overlapping[1]),
         row("correct, 200 categories", ours[200], "MCGrad", theirs),
         row("correct, 200 categories", ours[200], "ours at 20", ours[20]),
         row("correct, 1,000 categories", ours[1_000], "MCGrad at 200", theirs),
@@ -117,7 +130,7 @@ def corrections() -> list[dict[str, str]]:
 
 
 def main() -> None:
-    publish("speed", pd.DataFrame(audits() + corrections()))
+    publish("speed", pd.DataFrame(by_threads(True) + by_threads(False) + audits() + corrections()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Time and memory of one piece of work, in a fresh process."""
 
 import multiprocessing
+import os
 import resource
 import time
 from collections.abc import Callable
@@ -31,24 +32,37 @@ def sample(rows: int, groups: int = 16) -> tuple[np.ndarray, np.ndarray, pd.Data
 
 
 def timed(
-    setup: Callable[..., Callable[[], object]], arguments: tuple[Any, ...], repeats: int
+    setup: Callable[..., Callable[[], object]],
+    arguments: tuple[Any, ...],
+    repeats: int,
+    clock: Callable[[], float],
 ) -> Cost:
     work, seconds = setup(*arguments), []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         work()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(clock() - started)
     return Cost(min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
-def cost(setup: Callable[..., Callable[[], object]], *arguments: Any, repeats: int = 2) -> Cost:
+def cost(
+    setup: Callable[..., Callable[[], object]],
+    *arguments: Any,
+    repeats: int = 2,
+    one_thread: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Cost:
     """``setup`` makes the input and returns the work, whose best time counts."""
+    # The process starts afresh, and reads this.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if not one_thread:
+        del os.environ["OMP_NUM_THREADS"]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(timed, setup, arguments, repeats).result()
+        return pool.submit(timed, setup, arguments, repeats, clock).result()
 
 
 def row(task: str, ours: Cost, other: str = "", theirs: Cost | None = None) -> dict[str, str]:
-    found = {"task": task, "seconds": f"{ours.seconds:.2f}", "peak MB": f"{ours.peak_mb:,.0f}"}
+    found = {"task": task, "seconds": f"{ours.seconds:.3g}", "peak MB": f"{ours.peak_mb:,.0f}"}
     if theirs is None:
         return found | dict.fromkeys(("beside", "its seconds", "its MB", "time ratio"), "")
     return found | {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import drawn, world
 
 import wlmc
-from wlmc.pipeline.studies.common import weak_estimates
+from wlmc.auditing.estimates import Estimates
 from wlmc.simulation.drawing import REGIMES
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -31,9 +31,11 @@ def test_a_small_table_matches_a_calculation_by_hand():
 
 @pytest.mark.parametrize("regime", REGIMES)
 def test_weak_mc_is_within_five_percent_of_the_truth_at_one_and_a_half_million_rows(regime):
-    own = world("none").with_scores(world("none").eta ** 2)
-    view = REGIMES[regime](own.population(1_500_000, np.random.default_rng(0)))
-    assert weak_estimates(own, own.scores, view).mc == pytest.approx(own.truth().mc, rel=0.05)
+    faulty = world("none").with_scores(world("none").eta ** 2)
+    view = REGIMES[regime](faulty.population(1_500_000, np.random.default_rng(0)))
+    members = faulty.membership.of_rows(view.rows)
+    found = Estimates.of(faulty.scores[view.rows], view.labels, members, wlmc.Bins())
+    assert found.mc == pytest.approx(faulty.truth().mc, rel=0.05)
 
 
 @pytest.mark.parametrize(

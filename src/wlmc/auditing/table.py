@@ -1,6 +1,7 @@
 """The audit of a table that stays in its file or its engine."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -172,7 +173,9 @@ class Labeller:
 
     def __call__(self, frame: pd.DataFrame) -> Supervision:
         labels, rows = labels_of(self.supervision, self.label, frame), spread_over(len(frame))
-        probe = pd.concat([self.reference, frame.iloc[rows]], ignore_index=True)
+        # pandas 2 warns of a column that is all gaps, and gives it the other's type, as is wanted.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            probe = pd.concat([self.reference, frame.iloc[rows]], ignore_index=True)
         again, split = labels_of(self.supervision, self.label, probe), len(self.reference)
         if not (
             again[:split].is_like(self.reference_labels) and again[split:].is_like(labels[rows])
