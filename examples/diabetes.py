@@ -4,7 +4,7 @@ import wlmc
 from wlmc import example
 
 GROUPS = ["sex", "race", "age"]
-BLOOD_TESTS = 1_000
+BLOOD_TESTS = 300
 
 
 def gold_labels(table, score):
