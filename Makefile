@@ -33,6 +33,8 @@ docs: .venv/docs
 # OVERRIDES can name local copies of the data, as in docs/data.md. DATA is as in docs/benchmarks.md.
 benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.error_bars
+	$(BIN)/python -m benchmarks.power
+	$(BIN)/python -m benchmarks.few_labels
 	$(BIN)/python -m benchmarks.survey
 	$(BIN)/python -m benchmarks.rare
 	$(BIN)/python -m benchmarks.gold --data $(DATA)
