@@ -12,6 +12,8 @@ from .calibration.loading import load
 from .calibration.multicalibrator import Multicalibrator
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .calibration.scikit import MulticalibratedClassifier, make_scorer
+from .discovery.finder import find_groups
+from .discovery.result import FoundGroups
 from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, NeedsRowsError
 from .inputs import Logits
 from .labels import (
@@ -56,6 +58,7 @@ __all__ = [
     "Custom",
     "ErrorCheck",
     "Estimated",
+    "FoundGroups",
     "Gold",
     "GroupWarning",
     "HistogramBinning",
@@ -84,6 +87,7 @@ __all__ = [
     "check_errors",
     "choose_rows",
     "compare",
+    "find_groups",
     "load",
     "make_scorer",
     "plots",

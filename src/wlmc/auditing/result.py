@@ -344,6 +344,7 @@ class Audit:
         corrector: Any = None,
         all_rows: "Audit | None" = None,
         read_as: str = "",
+        found: Any = None,
     ) -> None:
         """Write the report: one HTML file with plots, which needs no network and runs no script.
 
@@ -364,6 +365,8 @@ class Audit:
             If these rows were held out, the audit of the original scores on all the rows.
         read_as : str
             A sentence on which columns were read, and how.
+        found : FoundGroups, optional
+            A result of `find_groups` on the same scores, to show as well.
 
         Examples
         --------
@@ -378,7 +381,7 @@ class Audit:
             raise InputError("sensitivities", "must be a list of results of wlmc.sensitivity")
         if before is not None and not before.groups[SAME_ROWS].equals(self.groups[SAME_ROWS]):
             raise InputError("before", "must be an audit of the same rows and groups")
-        write_report(path, name, read_as, self, sensitivities, before, corrector, all_rows)
+        write_report(path, name, read_as, self, sensitivities, before, corrector, all_rows, found)
 
     def _repr_html_(self) -> str:
         return as_html("audit", self)

@@ -41,8 +41,8 @@ class Loader:
         if table is not None and len(self.scores) > 1:
             self.scores = on_their_scales(table, request.scores, scale)
 
-        as_text = [name for name in request.groups if header.find(name) in request.categorical]
-        inferred = [name for name in request.groups if name not in as_text]
+        as_text = [name for name in request.traits if header.find(name) in request.categorical]
+        inferred = [name for name in request.traits if name not in as_text]
         signals = self.regime.names_of(Holds.SIGNALS)
         coded = [] if request.coding.no else self.regime.names_of(*YES_OR_NO)
         unknown = [name for name in inferred if not columns.is_float(header, name)]
@@ -120,7 +120,7 @@ class Loaded:
         self.scales = {scores.name: scores.scale for scores in loader.scores}
         self.columns, self.row_numbers = loader.arguments(frame, request.regime.fields), frame[ROW]
         if (item := request.flags.get("item")) is not None:
-            named = {name: name for name in request.groups}
+            named = {name: name for name in request.traits}
             named |= {key("scores", name): name for name in request.scores}
             named |= {key(argument, name): name for argument, _, (name,) in request.design}
             with table.naming_rows():
@@ -131,6 +131,7 @@ class Loaded:
             self.row_numbers = frame[ROW]
         self.scores = {name: frame[key("scores", name)] for name in request.scores}
         self.groups = frame[request.groups]
+        self.features = frame[request.features] if request.features else None
         self.design = loader.arguments(frame, request.design)
         self.design["lonely_strata"] = request.flags["lonely_strata"]
 

@@ -58,6 +58,7 @@ def main() -> None:
       wlmc fit scores.csv (the same options) --output model.json
       wlmc choose scores.csv --score p --cheap judge --budget 300 --output todo.csv
       wlmc compare scores.csv --scores old,new (the options of audit)
+      wlmc find scores.csv --features age,income,site (the score and labels of audit)
       wlmc apply model.json new.csv --output corrected.csv
 
     wlmc audit --help describes each kind of label. Exit codes: 0 done, 2 bad input, 3 a fault
@@ -175,6 +176,30 @@ def compare(table: Path, **flags: Any) -> None:
     from wlmc.cli.commands import compare as command
 
     command.compare(table, **flags)
+
+
+@main.command(cls=RegimeCommand)
+@click.argument("table", type=options.TABLE)
+@options.score
+@options.label
+@options.features("The columns to search: numbers or categories, with gaps.", required=True)
+@options.codes
+@options.item
+@options.drawn
+@click.option(
+    "--max-groups", type=click.IntRange(1, 20), default=5, show_default=True, help="The most rules."
+)
+@click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the split.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object.")
+@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.file_format
+@options.held_rows
+def find(table: Path, **flags: Any) -> None:
+    """Search raw features for groups where the scores are wrong."""
+    from wlmc.cli.commands import find as command
+
+    command.find(table, **flags)
 
 
 @main.command()

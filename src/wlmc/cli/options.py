@@ -75,18 +75,23 @@ def max_rows(default: int, help: str) -> Decorator:
 held_rows = max_rows(20_000_000, "The most rows to hold in memory, where all are needed at once.")
 sampled_rows = max_rows(5_000_000, "From a longer table, fit a random sample of this many rows.")
 
-columns = together(
-    click.option(
-        "--groups",
-        multiple=True,
-        metavar="COLUMN,...",
-        help="The group columns, with commas between.",
-    ),
+groups = click.option(
+    "--groups", multiple=True, metavar="COLUMN,...", help="The group columns, with commas between."
+)
+
+
+def features(help: str, required: bool = False) -> Decorator:
+    return click.option(
+        "--features", multiple=True, required=required, metavar="COLUMN,...", help=help
+    )
+
+
+codes = together(
     click.option(
         "--categorical",
         multiple=True,
         metavar="COLUMN,...",
-        help="Group columns whose numbers are codes, and are not to be cut at quartiles.",
+        help="Columns whose numbers are codes, and are not to be cut into ranges.",
     ),
     click.option(
         "--positive", metavar="VALUE", help="The label that means 1, if not 1, yes or true."
@@ -98,6 +103,7 @@ columns = together(
         help="A label or a vote that means no answer, such as -1. It is read as an empty cell.",
     ),
 )
+columns = together(groups, codes)
 
 drawn = together(
     click.option("--weight", metavar="COLUMN", help="How many people or cases a row stands for."),

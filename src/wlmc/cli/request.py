@@ -16,6 +16,7 @@ from wlmc.io.reading import TableFile, table_file
 from wlmc.io.table import Dialect, Table
 from wlmc.io.values import Coding
 from wlmc.labels.arguments import Holds
+from wlmc.residuals.features import MAX_CELLS, check_size
 
 #: The sampling design: each of the library's arguments, with its flag and what it holds.
 DESIGN = {
@@ -36,6 +37,7 @@ def opened(path: Path, flags: dict[str, Any], expected: Sequence[str] = ()) -> I
         *flags.get("scores", ()),
         flags.get("label"),
         *flags["groups"],
+        *flags.get("features", ()),
         *flags.get("cheap", ()),
     ]
     named = [name for text in filter(None, lists) for name in (*text.split(","), text)]
@@ -78,6 +80,9 @@ class Request:
         self.coding = Coding.stated(flags["positive"], flags["abstain"])
         self.scores = listed(header, flags["scores"]) if "scores" in flags else [flags["score"]]
         self.groups = listed(header, flags["groups"])
+        self.features = listed(header, flags.get("features", ()))
+        #: Groups and features are read alike, and a column may be both.
+        self.traits = list(dict.fromkeys([*self.groups, *self.features]))
         self.categorical = {header.find(name) for name in listed(header, flags["categorical"])}
         self.design = [
             Field(argument, holds, [flags[name]])
@@ -102,18 +107,29 @@ class Request:
         for name in (*self.scores, *self.groups):
             if header.find(name) in labels:
                 raise InputError("--label", f"{name!r} cannot also be the score or a group")
+        for name in self.features:
+            if header.find(name) in labels:
+                raise InputError("--features", f"{name!r} holds the labels, so it cannot be one")
+        if self.flags.get("features"):
+            check_size(0, len(self.features))
         for name in self.regime.names_of(Holds.SIGNALS):
             if header.find(name) in labels:
                 raise InputError("--cheap", f"{name!r} holds the labels, so it cannot be cheap too")
-        for name in self.categorical - set(map(header.find, self.groups)):
-            raise InputError("--categorical", f"{name!r} is not one of --groups")
+        for name in self.categorical - set(map(header.find, self.traits)):
+            among = "--features" if self.features else "--groups"
+            raise InputError("--categorical", f"{name!r} is not one of {among}")
         if self.is_drawn and self.flags["chance"] is None:
             cause = f"is needed, as these rows were not chosen evenly. Add --chance {draws.CHANCE}"
             raise InputError("--chance", cause)
 
+    @property
+    def most_rows(self) -> int:
+        """That may be held in memory. Many features leave room for fewer."""
+        return int(min(self.flags["max_rows"], MAX_CELLS // max(len(self.features), 1)))
+
     def batches(self) -> Iterator[Table]:
         """One pass over the file, for all the columns in use."""
-        names = [*self.scores, *self.groups, *(n for field in self.fields for n in field.names)]
+        names = [*self.scores, *self.traits, *(n for field in self.fields for n in field.names)]
         if not self.is_drawn:
             return self.file.batches(names)
         batches = self.file.batches([*names, *draws.columns_in(self.file.header)])
@@ -130,6 +146,7 @@ class Request:
         several: list[tuple[str, Sequence[str]]] = [
             ("scores", self.scores),
             ("groups", self.groups),
+            ("features", self.features),
         ]
         several.append(("signals", self.regime.names_of(Holds.SIGNALS)))
         for argument, holds, names in self.fields:

@@ -47,6 +47,7 @@ def write_report(
     before: Audit | None,
     model: Any,
     whole: Audit | None,
+    found: Any,
 ) -> None:
     """The arguments are those of `Audit.save_report`."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
@@ -62,6 +63,7 @@ def write_report(
         result=result,
         before=before,
         model=model,
+        found=found,
         whole=whole or result,
         crowded=scale == "logit",
         held_out=whole is not None,

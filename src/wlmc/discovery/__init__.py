@@ -1,0 +1,1 @@
+"""Where is the model wrong? Search raw features on some rows, and confirm on the others."""

@@ -1,0 +1,1 @@
+"""Learn from raw features where scores are wrong. Finding groups and correcting both use this."""

@@ -1,0 +1,185 @@
+"""Raw columns of numbers and categories, with gaps, as one array of floats."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import Floats, Ints, TableLike
+from wlmc.errors import InputError, choices
+from wlmc.groups.columns import MAX_VALUES, NUMERIC, Column, as_numbers, is_single
+
+#: A linear fit costs the square of the columns, and every cell is held as a float of eight bytes.
+MAX_COLUMNS, MAX_CELLS = 1_000, 250_000_000
+#: Numbers are cut into at most this many bins, so that a rule's edge is within 1% of the rows.
+BINS = 128
+
+
+@contextmanager
+def named_as_features() -> Iterator[None]:
+    """A column is read as a group column is, whose errors name that argument."""
+    try:
+        yield
+    except InputError as error:
+        argument = error.argument.replace("groups", "features", 1)
+        raise InputError(argument, error.cause, error.row) from None
+
+
+def checked_features(features: TableLike, **same_rows: Any) -> pd.DataFrame:
+    """As a frame, once it is known to be within the limits and to match the other columns."""
+    names = [features] if isinstance(features, str) else features
+    if isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names):
+        raise InputError("features", "must be a table that holds the columns, and not their names")
+    frame = inputs.as_frame("features", features, unnamed="feature")
+    inputs.check_aligned({**same_rows, "features": features})
+    check_size(*frame.shape)
+    return frame
+
+
+def check_size(rows: int, columns: int) -> None:
+    if not 0 < columns <= MAX_COLUMNS:
+        raise InputError("features", f"has {columns:,} columns, and needs 1 to {MAX_COLUMNS:,}")
+    if rows * columns > MAX_CELLS:
+        cause = f"has {rows * columns:,} cells, and the limit is {MAX_CELLS:,}"
+        raise InputError("features", f"{cause}. Give a random sample of the rows")
+
+
+def numbers_of(name: str, series: pd.Series) -> Floats:
+    """A float32 is taken as a file writes it, so that 0.1 is never above a cut at 0.1."""
+    if is_single(series):
+        import pyarrow as pa  # Slow to import.
+
+        single = pa.array(series.to_numpy(np.float32, na_value=np.nan))
+        numbers = single.cast(pa.string()).cast(pa.float64()).to_numpy()
+    else:
+        numbers = as_numbers(f"features[{name!r}]", series)
+    inputs.refuse_rows(f"features[{name!r}]", np.isinf(numbers), "must be finite", numbers)
+    return np.asarray(numbers)
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is at least ``low`` and below ``high``."""
+    if low <= 0 < high:
+        return 0.0
+    first = -math.floor(math.log10(max(abs(low), abs(high))))
+    middle = low / 2 + high / 2
+    tried = (round(near, first + more) for more in range(17) for near in (middle, low))
+    return next((number for number in tried if low <= number < high), low)
+
+
+def cuts_of(numbers: Floats) -> tuple[float, ...]:
+    """Between all the distinct values if they are few, and otherwise near the quantiles."""
+    ordered = np.sort(numbers)
+    values = ordered[np.diff(ordered, prepend=-np.inf) > 0]
+    if len(values) <= BINS:
+        return tuple(roundest(*pair) for pair in pairwise(values.tolist()))
+    quantiles = np.unique(ordered[np.linspace(0, len(ordered) - 1, BINS).astype(int)])
+    # A value that many rows share is cut off just above itself, and just below.
+    rows = np.diff(np.searchsorted(ordered, values), append=len(ordered))
+    crowded = np.flatnonzero(rows > 2 * len(ordered) / BINS)
+    beside = values[np.concatenate([crowded - 1, crowded + 1]).clip(0, len(values) - 1)]
+    return tuple(roundest(*pair) for pair in pairwise(np.union1d(quantiles, beside).tolist()))
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column.
+
+    Attributes
+    ----------
+    column : how it is read. That of a number has no edges.
+    cuts : for a number, the upper ends of its bins but the last.
+    fill : for a number that had no gap, what stands in for one: its median.
+    """
+
+    column: Column
+    cuts: tuple[float, ...] = ()
+    fill: float | None = None
+
+    @classmethod
+    def of(cls, name: str, series: pd.Series) -> Self:
+        has_gaps = bool(series.hasnans)
+        present = series.dropna() if has_gaps else series
+        if len(present) and pd.api.types.infer_dtype(present) in NUMERIC:
+            numbers = numbers_of(name, series)
+            numbers = numbers[~np.isnan(numbers)]
+            fill = None if has_gaps else float(np.median(numbers))
+            return cls(Column(name, "quantiles", has_missing=has_gaps), cuts_of(numbers), fill)
+        try:
+            return cls(Column.of_values(name, present.unique(), has_gaps, len(series)))
+        except (InputError, TypeError):
+            raise InputError(
+                f"features[{name!r}]",
+                f"must hold numbers, or at most {MAX_VALUES:,} names that repeat. Leave out an "
+                "identifier or free text, and give a date as a number, such as its year",
+            ) from None
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.kind == "quantiles"
+
+    @property
+    def n_bins(self) -> int:
+        """A gap follows the values. The last bin holds names that fitting never saw."""
+        return (len(self.cuts) + 1 if self.is_number else len(self.column.values)) + 2
+
+    def values(self, series: pd.Series) -> Floats:
+        """Numbers with NaN for a gap, or the bins of names."""
+        if self.is_number:
+            return numbers_of(self.column.name, series)
+        with named_as_features():
+            codes = self.column.codes(series).astype(float)
+        is_unseen = codes == len(self.column.group_names)
+        return np.where(series.isna(), self.n_bins - 2, np.where(is_unseen, self.n_bins - 1, codes))
+
+    def bins(self, values: Floats) -> Ints:
+        if not self.is_number:
+            return values.astype(np.uint16)
+        found = np.where(np.isnan(values), self.n_bins - 2, np.searchsorted(self.cuts, values))
+        return found.astype(np.uint16)
+
+    def read(self, frame: pd.DataFrame) -> Floats:
+        if (name := self.column.name) not in frame.columns:
+            hint = choices(name, frame.columns)
+            raise InputError("features", f"lacks the column {name!r}. {hint}")
+        return self.values(frame[name])
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        column = {**saved["column"], "values": tuple(saved["column"]["values"]), "edges": ()}
+        return cls(Column(**column), tuple(saved["cuts"]), saved["fill"])
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Some rows' features. ``values`` and ``bins`` are (columns, rows)."""
+
+    features: Sequence[Feature]
+    values: Floats
+    bins: Ints
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, features: Sequence[Feature] | None = None) -> Self:
+        """Without ``features``, they are learned from these rows. Columns are matched by name."""
+        if features is None:
+            features = [Feature.of(name, frame[name]) for name in frame.columns]
+        values = np.empty((len(features), len(frame)))
+        bins = np.empty(values.shape, np.uint16)
+        for position, feature in enumerate(features):
+            column = feature.read(frame)
+            if feature.fill is not None:
+                column = np.where(np.isnan(column), feature.fill, column)
+            values[position], bins[position] = column, feature.bins(column)
+        return cls(features, values, bins)
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(self.features, self.values.take(rows, 1), self.bins.take(rows, 1))
