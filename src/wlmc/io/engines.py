@@ -158,8 +158,10 @@ def on_spark(table: Any, predictor: Predictor, correct: Correct) -> Any:
 def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
     from duckdb import SQLExpression
 
+    identifier = partial(quoted, mark='"')
+
     def column(name: str) -> Any:
-        return SQLExpression(quoted(name, '"'))
+        return SQLExpression(identifier(name))
 
     kinds = dict(zip(table.columns, table.types, strict=True))
     carried = {f"carried_{i}": name for i, name in enumerate(kinds)}
@@ -167,11 +169,15 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
 
     def corrected(part: pd.DataFrame) -> pd.DataFrame:
         scores = correct(part[list(read)].rename(columns=read))
-        # They come back as text too, since DuckDB 1.3 and 1.4 corrupt the first of some floats.
+        # They come back as text too, since DuckDB 1.4 corrupts the first of some floats.
         return part[list(carried)].assign(added=pd.Series(map(repr, scores.tolist()), dtype=object))
 
     # DuckDB's map goes through pandas, which would change some types. As text they lose nothing.
-    given = [column(name).cast(str).alias(alias) for alias, name in carried.items()]
+    # A mark before each text lets a gap be empty, since a part with only gaps would have no type.
+    given = [
+        SQLExpression(f"coalesce('=' || {identifier(name)}::varchar, '')").alias(alias)
+        for alias, name in carried.items()
+    ]
     # Whole numbers with gaps would become floats, which merges long identifiers.
     by_value = [group.name for group in predictor.groups if group.kind == "values"]
     as_text = [name for name in by_value if LONG_WHOLE.fullmatch(str(kinds[name]))]
@@ -181,7 +187,10 @@ def on_duckdb(table: Any, predictor: Predictor, correct: Correct) -> Any:
     ]
     schema = dict.fromkeys([*carried, "added"], str)
     found = table.select(*given).map(corrected, schema=schema)
-    restored = (column(alias).cast(kinds[name]).alias(name) for alias, name in carried.items())
+    restored = (
+        SQLExpression(f"substring(nullif({alias}, ''), 2)").cast(kinds[name]).alias(name)
+        for alias, name in carried.items()
+    )
     return found.select(*restored, column("added").cast(float).alias(predictor.column))
 
 
