@@ -117,7 +117,7 @@ def power_table(runs: list[dict[str, object]]) -> pd.DataFrame:
 
 
 def main() -> None:
-    cases = [(*case, seed) for case in FAULTLESS for seed in range(300)]
+    cases = [(*case, seed) for case in FAULTLESS for seed in range(200)]
     publish("finding false alarms", false_alarms_table(in_parallel(false_alarm, cases)))
     cases = list(product(("clean", "noisy", "pu"), range(30)))
     publish("finding planted", planted_table(in_parallel(planted, cases)))

@@ -29,6 +29,8 @@ class Rows:
     scores: Floats
     labels: Supervision
     groups: pd.DataFrame
+    #: Raw columns, for a corrector that takes them.
+    features: pd.DataFrame | None = None
 
     @classmethod
     def checked(
@@ -51,7 +53,8 @@ class Rows:
         return cls(array, labels, frame)
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.scores[rows], self.labels[rows], self.groups.iloc[rows])
+        features = None if self.features is None else self.features.iloc[rows]
+        return type(self)(self.scores[rows], self.labels[rows], self.groups.iloc[rows], features)
 
 
 def checked_rows(

@@ -4,8 +4,9 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -23,10 +24,18 @@ from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, Inp
 from wlmc.groups import Groups
 from wlmc.groups.columns import Column
 from wlmc.labels import Supervision
+from wlmc.residuals.features import checked_features, checked_frame
 from wlmc.rows import Rows, checked_rows
+
+if TYPE_CHECKING:
+    from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
 
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
+)
+FROM_FEATURES = (
+    "The features showed a fault beyond the scores and groups, and it was corrected. A search for "
+    "groups in them can say where it lay."
 )
 
 
@@ -90,7 +99,7 @@ class Corrector(BaseEstimator, ABC):
         What `fit` warned of. It is not saved.
     notes_ : tuple of str
         Why `fit` changed scores that an audit of the same labels passes, or left scores that it
-        accuses. Empty if the two agree. It is not saved.
+        accuses, or that it learned from features. It is not saved.
     changed_ : bool
         False if `predict` returns its input.
     converged_ : bool
@@ -115,6 +124,10 @@ class Corrector(BaseEstimator, ABC):
 
     #: When it changes the scores, as a clause for `notes_`.
     rule: ClassVar[str] = "acts on whatever it estimates, chance included"
+    #: Whether `fit` takes ``features``, and what it learned from them, and doubts of them.
+    takes_features: ClassVar[bool] = False
+    features_: "FeatureCorrection | None" = None
+    cautions_: tuple[str, ...] = ()
     #: Its name in a saved file. Only wlmc's own correctors have one, and subclasses inherit none.
     _kind: ClassVar[str]
 
@@ -132,6 +145,7 @@ class Corrector(BaseEstimator, ABC):
         labels: Supervision,
         groups: TableLike | None = None,
         *,
+        features: TableLike | None = None,
         sample_weight: ColumnLike | None = None,
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
@@ -152,6 +166,8 @@ class Corrector(BaseEstimator, ABC):
             What is known of each row.
         groups : table, optional
             The group columns, as in `audit`.
+        features : table, optional
+            For a `Multicalibrator`: raw columns to learn faults from, as in `find_groups`.
         sample_weight, clusters, strata : column, optional
             How the rows were drawn, as in `audit`.
         lonely_strata : str
@@ -175,6 +191,11 @@ class Corrector(BaseEstimator, ABC):
             If the data contradict the assumptions.
         """
         rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+        if features is not None:
+            if not self.takes_features:
+                raise InputError("features", "only a Multicalibrator learns from them")
+            same_rows = {"scores": scores, "labels": labels, "groups": groups}
+            rows = replace(rows, features=checked_features(features, **same_rows))
         held_out = None
         if validation is not None:
             held_out = prepared_validation(validation, sample_weight is not None, lonely_strata)
@@ -186,8 +207,10 @@ class Corrector(BaseEstimator, ABC):
         if prepared.audit.contradictions and not despite_contradictions:
             raise ContradictionError.of(prepared.audit.contradictions)
         self.learn(prepared.rows, held_out)
-        self.warnings_ = prepared.audit.warnings
+        self.warnings_ = (*prepared.audit.warnings, *self.cautions_)
         self.notes_ = prepared.notes(self.changed_, self.rule)
+        if self.features_ is not None and self.features_.model is not None:
+            self.notes_ = (FROM_FEATURES,)
         self.fingerprint_ = Fingerprint.of(prepared.rows.scores)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=3)
@@ -244,7 +267,13 @@ class Corrector(BaseEstimator, ABC):
             The corrected scores, in [0, 1].
         """
 
-    def predict(self, scores: ColumnLike | float, groups: TableLike | None = None) -> Any:
+    def predict(
+        self,
+        scores: ColumnLike | float,
+        groups: TableLike | None = None,
+        *,
+        features: TableLike | None = None,
+    ) -> Any:
         """Correct scores. No labels are needed.
 
         Parameters
@@ -254,6 +283,8 @@ class Corrector(BaseEstimator, ABC):
         groups : table or dict, optional
             The group columns that `fit` had. They are matched by name. A value that fitting never
             saw gets no correction for its column, and a `GroupWarning`.
+        features : table or dict, optional
+            Likewise the features, if `fit` had any.
 
         Returns
         -------
@@ -268,16 +299,24 @@ class Corrector(BaseEstimator, ABC):
         (array([0.25, 0.2 ]), 0.25)
         """
         self._check_fitted()
+        if (features is None) != (self.features_ is None):
+            cause = "with them, so they are needed" if features is None else "without any"
+            raise InputError("features", f"the corrector was fitted {cause}")
         if is_number := isinstance(scores, Real):
-            if (row := quick_row(self, scores, groups)) is not None:
+            if features is None and (row := quick_row(self, scores, groups)) is not None:
                 return float(self.correct(np.array([scores], dtype=float), row)[0])
-            scores, groups = [scores], as_table(groups)
+            scores, groups, features = [scores], as_table(groups), as_table(features)
         if groups is None and self.group_columns_:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
         array, frame = checked_rows(scores, groups)
         corrected = self.correct(array, frame)
-        for column in self.group_columns_:
-            count, example = column.unseen(frame[column.name])
+        given = {column: frame[column.name] for column in self.group_columns_}
+        if self.features_ is not None:
+            raw = checked_frame(features, scores=scores, groups=groups)
+            corrected = self.features_.applied(corrected, raw)
+            given |= {column: raw[column.name] for column in self.features_.columns}
+        for column, values in given.items():
+            count, example = column.unseen(values)
             if count:
                 warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
         return float(corrected[0]) if is_number else corrected
@@ -296,7 +335,7 @@ class Corrector(BaseEstimator, ABC):
         Parameters
         ----------
         source : path or table
-            As in `audit_table`. It needs the group columns that `fit` had, under their names.
+            As in `audit_table`. It needs the groups and features that `fit` had, by their names.
         score : str
             The name of the column of scores.
         column : str
@@ -324,9 +363,13 @@ class Corrector(BaseEstimator, ABC):
         from wlmc.io.engines import Predictor, with_predictions  # Arrow is slow to import.
 
         self._check_fitted()
-        groups = self.group_columns_
-        predictor = Predictor(self.predict, groups, score, column, logits, self.fitted_on_)
-        return with_predictions(source, predictor, output)
+        named = self.columns_, score, column, logits, self.fitted_on_
+        return with_predictions(source, Predictor(self.predict_rows, *named), output)
+
+    def predict_rows(self, scores: Floats, table: pd.DataFrame) -> Floats:
+        """`predict`, from one table that holds all the `columns_`."""
+        features = {} if self.features_ is None else {"features": table}
+        return np.asarray(self.predict(scores, table, **features))
 
     def was_fitted_on(self, scores: ColumnLike) -> bool:
         """Say whether these are the very scores that `fit` had, on which any check flatters it.
@@ -354,6 +397,11 @@ class Corrector(BaseEstimator, ABC):
         """How each group column was read. Empty for a corrector that ignores groups."""
         groups = getattr(self, "groups_", None)
         return groups.columns if isinstance(groups, Groups) else ()
+
+    @property
+    def columns_(self) -> tuple[Column, ...]:
+        """The group columns, and then the features."""
+        return (*self.group_columns_, *(self.features_.columns if self.features_ else ()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all."""

@@ -12,7 +12,7 @@ from wlmc.inputs import plain
 from wlmc.stats.witnesses import Witnesses, witnesses_to_dict
 
 FORMAT = "wlmc-corrector"
-VERSION = 2
+VERSION = 3
 #: In bytes. The largest corrector that the limits on groups allow is far smaller.
 LARGEST = 1 << 28
 

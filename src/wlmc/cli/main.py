@@ -112,6 +112,7 @@ def audit(table: Path, **flags: Any) -> None:
 @options.columns
 @options.item
 @options.drawn
+@options.features("Raw columns to learn faults from too: numbers or categories, with gaps.")
 @click.option(
     "--method", type=click.Choice(METHODS), default=METHODS[0], help="The first by default."
 )

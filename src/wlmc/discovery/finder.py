@@ -136,8 +136,7 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
-    doubts = [text for feature in encoded.features for text in feature.column.doubts()]
-    cautions = *leak_warnings(leaks), *doubts
+    cautions = *leak_warnings(leaks), *encoded.doubts()
     return FoundGroups.of(
         p_value_along(batch, predicted), proposed, audit, overall, leaks, cautions
     )

@@ -59,7 +59,7 @@ class Predictor:
             return np.zeros(0)
         frame = inputs.as_frame("source", part)
         scores = as_probabilities(self.score, frame[self.score], scale)
-        return self.predict(scores, frame[[column.name for column in self.groups]])
+        return self.predict(scores, frame[list(dict.fromkeys(c.name for c in self.groups))])
 
 
 #: From a part of a table to its corrected scores.

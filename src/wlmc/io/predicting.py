@@ -86,7 +86,11 @@ class FilePredictor:
             with warnings.catch_warnings(action="ignore", category=GroupWarning):
                 corrected = self.predict(scores, groups)
         except InputError as error:
-            names = {f"groups[{column.name!r}]": name for column, name in self.groups.items()}
+            names = {
+                f"{role}[{column.name!r}]": name
+                for column, name in self.groups.items()
+                for role in ("groups", "features")
+            }
             raise InputError(names.get(error.argument, error.argument), *error.args[1:]) from None
         for column in self.groups:
             count, example = column.unseen(groups[column.name])

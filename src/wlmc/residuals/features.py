@@ -32,13 +32,19 @@ def named_as_features() -> Iterator[None]:
 
 
 def checked_features(features: TableLike, **same_rows: Any) -> pd.DataFrame:
-    """As a frame, once it is known to be within the limits and to match the other columns."""
+    """`checked_frame`, for features to learn from, which must be within the limits."""
+    frame = checked_frame(features, **same_rows)
+    check_size(*frame.shape)
+    return frame
+
+
+def checked_frame(features: TableLike, **same_rows: Any) -> pd.DataFrame:
+    """As a frame, once it is known to hold the same rows as the other columns."""
     names = [features] if isinstance(features, str) else features
     if isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names):
         raise InputError("features", "must be a table that holds the columns, and not their names")
     frame = inputs.as_frame("features", features, unnamed="feature")
     inputs.check_aligned({**same_rows, "features": features})
-    check_size(*frame.shape)
     return frame
 
 
@@ -180,6 +186,9 @@ class Encoded:
                 column = np.where(np.isnan(column), feature.fill, column)
             values[position], bins[position] = column, feature.bins(column)
         return cls(features, values, bins)
+
+    def doubts(self) -> list[str]:
+        return [text for feature in self.features for text in feature.column.doubts()]
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.features, self.values.take(rows, 1), self.bins.take(rows, 1))

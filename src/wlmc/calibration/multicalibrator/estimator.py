@@ -11,6 +11,7 @@ from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
+from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
 from wlmc.calibration.multicalibrator.gating import correction
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
@@ -18,6 +19,8 @@ from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups, Membership
 from wlmc.regression.threads import one_thread
+from wlmc.residuals.features import Encoded
+from wlmc.residuals.leaks import leak_warnings, leaking_columns
 from wlmc.rows import Rows
 
 #: Each has two terms, and a fit costs the cube of the terms.
@@ -31,11 +34,14 @@ class Multicalibrator(Corrector):
     intersections of groups and score ranges the data ask for. It needs no ``validation`` rows, and
     does not use them.
 
+    Given ``features``, it then learns what faults remain in them, by boosted trees and a ridge
+    regression. That change too is kept only as far as rows which it had not seen support it.
+
     Parameters
     ----------
     monotone : bool
-        Whether a higher score must always come out higher, among rows of the same groups. Beyond
-        the range of the fitting scores it does in any case.
+        Whether a higher score must always come out higher, among rows of the same groups and
+        features. Beyond the range of the fitting scores, one without features does in any case.
 
     Attributes
     ----------
@@ -44,9 +50,10 @@ class Multicalibrator(Corrector):
     changes_ : DataFrame
         How the fitting rows moved, the most moved first. A row for each group and each
         intersection found: ``group``, ``rows``, the mean score ``before`` and ``after``, their
-        difference ``shift``, and the mean absolute change ``moved``.
+        difference ``shift``, and the mean absolute change ``moved``. With features, a row is
+        moved by the trees that did not see it.
     log_evidence_ : float
-        The log of the Bayes factor for a fault.
+        The log of the Bayes factor for a fault in the scores and groups.
     converged_ : bool
         False if fitting stopped early, of which it also warns.
 
@@ -65,7 +72,7 @@ class Multicalibrator(Corrector):
     array([1. , 0.5])
     """
 
-    _kind = "multicalibrator"
+    _kind, takes_features = "multicalibrator", True
     rule = "weighs one particular change against none, and makes as much of it as the odds support"
 
     def __init__(self, *, monotone: bool = False) -> None:
@@ -75,6 +82,7 @@ class Multicalibrator(Corrector):
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
+        encoded = None if rows.features is None else Encoded.of(rows.features)
         self.groups_, membership = Grouped.of(rows.groups)
         if (count := membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term of its own.
             cause = f"these columns give {count:,}, and the limit is {MAX_GROUPS:,}"
@@ -84,7 +92,7 @@ class Multicalibrator(Corrector):
         self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
         matrix = ModelMatrix(self.scale_, self.scale_.within_reach(rows.scores), membership)
         unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
-        found = correction(matrix, rows.labels.likelihood(), unit)
+        found = correction(matrix, likelihood := rows.labels.likelihood(), unit)
         self.coefficients_, self.products_ = found.coefficients, found.products
         self.log_evidence_, self.converged_ = found.log_evidence, found.converged
         self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
@@ -100,6 +108,14 @@ class Multicalibrator(Corrector):
         if not self.changed_:
             self.products_, self.coefficients_ = [], np.zeros(0)
         corrected = from_logits(after) if self.changed_ else matrix.scores
+        self.features_, self.cautions_ = None, ()
+        if encoded is not None:
+            self.features_, corrected = FeatureCorrection.learned(
+                encoded, corrected, likelihood, unit, self.monotone
+            )
+            self.changed_ |= self.features_.model is not None
+            leaks = leaking_columns(encoded, rows.scores, rows.labels.weights(), unit)
+            self.cautions_ = (*leak_warnings(leaks), *encoded.doubts())
         self.changes_ = changes_table(matrix, corrected, weight, self.groups_.names, self.products_)
 
     def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
@@ -114,7 +130,7 @@ class Multicalibrator(Corrector):
 
     def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         membership, scale = self.groups_.assign(groups), self.scale_
-        if not self.changed_:
+        if not len(self.coefficients_):
             return scores.copy()
         inside = scale.within_reach(scores)
         # One row needs no threads, and to limit them would take a quarter of its time.
@@ -136,6 +152,7 @@ class Multicalibrator(Corrector):
             "order": None if self.order_ is None else asdict(self.order_),
             "outer_slope": self.outer_slope_,
             "converged": self.converged_,
+            "features": None if self.features_ is None else self.features_.to_dict(),
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -146,3 +163,6 @@ class Multicalibrator(Corrector):
         self.changes_ = pd.DataFrame(state["changes"])
         self.order_ = None if state["order"] is None else Order(**state["order"])
         self.outer_slope_, self.converged_ = state["outer_slope"], state["converged"]
+        if state.get("features") is not None:  # From version 3 on.
+            self.features_ = FeatureCorrection.from_dict(state["features"])
+            self.changed_ |= self.features_.model is not None

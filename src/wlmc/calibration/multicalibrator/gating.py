@@ -17,7 +17,7 @@ from wlmc.calibration.multicalibrator import fitting, search
 from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix, Product
 from wlmc.labels import Likelihood
-from wlmc.labels.observation import both_outcomes
+from wlmc.residuals.likelihood import steadiest
 
 #: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3
@@ -28,6 +28,11 @@ GATE, EVEN_ODDS = 2.5, 4.0
 #: The same where imputed labels shape the change. They make it steadier than its evidence alone
 #: could, so a needless one does less harm.
 IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
+
+
+def kept_share(evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> float:
+    """Of a change with this log evidence."""
+    return float(expit(evidence - even_odds) * (evidence > gate))
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Correction:
     converged: bool
 
     def gated(self, evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> Self:
-        share = expit(evidence - even_odds) * (evidence > gate)
+        share = kept_share(evidence, gate, even_odds)
         kept = {"coefficients": share * self.coefficients, "change": share * self.change}
         return replace(self, log_evidence=evidence, **kept)
 
@@ -64,8 +69,7 @@ def correction(matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -
     if likelihood.imputed is None or direct.log_evidence <= IMPUTED_GATE:
         return direct.gated(direct.log_evidence)
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
-    soft = replace(likelihood, outcome=both_outcomes(likelihood.imputed), imputed=None)
-    shaped = searched(Objective(matrix, soft, unit), fitting.start(matrix))
+    shaped = searched(Objective(matrix, steadiest(likelihood), unit), fitting.start(matrix))
     shaped = shaped.gated(direct.log_evidence, IMPUTED_GATE, IMPUTED_EVEN_ODDS)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     on_top = Objective(matrix, replace(likelihood, offset=likelihood.offset + shaped.change), unit)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,29 +13,15 @@ from wlmc.calibration.multicalibrator.stack import Stack
 from wlmc.labels import Likelihood
 from wlmc.labels.design import summing, totals_by
 from wlmc.regression.shrinkage import Posterior, Quadratic
+from wlmc.residuals.likelihood import PRIOR_ROWS, RowFit, RowLikelihood
 
-#: Rows' worth of belief in the usual variance, so that a few soft labels are not taken as exact.
-PRIOR_ROWS = 1
 #: Hard labels that vary more than this many times what the fit expects say that it is unfinished.
 MOST_DISPERSION = 2
-#: Beyond this logit, 1 − q would lose its digits, and the slope that leads back with them.
-LARGEST_LOGIT = 30
-#: An outcome is never taken as less likely than this, which is about a double's rounding error.
-LEAST_CHANCE = 1e-15
 #: Sums in single precision can leave duplicate terms a slightly negative direction. The
 #: information's diagonal is raised by this share, which is above their rounding error.
 JITTER = 1e-5
 #: A divisor that stands in for 0.
 TINY = 1e-300
-
-
-class RowFit(NamedTuple):
-    """(rows,) what is added to each logit, and the log-likelihood with its derivatives in that."""
-
-    change: Floats
-    log_likelihood: Floats
-    score: Floats
-    information: Floats
 
 
 @dataclass(frozen=True)
@@ -78,12 +64,8 @@ class Objective:
 
     def __init__(self, matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> None:
         self.matrix, self.unit = matrix, unit
-        outcome, if_negative = likelihood.outcome, likelihood.if_negative
-        self.outcome, self.base, self.contrast = np.broadcast_arrays(
-            outcome, if_negative, likelihood.if_positive - if_negative
-        )
-        self.offset = matrix.logits + likelihood.offset
-        self.weight = np.broadcast_to(likelihood.weight, len(self.offset))
+        self.of_rows = RowLikelihood.of(likelihood, matrix.logits)
+        self.weight, outcome = self.of_rows.weight, likelihood.outcome
         self.hard_labels = bool(np.all((outcome == 0) | (outcome == 1)))
         # Whether every row's noise is alike. Where few rows have labels, it is far from that.
         self.is_simple = unit is None and np.ptp(self.weight) == 0 and likelihood.imputed is None
@@ -97,18 +79,7 @@ class Objective:
         return self.matrix.change(coefficients.astype(np.float32), products).astype(float)
 
     def rows_at(self, change: Floats) -> RowFit:
-        log_likelihood = np.empty(len(change))
-        score, information = np.empty((2, len(change)), dtype=np.float32)
-        for rows in self.matrix.chunks():
-            outcome, contrast = self.outcome[:, rows], self.contrast[:, rows]
-            logits = np.clip(self.offset[rows] + change[rows], -LARGEST_LOGIT, LARGEST_LOGIT)
-            q, weight = 1 / (1 + np.exp(-logits)), self.weight[rows]
-            chance = np.maximum(self.base[:, rows] + contrast * q, LEAST_CHANCE)
-            ratio, slope = contrast / chance, q * (1 - q)
-            log_likelihood[rows] = weight * (outcome * np.log(chance)).sum(axis=0)
-            score[rows] = weight * slope * (outcome * ratio).sum(axis=0)
-            information[rows] = weight * slope**2 * (contrast * ratio).sum(axis=0)
-        return RowFit(change, log_likelihood, score, information)
+        return self.of_rows.at(change)
 
     def at(self, coefficients: Floats, products: Sequence[Product], fit: RowFit) -> Point:
         """Given the ``fit`` of the rows at these coefficients."""
@@ -159,7 +130,7 @@ class Objective:
 
     @cached_property
     def unchanged(self) -> RowFit:
-        return self.rows_at(np.zeros(len(self.offset)))
+        return self.of_rows.unchanged()
 
     def gains(self, fit: RowFit) -> Floats:
         """Each unit's log-likelihood with a change, less that without."""

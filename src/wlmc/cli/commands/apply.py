@@ -41,11 +41,14 @@ def apply(model_path: Path, path: Path, **flags: Any) -> None:
         # A longer table cannot be the fitted one, so its scores need not be kept.
         if predictor.rows + len(scores) <= fitted_rows:
             seen.append(scores)
-        return model.predict(scores, groups)
+        return model.predict_rows(scores, groups)
 
-    with opened(path, flags, [score, *known]) as file:
+    features = model.features_.columns if model.features_ else []
+    with opened(path, flags, [score, *known, *(feature.name for feature in features)]) as file:
         names = group_names(known, listed(file.header, flags["groups"]))
         groups = dict(zip(model.group_columns_, names, strict=True))
+        renamed = dict(zip(known, names, strict=True))
+        groups |= {feature: renamed.get(feature.name, feature.name) for feature in features}
         scores = scores_for(score, scale_of(flags), model.fitted_on_, file.header.names)
         predictor = FilePredictor(file, predict, scores, groups, column)
         predictor.write(output)

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,16 +35,19 @@ def fit(path: Path, **flags: Any) -> None:
     common.check_outputs([path], model=output, report=flags["report"])
     if flags["monotone"] and "monotone" not in CORRECTORS[method]().get_params():
         raise InputError("--monotone", f"has no meaning with --method {method}")
+    if flags["features"] and not CORRECTORS[method].takes_features:
+        raise InputError("--features", f"has no meaning with --method {method}")
     model = CORRECTORS[method](**({"monotone": True} if flags["monotone"] else {}))
     with common.working() as bar, opened(path, flags) as file:
         request = Request(file, flags)
-        sample = sampled(request, flags["max_rows"])
+        sample = sampled(request, request.most_rows)
         loaded = Loaded(request, sample.table)
         allow_for_sampling(loaded, sample.chance)
         bar.set_description_str("Fitting")
         with loaded.in_users_words():
             scores = loaded.scores[flags["score"]]
             rows = wlmc.Rows.checked(scores, loaded.labels(), loaded.groups, **loaded.design)
+            rows = replace(rows, features=loaded.features)
             fit_or_stop(model, rows, flags)
             if flags["report"]:
                 write_report(model, rows, file.header.path.name, flags, bar)
@@ -73,10 +77,14 @@ def allow_for_sampling(rows: Loaded, kept: float) -> None:
         rows.design["sample_weight"] = rows.design.get("sample_weight", 1) / staying
 
 
+def fitted(model: wlmc.Corrector, rows: wlmc.Rows, despite_contradictions: bool) -> wlmc.Corrector:
+    options = {"features": rows.features, "despite_contradictions": despite_contradictions}
+    return model.fit(rows.scores, rows.labels, rows.groups, **options)
+
+
 def fit_or_stop(model: wlmc.Corrector, rows: wlmc.Rows, flags: dict[str, Any]) -> None:
-    despite = flags["despite_contradictions"]
     try:
-        model.fit(rows.scores, rows.labels, rows.groups, despite_contradictions=despite)
+        fitted(model, rows, flags["despite_contradictions"])
     except wlmc.ContradictionError as error:
         lines = [
             "The data contradict the assumptions, so a correction could harm the scores.",
@@ -112,8 +120,9 @@ def write_report(
     seen, unseen = rows[~held], rows[held]
     try:
         # Whether the data contradict the assumptions has been settled on all of them.
-        twin = clone(model).fit(seen.scores, seen.labels, seen.groups, despite_contradictions=True)
-        after = wlmc.audit(twin.predict(unseen.scores, unseen.groups), unseen.labels, unseen.groups)
+        twin = fitted(clone(model), seen, despite_contradictions=True)
+        corrected = twin.predict(unseen.scores, unseen.groups, features=unseen.features)
+        after = wlmc.audit(corrected, unseen.labels, unseen.groups)
     except InputError as error:
         cause = f"holds out {HELD_OUT_FOR_REPORT:.0%} of the rows, and a part is too small"
         raise InputError("--report", f"{cause}: {error.cause}") from None

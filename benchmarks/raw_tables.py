@@ -1,0 +1,124 @@
+"""Seven real tables with their raw features, each scored by a model that saw other rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from wlmc.arrays import Bools, Floats
+from wlmc.randomness import stream
+
+BUNDLED = Path(__file__).parents[1] / "data/bundled"
+#: Each third of a table has at most this many rows.
+MOST_ROWS = 20_000
+ADULT = [
+    *("age", "workclass", "fnlwgt", "education", "education_num", "marital_status", "occupation"),
+    *("relationship", "race", "sex", "capital_gain", "capital_loss", "hours_per_week", "country"),
+    "income",
+]
+Table = tuple[pd.DataFrame, pd.Series]
+
+
+def coded(table: pd.DataFrame, names: str) -> pd.DataFrame:
+    return table.astype(dict.fromkeys(names.split(), "category"))
+
+
+def adult(data: Path) -> Table:
+    read = {"names": ADULT, "skipinitialspace": True, "na_values": "?", "comment": "|"}
+    parts = [pd.read_csv(BUNDLED / f"adult/adult.{part}.gz", **read) for part in ("data", "test")]
+    table = pd.concat(parts, ignore_index=True)
+    return table.drop(columns="income"), table["income"].str.startswith(">")
+
+
+def credit(data: Path) -> Table:
+    table = pd.read_csv(BUNDLED / "credit/data.csv.gz")
+    return coded(table.drop(columns=["ID", "Y"]), "X2 X3 X4"), table["Y"] == 1
+
+
+def acsincome(data: Path) -> Table:
+    table = pd.read_csv(next(data.glob("acsincome/*.csv.gz")))
+    features = coded(table.drop(columns="PINCP"), "COW MAR OCCP POBP RELP SEX RAC1P")
+    return features, table["PINCP"] == 1
+
+
+def hmda(data: Path) -> Table:
+    """Without the columns that leak the label."""
+    table = pd.concat([pd.read_csv(path) for path in sorted(data.glob("hmda/*.zip"))], axis=1)
+    table = table[table["action_taken"].isin([1, 2, 3, 5, 7, 8])]
+    codes = (
+        "agency_code loan_type property_type loan_purpose owner_occupancy preapproval msamd "
+        "applicant_ethnicity applicant_race_1 applicant_sex co_applicant_ethnicity "
+        "co_applicant_race_1 co_applicant_sex"
+    )
+    amounts = (
+        "loan_amount_000s applicant_income_000s population minority_population "
+        "hud_median_family_income tract_to_msamd_income number_of_owner_occupied_units "
+        "number_of_1_to_4_family_units has_co_applicant"
+    )
+    features = coded(table[f"{codes} {amounts}".split()], codes)
+    return features, table["action_taken"].isin([1, 2, 8])
+
+
+def meps(data: Path) -> Table:
+    features = pd.read_csv(data / "meps/meps_test_processed.csv", skipinitialspace=True)
+    return features, pd.read_csv(data / "meps/mepsdata_test_labels.txt")["UTILIZATION"] == 1
+
+
+def diabetes(data: Path) -> Table:
+    table = pd.read_csv(BUNDLED / "nhanes/diabetes.csv.gz")
+    names = ["cycle", "sex", "race", "age", "education", "bmi", "waist", "family_history"]
+    return table[names], (table["diagnosed"] == 1) | (table["hba1c"] >= 6.5)
+
+
+def employment(data: Path) -> Table:
+    table = pd.read_parquet(data / "employment/employment_MA_reference.pq")
+    return table.loc[:, "AGEP":"RAC1P"], table["employed"] == 1
+
+
+TABLES: dict[str, Callable[[Path], Table]] = {
+    "Adult": adult,
+    "Credit": credit,
+    "ACSIncome": acsincome,
+    "MEPS": meps,
+    "diabetes": diabetes,
+    "HMDA": hmda,
+    "employment": employment,
+}
+#: No result on these was looked at until the method was fixed.
+UNSEEN = ("HMDA", "employment")
+
+
+@dataclass(frozen=True)
+class Scored:
+    scores: Floats
+    features: pd.DataFrame
+    truth: Bools
+
+
+def scored(name: str, data: Path) -> tuple[Scored, Scored]:
+    """A logistic model is trained on a third. The others are for correcting and for judging."""
+    features, label = TABLES[name](data)
+    truth, order = label.to_numpy(bool), stream(0, "raw tables", name).permutation(len(label))
+    training, *others = (third[:MOST_ROWS] for third in np.array_split(order, 3))
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    encoding = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    model = make_pipeline(
+        encoding, LogisticRegression(C=0.1 if name == "MEPS" else 1, max_iter=500)
+    )
+    model.fit(features.iloc[training], truth[training])
+    tables = [features.iloc[rows].reset_index(drop=True) for rows in others]
+    fitting, judged = (
+        Scored(model.predict_proba(table)[:, 1], table, truth[rows])
+        for table, rows in zip(tables, others, strict=True)
+    )
+    return fitting, judged

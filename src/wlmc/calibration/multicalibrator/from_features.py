@@ -1,0 +1,91 @@
+"""What raw features add to a correction, under the same gate as the rest of it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc.arrays import Floats, Ints
+from wlmc.calibration.logits import from_logits, logits
+from wlmc.calibration.multicalibrator.gating import kept_share
+from wlmc.groups.columns import Column
+from wlmc.labels import Likelihood
+from wlmc.residuals.features import Encoded, Feature
+from wlmc.residuals.likelihood import RowLikelihood, steadiest
+from wlmc.residuals.model import ResidualModel
+
+#: The folds' models need some independent units to learn from, and some to be judged by.
+LEAST_UNITS = 10
+
+
+@dataclass(frozen=True)
+class FeatureCorrection:
+    """``model`` is None if the features showed no fault.
+
+    A change that does not ``use_scores`` keeps the order of rows that have the same features.
+    """
+
+    features: tuple[Feature, ...]
+    uses_scores: bool
+    model: ResidualModel | None = None
+    log_evidence: float = 0.0
+
+    @classmethod
+    def learned(
+        cls,
+        rows: Encoded,
+        scores: Floats,
+        likelihood: Likelihood,
+        unit: Ints | None,
+        monotone: bool,
+    ) -> tuple[Self, Floats]:
+        """It, and these scores as it corrects rows that it has not seen."""
+        nothing, start = cls(tuple(rows.features), not monotone), logits(scores)
+        unbiased = RowLikelihood.of(likelihood, start)
+        counted = np.flatnonzero(unbiased.weight > 0)
+        if len(counted if unit is None else np.unique(unit[counted])) < LEAST_UNITS:
+            return nothing, scores
+        shaping = RowLikelihood.of(steadiest(likelihood), start)
+        model, change = ResidualModel.cross_fitted(rows, nothing.uses_scores * start, shaping, unit)
+        evidence = held_out_evidence(unbiased, change, unit)
+        if not (share := kept_share(evidence)):
+            return replace(nothing, log_evidence=evidence), scores
+        kept = replace(nothing, model=model.times(share), log_evidence=evidence)
+        return kept, from_logits(start + share * change)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [feature.column for feature in self.features]
+
+    def applied(self, scores: Floats, frame: pd.DataFrame) -> Floats:
+        # Bad columns are refused whether or not the model has a use for them.
+        rows, start = Encoded.of(frame, self.features), logits(scores)
+        if self.model is None:
+            return scores
+        return from_logits(start + self.model.predict(rows, self.uses_scores * start))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "columns": [feature.to_dict() for feature in self.features],
+            "uses_scores": self.uses_scores,
+            "model": None if self.model is None else self.model.to_dict(),
+            "log_evidence": self.log_evidence,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        features = tuple(map(Feature.from_dict, saved["columns"]))
+        model = None if saved["model"] is None else ResidualModel.from_dict(saved["model"])
+        return cls(features, saved["uses_scores"], model, saved["log_evidence"])
+
+
+def held_out_evidence(likelihood: RowLikelihood, change: Floats, unit: Ints | None) -> float:
+    """The log-likelihood that a change gains on rows that it did not see, in effective rows.
+
+    Such a gain needs no price for the model's size, and stands in for a log Bayes factor (Stone,
+    1977, An asymptotic equivalence of choice of model by cross-validation and Akaike's criterion).
+    """
+    before, after = likelihood.unchanged(), likelihood.at(change)
+    gain = (after.log_likelihood - before.log_likelihood).sum()
+    return float(gain / after.dispersion(unit, change))
