@@ -72,7 +72,7 @@ class Posterior:
     def of(cls, quadratic: Quadratic, prior_variance: Floats) -> Self:
         scale = np.outer(*[np.sqrt(prior_variance)] * 2)
         precision = quadratic.information * scale
-        precision[np.diag_indices_from(precision)] += 1
+        np.fill_diagonal(precision, precision.diagonal() + 1)
         covariance, log_determinant = inverted(precision)
         covariance *= scale
         mean, complexity = covariance @ quadratic.pull, log_determinant / 2

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import logit
 
-from wlmc.arrays import Bools, Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints, quantile_positions
 from wlmc.calibration.logits import EPSILON, logits
 
 #: A logit this far from the middle is a tail. Overconfident models need those pulled in separately.
@@ -55,7 +55,8 @@ class Scale:
     @classmethod
     def of(cls, scores: Floats, cluster: Ints | None = None) -> Self:
         steps = np.linspace(0, 1, KNOTS_IN_A_RANGE * RANGES + 1)
-        quantiles = np.quantile(scores, steps, method="lower")
+        distinct, counts = np.unique(scores, return_counts=True)
+        quantiles = distinct[quantile_positions(counts, steps)]
         typical = float(logit(np.clip(scores.mean(), EPSILON, 1 - EPSILON)))
         middle = round(typical - float(np.clip(typical, -COMMON, COMMON)), 6)
         knots, tie = np.unique(logits(quantiles), return_inverse=True)
@@ -63,7 +64,6 @@ class Scale:
         core = (logits(quantiles) - middle).clip(-CORE, CORE)
         by_logit = ((knots - middle).clip(-CORE, CORE) - core[0]) / max(np.ptp(core), 1e-9)
         cuts = np.unique(quantiles[KNOTS_IN_A_RANGE:-1:KNOTS_IN_A_RANGE])
-        distinct, counts = np.unique(scores, return_counts=True)
         units = counts
         if cluster is not None:
             which = np.searchsorted(distinct, scores)
