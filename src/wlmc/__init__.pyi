@@ -6,10 +6,11 @@ from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
 from .auditing.sensitivity import Sensitivity
 from .auditing.table import audit_table
-from .calibration.base import ContradictionError, Corrector
+from .calibration.base import Corrector
 from .calibration.boosting import WLMC
 from .calibration.loading import load
 from .calibration.multicalibrator import Multicalibrator
+from .calibration.preparing import ContradictionError
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .calibration.scikit import MulticalibratedClassifier, make_scorer
 from .discovery.finder import find_groups

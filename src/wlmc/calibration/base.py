@@ -19,7 +19,7 @@ from wlmc.atomic import whole_file
 from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
 from wlmc.calibration.one_row import as_table, quick_row
-from wlmc.calibration.preparing import Prepared, prepared_validation
+from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
 from wlmc.groups import Groups
 from wlmc.groups.columns import Column
@@ -48,39 +48,6 @@ class FittedOn(NamedTuple):
 
 class NotFittedError(InputError, exceptions.NotFittedError):
     """Caught as either our error or scikit-learn's."""
-
-
-class ContradictionError(InputError):
-    """The data contradict the assumptions, so `Corrector.fit` corrected nothing.
-
-    Attributes
-    ----------
-    contradictions : tuple of str
-        How they do, as in `Audit`.
-
-    Examples
-    --------
-    >>> import wlmc
-    >>> half_flagged = wlmc.PU([0, 1] * 200, design="one-sample", prior=0.1)
-    >>> try:
-    ...     wlmc.Multicalibrator().fit([0.1] * 400, half_flagged)
-    ... except wlmc.ContradictionError as error:
-    ...     print(error.argument)
-    labels
-    """
-
-    contradictions: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, contradictions: tuple[str, ...]) -> Self:
-        error = cls(
-            "labels",
-            "the data contradict the assumptions, so a correction could make good scores worse. "
-            f"{' '.join(contradictions)} Mend the assumptions, or to correct all the same, give "
-            "despite_contradictions=True",
-        )
-        error.contradictions = contradictions
-        return error
 
 
 class Corrector(BaseEstimator, ABC):

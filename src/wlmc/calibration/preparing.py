@@ -18,6 +18,39 @@ from wlmc.rows import Rows
 SAMPLING_DESIGN = ("sample_weight", "clusters", "strata")
 
 
+class ContradictionError(InputError):
+    """The data contradict the assumptions, so `Corrector.fit` corrected nothing.
+
+    Attributes
+    ----------
+    contradictions : tuple of str
+        How they do, as in `Audit`.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> half_flagged = wlmc.PU([0, 1] * 200, design="one-sample", prior=0.1)
+    >>> try:
+    ...     wlmc.Multicalibrator().fit([0.1] * 400, half_flagged)
+    ... except wlmc.ContradictionError as error:
+    ...     print(error.argument)
+    labels
+    """
+
+    contradictions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, contradictions: tuple[str, ...]) -> Self:
+        error = cls(
+            "labels",
+            "the data contradict the assumptions, so a correction could make good scores worse. "
+            f"{' '.join(contradictions)} Mend the assumptions, or to correct all the same, give "
+            "despite_contradictions=True",
+        )
+        error.contradictions = contradictions
+        return error
+
+
 @dataclass(frozen=True)
 class Prepared:
     """The rows as a corrector should see them, and the audit of the rows as they were given."""
@@ -32,9 +65,8 @@ class Prepared:
         audited = as_audited(rows)
         rows = replace(rows, labels=audited.labels)
         trimmed = with_trimmed_weights(rows)
-        return cls(
-            reconciled(trimmed), audit_rows(audited, Settings.checked()), trimmed is not rows
-        )
+        audit = audit_rows(audited, Settings.checked())
+        return cls(reconciled(trimmed), audit, weights_trimmed=trimmed is not rows)
 
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""

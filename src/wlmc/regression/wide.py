@@ -33,7 +33,7 @@ class WidePosterior:
         self.signs = stream(0, "probes").choice([-1.0, 1.0], (len(terms), PROBES))
         # However wide a block is, at first it adds a variance of at most 1 to a row's logit.
         squares = np.bincount(block, np.einsum("ij,ij->j", terms, terms)) / max(len(terms), 1)
-        self.prior_variance = 1 / np.maximum(squares, 1 / FIRST)[block]
+        self.prior_variance: Floats = 1 / np.maximum(squares, 1 / FIRST)[block]
         #: (terms, 1 + probes) the mean, and then Σu for each probe.
         self.solved = np.zeros((len(block), 1 + PROBES))
 
