@@ -15,33 +15,34 @@ from benchmarks.parallel import in_parallel
 from wlmc.groups import Grouped
 from wlmc.randomness import stream
 
-BUDGET, FIRST_ROUND, REPEATS = 300, 100, 60
+BUDGET, FIRST_ROUND, REPEATS = 300, 100, 30
 PLANS = ("at random", "chosen", "chosen in two rounds")
 
 
 def worth(name: str, trained_on: str, plan: str, data: Path | None) -> dict[str, object]:
     """By the variance of everyone's gap over draws of the checked rows.
 
-    Given the guesses m, that variance is Σ (y − m)² (1 − ξ) / ξ over n², which is far steadier
-    than the spread of the gaps themselves.
+    Given the predictions m and the chances ξ, that variance is Σ (y − m)² (1 − ξ) / ξ over n²,
+    which is far steadier than the spread of the gaps themselves.
     """
-    own, rng = real_labels.load(name, data), stream(0, "gold worth", name)
-    scores, rows, grouped = own.scores[trained_on], len(own.truth), Grouped.of(own.groups)
+    real, rng = real_labels.load(name, data), stream(0, "gold worth", name)
+    scores, rows, grouped = real.scores[trained_on], len(real.truth), Grouped.of(real.groups)
     variances = []
     for seed in range(REPEATS):
         size = {"at random": BUDGET, "chosen": 0}.get(plan, FIRST_ROUND)
         checked, chance = rng.permutation(rows) < size, None
         if plan != "at random":
-            first = np.where(checked, own.truth, np.nan) if size else None
+            first = np.where(checked, real.truth, np.nan) if size else None
             table = wlmc.choose_rows(
-                scores, own.cheap, own.groups, budget=BUDGET - size, y=first, random_state=seed
+                scores, real.cheap, real.groups, budget=BUDGET - size, y=first, random_state=seed
             )
             checked, chance = checked | table["chosen"].to_numpy(), table["chance"]
-        labels = wlmc.Gold(np.where(checked, own.truth, np.nan), own.cheap, chance)
-        surprise = own.truth - labels.given(scores, grouped).guess
-        variances.append(np.mean(surprise**2 * (1 / labels.chance - 1)) / rows)
+        labels = wlmc.Gold(np.where(checked, real.truth, np.nan), real.cheap, chance)
+        model = labels.given(scores, grouped).model()
+        residual = real.truth - model.prediction
+        variances.append(np.mean(residual**2 * (1 / model.inclusion - 1)) / rows)
     # k labels alone have the variance (1/k − 1/n) Var(y − f).
-    found = 1 / (np.mean(variances) / np.var(own.truth - scores) + 1 / rows)
+    found = 1 / (np.mean(variances) / np.var(real.truth - scores) + 1 / rows)
     return {"data": name, "score trained on": trained_on, "plan": plan, "worth": round(found)}
 
 

@@ -46,8 +46,8 @@ def by_category(rows: int, sizes: list[int]) -> tuple[np.ndarray, np.ndarray, pd
     rng = np.random.default_rng(0)
     codes, logits = [rng.integers(size, size=rows) for size in sizes], rng.normal(-1, 1.3, rows)
     groups = {
-        f"g{i}": pd.Categorical.from_codes(own, [f"v{value}" for value in range(size)])
-        for i, (own, size) in enumerate(zip(codes, sizes, strict=True))
+        f"g{i}": pd.Categorical.from_codes(column, [f"v{value}" for value in range(size)])
+        for i, (column, size) in enumerate(zip(codes, sizes, strict=True))
     }
     scores = expit(logits + rng.normal(0, 0.3, sizes[0])[codes[0]])
     return scores, rng.random(rows) < expit(logits), pd.DataFrame(groups)
@@ -62,7 +62,7 @@ def bare_pass(rows: int) -> Work:
     """Read every input once: the least that any audit must do."""
     scores, labels, groups = by_category(rows, [2, 5, 10])
     codes = [groups[name].array.codes for name in groups]
-    return lambda: ((labels - scores).sum(), [np.count_nonzero(own) for own in codes])
+    return lambda: ((labels - scores).sum(), [np.count_nonzero(column) for column in codes])
 
 
 def correction(corrector: str, rows: int, n_groups: int) -> Work:

@@ -11,10 +11,10 @@ from benchmarks.output import publish
 
 
 def main() -> None:
-    table, own = pd.read_csv(real_labels.DIABETES), real_labels.load("diabetes")
+    table, real = pd.read_csv(real_labels.DIABETES), real_labels.load("diabetes")
     fasting = table["fasting_weight"].notna().to_numpy()
-    table, groups = table[fasting], own.groups[fasting].astype(str)
-    scores, truth = own.scores["cheap"][fasting], own.truth[fasting]
+    table, groups = table[fasting], real.groups[fasting].astype(str)
+    scores, truth = real.scores["cheap"][fasting], real.truth[fasting]
     ours = wlmc.audit(
         scores,
         wlmc.Clean(truth),

@@ -103,7 +103,8 @@ def choose_rows(
         prediction = predicted_without_labels(
             array, checked_signals("signals", signals, len(array))
         )
-        earlier, done = np.zeros(len(array)), np.zeros(len(array), dtype=bool)
+        earlier: Floats = np.zeros(len(array))
+        done: Bools = np.zeros(len(array), dtype=bool)
     else:
         first = Gold(y, signals, chance).drawn_by(design).given(array, grouped)
         if found := first.contradictions():

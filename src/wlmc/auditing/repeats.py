@@ -11,6 +11,7 @@ import numpy as np
 
 from wlmc.arrays import Floats, Ints, chunks
 from wlmc.labels import Supervision
+from wlmc.labels.design import totals_by
 
 #: Scores are sampled by their hashes, which keeps ties together: at least this share of them,
 #: enough for this many rows, and at most so many distinct ones.
@@ -64,7 +65,7 @@ class Ties:
         lowest = np.argsort(hashes)[:MOST_SCORES]
         kept = np.sort(lowest[hashes[lowest] < threshold(rows)])
         return cls(
-            rows, distinct[kept], *(np.bincount(which, part)[kept] for part in (counts, firsts))
+            rows, distinct[kept], *(totals_by(which, part)[kept] for part in (counts, firsts))
         )
 
     def __add__(self, other: Self) -> Self:

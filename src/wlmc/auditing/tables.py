@@ -1,6 +1,7 @@
 """An audit's tables: of groups, and of their cells, bands and ranges."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,8 @@ def with_limits(name: str, interval: Interval) -> dict[str, Floats]:
 
 def metrics(inference: Inference) -> dict[str, Floats]:
     """The columns of `METRICS`, with limits that hold for all groups at once."""
-    columns, named = {}, inference.named
+    columns: dict[str, Floats] = {}
+    named = inference.named
     for metric, if_right in METRICS.items():
         estimate, low, high = metric(inference, inference.null.critical["gap"])
         if if_right is not None:
@@ -42,7 +44,7 @@ def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.Dat
     """``unmeasured`` is the share of each group that was left out, and could be off by anything."""
     sums, level = inference.sums, inference.level
     _, gap_low, gap_high = gap(inference, two_sided(level))
-    columns = {
+    columns: dict[str, Any] = {
         "group": names,
         "rows": sums.by_group(sums.rows).round().astype(int),
         "mass": sums.by_group(sums.mass),

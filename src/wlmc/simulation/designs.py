@@ -1,6 +1,7 @@
 """Samples that are not simple, in any regime. Each thins or copies a simple one."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def pair_of(view: View) -> Ints:
     return np.arange(len(view.rows)) if pair is None else pair
 
 
-def selected(view: View, rows: Ints | Bools, **drawn: Floats | Ints) -> View:
+def selected(view: View, rows: Ints | Bools, **drawn: Any) -> View:
     labels = view.labels[rows].drawn_by(Design.of(**{k: v[rows] for k, v in drawn.items()}))
     return View(view.rows[rows], labels, view.face_value[rows])
 

@@ -102,7 +102,8 @@ class ClusterCovariance:
         stratum: Ints,
     ) -> Self:
         """``residual`` and ``mass`` are the entries', and ``influence`` and ``unit`` the rows'."""
-        residuals, masses = [], []
+        residuals: list[sparse.csr_array] = []
+        masses: list[sparse.csr_array] = []
         for entries in chunks(len(residual), ENTRIES_AT_ONCE):
             in_units = summing(unit[statistics.kind[entries]], len(stratum))
             in_cells = statistics.cells.indicator(entries)

@@ -14,13 +14,15 @@ NO_MASS = 1e-12
 ALL = slice(None)
 
 
-def per_mass(amount: Floats, mass: Floats) -> Floats:
+def per_mass(amount: Floats | float, mass: Floats) -> Floats:
     """NaN where signed weights leave no positive mass."""
     shape = np.broadcast_shapes(np.shape(amount), np.shape(mass))
     return np.divide(amount, mass, out=np.full(shape, np.nan), where=mass > NO_MASS)
 
 
-def divided(amount: Floats, divisor: Floats, otherwise: Floats | float = 0.0) -> Floats:
+def divided(
+    amount: Floats | float, divisor: Floats | float, otherwise: Floats | float = 0.0
+) -> Floats:
     """``otherwise`` where the divisor is 0."""
     found = np.broadcast_to(otherwise, np.broadcast_shapes(np.shape(amount), np.shape(divisor)))
     return np.divide(amount, divisor, out=found.astype(float), where=divisor != 0)

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wlmc.arrays import Floats, Ints
+from wlmc.labels.design import totals_by
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.law import Law
 from wlmc.stats.limits import as_gaussian
@@ -47,7 +48,7 @@ class Trials:
     value: Floats
 
     def total(self, by_trial: Floats) -> Floats:
-        return np.bincount(self.statistic, self.count * by_trial)
+        return totals_by(self.statistic, self.count * by_trial)
 
     def tilted(self, tilt: Floats) -> tuple[Floats, Floats]:
         """Each outcome's chance after tilting, and each trial's cumulant generating function."""

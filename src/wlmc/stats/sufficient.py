@@ -200,15 +200,10 @@ class SufficientStatistics:
         """
         rows = len(batch.scores)
         shape = len(basis.index), rows
-        kind, column, weight, scores = (
-            np.broadcast_to(part, shape).ravel()
-            for part in (
-                np.arange(rows),
-                basis.index,
-                basis.value,
-                batch.scores if scores is None else scores,
-            )
-        )
+        kind = np.tile(np.arange(rows), len(basis.index))
+        column = np.broadcast_to(basis.index, shape).ravel()
+        weight = np.broadcast_to(basis.value, shape).ravel()
+        scores = np.broadcast_to(batch.scores if scores is None else scores, shape).ravel()
         if (phase := batch.labels.model().second_phase()) is not None:
             phase = SecondPhase(*(part[kind] for part in vars(phase).values()))
         known: dict[Any, Floats] = factors_of(
@@ -249,13 +244,13 @@ class SufficientStatistics:
                 f"their values, the labels and the ranges of scores combine in over "
                 f"{MOST_ENTRIES:,} ways. Audit fewer of these columns at a time",
             )
-        kind, column, pattern = entries.keys(filled)
+        entry_kind, entry_column, pattern = entries.keys(filled)
         return replace(
             self,
             examples=(self.examples + other.examples)[example],
             kinds=kinds,
-            kind=kind,
-            column=column,
+            kind=entry_kind,
+            column=entry_column,
             membership=membership.for_entries(pattern),
             moments={moment: total[filled] for moment, total in moments.items()},
             largest_mass=largest,

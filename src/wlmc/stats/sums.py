@@ -137,6 +137,7 @@ class Sums:
             )
             units = design.units(len(beta))
             return ClusterCovariance.of(statistics, residual, mass, influence, squares, *units)
+        squared_terms = self.squared_residual_terms
         by_alpha, by_beta = scaled_rows(alpha, influence), scaled_rows(beta, influence)
         return RowCovariance(
             residual_squares=squares,
@@ -151,9 +152,7 @@ class Sums:
             of_influence=(
                 influence.T @ scaled_rows(statistics.by_kind(WEIGHT, WEIGHT), influence)
             ).toarray(),
-            overlaps=lambda terms=self.squared_residual_terms: statistics.cells.overlaps(
-                statistics.by_entry(*terms).clip(0)
-            ),
+            overlaps=lambda: statistics.cells.overlaps(statistics.by_entry(*squared_terms).clip(0)),
         )
 
     def by_group(self, cell_values: Floats) -> Floats:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from wlmc.arrays import Floats, Ints
 from wlmc.errors import NeedsRowsError
+from wlmc.labels.design import totals_by
 from wlmc.streaming.sources import Source
 
 #: A column of numbers with more distinct values than this becomes a histogram.
@@ -52,8 +53,8 @@ class Histogram:
         lowest, highest = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
         np.minimum.at(lowest, bucket, low)
         np.maximum.at(highest, bucket, high)
-        counts, totals = (np.bincount(bucket, part, len(keys)) for part in (count, total))
-        return cls(keys, counts.astype(float), totals, lowest, highest)
+        counts, totals = (totals_by(bucket, part, len(keys)) for part in (count, total))
+        return cls(keys, counts, totals, lowest, highest)
 
     def __add__(self, other: Self) -> Self:
         both = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -143,7 +144,7 @@ class Distribution:
         if self.histogram is not None or other.histogram is not None:
             self, other = self.bucketed(), other.bucketed()
             histogram = self.histogram + other.histogram  # type: ignore[operator]
-        counts = np.concatenate([self.exact_counts, other.exact_counts])  # type: ignore[arg-type]
+        counts = np.concatenate([self.exact_counts, other.exact_counts])
         found = self.counted(self.name, joined(self.exact, other.exact), counts)
         return found if histogram is None else replace(found, histogram=histogram)
 

@@ -37,7 +37,7 @@ MOST_DOUBT = 0.25
 
 def check_size(cast: Bools, limit: int, case: str = "") -> None:
     # A row with no vote takes about as much memory as one with two.
-    if (votes := max(np.count_nonzero(cast), 2 * len(cast))) > limit:
+    if (votes := max(int(np.count_nonzero(cast)), 2 * len(cast))) > limit:
         raise InputError(
             "votes",
             f"has {votes:,} votes, counting at least two a row, and the limit{case} is {limit:,}. "

@@ -11,6 +11,7 @@ from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.errors import InputError
 from wlmc.groups.values import as_text
+from wlmc.labels.design import totals_by
 from wlmc.streaming.distributions import as_floats, is_numeric
 
 MAX_SIGNALS = 100
@@ -90,8 +91,8 @@ def levels_of_numbers(distinct: Floats, counts: Floats) -> tuple[Floats, Floats,
     if len(values) <= MOST_LEVELS:
         return values, values, sizes
     level = np.searchsorted(level_ends(sizes), np.arange(len(values)))
-    totals, last = np.bincount(level, sizes), np.flatnonzero(np.diff(level, append=len(level)))
-    return np.bincount(level, values * sizes) / totals, values[last], totals
+    totals, last = totals_by(level, sizes), np.flatnonzero(np.diff(level, append=len(level)))
+    return totals_by(level, values * sizes) / totals, values[last], totals
 
 
 def levels_of_text(distinct: list[str], counts: Floats) -> tuple[list[str], Floats]:
