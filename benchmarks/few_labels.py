@@ -1,4 +1,4 @@
-"""Power where labels are few: rows that were chosen or drawn at random, and a handful of clusters."""
+"""Power where labels are few: rows chosen or drawn at random, and a handful of clusters."""
 
 import warnings
 from collections.abc import Callable

@@ -83,7 +83,7 @@ def estimates(case, design):
 
 if __name__ == "__main__":
     lines = [
-        f"{json.dumps(f'{case}; {design}')}: {json.dumps(np.round(estimates(case, design), 12).tolist())}"
+        f"{json.dumps(f'{case}; {design}')}: {estimates(case, design).round(12).tolist()}"
         for case in CASES
         for design in DESIGNS
     ]

@@ -39,7 +39,8 @@ def test_a_deviate_is_as_rare_as_the_count(positives, rows, score):
 
 @pytest.mark.parametrize("rate", [0.004, 0.02, 0.1, 0.5])
 def test_by_exact_enumeration_the_margins_cover(rate):
-    counts, covered = np.arange(*binom.ppf([1e-4, 1 - 1e-4], 200, rate) + [0, 1]).astype(int), 0
+    fewest, most = binom.ppf([1e-4, 1 - 1e-4], 200, rate).astype(int)
+    counts, covered = np.arange(fewest, most + 1), 0
     for positives in counts:
         sums = sums_of(positives, 200, 0.3)
         # The gap's gradient takes off the estimate, as a ratio's does.
