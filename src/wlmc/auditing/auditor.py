@@ -185,7 +185,8 @@ def result_of(evidence: Evidence, remarks: Callable[[], tuple[str, ...]] = tuple
         contradictions(evidence, sums, inference.law),
         cautions(evidence, sums),
     )
-    if not contradicted and is_impossible(groups.iloc[0]):
+    # Gold labels rest on no prior or rate that the user could check.
+    if not contradicted and support.gold_labels is None and is_impossible(groups.iloc[0]):
         cautioned += (IMPOSSIBLE_RATE,)
     # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
     bounded = labels.drawn.weight is None and labels.drawn.cluster is None
