@@ -45,6 +45,9 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.no_harm
 	$(BIN)/python -m benchmarks.finding
 	$(BIN)/python -m benchmarks.features --data $(DATA)
+	$(BIN)/python -m benchmarks.monitoring
+	$(BIN)/python -m benchmarks.employment --data $(DATA)
+	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.command_line

@@ -8,7 +8,6 @@ from .auditing.sensitivity import Sensitivity
 from .auditing.table import audit_table
 from .calibration.base import Corrector
 from .calibration.boosting import WLMC
-from .calibration.loading import load
 from .calibration.multicalibrator import Multicalibrator
 from .calibration.preparing import ContradictionError
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
@@ -36,6 +35,9 @@ from .labels import (
     Supervision,
 )
 from .labels.estimated import Estimated
+from .loading import load
+from .monitoring.monitor import Monitor
+from .monitoring.result import MonitorResult
 from .rows import Rows
 from .stats.witnesses import Bins, Custom, QuantileBins, Smooth, Thresholds, Witnesses
 
@@ -65,6 +67,8 @@ __all__ = [
     "HistogramBinning",
     "InputError",
     "Logits",
+    "Monitor",
+    "MonitorResult",
     "MulticalibratedClassifier",
     "Multicalibrator",
     "NeedsRowsError",

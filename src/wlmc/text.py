@@ -55,3 +55,12 @@ def probability(chance: float) -> str:
     if 0.99 < chance < 1:
         return f"{chance:.{2 - math.floor(math.log10(1 - chance))}f}".rstrip("0")
     return f"{chance:.3g}" if chance > 1e-300 else "0"
+
+
+def magnitude(number: float) -> str:
+    """To three digits up to a thousand, and from there on as a power of ten."""
+    if number >= 1000:
+        return f"over 10^{math.floor(math.log10(number))}"
+    return (
+        f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 0.01 else "under 0.01"
+    )

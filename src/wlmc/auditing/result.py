@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -375,8 +374,6 @@ class Audit:
         """
         from wlmc.report.page import write_report  # Plots are slow to import.
 
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise InputError("path", "the report is an HTML file, so end its name in .html")
         if not isinstance(sensitivities, Sequence):
             raise InputError("sensitivities", "must be a list of results of wlmc.sensitivity")
         if before is not None and not before.groups[SAME_ROWS].equals(self.groups[SAME_ROWS]):

@@ -8,7 +8,7 @@ from wlmc.calibration.base import Corrector, FittedOn
 from wlmc.calibration.boosting import WLMC
 from wlmc.calibration.fingerprint import Fingerprint
 from wlmc.calibration.multicalibrator import Multicalibrator
-from wlmc.calibration.saving import intact
+from wlmc.calibration.saving import FORMAT
 from wlmc.calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from wlmc.errors import InputError
 from wlmc.stats.witnesses import witnesses_from_dict
@@ -22,27 +22,8 @@ CORRECTORS: dict[str, type[Corrector]] = {
 FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
 
 
-def load(path: str | os.PathLike[str]) -> Corrector:
-    """Read a corrector that its ``save`` wrote. Loading runs no code from the file.
-
-    Parameters
-    ----------
-    path : str or path
-        The JSON file. One that is damaged, or of a newer format, is refused.
-
-    Returns
-    -------
-    Corrector
-        The fitted corrector, which predicts exactly as it did.
-
-    Examples
-    --------
-    >>> import wlmc
-    >>> wlmc.HistogramBinning(bins=5).fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1])).save("model.json")
-    >>> wlmc.load("model.json")
-    HistogramBinning(bins=5)
-    """
-    name, saved = os.fspath(path), intact(Path(path))
+def load_corrector(path: str | os.PathLike[str]) -> Corrector:
+    name, saved = os.fspath(path), FORMAT.intact(Path(path))
     content = saved["corrector"]
     if content["kind"] not in CORRECTORS:
         cause = f"holds a newer kind of corrector, {content['kind']!r}: upgrade wlmc"

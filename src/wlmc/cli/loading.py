@@ -83,6 +83,8 @@ class Loader:
             weights = inputs.numbers(name, found[key("sample_weight", name)])
             inputs.refuse_rows(name, weights < 0, "must not be negative", weights)
             counted = weights > 0
+        if "delay" in self.request.flags:
+            return  # A monitor waits for labels that are missing.
         for argument, holds, (name, *_) in self.regime.fields[:1]:
             if holds in (Holds.BINARY, Holds.PROBABILITIES, Holds.CATEGORIES):
                 is_gap = np.asarray(pd.isna(found[key(argument, name)]))

@@ -60,10 +60,11 @@ def main() -> None:
       wlmc compare scores.csv --scores old,new (the options of audit)
       wlmc find scores.csv --features age,income,site (the score and labels of audit)
       wlmc apply model.json new.csv --output corrected.csv
+      wlmc monitor scores.csv (the options of fit) --time week --state monitor.json
 
     wlmc audit --help describes each kind of label. Exit codes: 0 done, 2 bad input, 3 a fault
-    above --fail-above or --pass-below, 4 the data contradict the assumptions of a gate or a fit,
-    or cannot settle --pass-below.
+    above --fail-above or --pass-below, or an alarm, 4 the data contradict the assumptions of a
+    gate or a fit, or cannot settle --pass-below.
     """
 
 
@@ -229,3 +230,52 @@ def choose(table: Path, **flags: Any) -> None:
     from wlmc.cli.commands import choose as command
 
     command.choose(table, **flags)
+
+
+@main.command(cls=RegimeCommand)
+@click.argument("table", type=options.TABLE)
+@options.score
+@options.label
+@options.columns
+@options.drawn
+@click.option(
+    "--state",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The monitor's memory, as JSON. The first run makes it, and it keeps the settings.",
+)
+@click.option("--time", metavar="COLUMN", help="Dates, or the numbers of the batches.")
+@click.option("--batch", metavar="NAME", help="Without --time, a name for the table's one batch.")
+@click.option(
+    "--period",
+    metavar="NAME",
+    help="An hour, day, week, month or year of dates makes a batch. By default, each value does.",
+)
+@click.option(
+    "--delay",
+    type=click.IntRange(0),
+    metavar="N",
+    help="How many periods the labels take to arrive. A batch waits for that long.",
+)
+@click.option("--as-of", metavar="DATE", help="When the table was exported, if not just now.")
+@click.option(
+    "--tolerance", type=options.FRACTION, metavar="GAP", help="A gap to ignore, such as 0.02."
+)
+@click.option("--level", type=float, help="Right scores never alarm with this chance: 0.95.")
+@click.option("--depth", type=int, help="Also watch intersections of up to this many columns.")
+@click.option("--max-weight", type=float, help="The most that a row, or a cluster, can weigh.")
+@click.option("--restart", is_flag=True, help="Start afresh, after a correction or a new model.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one object.")
+@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.file_format
+@options.held_rows
+def monitor(table: Path, **flags: Any) -> None:
+    """Watch scores over time, with one alarm for all the looks.
+
+    It counts each of the table's batches that is new and complete. Exit codes: 0 no alarm, 2 bad
+    input, 3 an alarm, until --restart, 4 no batch could count, as labels are still to come or an
+    old batch's rows have changed.
+    """
+    from wlmc.cli.commands import monitor as command
+
+    command.monitor(table, **flags)

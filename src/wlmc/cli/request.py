@@ -89,6 +89,8 @@ class Request:
             for argument, (name, holds) in DESIGN.items()
             if flags[name] is not None
         ]
+        if flags.get("time") is not None:
+            self.design.append(Field("time", Holds.IDENTIFIERS, [flags["time"]]))
         if not has_labels:
             self.regime = replace(self.regime, fields=self.regime.fields[1:])
         self.fields = [*self.regime.fields, *self.design]

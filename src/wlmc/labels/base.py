@@ -110,6 +110,11 @@ class Supervision(ABC):
             return series
         return series.mask(self._gaps, series.iloc[self._gaps.argmin()]).infer_objects()
 
+    @property
+    def missing(self) -> Bools:
+        """(rows,) where nothing was observed."""
+        return np.zeros(len(self), dtype=bool) if self._gaps is None else self._gaps
+
     def check_gaps(self) -> None:
         if self._gaps is not None:
             counted = True if self.drawn.weight is None else self.drawn.weight > 0

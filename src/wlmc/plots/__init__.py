@@ -2,6 +2,15 @@
 
 from wlmc.plots.diagrams import reliability, reliability_by_group
 from wlmc.plots.faults import cell_heatmap, gaps
+from wlmc.plots.monitoring import evidence_over_time, gap_over_time
 from wlmc.plots.sensitivity import sensitivity_curve
 
-__all__ = ["cell_heatmap", "gaps", "reliability", "reliability_by_group", "sensitivity_curve"]
+__all__ = [
+    "cell_heatmap",
+    "evidence_over_time",
+    "gap_over_time",
+    "gaps",
+    "reliability",
+    "reliability_by_group",
+    "sensitivity_curve",
+]

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from matplotlib import rc_context
@@ -16,6 +17,7 @@ from matplotlib.figure import Figure
 
 from wlmc import plots
 from wlmc.atomic import whole_file
+from wlmc.errors import InputError
 from wlmc.plots.faults import largest_mapped
 from wlmc.plots.selection import is_crowded, worst_first
 from wlmc.report.rendering import render
@@ -91,5 +93,11 @@ def write_report(
             (s, picture(partial(plots.sensitivity_curve, s), 5, 3.4)) for s in sensitivities
         ],
     )
+    write_page(path, page)
+
+
+def write_page(path: str | os.PathLike[str], page: str) -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError("path", "the report is an HTML file, so end its name in .html")
     with whole_file(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")

@@ -4,7 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
-from wlmc.text import between, decimal, points, points_between, printable
+from wlmc.text import between, decimal, magnitude, points, points_between, printable
 
 
 def visible(value: Any) -> Any:
@@ -29,6 +29,7 @@ def templates() -> Any:
     )
     pages.filters["ratio"] = lambda value: f"{value:z.2f}" if math.isfinite(value) else "unknown"
     pages.filters["decimal"] = lambda value: "undefined" if math.isnan(value) else decimal(value, 4)
+    pages.filters["magnitude"] = magnitude
     pages.globals |= {"between": between, "points_between": points_between}
     pages.globals["hundredths_between"] = lambda low, high: between(
         100 * min(low, 1), 100 * min(high, 1), 2

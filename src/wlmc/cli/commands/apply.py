@@ -7,8 +7,8 @@ import click
 import numpy as np
 import pandas as pd
 
-import wlmc
 from wlmc.arrays import Floats
+from wlmc.calibration.loading import load_corrector
 from wlmc.cli.commands.common import check_outputs
 from wlmc.cli.regimes import listed
 from wlmc.cli.request import opened, scale_of
@@ -30,7 +30,7 @@ def apply(model_path: Path, path: Path, **flags: Any) -> None:
     check_outputs([model_path, path], table=output)
     if path.suffix == ".json" and model_path.suffix != ".json":
         raise InputError(str(path), "is not a table. Give the model first: wlmc apply MODEL TABLE")
-    model = wlmc.load(model_path)
+    model = load_corrector(model_path)
     score = flags["score"] or (model.fitted_on_ and model.fitted_on_.score)
     if score is None:
         raise InputError("--score", "is needed, as this corrector was saved without column names")

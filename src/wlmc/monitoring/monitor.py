@@ -1,0 +1,218 @@
+"""The monitor, as users hold it."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self
+
+from wlmc.arrays import ColumnLike, TableLike
+from wlmc.errors import AssumptionWarning, InputError
+from wlmc.labels import Supervision
+from wlmc.monitoring import storage
+from wlmc.monitoring.batches import Observations
+from wlmc.monitoring.counting import Outcome, updated
+from wlmc.monitoring.result import MonitorResult
+from wlmc.monitoring.state import Settings, State, check_same
+
+
+class Monitor:
+    """Watch a model's calibration in every group, batch after batch, with one alarm.
+
+    While the scores are right, the chance that it ever alarms is at most 1 − ``level``, however
+    many batches it is given. It takes `Clean`, `Noisy` and `Gold` labels, and one-sample `PU`
+    labels with a ``label_frequency``.
+
+    Parameters
+    ----------
+    tolerance : float
+        A gap between true rate and score that is too small to matter. With 0.02, scores count as
+        right while each group, and each of its three ranges of scores, is within 2 points.
+    level : float
+        The chance that right scores never raise the alarm is at least this.
+    period : {"hour", "day", "week", "month", "year"}, optional
+        What makes a batch of the dates in ``time``. One counts only once it has ended. Without a
+        period, each value of ``time`` is a batch.
+    delay : int, optional
+        How many periods the labels take to arrive. A batch waits for that long after its end, or
+        without a period, until the table has that many later batches. A label that is missing even
+        then is taken as whichever speaks for the scores. Without a delay, a batch waits until none
+        of its labels is missing.
+    depth : int
+        Also watch the intersections of up to this many group columns.
+    max_weight : float, optional
+        The most that a row can weigh or, with clusters, all of a cluster's rows. By default it is
+        the most so far, which is safe unless the rare heaviest ones have outcomes of their own.
+
+    References
+    ----------
+    Ville (1939), Étude critique de la notion de collectif, for the inequality. Ramdas, Grünwald,
+    Vovk and Shafer (2023), Game-theoretic statistics and safe anytime-valid inference, Statistical
+    Science 38(4).
+
+    Examples
+    --------
+    >>> import numpy as np, wlmc
+    >>> rng, monitor = np.random.default_rng(0), wlmc.Monitor()
+    >>> for week in range(1, 13):
+    ...     scores, site = rng.uniform(0.1, 0.7, 1000), rng.choice(["a", "b", "c"], 1000)
+    ...     y = rng.random(1000) < scores + 0.1 * (site == "b") * (week >= 9)
+    ...     result = monitor.update(scores, wlmc.Clean(y), {"site": site}, batch=week)
+    >>> result.alarm, *result.groups.loc[0, ["group", "direction", "since"]]
+    (True, 'site=b', 'too low', '9')
+    """
+
+    def __init__(
+        self,
+        *,
+        tolerance: float = 0.0,
+        level: float = 0.95,
+        period: str | None = None,
+        delay: int | None = None,
+        depth: int = 1,
+        max_weight: float | None = None,
+    ) -> None:
+        self._state = State(Settings(tolerance, level, period, delay, depth, max_weight).checked())
+
+    def update(
+        self,
+        scores: ColumnLike,
+        labels: Supervision,
+        groups: TableLike | None = None,
+        *,
+        sample_weight: ColumnLike | None = None,
+        clusters: ColumnLike | None = None,
+        strata: ColumnLike | None = None,
+        time: ColumnLike | None = None,
+        batch: Any = None,
+        as_of: Any = None,
+    ) -> MonitorResult:
+        """Count a batch, or each of a table's batches that is new and complete.
+
+        A batch that was counted before is passed over. An update that is refused changes nothing.
+
+        Parameters
+        ----------
+        scores, labels, groups
+            As in `audit`. The kind of label, its rates and the columns must stay the same. A value
+            that a group column has for the first time is watched from then on.
+        sample_weight, clusters, strata : column, optional
+            As in `audit`. Keep the weights on one scale, and each cluster in one batch.
+        time : column, optional
+            When each row was scored: dates, or the numbers of the batches.
+        batch : str, number or date, optional
+            Without ``time``, its name. A batch with none is known by its scores and labels.
+        as_of : date, optional
+            With a period, when the table was exported. By default, now.
+
+        Returns
+        -------
+        MonitorResult
+            How things stand after these batches. Later updates do not change it.
+        """
+        given = Observations.checked(scores, labels, groups, sample_weight, clusters, strata, time)
+        state, outcome = updated(self._state, given, time, batch, as_of)
+        result = MonitorResult(state, outcome)
+        for message in result.warnings:
+            warnings.warn(message, AssumptionWarning, stacklevel=2)
+        self._state = state
+        return result
+
+    @property
+    def result(self) -> MonitorResult:
+        """How things stand."""
+        return MonitorResult(self._state, Outcome())
+
+    @property
+    def alarm(self) -> bool:
+        """Whether the alarm has been raised. It stays so until `restart`."""
+        return self.result.alarm
+
+    def restart(self, **settings: Any) -> None:
+        """Start afresh, after a correction or for a new model.
+
+        The evidence and the alarm are dropped, and the risk of a false alarm is taken anew. The
+        columns and the kind of label may change. The batches so far stay in the plots, and never
+        count again. So a corrector that was fitted on them is judged only by later ones.
+
+        Parameters
+        ----------
+        **settings
+            Any of the monitor's that are to change, except the period.
+        """
+        changed = replace(self._state.settings, **settings).checked()
+        if self._state.counted and changed.period != self._state.settings.period:
+            raise InputError(
+                "period", "cannot change, or old rows would count again in new batches"
+            )
+        self._state = self._state.restarted(changed)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the state as JSON, for `load`. The file appears whole or not at all.
+
+        It is refused if the file holds batches that this monitor has not counted, as it does when
+        another run saved first. Where runs may overlap, use `open`.
+        """
+        storage.write(path, self._state)
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls, path: str | os.PathLike[str], *, restart: bool = False, **settings: Any
+    ) -> Iterator[Self]:
+        """Load a monitor or make one, and save it when the block succeeds. Other runs wait.
+
+        Parameters
+        ----------
+        path : str or path
+            The state's file, which need not exist yet.
+        restart : bool
+            Whether to `restart` it first.
+        **settings
+            Those of `Monitor`. One that differs from the file's is refused, unless it restarts.
+
+        Returns
+        -------
+        context manager of Monitor
+
+        Examples
+        --------
+        >>> import wlmc
+        >>> with wlmc.Monitor.open("monitor.json", tolerance=0.01) as monitor:
+        ...     result = monitor.update([0.9] * 200, wlmc.Clean([0, 1] * 100))
+        >>> wlmc.load("monitor.json").alarm
+        True
+        """
+        monitor = cls(**settings)
+        asked = {name: getattr(monitor._state.settings, name) for name in settings}
+        with storage.lock_of(path):
+            saved = storage.read(path) if Path(path).exists() else None
+            monitor._state = saved or monitor._state
+            if restart:
+                monitor.restart(**asked)
+            current = asdict(monitor._state.settings)
+            check_same(current | asked, current)
+            yield monitor
+            if monitor._state is not saved:
+                monitor.save(path)
+
+    @classmethod
+    def _load(cls, path: str | os.PathLike[str]) -> Self:
+        monitor = cls()
+        monitor._state = storage.read(path)
+        return monitor
+
+    def _expect_columns(self, columns: dict[str, Any]) -> None:
+        """For the command: these columns of a file, by their flags, must not change."""
+        if self._state.columns is None or self._state.watch is None:
+            self._state = replace(self._state, columns=columns)
+        else:
+            check_same(columns, self._state.columns)
+
+    def _repr_html_(self) -> str:
+        return self.result._repr_html_()
+
+    def __repr__(self) -> str:
+        return repr(self.result)

@@ -1,0 +1,103 @@
+"""Labels as residuals of a known range, which is all that a bet needs of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wlmc.arrays import Bools, Floats
+from wlmc.errors import InputError
+from wlmc.labels import PU, Clean, Gold, Noisy, Supervision
+from wlmc.labels.gold.labels import TwoPhase
+from wlmc.labels.observation import BinaryChannel
+
+#: Gold labels whose number is this many standard errors from what their chances add up to were not
+#: drawn by those chances. It is wide, since every batch is checked.
+UNLIKELY_COUNT = 6.0
+
+
+def check_regime(labels: Supervision) -> None:
+    """Refuse labels whose residuals have no known range, or rest on an estimate."""
+    name = type(labels).__name__
+    if isinstance(labels, PU) and labels.design == "two-sample":
+        name = "two-sample PU"
+    elif isinstance(labels, PU) and labels.label_frequency is None:
+        raise InputError(
+            "prior",
+            "cannot be monitored, since the share of positives is what drifts. State the label "
+            "frequency instead: the share of rows that were flagged when the prior was known, "
+            "over that prior",
+        )
+    elif isinstance(labels, Clean | Noisy | PU | Gold):
+        for argument in labels.estimates:
+            raise InputError(
+                argument.partition(" #")[0],
+                "is an estimate, whose error would add up over the batches until it alarmed. "
+                "State it as a number, with a tolerance that covers its error",
+            )
+        return
+    cause = f"{name} labels cannot be monitored. Clean, Noisy, one-sample PU and Gold labels can"
+    raise InputError("labels", cause)
+
+
+def observed(labels: Supervision) -> Floats:
+    """(rows,) 0, 1, or NaN where there is no label."""
+    if isinstance(labels, Gold):
+        return np.where(labels.checked, labels.y, np.nan)
+    return np.where(labels.missing, np.nan, channel_of(labels).observed)
+
+
+def channel_of(labels: Supervision) -> BinaryChannel:
+    model = labels.model()
+    assert isinstance(model, BinaryChannel)
+    return model
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Each row's pseudo-outcome less its score. Its mean is the true rate less the score.
+
+    Attributes
+    ----------
+    least, most : (rows,) they differ where a label is missing, and are then its two extremes.
+    known : (rows,) where they do not differ.
+    worst : how far below 0, and how far above it, any row's could have been. This depends on no
+        label.
+    """
+
+    least: Floats
+    most: Floats
+    known: Bools
+    worst: tuple[float, float]
+
+    @classmethod
+    def of_channel(cls, scores: Floats, labels: Supervision) -> Self:
+        """For clean, noisy and PU labels, as in Natarajan and others (2013)."""
+        channel, missing = channel_of(labels), labels.missing
+        if_0, if_1 = ((seen - channel.if_negative) / channel.contrast for seen in (0.0, 1.0))
+        least = np.where(channel.observed & ~missing, if_1, if_0) - scores
+        most = np.where(channel.observed | missing, if_1, if_0) - scores
+        return cls(least, most, ~missing, (float(1 - np.min(if_0)), float(np.max(if_1))))
+
+    @classmethod
+    def of_gold(cls, scores: Floats, labels: Gold, prediction: Floats) -> Self:
+        """``prediction`` must not have seen these labels (Csillag and others, arXiv 2502.04294)."""
+        inclusion = labels.chance
+        if inclusion is None:
+            inclusion = np.full(len(scores), labels.checked.mean())
+        model = TwoPhase(labels.y, labels.checked, inclusion, prediction)
+        residual, furthest = model.pseudo_outcomes() - scores, float(1 / inclusion.min())
+        return cls(residual, residual, np.ones(len(scores), dtype=bool), (furthest, furthest))
+
+
+def check_gold_count(labels: Gold, batch: str) -> None:
+    if (chance := labels.chance) is None:
+        return
+    found, due = int(labels.checked.sum()), float(chance.sum())
+    # One more in the variance allows for the skew of a small count.
+    if abs(found - due) > UNLIKELY_COUNT * np.sqrt(chance @ (1 - chance) + 1):
+        raise InputError(
+            "chance",
+            f"adds up to {due:,.0f} in batch {batch}, which has {found:,} gold labels. If labels "
+            "are still arriving, give the batch once they all have, or state a delay",
+        )

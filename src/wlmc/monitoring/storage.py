@@ -1,0 +1,42 @@
+"""The state's file, which several processes may want at once."""
+
+import os
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from wlmc.atomic import whole_file
+from wlmc.errors import InputError
+from wlmc.monitoring.state import State
+from wlmc.saved import Format
+
+#: The stakes and the ranges of scores are part of it, since they give the saved bets their meaning.
+FORMAT = Format("monitor", version=1)
+
+
+def lock_of(path: str | os.PathLike[str]) -> BaseFileLock:
+    """The operating system frees it when its process dies. One thread may take it twice."""
+    target = Path(path).resolve()
+    target.parent.stat()  # The lock would make a folder that is missing.
+    return FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+
+
+def read(path: str | os.PathLike[str]) -> State:
+    return State.from_dict(FORMAT.intact(Path(path))["monitor"])
+
+
+def write(path: str | os.PathLike[str], state: State) -> None:
+    """It replaces only an earlier state of the same monitor, or an empty file."""
+    text = FORMAT.as_text(state.to_dict(), metadata={}, indent=None)
+    with lock_of(path):
+        if Path(path).exists() and Path(path).stat().st_size and not state.follows(read(path)):
+            raise InputError(
+                os.fspath(path),
+                "holds batches or a restart that this monitor lacks, and saving would lose them. "
+                "Update it inside `with wlmc.Monitor.open(path)`, which lets one run in at a time",
+            )
+        with whole_file(path) as draft, draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            # Or else a power cut could leave the new name with no content.
+            file.flush()
+            os.fsync(file.fileno())

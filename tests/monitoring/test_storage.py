@@ -1,0 +1,156 @@
+import json
+import multiprocessing
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wlmc
+from wlmc.simulation.streams import Scenario, Stream
+
+SAVED = Path(__file__).parent / "saved"
+#: A forked process starts at once, where a new one would take seconds to import the library.
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+
+
+def drawn(**scenario):
+    return Stream.drawn(Scenario(**scenario), np.random.default_rng(0), shift=2.5, onset=3)
+
+
+def forked(function, *arguments):
+    process = multiprocessing.get_context("fork").Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+@pytest.mark.parametrize("regime", ["noisy", "chosen gold"])
+def test_updates_with_a_save_and_a_load_between_them_equal_one_call(regime, tmp_path):
+    stream = drawn(regime=regime, clustered=True, weighted=True, mix_drifts=True, batches=6)
+    wlmc.Monitor().save(path := tmp_path / "steps.json")
+    for batch in range(6):
+        monitor = wlmc.load(path)
+        monitor.update(**stream.arguments(batch, batch + 1))
+        monitor.save(path)
+    with wlmc.Monitor.open(tmp_path / "once.json") as monitor:
+        assert "site=e" in set(monitor.update(**stream.arguments()).groups["group"])
+    assert path.read_text() == (tmp_path / "once.json").read_text()
+
+
+def test_the_state_does_not_grow_with_the_rows(tmp_path):
+    for rows in (300, 30_000):
+        with wlmc.Monitor.open(tmp_path / f"{rows}.json") as monitor:
+            monitor.update(**drawn(regime="gold", rows=rows, batches=2).arguments())
+    few, many = ((tmp_path / f"{rows}.json").stat().st_size for rows in (300, 30_000))
+    assert many < 1.1 * few < 70_000
+
+
+@pytest.mark.parametrize("name", ["noisy", "gold"])
+def test_files_of_version_1_open_and_go_on_as_they_did(name):
+    """Each is of four batches with a restart after the first. The rows are those of the fifth."""
+    monitor, rows = wlmc.load(SAVED / "v1" / f"{name}.json"), pd.read_csv(SAVED / "v1" / "rows.csv")
+    expected = json.loads((SAVED / "v1" / "expected.json").read_text("utf-8"))[name]
+    assert (monitor.result.raised_at, monitor.result.groups.loc[0, "since"]) == ("1", "1")
+    labels = wlmc.Noisy(rows["label"], false_positive_rate=0.1, false_negative_rate=0.2)
+    design = {"sample_weight": rows["weight"], "clusters": rows["cluster"]}
+    if name == "gold":
+        labels, design = wlmc.Gold(rows["gold"], rows[["judge", "rating"]]), {}
+    result = monitor.update(rows["score"], labels, rows[["site", "age"]], **design, batch=4)
+    np.testing.assert_allclose(result.history["evidence"], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"restarts": 1', '"restarts": 2'), "has changed"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade wlmc"),
+        (lambda text: text.replace("wlmc-monitor", "another"), "that wlmc saved"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_neither_opened_nor_replaced(edit, cause, tmp_path):
+    text = edit((SAVED / "v1" / "noisy.json").read_text("utf-8"))
+    (path := tmp_path / "monitor.json").write_text(text, "utf-8")
+    for action in (wlmc.load, wlmc.Monitor().save):
+        with pytest.raises(wlmc.InputError, match=cause):
+            action(path)
+    assert path.read_text("utf-8") == text
+
+
+def test_other_settings_are_refused_unless_it_restarts(tmp_path):
+    with wlmc.Monitor.open(path := tmp_path / "monitor.json", tolerance=0.01) as monitor:
+        monitor.update([0.5], wlmc.Clean([1]))
+    for changed in ({"tolerance": 0.02}, {"period": "day", "restart": True}):
+        with (
+            pytest.raises(wlmc.InputError, match=next(iter(changed))),
+            wlmc.Monitor.open(path, **changed),
+        ):
+            pass
+    with wlmc.Monitor.open(path, restart=True, level=0.99):
+        pass
+    settings = wlmc.load(path).result.settings
+    assert (settings.tolerance, settings.level) == (0.01, 0.99)
+
+
+def test_a_save_does_not_undo_another_runs(tmp_path):
+    wlmc.Monitor().save(path := tmp_path / "monitor.json")
+    first, second = wlmc.load(path), wlmc.load(path)
+    first.update([0.5], wlmc.Clean([1]), batch="a")
+    second.update([0.5], wlmc.Clean([1]), batch="b")
+    first.save(path)
+    with pytest.raises(wlmc.InputError, match="would lose them"):
+        second.save(path)
+    assert wlmc.load(path).result.history["batch"].tolist() == ["a"]
+
+
+@needs_fork
+def test_runs_at_once_lose_nothing(tmp_path):
+    path, start = tmp_path / "monitor.json", multiprocessing.get_context("fork").Barrier(3)
+
+    def run(name):
+        for number in range(4):
+            start.wait(60)
+            with wlmc.Monitor.open(path) as monitor:
+                monitor.update([0.5], wlmc.Clean([1]), batch=f"{name}{number}")
+                monitor.update([0.5], wlmc.Clean([0]), batch=f"shared{number}")
+
+    processes = [forked(run, name) for name in "abc"]
+    for process in processes:
+        process.join(120)
+    assert [process.exitcode for process in processes] == [0, 0, 0]
+    counted = wlmc.load(path).result.history["batch"]
+    assert sorted(counted) == [f"{name}{i}" for name in ("a", "b", "c", "shared") for i in range(4)]
+
+
+@needs_fork
+@pytest.mark.parametrize("moment", ["halfway through the text", "before the rename"])
+def test_a_kill_during_a_save_loses_nothing(moment, tmp_path):
+    import resource
+
+    stream, path = drawn(batches=2), tmp_path / "monitor.json"
+
+    def count(batch):
+        with wlmc.Monitor.open(path) as monitor:
+            return monitor.update(**stream.arguments(batch, batch + 1))
+
+    def killed():
+        def kill(*_):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+        if moment == "before the rename":
+            os.fsync = kill
+        else:
+            # The system sends this signal when a file reaches its limit, in the middle of a write.
+            signal.signal(signal.SIGXFSZ, kill)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2,) * 2)
+        count(1)
+
+    count(0)
+    before = path.read_bytes()
+    (process := forked(killed)).join(120)
+    assert process.exitcode == -signal.SIGKILL and list(tmp_path.glob(".*.partial/monitor.json"))
+    assert path.read_bytes() == before
+    assert count(1).evidence == wlmc.Monitor().update(**stream.arguments()).evidence
