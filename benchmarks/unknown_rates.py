@@ -166,7 +166,7 @@ def main() -> None:
         cases += [(CROWD, 2_000, 50), (CROWD, 20_000, 20)]
         publish("annotators", pd.DataFrame(in_parallel(annotators, cases)))
     if "misfit" in options.tables:
-        cases = [(name, size, 40) for name in MISFITS for size in ANNOTATOR_SIZES]
+        cases = [(name, size, 30) for name in MISFITS for size in ANNOTATOR_SIZES]
         publish("misfit", pd.DataFrame(in_parallel(misfit, cases)))
     if "real" in options.tables:
         cases = [(name, options.data, 100) for name in ("product pairs", "comments")]
