@@ -57,7 +57,7 @@ def false_alarm(regime: str, columns: int, size: int, seed: int) -> dict[str, ob
     labels = labels_of(rng.random(2_000)[cluster] < world.eta, regime, rng)
     found = found_in(world, labels, clusters=cluster if size > 1 else None)
     case = {"labels": regime + " in 100 clusters" * (size > 1), "features": columns}
-    return case | {"false alarms": found.miscalibrated, "a group named": len(found.groups) > 0}
+    return case | {"false alarms": found.miscalibrated}
 
 
 def planted(regime: str, seed: int) -> dict[str, object]:
@@ -71,7 +71,7 @@ def planted(regime: str, seed: int) -> dict[str, object]:
     if len(found.groups):
         first = found.members(world.features).iloc[:, 0].to_numpy()
         overlap = (first & true).sum() / (first | true).sum()
-    measured = {"found": overlap > 0.5, "overlap": overlap, "groups": len(found.groups)}
+    measured = {"found": overlap > 0.5, "overlap": overlap}
     return {"labels": regime, "rows": f"{rows:,}"} | measured
 
 
@@ -102,8 +102,10 @@ def means(runs: list[dict[str, object]], by: list[str]) -> pd.DataFrame:
 
 def false_alarms_table(runs: list[dict[str, object]]) -> pd.DataFrame:
     table = means(runs, ["labels", "features"])
-    shown = {name: table[name].map("{:.1%}".format) for name in ("false alarms", "a group named")}
-    return table.assign(**shown).reset_index()
+    every = pd.DataFrame(runs)["false alarms"]
+    table.loc[("**all**", ""), :] = every.mean(), len(every)
+    table["false alarms"] = table["false alarms"].map("{:.1%}".format)
+    return table.astype({"samples": int}).reset_index()
 
 
 def planted_table(runs: list[dict[str, object]]) -> pd.DataFrame:

@@ -101,6 +101,14 @@ def test_a_fault_that_no_rule_describes_is_detected():
     assert too_low.gap_low > 0 > too_high.gap_high
 
 
+def test_a_fault_that_everyone_shares_is_given_to_no_rule():
+    rng = np.random.default_rng(0)
+    found = wlmc.find_groups(
+        [0.5] * 2000, wlmc.Clean(rng.random(2000) < 0.3), rng.random((2000, 5))
+    )
+    assert found.groups.empty and "everyone: scores are too high" in repr(found)
+
+
 def test_rules_hardly_overlap():
     rng = np.random.default_rng(0)
     features = pd.DataFrame(rng.random((8000, 3)), columns=list("abc"))

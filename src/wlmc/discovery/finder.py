@@ -10,13 +10,14 @@ from scipy.special import expit
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
 from wlmc.auditing.auditor import audit_rows
+from wlmc.auditing.directions import FURTHEST
 from wlmc.auditing.settings import Settings
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.logits import logits
 from wlmc.calibration.trimming import with_trimmed_weights
 from wlmc.discovery.confirming import p_value_along
 from wlmc.discovery.result import TOO_HIGH, TOO_LOW, FoundGroups
-from wlmc.discovery.rules import covered_by, members_of, name_of
+from wlmc.discovery.rules import Rule, covered_by, members_of, name_of
 from wlmc.discovery.search import Found, search_rules
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.groups import Grouped
@@ -28,6 +29,7 @@ from wlmc.residuals.leaks import leak_warnings, leaking_columns
 from wlmc.residuals.likelihood import RowLikelihood, steadiest
 from wlmc.residuals.model import ResidualModel
 from wlmc.rows import Rows
+from wlmc.stats.marginals import divided
 
 #: Each half needs folds to learn from, and a variance to be tested by.
 LEAST_ROWS, LEAST_UNITS = 100, 10
@@ -125,21 +127,32 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
     labels = with_learned_labels(replace(confirming, groups=members)).labels
     batch = Batch(confirming.scores, labels, everyone)
 
-    # A rule must be wrong in its own right, and not only where it overlaps an earlier one.
-    covered = np.zeros(len(held), dtype=bool)
-    for one, (name, inside) in zip(found, members.items(), strict=True):
-        alone = (inside.to_numpy() & ~covered) * one.offset
-        if covered.any() and p_value_along(batch, alone) > 1 - settings.level:
-            del proposed[str(name)]
-        else:
-            covered |= inside.to_numpy()
+    distinct = distinct_rules(found, members, batch, settings.level)
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
     cautions = *leak_warnings(leaks), *encoded.doubts()
     return FoundGroups.of(
-        p_value_along(batch, predicted), proposed, audit, overall, leaks, cautions
+        p_value_along(batch, predicted), distinct, audit, overall, leaks, cautions
     )
+
+
+def distinct_rules(
+    found: list[Found], members: pd.DataFrame, held_out: Batch, level: float
+) -> dict[str, Rule]:
+    """Without those that may only borrow their gap: from an earlier rule, or from everyone's."""
+    kept: dict[str, Rule] = {}
+    left = np.ones(len(members), dtype=bool)
+    scores = held_out.scores.clip(FURTHEST, 1 - FURTHEST)
+    information = np.abs(held_out.labels.weights().total) * scores * (1 - scores)
+    for one, name in zip(found, members.columns, strict=True):
+        inside = members[name].to_numpy() & left
+        directions = [inside * 1.0] if kept else []
+        if one.evidence < 0 or not kept:  # A sure later rule may be all the rows that are left.
+            directions.append(inside - left * divided(information @ inside, information @ left))
+        if all(p_value_along(held_out, one.offset * along) <= 1 - level for along in directions):
+            kept[name], left = one.rule, left & ~inside
+    return kept
 
 
 def units_of(rows: Rows) -> Ints | None:

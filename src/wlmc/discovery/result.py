@@ -176,7 +176,8 @@ class FoundGroups:
         for rows in self.suspected.itertuples():
             sign = 1 if rows.gap > 0 else -1
             is_described = (sign * self.groups["gap"] > 0).any()
-            if rows.gap_low * rows.gap_high > 0 and not is_described:
+            is_like_everyone = rows.gap_low <= everyone.gap <= rows.gap_high
+            if rows.gap_low * rows.gap_high > 0 and not (is_described or is_like_everyone):
                 found.append((f"the rows {rows.group}", describe(rows)))
         if everyone.gap_low * everyone.gap_high > 0:
             found.append((everyone.group, describe(everyone)))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools
-from wlmc.groups.values import as_text
 from wlmc.residuals.features import Encoded, Feature
 
 
@@ -72,8 +71,8 @@ def listed(name: str, for_one: str, for_several: str, values: list[str]) -> str:
 
 def in_range(name: str, above: float | None, at_most: float | None) -> str:
     if at_most is None:
-        return f"{name} is present" if above is None else f"{name} > {as_text(above)}"
-    return f"{'' if above is None else as_text(above) + ' < '}{name} ≤ {as_text(at_most)}"
+        return f"{name} is present" if above is None else f"{name} > {above:.15g}"
+    return ("" if above is None else f"{above:.15g} < ") + f"{name} ≤ {at_most:.15g}"
 
 
 Rule = tuple[Condition, ...]

@@ -172,7 +172,7 @@ class Search:
 
         def is_apart(rule: Rule) -> bool:
             inside = self.inside(rule)
-            return inside.any() and all(
+            return bool(inside.any()) and all(
                 (inside & other).sum() <= MOST_OVERLAP * min(inside.sum(), other.sum())
                 for other in others
             )

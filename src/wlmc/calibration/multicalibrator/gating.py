@@ -48,8 +48,8 @@ class Correction:
 
     def gated(self, evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> Self:
         share = kept_share(evidence, gate, even_odds)
-        kept = {"coefficients": share * self.coefficients, "change": share * self.change}
-        return replace(self, log_evidence=evidence, **kept)
+        coefficients, change = share * self.coefficients, share * self.change
+        return replace(self, coefficients=coefficients, change=change, log_evidence=evidence)
 
     def plus(self, other: Self) -> Self:
         shared = len(self.coefficients) - len(self.products)

@@ -78,8 +78,8 @@ def allow_for_sampling(rows: Loaded, kept: float) -> None:
 
 
 def fitted(model: wlmc.Corrector, rows: wlmc.Rows, despite_contradictions: bool) -> wlmc.Corrector:
-    options = {"features": rows.features, "despite_contradictions": despite_contradictions}
-    return model.fit(rows.scores, rows.labels, rows.groups, **options)
+    given = rows.scores, rows.labels, rows.groups
+    return model.fit(*given, features=rows.features, despite_contradictions=despite_contradictions)
 
 
 def fit_or_stop(model: wlmc.Corrector, rows: wlmc.Rows, flags: dict[str, Any]) -> None:
