@@ -172,7 +172,7 @@ def seconds_table(times: list[float]) -> pd.DataFrame:
 
 
 TASKS = ("find_groups", "Multicalibrator.fit", "MCGrad.fit")
-HARM = list(product(("clean", "noisy", "pu", "gold"), (500, 4_000), range(25)))
+HARM = list(product(("clean", "noisy", "pu", "gold"), (500, 4_000), range(25, 50)))
 
 
 def main() -> None:

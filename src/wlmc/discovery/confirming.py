@@ -27,12 +27,16 @@ STEP, MOST_STEPS = 0.25, 16
 LEAST_WEIGHT = 0.1
 
 
-def p_value_along(batch: Batch, predicted: Floats) -> float:
-    """``predicted`` is how far each row's logit is thought to be too low, on any scale."""
-    size = np.sqrt(np.average(predicted**2, weights=batch.labels.drawn.weight))
-    if not size > 0:
+def in_steps(predicted: Floats, weight: Floats | None) -> Floats:
+    """A prediction, rounded to the few values that a test's cells can hold."""
+    size = np.sqrt(np.average(predicted**2, weights=weight))
+    return np.round(predicted / (STEP * (size or 1))).clip(-MOST_STEPS, MOST_STEPS)
+
+
+def p_value_along(batch: Batch, steps: Floats) -> float:
+    """``steps`` say how far each row's logit is thought to be too low, in a few distinct values."""
+    if not steps.any():
         return 1.0
-    steps = np.round(predicted / (STEP * size)).clip(-MOST_STEPS, MOST_STEPS)
     # The law of a cell is that of its mean score, so cells are also cut at each whole logit.
     band = np.floor(logit(batch.scores.clip(FURTHEST, 1 - FURTHEST)))
     _, first, cell = np.unique(band + 1j * steps, return_index=True, return_inverse=True)

@@ -15,7 +15,7 @@ from wlmc.auditing.settings import Settings
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.logits import logits
 from wlmc.calibration.trimming import with_trimmed_weights
-from wlmc.discovery.confirming import p_value_along
+from wlmc.discovery.confirming import in_steps, p_value_along
 from wlmc.discovery.result import TOO_HIGH, TOO_LOW, FoundGroups
 from wlmc.discovery.rules import Rule, covered_by, members_of, name_of
 from wlmc.discovery.search import Found, search_rules
@@ -127,14 +127,13 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
     labels = with_learned_labels(replace(confirming, groups=members)).labels
     batch = Batch(confirming.scores, labels, everyone)
 
+    p_value = p_value_along(batch, in_steps(predicted, labels.drawn.weight))
     distinct = distinct_rules(found, members, batch, settings.level)
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
     cautions = *leak_warnings(leaks), *encoded.doubts()
-    return FoundGroups.of(
-        p_value_along(batch, predicted), distinct, audit, overall, leaks, cautions
-    )
+    return FoundGroups.of(p_value, distinct, audit, overall, leaks, cautions)
 
 
 def distinct_rules(

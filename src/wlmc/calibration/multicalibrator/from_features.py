@@ -17,6 +17,9 @@ from wlmc.residuals.model import ResidualModel
 
 #: The folds' models need some independent units to learn from, and some to be judged by.
 LEAST_UNITS = 10
+#: Two rows that happen to agree each vouch for the other from their own folds. So where nothing is
+#: wrong, a cross-validated gain has twice the variance that one on fresh rows would have.
+SHARED_FOLDS = 2
 
 
 @dataclass(frozen=True)
@@ -88,4 +91,4 @@ def held_out_evidence(likelihood: RowLikelihood, change: Floats, unit: Ints | No
     """
     before, after = likelihood.unchanged(), likelihood.at(change)
     gain = (after.log_likelihood - before.log_likelihood).sum()
-    return float(gain / after.dispersion(unit, change))
+    return float(gain / after.dispersion(unit, change) / SHARED_FOLDS)
