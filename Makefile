@@ -44,6 +44,7 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.awkward
 	$(BIN)/python -m benchmarks.no_harm
 	$(BIN)/python -m benchmarks.finding
+	$(BIN)/python -m benchmarks.metrics --data $(DATA)
 	$(BIN)/python -m benchmarks.features --data $(DATA)
 	$(BIN)/python -m benchmarks.monitoring
 	$(BIN)/python -m benchmarks.employment --data $(DATA)

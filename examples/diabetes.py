@@ -23,6 +23,7 @@ result = wlmc.audit(patients["score"], labels, patients[GROUPS])
 print(result)
 result.save_report("report.html", name="patients")
 wlmc.plots.reliability(result).figure.savefig("reliability.png")
+print(wlmc.evaluate(patients["score"], labels, patients[GROUPS], threshold=0.2))
 
 # Correct.
 model = wlmc.Multicalibrator().fit(patients["score"], labels, patients[GROUPS])

@@ -1,7 +1,6 @@
 from . import plots
 from .auditing.auditor import audit, sensitivity
 from .auditing.choosing import choose_rows
-from .auditing.comparison import Comparison, compare
 from .auditing.error_rates import ErrorCheck, check_errors
 from .auditing.result import Audit
 from .auditing.sensitivity import Sensitivity
@@ -15,6 +14,9 @@ from .calibration.scikit import MulticalibratedClassifier, make_scorer
 from .discovery.finder import find_groups
 from .discovery.result import FoundGroups
 from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, NeedsRowsError
+from .evaluation.comparison import Comparison, compare
+from .evaluation.evaluator import evaluate
+from .evaluation.result import Evaluation
 from .inputs import Logits
 from .labels import (
     DU,
@@ -61,6 +63,7 @@ __all__ = [
     "Custom",
     "ErrorCheck",
     "Estimated",
+    "Evaluation",
     "FoundGroups",
     "Gold",
     "GroupWarning",
@@ -92,6 +95,7 @@ __all__ = [
     "check_errors",
     "choose_rows",
     "compare",
+    "evaluate",
     "find_groups",
     "load",
     "make_scorer",

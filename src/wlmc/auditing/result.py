@@ -344,6 +344,7 @@ class Audit:
         all_rows: "Audit | None" = None,
         read_as: str = "",
         found: Any = None,
+        evaluation: Any = None,
     ) -> None:
         """Write the report: one HTML file with plots, which needs no network and runs no script.
 
@@ -366,6 +367,8 @@ class Audit:
             A sentence on which columns were read, and how.
         found : FoundGroups, optional
             A result of `find_groups` on the same scores, to show as well.
+        evaluation : Evaluation, optional
+            Likewise, a result of `evaluate`.
 
         Examples
         --------
@@ -378,7 +381,8 @@ class Audit:
             raise InputError("sensitivities", "must be a list of results of wlmc.sensitivity")
         if before is not None and not before.groups[SAME_ROWS].equals(self.groups[SAME_ROWS]):
             raise InputError("before", "must be an audit of the same rows and groups")
-        write_report(path, name, read_as, self, sensitivities, before, corrector, all_rows, found)
+        others = before, corrector, all_rows, found, evaluation
+        write_report(path, name, read_as, self, sensitivities, *others)
 
     def _repr_html_(self) -> str:
         return as_html("audit", self)

@@ -57,6 +57,7 @@ def main() -> None:
           --regime pu --design one-sample --prior 0.24
       wlmc fit scores.csv (the same options) --output model.json
       wlmc choose scores.csv --score p --cheap judge --budget 300 --output todo.csv
+      wlmc evaluate scores.csv --threshold 0.3 (the options of audit)
       wlmc compare scores.csv --scores old,new (the options of audit)
       wlmc find scores.csv --features age,income,site (the score and labels of audit)
       wlmc apply model.json new.csv --output corrected.csv
@@ -170,6 +171,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
 @options.columns
 @options.item
 @options.drawn
+@options.threshold(None, "Also compare the metrics of evaluate, flagging scores from this up.")
 @options.inference
 @options.file_format
 @options.held_rows
@@ -178,6 +180,27 @@ def compare(table: Path, **flags: Any) -> None:
     from wlmc.cli.commands import compare as command
 
     command.compare(table, **flags)
+
+
+@main.command(cls=RegimeCommand)
+@click.argument("table", type=options.TABLE)
+@options.score
+@options.label
+@options.threshold(
+    0.5, "Scores from this up are flagged. It is a probability, on any scale of scores."
+)
+@options.columns
+@options.item
+@options.drawn
+@options.inference
+@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.file_format
+@options.held_rows
+def evaluate(table: Path, **flags: Any) -> None:
+    """Give each group's precision, recall, AUC and other metrics."""
+    from wlmc.cli.commands import evaluate as command
+
+    command.evaluate(table, **flags)
 
 
 @main.command(cls=RegimeCommand)

@@ -61,6 +61,11 @@ cheap = click.option(
 )
 
 
+def threshold(default: float | None, help: str) -> Decorator:
+    between = Fraction(0, 1, min_open=True, max_open=True)
+    return click.option("--threshold", type=between, default=default, show_default=True, help=help)
+
+
 def max_rows(default: int, help: str) -> Decorator:
     return click.option(
         "--max-rows",

@@ -1,5 +1,6 @@
 """Plots of computed results. Each draws on the Axes that it is given, or on a new one."""
 
+from wlmc.plots.curves import decision_curve, precision_recall_curve, roc_curve
 from wlmc.plots.diagrams import reliability, reliability_by_group
 from wlmc.plots.faults import cell_heatmap, gaps
 from wlmc.plots.monitoring import evidence_over_time, gap_over_time
@@ -7,10 +8,13 @@ from wlmc.plots.sensitivity import sensitivity_curve
 
 __all__ = [
     "cell_heatmap",
+    "decision_curve",
     "evidence_over_time",
     "gap_over_time",
     "gaps",
+    "precision_recall_curve",
     "reliability",
     "reliability_by_group",
+    "roc_curve",
     "sensitivity_curve",
 ]

@@ -25,9 +25,15 @@ from wlmc.report.rendering import render
 if TYPE_CHECKING:  # Results import their views, so a view only names them.
     from wlmc.auditing.result import Audit
     from wlmc.auditing.sensitivity import Sensitivity
+    from wlmc.evaluation.result import Evaluation
 
 #: How many reliability diagrams a report has, at most.
 DIAGRAMS = 12
+CURVES = {
+    "ROC curve": plots.roc_curve,
+    "Precision-recall curve": plots.precision_recall_curve,
+    "Decision curve": plots.decision_curve,
+}
 
 
 def picture(draw: Callable[..., Any], width: float, height: float) -> str:
@@ -40,6 +46,18 @@ def picture(draw: Callable[..., Any], width: float, height: float) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
+def curves_of(evaluation: Evaluation) -> dict[str, dict[str, str]]:
+    """Everyone's pictures, and then those of the groups that differ most from the rest."""
+    everyone, *others = evaluation.table["group"].unique()
+    groups = dict.fromkeys([everyone, *dict(evaluation.findings()), *others])
+    return {
+        group: {
+            kind: picture(partial(draw, evaluation, group), 3, 3) for kind, draw in CURVES.items()
+        }
+        for group in list(groups)[: DIAGRAMS // len(CURVES)]
+    }
+
+
 def write_report(
     path: str | os.PathLike[str],
     name: str | None,
@@ -50,6 +68,7 @@ def write_report(
     model: Any,
     whole: Audit | None,
     found: Any,
+    evaluation: Evaluation | None,
 ) -> None:
     """The arguments are those of `Audit.save_report`."""
     stages = {"": result} if before is None else {"Before": before, "After": result}
@@ -66,6 +85,8 @@ def write_report(
         before=before,
         model=model,
         found=found,
+        evaluation=evaluation,
+        curves={} if evaluation is None else curves_of(evaluation),
         whole=whole or result,
         crowded=scale == "logit",
         held_out=whole is not None,

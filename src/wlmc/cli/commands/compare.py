@@ -15,7 +15,7 @@ from wlmc.text import printable
 
 
 def compare(path: Path, **flags: Any) -> None:
-    options = common.audit_options(flags)
+    options = common.audit_options(flags) | {"threshold": flags["threshold"]}
     with common.working() as bar, opened(path, flags) as file:
         request = Request(file, flags)
         rows = Loaded(request, whole(request.batches(), "comparing", flags["max_rows"]))

@@ -18,6 +18,9 @@ from wlmc.auditing.settings import Settings
 from wlmc.auditing.tables import with_limits
 from wlmc.auditing.wording import plain_fields
 from wlmc.errors import AssumptionWarning, InputError
+from wlmc.evaluation import wording
+from wlmc.evaluation.evaluator import Evaluator, check_passes
+from wlmc.evaluation.wording import GROUPS_SHOWN
 from wlmc.groups import Grouped
 from wlmc.labels import Batch, Supervision
 from wlmc.report.notebook import as_html
@@ -25,7 +28,6 @@ from wlmc.rows import Rows
 from wlmc.text import between, decimal, points_between, printable
 
 MAX_SCORES = 10
-GROUPS_SHOWN = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,6 +46,10 @@ class Comparison:
         A row for each pair and group: ``first``, ``second``, ``group``, ``rows``, and the
         differences in its own Brier score and in its ECE, as ``brier``, ``brier_low``,
         ``brier_high``, ``ece``, ``ece_low`` and ``ece_high``. Each kind holds for all rows at once.
+    metrics : DataFrame or None
+        If a ``threshold`` was given, a row for each pair, ``group`` and ``metric`` of `evaluate`:
+        ``first_estimate``, ``second_estimate``, ``difference``, ``difference_low`` and
+        ``difference_high``. Each interval holds by itself, and ``significant`` allows for all rows.
     audits : dict
         Each score's own `Audit`, by name.
     contradictions : tuple of str
@@ -65,6 +71,8 @@ class Comparison:
     contradictions: tuple[str, ...]
     warnings: tuple[str, ...]
     level: float
+    threshold: float | None
+    metrics: pd.DataFrame | None
 
     @property
     def status(self) -> str:
@@ -104,13 +112,25 @@ class Comparison:
         return [(verdict, groups) for verdict, *groups in described]
 
     @property
+    def decisions(self) -> list[tuple[str, list[str]]]:
+        """As `findings`, for the `metrics`."""
+        if self.metrics is None:
+            return []
+        found, at = [], f"At a threshold of {self.threshold:g}"
+        for (first, second), table in self.metrics.groupby(["first", "second"], sort=False):
+            lines = wording.listed(wording.clear_differences(table))
+            nothing = f"{at}, no metric was found to differ between {first} and {second}."
+            found.append((f"{at}, with {second} in place of {first}:" if lines else nothing, lines))
+        return found
+
+    @property
     def summary(self) -> list[str]:
         """The result in plain words, line by line."""
         if self.contradictions:
             verdict = "The data contradict the assumptions, so the scores cannot be compared."
             return [verdict, *self.contradictions]
         lines = []
-        for verdict, groups in self.findings():
+        for verdict, groups in self.findings() + self.decisions:
             lines += [verdict, *(f"  {group}" for group in groups)]
         return lines
 
@@ -118,6 +138,9 @@ class Comparison:
     def notes(self) -> list[str]:
         """The warnings that the summary does not hold."""
         return [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
+
+    #: So that the views word the rows of its metrics alike.
+    words = wording
 
     def _repr_html_(self) -> str:
         return as_html("comparison", self)
@@ -158,6 +181,7 @@ def compare(
     labels: Supervision,
     groups: TableLike | None = None,
     *,
+    threshold: float | None = None,
     sample_weight: ColumnLike | None = None,
     clusters: ColumnLike | None = None,
     strata: ColumnLike | None = None,
@@ -176,6 +200,8 @@ def compare(
         What is known of each row.
     groups : table, optional
         The group columns, as in `audit`.
+    threshold : float, optional
+        Also compare each group's metrics, as `evaluate` gives them at this threshold.
     sample_weight, clusters, strata : column, optional
         How the rows were drawn, as in `audit`.
     lonely_strata : str
@@ -194,6 +220,7 @@ def compare(
     >>> wlmc.compare({"old": [0.9] * 200, "new": [0.6] * 200}, wlmc.Clean([0, 1] * 100)).best
     'new'
     """
+    threshold = None if threshold is None else inputs.fraction("threshold", threshold)
     frame = inputs.as_frame("scores", scores)
     if not 2 <= frame.shape[1] <= MAX_SCORES:
         raise InputError("scores", f"needs 2 to {MAX_SCORES} columns, but has {frame.shape[1]}")
@@ -205,10 +232,13 @@ def compare(
     rows = Rows.checked(mean, labels, groups, **drawn, lonely_strata=lonely_strata)
     settings = Settings.checked(**audit_options)
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
+    pairs = list(combinations(named, 2))
+    if threshold is not None:
+        check_passes(len(grouped.names), len(pairs))
     labels = rows.labels.given(rows.scores, grouped)
     audits = {name: audit_rows(Rows(named[name], labels, rows.groups), settings) for name in named}
 
-    pairs, batch = list(combinations(named, 2)), Batch(mean, labels, grouped.membership)
+    batch = Batch(mean, labels, grouped.membership)
     level, overall, by_group = 1 - (1 - settings.level) / len(pairs), [], []
     for first, second in pairs:
         paired = Paired.of(batch, named[first], named[second], settings.witnesses)
@@ -228,4 +258,10 @@ def compare(
     )
     brier_table["better"] = pd.Series([row[-1] for row in overall], dtype=object)
     tables = brier_table, pd.concat(by_group, ignore_index=True)
-    return Comparison(*tables, audits, tuple(contradicted), warned, settings.level)
+    metrics = None
+    if threshold is not None:
+        metrics = Evaluator.of(labels, grouped, threshold, settings.level).differences(named)
+        metrics["significant"] &= not contradicted
+    return Comparison(
+        *tables, audits, tuple(contradicted), warned, settings.level, threshold, metrics
+    )

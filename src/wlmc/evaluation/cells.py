@@ -1,0 +1,161 @@
+"""Two sides, in cells whose rows every metric treats nearly alike, through the accumulator.
+
+The sides are a group and the rest, or one group by two scores. They share one set of sums, so the
+variance of their difference allows for all that they have in common.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import logit
+
+from wlmc.arrays import Bools, Floats, Ints
+from wlmc.evaluation.metrics.base import Metric
+from wlmc.evaluation.totals import Confusion, Quotient, Scored, Total
+from wlmc.groups import Grouped, Membership
+from wlmc.groups.membership import distinct_rows
+from wlmc.labels import Batch, Supervision, Weights
+from wlmc.stats import Columns, SufficientStatistics, Sums
+from wlmc.stats.marginals import divided, indicators
+from wlmc.stats.terms import effective_units
+
+#: A side's scores are cut into this many bands. They matter only to the variances of the metrics
+#: that have no threshold, of which they hide under a thousandth.
+BANDS = 64
+#: For two scores: bands of the first, and within each, bands of how the second differs from it.
+PAIRED_BANDS, SHIFT_BANDS = 20, 16
+#: Logits of scores nearer than this to 0 or 1 are taken as equal.
+SURE = 1e-12
+
+
+def quantile_ranks(bands: int) -> Floats:
+    """Closer together at the ends, which is where a rare class lies."""
+    return np.sin(np.pi / 2 * np.arange(1, bands) / bands) ** 2
+
+
+def quantiles(rising: Floats, bands: int) -> Floats:
+    return rising[(quantile_ranks(bands) * len(rising)).astype(int)] if len(rising) else rising
+
+
+@dataclass(frozen=True)
+class Side:
+    """Scores of all the rows, and the positions of some of them in rising order of score."""
+
+    scores: Floats
+    rows: Ints
+
+    def among(self, inside: Bools) -> Self:
+        return type(self)(self.scores, self.rows[inside[self.rows]])
+
+    @cached_property
+    def rising(self) -> Floats:
+        return self.scores[self.rows]
+
+    def bands(self, edges: Floats) -> Ints:
+        """For all the rows. They are numbered from 1, and 0 is for those of other sides."""
+        bands = np.zeros(len(self.scores), dtype=int)
+        bands[self.rows] = 1 + np.searchsorted(np.unique(edges), self.rising, side="right")
+        return bands
+
+
+@dataclass(frozen=True)
+class Labeled:
+    """What all the groups share: the labels, with each row's weights."""
+
+    labels: Supervision
+    weights: Weights
+    everyone: Membership
+
+    @classmethod
+    def of(cls, labels: Supervision) -> Self:
+        return cls(labels, labels.weights(), Grouped.of_everyone(len(labels)).membership)
+
+    def side(self, scores: Floats) -> Side:
+        """Of every row that has any weight."""
+        counts = (self.weights.positive != 0) | (self.weights.total != 0)
+        return Side(scores, np.argsort(scores)).among(counts)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The sums of two sides.
+
+    Attributes
+    ----------
+    cell : (rows,) each row's.
+    scores : (2, cells) the least score that each side has in each cell, or NaN if it has none.
+        The last cells are empty, and stand for rows that the sample might have missed.
+    centres : (cells,) the score from which the residuals in ``sums`` are taken.
+    """
+
+    labeled: Labeled
+    sides: tuple[Side, Side]
+    cell: Ints
+    scores: Floats
+    centres: Floats
+    sums: Sums
+
+    @classmethod
+    def apart(cls, labeled: Labeled, group: Side, rest: Side, thresholds: Floats) -> Self:
+        """For a group and the other rows."""
+        codes = [
+            side.bands(np.append(quantiles(side.rising, BANDS), thresholds))
+            for side in (group, rest)
+        ]
+        missed = np.array([[0, 1, np.nan, np.nan], [np.nan, np.nan, 0, 1]])
+        return cls.of(labeled, (group, rest), codes, missed)
+
+    @classmethod
+    def paired(cls, labeled: Labeled, first: Side, second: Side, threshold: Floats) -> Self:
+        """For the same rows by two scores."""
+        bands = first.bands(np.append(quantiles(first.rising, PAIRED_BANDS), threshold))
+        shift = np.subtract(*(logit(side.scores.clip(SURE, 1 - SURE)) for side in (second, first)))
+        shifts = np.zeros_like(bands)
+        for rows in np.split(first.rows, 1 + np.flatnonzero(np.diff(bands[first.rows]))):
+            edges = quantiles(np.sort(shift[rows]), SHIFT_BANDS)
+            shifts[rows] = np.searchsorted(edges, shift[rows], side="right")
+        codes = [bands, shifts, second.bands(threshold)]
+        return cls.of(labeled, (first, second), codes, np.array([[0, 1], [1, 0]]))
+
+    @classmethod
+    def of(
+        cls, labeled: Labeled, sides: tuple[Side, Side], codes: list[Ints], missed: Floats
+    ) -> Self:
+        """Rows with the same codes share a cell. ``missed`` are the scores of the empty cells."""
+        cell, examples = distinct_rows(codes, len(codes[0]))
+        scores = np.hstack([np.full((2, len(examples)), np.nan), missed])
+        for least, side in zip(scores, sides, strict=True):
+            np.fmin.at(least, cell[side.rows], side.rising)
+        centres = np.nan_to_num(np.fmin(*scores))
+        batch = Batch(centres[cell], labeled.labels, labeled.everyone)
+        statistics = SufficientStatistics.of(batch, indicators(cell, len(centres)))
+        sums = Sums(statistics, Columns.plain(len(centres)))
+        return cls(labeled, sides, cell, scores, centres, sums)
+
+    def confusion(self, side: int, thresholds: Floats) -> Confusion:
+        positives, mass = self.sums.positives[0], self.sums.mass[0]
+        return Confusion.of(Scored(self.scores[side], positives, mass - positives), thresholds)
+
+    def of_rows(self, side: int, metrics: list[Metric]) -> list[Quotient]:
+        """Metrics that have no threshold. Their values are exact, and their gradients pooled."""
+        rows, size = self.sides[side].rows, len(self.centres)
+        weights, cell = self.labeled.weights[rows], self.cell[rows]
+        scored = Scored(self.sides[side].rising, weights.positive, weights.negative)
+        counts = np.bincount(cell, minlength=size).astype(float)
+
+        def pooled(total: Total) -> Total:
+            sums = [[np.bincount(cell, by_row, size) for by_row in of] for of in total.gradient]
+            return Total(total.value, divided(np.array(sums), counts))
+
+        found = (metric.formula(scored) for metric in metrics)
+        return [pooled(each.numerator) / pooled(each.denominator) for each in found]
+
+    def clusters(self, side: int) -> float:
+        """How many equal clusters a side's rows are worth. Infinite if there are no clusters."""
+        design, rows = self.sums.support.design, self.sides[side].rows
+        if design.cluster is None or not len(rows):
+            return np.inf
+        weight = np.ones(len(self.cell)) if design.weight is None else design.weight
+        return effective_units(design, ~np.isnan(self.scores[side])[self.cell], weight, weight**2)

@@ -1,0 +1,27 @@
+"""The metrics. To add one, write its formula and its `Metric` in a file, and list it here."""
+
+from wlmc.evaluation.metrics.auc import AUC
+from wlmc.evaluation.metrics.brier import BRIER
+from wlmc.evaluation.metrics.net_benefit import NET_BENEFIT
+from wlmc.evaluation.metrics.shares import (
+    ACCURACY,
+    F1,
+    FALSE_POSITIVE_RATE,
+    PRECISION,
+    PREVALENCE,
+    RECALL,
+)
+
+METRICS = [
+    PRECISION,
+    RECALL,
+    FALSE_POSITIVE_RATE,
+    ACCURACY,
+    F1,
+    NET_BENEFIT,
+    PREVALENCE,
+    BRIER,
+    AUC,
+]
+#: Those that are also given at many thresholds.
+CURVES = [PRECISION, RECALL, FALSE_POSITIVE_RATE, NET_BENEFIT]

@@ -1,0 +1,35 @@
+"""What a metric declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.evaluation.totals import Quotient
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A formula, and what is needed to show it.
+
+    Attributes
+    ----------
+    formula : of a `Confusion` or, without ``has_threshold``, of `Scored` rows in rising order.
+    title : its name within a sentence.
+    needs : what a group must have, if it is to be defined.
+    is_share : whether it is the share of some rows that are of one kind, and so binomial.
+    least : its least value at each threshold. Its greatest is 1.
+    """
+
+    formula: Callable[[Any], Quotient]
+    title: str
+    needs: str = "rows"
+    has_threshold: bool = True
+    is_share: bool = False
+    least: Callable[[Floats], Floats] = np.zeros_like
+
+    @property
+    def name(self) -> str:
+        return self.formula.__name__

@@ -1,0 +1,37 @@
+"""The metrics that are a share of some rows, and F1, as scikit-learn defines them."""
+
+from wlmc.evaluation.metrics.base import Metric
+from wlmc.evaluation.totals import Confusion, Quotient, Scored
+
+
+def precision(matrix: Confusion) -> Quotient:
+    return matrix.true_positives / (matrix.true_positives + matrix.false_positives)
+
+
+def recall(matrix: Confusion) -> Quotient:
+    return matrix.true_positives / (matrix.true_positives + matrix.false_negatives)
+
+
+def false_positive_rate(matrix: Confusion) -> Quotient:
+    return matrix.false_positives / (matrix.false_positives + matrix.true_negatives)
+
+
+def accuracy(matrix: Confusion) -> Quotient:
+    return (matrix.true_positives + matrix.true_negatives) / matrix.everyone
+
+
+def f1(matrix: Confusion) -> Quotient:
+    errors = matrix.false_positives + matrix.false_negatives
+    return matrix.true_positives / (matrix.true_positives + errors * 0.5)
+
+
+def prevalence(rows: Scored) -> Quotient:
+    return rows.total(1, 0) / rows.total(1, 1)
+
+
+PRECISION = Metric(precision, "precision", "flagged rows", is_share=True)
+RECALL = Metric(recall, "recall", "positives", is_share=True)
+FALSE_POSITIVE_RATE = Metric(false_positive_rate, "false-positive rate", "negatives", is_share=True)
+ACCURACY = Metric(accuracy, "accuracy", is_share=True)
+F1 = Metric(f1, "F1", "positives or flagged rows")
+PREVALENCE = Metric(prevalence, "prevalence", has_threshold=False, is_share=True)

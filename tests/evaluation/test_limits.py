@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest, rankdata
+from support import drawn, world
+
+import wlmc
+from wlmc.evaluation.evaluator import Evaluator
+from wlmc.groups import Grouped
+from wlmc.simulation.coverage import holds
+from wlmc.simulation.metrics import members_of, true_table
+
+
+def row_of(result, metric, group="everyone"):
+    return result.table.set_index(["group", "metric"]).loc[group, metric]
+
+
+@pytest.mark.parametrize(("hits", "flagged"), [(0, 10), (3, 10), (10, 10), (47, 50), (300, 900)])
+def test_a_share_of_clean_labels_has_nearly_wilsons_limits(hits, flagged):
+    scores = np.repeat([0.8, 0.2], [flagged, 1000])
+    y = np.append(np.arange(flagged) < hits, np.arange(1000) % 3 == 0)
+    found = row_of(wlmc.evaluate(scores, wlmc.Clean(y)), "precision")
+    wilson = binomtest(hits, flagged).proportion_ci(method="wilson")
+    assert (found["low"], found["high"]) == pytest.approx(wilson, abs=0.2 / flagged)
+
+
+def placements(scores, y):
+    """DeLong's, centred and scaled so that their sum of squares is the variance."""
+    terms, ranks = np.zeros(len(y)), rankdata(scores)
+    for rows, sign in ((y, 1), (~y, -1)):
+        beaten = (ranks[rows] - rankdata(scores[rows])) / (~rows).sum()
+        terms[rows] = sign * (beaten - beaten.mean()) / rows.sum()
+    return terms
+
+
+@pytest.mark.parametrize("noise", [0.02, 1.0])
+def test_auc_and_its_paired_difference_have_delongs_width(noise):
+    scores, labels, _ = drawn("clean", 8000)
+    other = scores ** np.exp(noise * np.random.default_rng(1).normal(size=8000))
+    first, second = placements(scores, labels.y), placements(other, labels.y)
+    found = row_of(wlmc.evaluate(scores, labels), "auc")
+    assert found["high"] - found["low"] == pytest.approx(3.92 * np.linalg.norm(first), rel=0.01)
+    paired = wlmc.compare({"a": scores, "b": other}, labels, threshold=0.5).metrics.iloc[-1]
+    width = paired["difference_high"] - paired["difference_low"]
+    assert width == pytest.approx(3.92 * np.linalg.norm(second - first), rel=0.04)
+
+
+def coverage(regime, relabel=lambda labels, rng: labels, repeats=40):
+    """Over all the metrics of everyone and a group, and over the group's differences."""
+    population, held, rng = world(), [], np.random.default_rng(0)
+    members = members_of(population.groups[["g5"]])
+    true, of_rest = (
+        true_table(population.scores, population.eta, m, 0.4) for m in (members, ~members)
+    )
+    for seed in range(repeats):
+        scores, labels, groups = drawn(regime, 2000, seed=seed)
+        grouped = Grouped.of(groups[["g5"]])
+        evaluator = Evaluator.of(relabel(labels, rng).given(scores, grouped), grouped, 0.4, 0.8)
+        table, _ = evaluator.tables(scores, with_curves=False)
+        differences = holds(table["difference_low"], true - of_rest, table["difference_high"])
+        held.append([holds(table["low"], true, table["high"]).mean(), differences[9:].mean()])
+    return np.mean(held, axis=0)
+
+
+def few_checked(labels, rng):
+    return wlmc.Gold(np.where(rng.random(2000) < 0.15, labels.y, np.nan), rng.random(2000) < 0.5)
+
+
+@pytest.mark.parametrize("case", [("noisy",), ("pu",), ("uu",), ("clean", few_checked)])
+def test_intervals_of_80_percent_cover_about_that_often(case):
+    assert coverage(*case) == pytest.approx([0.81, 0.81], abs=0.09)
+
+
+def test_and_not_if_noisy_labels_are_taken_as_clean():
+    assert coverage("noisy", lambda labels, _: wlmc.Clean(labels.y), repeats=10)[0] < 0.5
+
+
+def test_copies_in_a_cluster_add_nothing():
+    scores, labels, _ = drawn("clean", 600)
+    rows = np.repeat(np.arange(600), 5)
+    once = wlmc.evaluate(scores, labels).table[["low", "high"]].to_numpy()
+    copied = wlmc.evaluate(scores[rows], labels[rows], clusters=rows).table[["low", "high"]]
+    assert copied.to_numpy() == pytest.approx(once, abs=0.002)
+
+
+def test_a_group_in_one_cluster_has_no_interval():
+    scores, labels, _ = drawn("clean", 2000)
+    site = np.arange(2000) % 20
+    table = wlmc.evaluate(scores, labels, {"a": site == 0, "b": site < 10}, clusters=site).table
+    by_group = table.set_index("group")
+    assert not by_group["supported"]["a"].any() and by_group["supported"]["b"].all()
+    assert "one cluster" in by_group["note"]["a"].iloc[0] and not table["significant"].any()
+
+
+def test_an_estimated_rate_widens_the_limits():
+    scores, labels, _ = drawn("pu_one_sample", 8000)
+    widths = []
+    for frequency in (0.5, wlmc.Estimated(0.5, standard_error=0.04)):
+        flagged = wlmc.PU(labels.labeled, design="one-sample", label_frequency=frequency)
+        table = wlmc.evaluate(scores, flagged).table.set_index("metric")
+        widths.append(table["high"] - table["low"])
+    # The frequency cancels in recall.
+    assert (widths[1] / widths[0])["prevalence"] > 2 > 1.2 > (widths[1] / widths[0])["recall"]
+
+
+def test_a_few_flagged_rows_can_do_only_so_much_good():
+    scores, labels, _ = drawn("clean", 5000)
+    threshold = np.sort(scores)[-5]
+    gold = wlmc.Gold(np.where(np.arange(5000) % 100 == 0, labels.y, np.nan))
+    assert row_of(wlmc.evaluate(scores, gold, threshold=threshold), "net_benefit")["high"] < 0.01
+
+
+def test_gold_is_no_surer_than_a_true_label_on_every_row_would_be():
+    scores, labels, groups = drawn("clean", 2000)
+    rng = np.random.default_rng(0)
+    checked, judge = rng.random(2000) < 0.05, labels.y ^ (rng.random(2000) < 0.1)
+    result = wlmc.evaluate(
+        scores, wlmc.Gold(np.where(checked, labels.y, np.nan), judge), groups[["g7"]]
+    )
+    found, flagged = row_of(result, "precision", "g7"), np.sum(groups["g7"] & (scores >= 0.5))
+    wilson = binomtest(round(found["estimate"] * flagged), flagged).proportion_ci(method="wilson")
+    assert found["low"] < wilson.low + 0.03 and not found["significant"]
