@@ -105,7 +105,9 @@ def test_bets_that_neither_win_nor_lose_keep_the_wealth_at_1_as_groups_come_and_
     for batch, has_rows in enumerate([[1], [1, 1, 0], [1, 1, 1, 1], [1, 0, 0, 0]]):
         bets = bets.among(len(has_rows), np.arange(len(bets.mass)))
         mass = np.outer(has_rows, np.ones(RANGES))
-        bets = bets.after(batch, np.zeros((len(has_rows), *SHAPE)), 0 * mass, mass)
+        bets = bets.after(
+            batch, np.array(has_rows) > 0, np.zeros((len(has_rows), *SHAPE)), 0 * mass, mass
+        )
         assert bets.log_evidence(batch + 1) == pytest.approx(0, abs=1e-12)
 
 
@@ -131,3 +133,12 @@ def test_the_whole_monitor_is_fair_with_weights_that_follow_the_label_if_the_lar
 
     assert mean(max_weight=4) == pytest.approx(1, abs=1e-12)
     assert mean() > 1 + 1e-6  # Here the largest weight so far does depend on the labels.
+
+
+def test_a_group_gets_its_share_of_the_wealth_whether_or_not_its_labels_arrive():
+    def put_in(first_label):
+        monitor = wlmc.Monitor(delay=0)
+        monitor.update([0.3] * 2, wlmc.Clean([first_label, 0]), {"rare": [True, False]})
+        return monitor._state.watch.bets.log_wealth_by_group()[1]
+
+    assert put_in(None) == pytest.approx(put_in(1), abs=0.2)

@@ -100,9 +100,14 @@ class Bets:
             getattr(more, name)[positions] = values
         return more
 
-    def after(self, batch: int, log_factor: Floats, residual: Floats, mass: Floats) -> Self:
-        """``batch`` counts from 0. ``residual`` and ``mass`` are its own, as (groups, ranges)."""
-        put_in = np.log(reserve(batch) - reserve(batch + 1)) + log_prior(mass[:, 0] > 0)
+    def after(
+        self, batch: int, has_rows: Bools, log_factor: Floats, residual: Floats, mass: Floats
+    ) -> Self:
+        """``batch`` counts from 0. ``residual`` and ``mass`` are its own, as (groups, ranges).
+
+        Wealth goes to the groups that have rows. To go by their labels would be to peek.
+        """
+        put_in = np.log(reserve(batch) - reserve(batch + 1)) + log_prior(has_rows)
         goes_on = self.log_best >= put_in
         return type(self)(
             np.logaddexp(self.log_wealth, put_in) + log_factor,

@@ -148,9 +148,10 @@ class Watch:
         mass = units.sums(weight * residuals.known)
         residual = units.sums(weight * residuals.known * residuals.least)
         masses, totals, squares = (units.by_cell(part) for part in (mass, residual, residual**2))
+        has_rows = cells.membership.sizes() > 0
         watch = replace(
             self,
-            bets=self.bets.after(len(self.names), factors, totals, masses),
+            bets=self.bets.after(len(self.names), has_rows, factors, totals, masses),
             heaviest_row=heaviest_row,
             most_rows=most_rows,
             outcome_model=outcome_model,
