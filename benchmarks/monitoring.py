@@ -115,8 +115,8 @@ def growth() -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--right", type=int, default=9, help="runs with right scores")
-    parser.add_argument("--wrong", type=int, default=4, help="runs with each fault")
+    parser.add_argument("--right", type=int, default=40, help="runs with right scores")
+    parser.add_argument("--wrong", type=int, default=16, help="runs with each fault")
     options = parser.parse_args()
     repeats = {None: options.right} | dict.fromkeys(FAULTS, options.wrong)
     cases = [(name, f, seed) for name in SCENARIOS for f in repeats for seed in range(repeats[f])]
