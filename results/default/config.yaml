@@ -9,13 +9,13 @@ sweep:
   real_labels: []
   seeds: [0, 1, 2, 3, 4]
   vary: {}
+shared: {}
 source: bundled
 training: clean
 mode: frozen
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0
 min_group_share: 0.005
-views: {repeats: false, prior: outside_test}
 teacher:
   model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
     min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
@@ -27,8 +27,6 @@ teacher:
       C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
     scoring: neg_log_loss
     cv: 3
-  backbones: {image: vit, text: distilbert}
-  components: null
 evaluation: {bins: 10, draws: 500, resamples: 100}
 selection: mc
 annotators: null
@@ -65,6 +63,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -96,6 +95,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: [fnlwgt]
     categorical: []
     terciles: []
@@ -120,6 +120,7 @@ dataset:
     input: image
     rows: null
     rotate_test: true
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -146,6 +147,7 @@ dataset:
     input: comment_text
     rows: null
     rotate_test: true
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -175,6 +177,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: [ID]
     categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
     terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
@@ -215,6 +218,7 @@ dataset:
     input: null
     rows: 150000
     rotate_test: false
+    fixed_train: false
     drop: [denial_reason_1, denial_reason_2, denial_reason_3, purchaser_type, census_tract_number,
       county_code]
     categorical: [agency_code, loan_type, property_type, loan_purpose, owner_occupancy,
@@ -252,6 +256,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -270,7 +275,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   bert_fixed:
     title: BERT, fixed epochs
@@ -301,7 +306,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   distilbert_fixed:
     title: DistilBERT, fixed epochs
@@ -399,7 +404,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   resnet_fixed:
     title: ResNet-50, fixed epochs
@@ -454,7 +459,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   vit_fixed:
     title: ViT, fixed epochs
@@ -477,6 +482,7 @@ regime:
   clean:
     title: Clean
     draw: {_target_: wlmc.simulation.drawing.clean}
+    misstate: {}
     needs_teacher: false
   contaminated:
     title: Own matrix
@@ -486,129 +492,173 @@ regime:
       - [0.6, 0.1]
       - [0.25, 0.3]
       - [0.15, 0.6]
+    misstate: {}
     needs_teacher: false
   du:
     title: DU
     draw: {_target_: wlmc.simulation.drawing.du}
+    misstate: {}
     needs_teacher: false
   noisy:
     title: Noisy
     draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1, false_negative_rate: 0.3}
+    misstate: {}
     needs_teacher: false
   pcomp:
     title: Pcomp
     draw: {_target_: wlmc.simulation.drawing.pcomp}
+    misstate: {}
     needs_teacher: false
   pconf:
     title: Pconf
     draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+    misstate: {}
     needs_teacher: true
   pu:
     title: PU
     draw: {_target_: wlmc.simulation.drawing.pu}
+    misstate: {}
     needs_teacher: false
   pu_one_sample:
     title: One-sample PU
     draw: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
       told: label_frequency}
+    misstate: {}
     needs_teacher: false
   sconf:
     title: Sconf
     draw: {_target_: wlmc.simulation.drawing.sconf}
+    misstate: {}
     needs_teacher: true
   sd:
     title: SD
     draw: {_target_: wlmc.simulation.drawing.sd}
+    misstate: {}
     needs_teacher: false
   soft:
     title: Soft
     draw: {_target_: wlmc.simulation.drawing.soft}
+    misstate: {}
     needs_teacher: true
   su:
     title: SU
     draw: {_target_: wlmc.simulation.drawing.su}
+    misstate: {}
+    needs_teacher: false
+  uneven_noise:
+    title: Uneven noise
+    draw:
+      _target_: wlmc.simulation.drawing.uneven_noise
+      group:
+        by_dataset: {adult: women, credit: female}
+      extra_missed: 0.2
+      false_positive_rate: 0.1
+      false_negative_rate: 0.2
+      told: pooled_rates
+    misstate: {}
     needs_teacher: false
   uu:
     title: UU
     draw:
       _target_: wlmc.simulation.drawing.uu
       shares: [0.8, 0.2]
+    misstate: {}
     needs_teacher: false
 method:
   histogram:
     title: Histogram
-    corrector: {_target_: wlmc.correction.scaling.HistogramBinning, bins: 10}
+    corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    main: false
   multicalibrator:
     title: Multicalibrator
-    corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+    corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    main: false
   multicalibrator_no_groups:
     title: Multicalibrator, no groups
-    corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+    corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true}
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, main: true}
   platt:
     title: Platt
-    corrector: {_target_: wlmc.correction.scaling.PlattScaling}
+    corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    main: true
   temperature:
     title: Temperature
-    corrector: {_target_: wlmc.correction.scaling.TemperatureScaling}
+    corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    main: true
   wlmc:
     title: WLMC
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: weak
     sees_groups: true
+    main: true
   wlmc_clean:
     title: WLMC, clean labels
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: clean
     sees_groups: true
+    main: false
   wlmc_face_value:
     title: WLMC, face value
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: face_value
     sees_groups: true
+    main: false
 study:
   ablation:
     title: Which parts of WLMC matter
     simulate:
       _target_: wlmc.pipeline.studies.ablation.simulate
       regimes:
-        PU: {_target_: wlmc.simulation.drawing.pu}
+        PU:
+          title: PU
+          draw: {_target_: wlmc.simulation.drawing.pu}
+          misstate: {}
+          needs_teacher: false
         UU:
-          _target_: wlmc.simulation.drawing.uu
-          shares: [0.8, 0.2]
-        Noisy: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-          false_negative_rate: 0.3}
+          title: UU
+          draw:
+            _target_: wlmc.simulation.drawing.uu
+            shares: [0.8, 0.2]
+          misstate: {}
+          needs_teacher: false
+        Noisy:
+          title: Noisy
+          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+            false_negative_rate: 0.3}
+          misstate: {}
+          needs_teacher: false
       corrector:
-        _target_: wlmc.correction.boosting.WLMC
-        witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+        _target_: wlmc.WLMC
+        witnesses: {_target_: wlmc.Bins, count: 10}
         step: adaptive
         tolerance: 0.001
         max_rounds: 200
@@ -622,11 +672,11 @@ study:
         Witnesses:
           equal-width bins: {}
           quantile bins:
-            witnesses: {_target_: wlmc.witnesses.QuantileBins}
+            witnesses: {_target_: wlmc.QuantileBins}
           thresholds:
-            witnesses: {_target_: wlmc.witnesses.Thresholds}
+            witnesses: {_target_: wlmc.Thresholds}
           smooth:
-            witnesses: {_target_: wlmc.witnesses.Smooth}
+            witnesses: {_target_: wlmc.Smooth}
         Step and stopping:
           adaptive, stopped early: {}
           adaptive, not stopped: {early_stopping: false}
@@ -642,28 +692,80 @@ study:
       sizes: [500, 2000, 8000, 32000, 128000]
       repeats: 60
       regimes:
-        Clean: {_target_: wlmc.simulation.drawing.clean}
-        Soft: {_target_: wlmc.simulation.drawing.soft}
-        Noisy: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-          false_negative_rate: 0.3}
-        PU: {_target_: wlmc.simulation.drawing.pu}
-        One-sample PU: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
-          told: label_frequency}
+        Clean:
+          title: Clean
+          draw: {_target_: wlmc.simulation.drawing.clean}
+          misstate: {}
+          needs_teacher: false
+        Soft:
+          title: Soft
+          draw: {_target_: wlmc.simulation.drawing.soft}
+          misstate: {}
+          needs_teacher: true
+        Noisy:
+          title: Noisy
+          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+            false_negative_rate: 0.3}
+          misstate: {}
+          needs_teacher: false
+        PU:
+          title: PU
+          draw: {_target_: wlmc.simulation.drawing.pu}
+          misstate: {}
+          needs_teacher: false
+        One-sample PU:
+          title: One-sample PU
+          draw: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
+            told: label_frequency}
+          misstate: {}
+          needs_teacher: false
         UU:
-          _target_: wlmc.simulation.drawing.uu
-          shares: [0.8, 0.2]
+          title: UU
+          draw:
+            _target_: wlmc.simulation.drawing.uu
+            shares: [0.8, 0.2]
+          misstate: {}
+          needs_teacher: false
         Own matrix:
-          _target_: wlmc.simulation.drawing.contaminated
-          matrix:
-          - [0.6, 0.1]
-          - [0.25, 0.3]
-          - [0.15, 0.6]
-        Pconf: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
-        Sconf: {_target_: wlmc.simulation.drawing.sconf}
-        SU: {_target_: wlmc.simulation.drawing.su}
-        DU: {_target_: wlmc.simulation.drawing.du}
-        SD: {_target_: wlmc.simulation.drawing.sd}
-        Pcomp: {_target_: wlmc.simulation.drawing.pcomp}
+          title: Own matrix
+          draw:
+            _target_: wlmc.simulation.drawing.contaminated
+            matrix:
+            - [0.6, 0.1]
+            - [0.25, 0.3]
+            - [0.15, 0.6]
+          misstate: {}
+          needs_teacher: false
+        Pconf:
+          title: Pconf
+          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+          misstate: {}
+          needs_teacher: true
+        Sconf:
+          title: Sconf
+          draw: {_target_: wlmc.simulation.drawing.sconf}
+          misstate: {}
+          needs_teacher: true
+        SU:
+          title: SU
+          draw: {_target_: wlmc.simulation.drawing.su}
+          misstate: {}
+          needs_teacher: false
+        DU:
+          title: DU
+          draw: {_target_: wlmc.simulation.drawing.du}
+          misstate: {}
+          needs_teacher: false
+        SD:
+          title: SD
+          draw: {_target_: wlmc.simulation.drawing.sd}
+          misstate: {}
+          needs_teacher: false
+        Pcomp:
+          title: Pcomp
+          draw: {_target_: wlmc.simulation.drawing.pcomp}
+          misstate: {}
+          needs_teacher: false
     figure: wlmc.pipeline.figures.studies.convergence
   group_noise:
     title: Noise that differs by group
@@ -673,13 +775,13 @@ study:
       extras: [0.0, 0.05, 0.1, 0.2, 0.3]
       correctors:
         WLMC:
-          _target_: wlmc.correction.boosting.WLMC
-          witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+          _target_: wlmc.WLMC
+          witnesses: {_target_: wlmc.Bins, count: 10}
           step: adaptive
           tolerance: 0.001
           max_rounds: 200
           early_stopping: true
-        Multicalibrator: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+        Multicalibrator: {_target_: wlmc.Multicalibrator}
       rows: 20000
       repeats: 20
     figure: wlmc.pipeline.figures.studies.group_noise
@@ -691,13 +793,13 @@ study:
       label_frequencies: [0.1, 0.2, 0.5, 0.8]
       correctors:
         WLMC:
-          _target_: wlmc.correction.boosting.WLMC
-          witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+          _target_: wlmc.WLMC
+          witnesses: {_target_: wlmc.Bins, count: 10}
           step: adaptive
           tolerance: 0.001
           max_rounds: 200
           early_stopping: true
-        Multicalibrator: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+        Multicalibrator: {_target_: wlmc.Multicalibrator}
       rows: 32000
       clean_sizes: [500, 2000, 8000, 32000, 64000]
       repeats: 16
@@ -709,21 +811,33 @@ study:
       _target_: wlmc.pipeline.studies.wrong_matrix.simulate
       cases:
         PU prior:
-          draw: {_target_: wlmc.simulation.drawing.pu}
+          regime:
+            title: PU
+            draw: {_target_: wlmc.simulation.drawing.pu}
+            misstate: {}
+            needs_teacher: false
           parameter: prior
         UU first share:
-          draw:
-            _target_: wlmc.simulation.drawing.uu
-            shares: [0.8, 0.2]
+          regime:
+            title: UU
+            draw:
+              _target_: wlmc.simulation.drawing.uu
+              shares: [0.8, 0.2]
+            misstate: {}
+            needs_teacher: false
           parameter: shares[0]
         Noisy miss rate:
-          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-            false_negative_rate: 0.3}
+          regime:
+            title: Noisy
+            draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+              false_negative_rate: 0.3}
+            misstate: {}
+            needs_teacher: false
           parameter: false_negative_rate
       errors: [-0.15, -0.1, -0.05, 0.0, 0.05, 0.1, 0.15]
       corrector:
-        _target_: wlmc.correction.boosting.WLMC
-        witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+        _target_: wlmc.WLMC
+        witnesses: {_target_: wlmc.Bins, count: 10}
         step: adaptive
         tolerance: 0.001
         max_rounds: 200

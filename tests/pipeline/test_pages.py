@@ -1,0 +1,67 @@
+"""The README's findings and docs/reproduction.md say what the committed tables do."""
+
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from support import ROOT
+
+from wlmc.pipeline.stages import pages
+from wlmc.pipeline.stages.provenance import git
+
+pytestmark = pytest.mark.skipif(
+    bool(git(str(ROOT), "status", "--porcelain", "--", "results")),
+    reason="A run here has replaced the committed results, which the pages describe.",
+)
+
+
+@pytest.fixture
+def copy(tmp_path):
+    for name in ("results", "docs"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "README.md", tmp_path)
+    return tmp_path
+
+
+def outdated(root):
+    texts = pages.rendered(root)
+    return [page.name for page, text in texts.items() if page.read_text("utf-8") != text]
+
+
+def test_each_number_agrees_with_its_table():
+    assert outdated(ROOT) == [], "Run: python -m wlmc.pipeline pages --root ."
+
+
+def test_the_readme_has_no_result_of_the_reproduction_but_the_generated_ones():
+    readme = pages.FINDINGS.sub("", (ROOT / "README.md").read_text("utf-8"))
+    section = readme.partition("\n## The reproduction\n")[2].partition("\n## ")[0]
+    prose = re.sub(r"```.*?```|`.*?`|\]\(.*?\)", "", section, flags=re.DOTALL)
+    assert "<!-- findings -->" in prose
+    assert re.findall(r"\d\.\d|\d%|\d of \d", prose) == []
+
+
+def change(root, table, column, how):
+    file = root / "results" / f"{table}.csv"
+    numbers = pd.read_csv(file)
+    numbers.assign(**{column: how(numbers[column])}).to_csv(file, index=False)
+
+
+def test_a_changed_table_is_noticed_in_both_pages(copy):
+    change(copy, "misstated/swept_shared_error", "oracle_mc", lambda mc: mc + 0.01)
+    assert outdated(copy) == ["README.md", "reproduction.md"]
+
+
+def test_a_sentence_that_the_results_no_longer_bear_out_is_refused(copy):
+    change(copy, "misstated/swept_shared_error", "mc_ratio_low", lambda low: 0 * low)
+    with pytest.raises(ValueError, match="no longer bear out"):
+        pages.rendered(copy)
+
+
+def test_the_pages_lead_to_fine_tuned_networks_only_if_there_are_any(copy):
+    shutil.rmtree(copy / "results/finetuned", ignore_errors=True)
+    for text in pages.rendered(copy).values():
+        assert "No fine-tuned network" in text and "figures/finetuned" not in text
+    shutil.copytree(copy / "results/cpu", copy / "results/finetuned")
+    for text in pages.rendered(copy).values():
+        assert "No fine-tuned network" not in text and "figures/finetuned/figure3.png" in text
