@@ -157,11 +157,6 @@ def small_sample_factor(units: Ints) -> Floats:
     return units / np.maximum(units - 1, 1)
 
 
-def effective_count(weight: Floats) -> float:
-    """How many equal weights would be as precise as these (Kish)."""
-    return float(weight.sum() ** 2 / (weight @ weight))
-
-
 def check_each_weight(name: str, weight: Floats) -> Floats:
     inputs.refuse_rows(name, ~np.isfinite(weight), "must be finite", weight)
     inputs.refuse_rows(name, weight < 0, "must not be negative", weight)
