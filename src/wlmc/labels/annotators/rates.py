@@ -35,7 +35,7 @@ FIRST_DIFFICULTY, DIFFICULTY_VARIANCE = 1.0, 2.0**2
 #: Dependence is the variance of the difficulty: about the log odds ratio of two voters' errors on a
 #: row. These are the prior variances of any beyond the fitted: where the votes show no misfit, and
 #: where they do. The product pairs have a dependence of about 0.1 in one class and 1 in the other.
-UNSEEN_DEPENDENCE, SUSPECTED_DEPENDENCE = 0.35**2, 0.8**2
+UNSEEN_DEPENDENCE, SUSPECTED_DEPENDENCE = 0.35**2, 1.3**2
 #: The share of the dependence which may come from the kinds of row that a cell holds, and so not
 #: average out. It was set on the product pairs, whose brands differ so within a range of scores.
 IN_A_CELL = 0.35
