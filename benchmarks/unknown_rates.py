@@ -22,7 +22,7 @@ from wlmc.simulation.crowds import CROWD, simulated_votes
 #: Each regime's true false-positive and false-negative rate. The second often counts no error.
 REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior": (0, 0.5)}
 #: Rows, and the repeats at that size.
-SIZES = {20_000: 600, 1_000_000: 150}
+SIZES = {20_000: 200, 1_000_000: 60}
 CHECKED = (50, 200, 1_000)
 ANNOTATOR_SIZES = {2_000: 150, 20_000: 50}
 #: How errors may break Dawid and Skene's model: their logit's slope in the score's logit, and the
