@@ -13,7 +13,6 @@ import pandas as pd
 
 from wlmc.arrays import Floats, Ints
 from wlmc.errors import NeedsRowsError
-from wlmc.labels.design import totals_by
 from wlmc.streaming.sources import Source
 
 #: A column of numbers with more distinct values than this becomes a histogram.
@@ -53,7 +52,9 @@ class Histogram:
         lowest, highest = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
         np.minimum.at(lowest, bucket, low)
         np.maximum.at(highest, bucket, high)
-        counts, totals = (totals_by(bucket, part, len(keys)) for part in (count, total))
+        counts, totals = (
+            np.bincount(bucket, part, len(keys)).astype(float) for part in (count, total)
+        )
         return cls(keys, counts, totals, lowest, highest)
 
     def __add__(self, other: Self) -> Self:
