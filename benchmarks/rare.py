@@ -8,7 +8,7 @@ from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
 from wlmc.randomness import stream
 
-ROWS, RATE, REPEATS = 200_000, 0.005, 100
+ROWS, RATE, REPEATS = 200_000, 0.005, 300
 #: The standard deviations of the scores' logarithms.
 SPREADS = (0.15, 0.3, 0.6)
 

@@ -13,6 +13,7 @@ import wlmc
 from benchmarks import real_labels
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
+from benchmarks.repeats import SUSPECT
 from wlmc.arrays import Floats, Ints
 from wlmc.auditing.result import Audit
 from wlmc.randomness import stream
@@ -21,7 +22,7 @@ from wlmc.simulation.crowds import CROWD, simulated_votes
 
 #: Each regime's true false-positive and false-negative rate. The second often counts no error.
 REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior": (0, 0.5)}
-#: Rows, and the repeats at that size.
+#: Rows, and the repeats at that size. A line with too many false alarms gets five times as many.
 SIZES = {20_000: 200, 1_000_000: 60}
 CHECKED = (50, 200, 1_000)
 ANNOTATOR_SIZES = {2_000: 150, 20_000: 50}
@@ -80,6 +81,8 @@ def estimated(regime: str, size: int, checked: int, repeats: int) -> dict[str, o
             labels = wlmc.Noisy(said, false_positive_rate=rates[0], false_negative_rate=rates[1])
             zeros += counts.min() == 0
         trials += audits(rows, labels, repeat)[0]
+    if summary(trials)["accused"] > 100 * SUSPECT and repeats == SIZES[size]:
+        return estimated(regime, size, checked, 5 * repeats)
     about = {"regime": regime, "rows": f"{size:,}", "checked": checked, "repeats": repeats}
     return about | {"a count of 0": round(100 * zeros / repeats)} | summary(trials)
 

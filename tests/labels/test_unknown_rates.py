@@ -159,3 +159,14 @@ def test_the_rows_noise_is_widened_by_the_doubt_in_what_a_label_counts_for():
     assert labels.relative_error_of_scale() == pytest.approx(0.05 / 0.4, rel=1e-4)
     labels = wlmc.Noisy(flags, false_positive_rate=0.1, false_negative_rate=estimate)
     assert labels.relative_error_of_scale() == pytest.approx(0.05 / 0.5, rel=1e-4)
+
+
+def test_an_estimate_that_is_off_by_its_own_error_accuses_nobody_in_a_long_table():
+    """Its error then dwarfs the rows' noise, so that all groups' offsets are all but one."""
+    rng, rows = np.random.default_rng(0), 3_000_000
+    scores, site = rng.beta(2, 5, rows), rng.integers(6, size=rows)
+    scores **= 0.5 + site / 4
+    prior = Estimated(scores.mean() - 1.7 * 0.05, standard_error=0.05)
+    labels = wlmc.PU(rng.random(rows) < scores / 2, design="one-sample", prior=prior)
+    # The prior alone has a p-value of 0.09.
+    assert 0.05 < wlmc.audit(scores, labels, {"site": site}, draws=500).p_value < 0.15

@@ -32,6 +32,9 @@ from wlmc.stats.saddlepoint import PRIOR_LABELS, deviates
 Result = TypeVar("Result")
 #: κ = τ² / (1 + τ²), for faults of about τ = 2.5 standard errors: those at the edge of being seen.
 KAPPA = 0.86
+#: A group whose offset is more correlated than this with everyone's, as when a rate's error moves
+#: them all, is left out of the scatter. What remains of it is as small as the deviates' own error.
+MOST_CORRELATION = 0.975
 #: How many draws of deviates are worked on at once, so that they stay in the cache.
 AT_ONCE = 1 << 18
 
@@ -68,6 +71,7 @@ class Scatter:
         """``offsets`` are (groups, draws), from the null."""
         correlation = divided(offsets @ offsets[0], offsets[0] @ offsets[0])[:, None]
         weight = np.sqrt(divided(information, information[0]))[:, None]
+        weight = weight * (np.abs(correlation) <= MOST_CORRELATION)
         squares = cls(correlation, weight).squares(offsets)
         mean, variance = float(squares.mean()), float(squares.var())
         if not variance > 0:
