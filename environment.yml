@@ -10,7 +10,7 @@ dependencies:
   - hydra-core=1.3
   - jinja2>=3.1
   - lazy-loader>=0.4
-  - lightgbm>=4.4
+  - lightgbm>=4.6
   - matplotlib-base>=3.9
   - narwhals>=2.26
   - numpy>=2

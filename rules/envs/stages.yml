@@ -7,7 +7,7 @@ dependencies:
   - datasets>=5.0
   - hydra-core=1.3
   - lazy-loader>=0.4
-  - lightgbm>=4.4
+  - lightgbm>=4.6
   - matplotlib-base>=3.9
   - narwhals>=2.26
   - numpy>=2

@@ -25,15 +25,15 @@ from wlmc.auditing.settings import Settings
 from wlmc.randomness import stream
 from wlmc.stats import Sums
 from wlmc.stats.law import Law
-from wlmc.stats.limits import Interval, positive_root
+from wlmc.stats.limits import Interval, as_gaussian, positive_root
 from wlmc.stats.marginals import divided
 from wlmc.stats.saddlepoint import PRIOR_LABELS, deviates
 
 Result = TypeVar("Result")
 #: κ = τ² / (1 + τ²), for faults of about τ = 2.5 standard errors: those at the edge of being seen.
 KAPPA = 0.86
-#: A group whose offset is more correlated than this with everyone's, as when a rate's error moves
-#: them all, is left out of the scatter. What remains of it is as small as the deviates' own error.
+#: If a group's offset is more correlated than this with everyone's, as when a rate's error moves
+#: them all, the saddlepoint bends each by more than they differ. Its scatter then uses plain ones.
 MOST_CORRELATION = 0.975
 #: How many draws of deviates are worked on at once, so that they stay in the cache.
 AT_ONCE = 1 << 18
@@ -71,20 +71,23 @@ class Scatter:
         """``offsets`` are (groups, draws), from the null."""
         correlation = divided(offsets @ offsets[0], offsets[0] @ offsets[0])[:, None]
         weight = np.sqrt(divided(information, information[0]))[:, None]
-        weight = weight * (np.abs(correlation) <= MOST_CORRELATION)
-        squares = cls(correlation, weight).squares(offsets)
+        squares = cls(correlation, weight).squares(offsets, offsets)
         mean, variance = float(squares.mean()), float(squares.var())
         if not variance > 0:
             return cls(correlation, 0 * weight)
         return cls(correlation, weight, variance / (2 * mean), 2 * mean**2 / variance)
 
-    def squares(self, offsets: Floats) -> Floats:
-        return np.asarray(
-            (self.weight * (offsets - self.correlation * offsets[0]) ** 2)[1:].sum(axis=0)
+    def squares(self, offsets: Floats, plain: Floats) -> Floats:
+        """``plain`` are the offsets over their standard errors, which in the null is all one."""
+        apart = np.where(
+            np.abs(self.correlation) > MOST_CORRELATION,
+            plain - self.correlation * plain[0],
+            offsets - self.correlation * offsets[0],
         )
+        return np.asarray((self.weight * apart**2)[1:].sum(axis=0))
 
-    def deviate(self, offsets: Floats) -> Floats:
-        tail = chdtrc(self.freedom, self.squares(offsets) / self.scale)
+    def deviate(self, offsets: Floats, plain: Floats) -> Floats:
+        tail = chdtrc(self.freedom, self.squares(offsets, plain) / self.scale)
         return np.asarray(-ndtri(tail.clip(np.finfo(float).tiny) / 2))
 
 
@@ -143,7 +146,8 @@ class Null:
             np.maximum(largest_term, terms.max(axis=(0, 1)), out=largest_term)
 
         scatter = Scatter.of(offsets, directions.information)
-        mean = mean + directions.scatter * np.exp(KAPPA / 2 * scatter.deviate(offsets) ** 2)
+        scattered = scatter.deviate(offsets, offsets)
+        mean = mean + directions.scatter * np.exp(KAPPA / 2 * scattered**2)
         critical = {name: upper_quantile(most, settings.level) for name, most in largest.items()}
         return cls(np.log(mean), np.log(largest_term), scatter, critical, largest_error)
 
@@ -188,7 +192,10 @@ class Inference:
 
     @cached_property
     def statistic(self) -> float:
-        scatter = self.null.scatter.deviate(self.z[:, self.directions.families["offset"]])[0]
+        offset = self.directions.families["offset"]
+        t = divided(self.value, self.drawn_error)[:, offset]
+        plain = np.sign(t) * as_gaussian(t, self.sums.support.freedom)
+        scatter = self.null.scatter.deviate(self.z[:, offset], plain)[0]
         exponents = np.append(self.z**2, scatter**2) * KAPPA / 2
         weights = np.append(self.directions.weights, self.directions.scatter)
         return float(logsumexp(exponents[weights > 0], b=weights[weights > 0]))

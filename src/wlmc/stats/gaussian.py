@@ -45,6 +45,8 @@ def joint_draws(
         padded = block.astype(float)
         padding = nugget[rows] + JITTER * np.abs(padded.diagonal()) + least
         padded[np.diag_indices_from(padded)] += padding
+        # The floor is only for factorising. Left in, it would outweigh a group's tiny variance.
+        without_floor = np.sqrt((1 - least / padded.diagonal()).clip(0)).astype(np.float32)
         root = cholesky(padded.T, lower=True, overwrite_a=True, check_finite=False)
         normal = rng.standard_normal(dtype=np.float32, out=cells[rows])
         whitened = solve_triangular(root, cross[rows], lower=True, check_finite=False)
@@ -53,6 +55,7 @@ def joint_draws(
         # Lε in place, as its transpose εᵀLᵀ. A triangular product is half the work of a full one.
         transposed = {"side": 1, "lower": True, "trans_a": True, "overwrite_b": True}
         cells[rows] = blas.strmm(1, root, normal.T, **transposed).T
+        cells[rows] *= without_floor[:, None]
     return cells, explained + square_root(left) @ rng.standard_normal(explained.shape)
 
 
