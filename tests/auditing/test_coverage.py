@@ -90,3 +90,8 @@ def test_seeing_no_positive_does_not_give_an_interval_of_no_width():
     """The exact limit for no positive in 100 is 0.036."""
     low, high = wlmc.audit([0.0] * 100, wlmc.Clean([0] * 100)).mc_interval
     assert low == 0 and 0.03 < high < 0.045
+
+
+def test_a_mean_score_from_a_few_positives_does_not_cut_a_gaps_interval():
+    found = simulated("pconf", SETTINGS["base rate 0.1%"], 30, ["faulty"])
+    assert found["groups_covered"] >= 93

@@ -7,6 +7,7 @@ from wlmc.auditing.inference import Inference, fitted_to_test, remembered
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.limits import Interval, Ratio
 from wlmc.stats.marginals import per_mass
+from wlmc.stats.sufficient import MASS
 
 
 def residual_over(sums: Sums, by_cell: Floats | float) -> Ratio:
@@ -37,6 +38,9 @@ def gap(inference: Inference, critical: float) -> Interval:
     """The true rate less the mean score. Its limits keep that rate within [0, 1]."""
     estimate, *limits = interval_of(gap_ratio(inference), inference, critical)
     score = mean_scores(inference.sums)
+    if MASS in inference.sums.statistics.varying:
+        # Positives alone, weighted by their confidences, tell too little of a group's mean score.
+        score = np.full_like(score, np.nan)
     possible = np.nan_to_num(-score, nan=-1), np.nan_to_num(1 - score, nan=1)
     return Interval(estimate.clip(-1, 1), *np.clip(limits, *possible))
 
