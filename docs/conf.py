@@ -8,7 +8,13 @@ release = metadata.version("wlmc")
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 root_doc = "docs/index"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "data/bundled/README.md", "results/*/*.md"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/**",
+    "data/bundled/README.md",
+    "results/*/*.md",
+]
 # Sphinx would otherwise walk through every file of these.
 exclude_patterns = [".*", "dist", "logs", "data/[!b]*"]
 # The pages of results are reached by links, and not from the table of contents.

@@ -135,13 +135,14 @@ def numbers(name: str, values: ColumnLike) -> Floats:
         cells = series.to_numpy(dtype=object)
         is_number = np.array([isinstance(cell, Real | Decimal | np.bool_) for cell in cells])
         refuse_rows(name, ~is_number, "must be numbers", cells)
-    return series.to_numpy(dtype=float)
+    # An unpickled array has its own copy of the type, which makes `np.add.at` 40 times slower.
+    return series.to_numpy(dtype=float).view(float)
 
 
 def probabilities(name: str, values: ColumnLike) -> Floats:
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
-        return array  # A NaN fails both tests, so there is no row to look for.
+        return array.view(float)  # A NaN fails both tests, so there is no row to look for.
     array = numbers(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
