@@ -63,7 +63,7 @@ def log_factors(
 
 def log_prior(has_rows: Bools) -> Floats:
     """(groups, ranges, 1, 1) each bet's share of the wealth that a batch puts in."""
-    others = np.count_nonzero(has_rows[1:])
+    others = int(np.count_nonzero(has_rows[1:]))
     share = has_rows * (1 - EVERYONE_SHARE) / max(others, 1)
     share[0] = EVERYONE_SHARE if others else 1.0
     shares = np.multiply.outer(share, RANGE_SHARES)[..., None, None] / np.prod(SHAPE[1:])

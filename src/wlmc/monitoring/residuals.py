@@ -75,8 +75,9 @@ class Residuals:
         """For clean, noisy and PU labels, as in Natarajan and others (2013)."""
         channel, missing = channel_of(labels), labels.missing
         if_0, if_1 = ((seen - channel.if_negative) / channel.contrast for seen in (0.0, 1.0))
-        least = np.where(channel.observed & ~missing, if_1, if_0) - scores
-        most = np.where(channel.observed | missing, if_1, if_0) - scores
+        is_1 = np.asarray(channel.observed, dtype=bool)
+        least = np.where(is_1 & ~missing, if_1, if_0) - scores
+        most = np.where(is_1 | missing, if_1, if_0) - scores
         return cls(least, most, ~missing, (float(1 - np.min(if_0)), float(np.max(if_1))))
 
     @classmethod

@@ -208,7 +208,7 @@ class Watch:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         model = saved["outcome_model"]
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "watched": Watched.from_dict(saved["watched"]),
             "bets": Bets.from_dict(saved["bets"]),
             "most_rows": np.array(saved["most_rows"], float),
@@ -264,7 +264,7 @@ class State:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "settings": Settings(**saved["settings"]),
             "counted": dict(saved["counted"]),
             "history": tuple(Record(*record) for record in saved["history"]),
