@@ -313,3 +313,16 @@ def test_a_users_own_regime_gets_its_arguments(data, routing):
     with pytest.raises(wlmc.InputError, match="miss_rate: was given to fit"):
         model.score(X, y)
     assert wlmc.make_scorer(wlmc.Clean)(model, X, eta > 0.5) < 0
+
+
+def test_the_corrector_learns_from_the_features_that_are_named():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 2)), columns=["a", "b"])
+    truth = np.where(X["a"] * X["b"] > 0, 0.8, 0.2)
+    y, errors = rng.random(3000) < truth, []
+    for features in (None, ["a", "b"]):
+        model = wlmc.MulticalibratedClassifier(LogisticRegression(), features=features, cv=2)
+        errors.append(np.abs(model.fit(X, y).predict_proba(X)[:, 1] - truth).mean())
+    assert errors[1] < errors[0] / 2
+    with pytest.raises(wlmc.InputError, match="features: X has no column 'c'"):
+        model.set_params(features=["c"]).fit(X, y)

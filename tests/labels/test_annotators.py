@@ -5,8 +5,8 @@ from scipy.special import expit, logit
 from support import drawn, world
 
 import wlmc
-from wlmc.calibration.base import fit_each
 from wlmc.calibration.loading import CORRECTORS
+from wlmc.calibration.preparing import Prepared
 from wlmc.labels.annotators import labels as regime
 from wlmc.labels.annotators import rates
 from wlmc.simulation.crowds import CROWD, simulated_votes
@@ -101,9 +101,9 @@ def test_a_real_fault_is_no_contradiction_and_is_corrected():
 def test_correctors_fitted_together_are_as_if_fitted_alone():
     scores, votes, _, groups, _, _ = voted(3, 3_000, "mixed")
     votes[:, 1] = votes[:, 0]  # One copies another, so that there is something to warn of.
-    together = [kind() for kind in CORRECTORS.values()]
-    fit_each(together, scores, wlmc.Annotators(votes), groups, despite_contradictions=True)
-    for shared in together:
+    prepared = Prepared.of(wlmc.Rows.checked(scores, wlmc.Annotators(votes), groups))
+    for kind in CORRECTORS.values():
+        shared = kind().fit_prepared(prepared, despite_contradictions=True)
         alone = type(shared)().fit(
             scores, wlmc.Annotators(votes), groups, despite_contradictions=True
         )

@@ -3,10 +3,9 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
 from wlmc.calibration.one_row import as_table, quick_row
 from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
+from wlmc.calibration.saving import FittedOn
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
 from wlmc.groups import Groups
 from wlmc.groups.columns import Column
@@ -37,13 +37,6 @@ FROM_FEATURES = (
     "The features showed a fault beyond the scores and groups, and it was corrected. A search for "
     "groups in them can say where it lay."
 )
-
-
-class FittedOn(NamedTuple):
-    """The column of scores that `wlmc fit` read, and its scale. `wlmc apply` reads it alike."""
-
-    score: str
-    scale: str
 
 
 class NotFittedError(InputError, exceptions.NotFittedError):
@@ -71,6 +64,13 @@ class Corrector(BaseEstimator, ABC):
         False if `predict` returns its input.
     converged_ : bool
         False if fitting stopped early.
+    columns_, group_columns_ : tuple
+        The columns that `predict` reads, each with its ``name``: the groups and the features, and
+        the groups alone.
+    fitted_on_ : FittedOn or None
+        Set it to have the column of scores saved, as `wlmc fit` does.
+    takes_features : bool
+        Whether this kind of corrector learns from ``features``.
     n_features_in_ : int
         Always 1, for the score.
 
@@ -91,8 +91,8 @@ class Corrector(BaseEstimator, ABC):
 
     #: When it changes the scores, as a clause for `notes_`.
     rule: ClassVar[str] = "acts on whatever it estimates, chance included"
-    #: Whether `fit` takes ``features``, and what it learned from them, and doubts of them.
     takes_features: ClassVar[bool] = False
+    #: What it learned from features, and its doubts of them.
     features_: "FeatureCorrection | None" = None
     cautions_: tuple[str, ...] = ()
     #: Its name in a saved file. Only wlmc's own correctors have one, and subclasses inherit none.
@@ -166,11 +166,12 @@ class Corrector(BaseEstimator, ABC):
         held_out = None
         if validation is not None:
             held_out = prepared_validation(validation, sample_weight is not None, lonely_strata)
-        return self._fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
+        return self.fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
 
-    def _fit_prepared(
-        self, prepared: Prepared, held_out: Rows | None, despite_contradictions: bool
+    def fit_prepared(
+        self, prepared: Prepared, held_out: Rows | None = None, despite_contradictions: bool = False
     ) -> Self:
+        """The rest of `fit`. Preparing can be slow, and several correctors can share it."""
         if prepared.audit.contradictions and not despite_contradictions:
             raise ContradictionError.of(prepared.audit.contradictions)
         self.learn(prepared.rows, held_out)
@@ -334,7 +335,13 @@ class Corrector(BaseEstimator, ABC):
         return with_predictions(source, Predictor(self.predict_rows, *named), output)
 
     def predict_rows(self, scores: Floats, table: pd.DataFrame) -> Floats:
-        """`predict`, from one table that holds all the `columns_`."""
+        """`predict`, from one table that holds all the ``columns_``.
+
+        Returns
+        -------
+        array
+            The corrected scores.
+        """
         features = {} if self.features_ is None else {"features": table}
         return np.asarray(self.predict(scores, table, **features))
 
@@ -385,18 +392,11 @@ class Corrector(BaseEstimator, ABC):
             JSON. Only wlmc's own correctors have any: pickle one of yours.
         """
         self._check_fitted()
-        if "_kind" not in vars(type(self)):
-            raise InputError(type(self).__name__, "only wlmc's own correctors can be saved")
-        content = {
-            "kind": self._kind,
-            "parameters": saving.plain_parameters(self.get_params(deep=False)),
-            "state": self._state(),
-        }
-        if self.fitted_on_ is not None:
-            content["fitted_on"] = self.fitted_on_._asdict()
-        if self.fingerprint_ is not None:
-            content["fingerprint"] = self.fingerprint_._asdict()
-        return saving.as_text(content, self.metadata_)
+        return saving.as_text(self)
+
+    @classmethod
+    def _is_built_in(cls) -> bool:
+        return "_kind" in vars(cls)
 
     def _state(self) -> dict[str, Any]:
         """What fitting learned, in values that JSON can hold. Each `_kind` defines it."""
@@ -430,17 +430,3 @@ class Corrector(BaseEstimator, ABC):
         tags.target_tags.required = True
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
-
-
-def fit_each(
-    correctors: Iterable[Corrector],
-    scores: ColumnLike,
-    labels: Supervision,
-    groups: TableLike,
-    *,
-    despite_contradictions: bool = False,
-) -> None:
-    """As each one's `fit`, but the rows are prepared once. With learned rates, that is slow."""
-    prepared = Prepared.of(Rows.checked(scores, labels, groups))
-    for corrector in correctors:
-        corrector._fit_prepared(prepared, None, despite_contradictions)

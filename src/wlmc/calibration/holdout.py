@@ -31,7 +31,28 @@ def ranks_by_content(rows: Rows) -> Ints:
 def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") -> Bools:
     """Choose ``fraction`` of each sample's units, evenly over the strata.
 
-    A cluster or a pair is never divided.
+    A cluster or a pair is never divided, and the order of the rows does not matter.
+
+    Parameters
+    ----------
+    rows : Rows
+        As ``Rows.checked`` gives them.
+    fraction : float
+        The share to hold out.
+    seed, purpose : int, str
+        Together they fix the draw.
+
+    Returns
+    -------
+    array of bool
+        True for the rows that are held out.
+
+    Examples
+    --------
+    >>> import wlmc
+    >>> rows = wlmc.Rows.checked([0.2, 0.9] * 5, wlmc.Clean([0, 1] * 5), None)
+    >>> len(rows[wlmc.held_out(rows, 0.3, seed=0)].scores)
+    3
     """
     sampling, ranks = rows.labels.sampling(), ranks_by_content(rows)
     design = rows.labels.drawn.with_pairs(sampling.pair)

@@ -13,8 +13,7 @@ def quick_row(corrector: Any, score: Any, groups: Any) -> Any:
     """What ``correct`` can take in place of a frame. None if the row needs a table's checks."""
     values = {} if groups is None else groups
     # wlmc's own correctors only hand their frame to `Groups.assign`. Yours may do anything with it.
-    is_ours = "_kind" in vars(type(corrector))
-    if is_ours and isinstance(values, Mapping) and 0 <= score <= 1:
+    if corrector._is_built_in() and isinstance(values, Mapping) and 0 <= score <= 1:
         return OneRow.of(corrector.group_columns_, values)
     return None
 

@@ -1,7 +1,7 @@
 """What a saved corrector's file holds. docs/reference.md describes it."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,19 +10,49 @@ from wlmc.inputs import plain
 from wlmc.saved import Format
 from wlmc.stats.witnesses import Witnesses, witnesses_to_dict
 
+if TYPE_CHECKING:
+    from wlmc.calibration.base import Corrector
+
 VERSION = 3
 FORMAT = Format("corrector", VERSION)
 
 
-def plain_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {
+class FittedOn(NamedTuple):
+    """The column of scores that a corrector was fitted on, so that tables are read alike later.
+
+    Attributes
+    ----------
+    score : str or tuple of str
+        The column's name, or one name for each class.
+    scale : {"probability", "percent", "logit"}
+        How it was read.
+
+    Examples
+    --------
+    >>> import pandas as pd, wlmc
+    >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
+    >>> model.fitted_on_ = wlmc.FittedOn("risk", "percent")
+    >>> model.predict_table(pd.DataFrame({"risk": [95]}), score="risk")["calibrated"].tolist()
+    [0.25]
+    """
+
+    score: Any
+    scale: str
+
+
+def as_text(model: "Corrector") -> str:
+    if not model._is_built_in():
+        raise InputError(type(model).__name__, "only wlmc's own correctors can be saved")
+    parameters = {
         name: witnesses_to_dict(value) if isinstance(value, Witnesses) else plain(value)
-        for name, value in parameters.items()
+        for name, value in model.get_params(deep=False).items()
     }
-
-
-def as_text(content: dict[str, Any], metadata: Any) -> str:
-    return FORMAT.as_text(content, plain_metadata(metadata))
+    content = {"kind": model._kind, "parameters": parameters, "state": model._state()}
+    if model.fitted_on_ is not None:
+        content["fitted_on"] = model.fitted_on_._asdict()
+    if model.fingerprint_ is not None:
+        content["fingerprint"] = model.fingerprint_._asdict()
+    return FORMAT.as_text(content, plain_metadata(model.metadata_))
 
 
 def plain_metadata(metadata: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -21,6 +22,7 @@ from wlmc.calibration.scikit.base_model import out_of_fold_scores, scores_of, un
 from wlmc.calibration.scikit.metadata import (
     GROUPS,
     check_same_rows,
+    columns_of,
     drawn_from,
     groups_from,
     metadata_names,
@@ -54,6 +56,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Makes labels of ``y``, such as ``partial(wlmc.PU, design="one-sample", prior=0.24)``.
     groups : list, optional
         The columns of ``X`` that define groups. Or pass a table as ``sensitive_features``.
+    features : list, optional
+        The columns of ``X`` in which a `Multicalibrator` looks for further faults.
     corrector : Corrector, optional
         A `Multicalibrator` by default.
     cv : int, splitter or list of splits
@@ -104,6 +108,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         *,
         supervision: Callable[..., Supervision] = Clean,
         groups: Sequence[Any] | None = None,
+        features: Sequence[Any] | None = None,
         corrector: Corrector | None = None,
         cv: Any = 5,
         random_state: int = 0,
@@ -113,6 +118,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         self.estimator = estimator
         self.supervision = supervision
         self.groups = groups
+        self.features = features
         self.corrector = corrector
         self.cv = cv
         self.random_state = random_state
@@ -161,6 +167,7 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         # The scores are not known yet, but the rest is checked before any estimator is fitted.
         drawn = drawn_from(ours) | {"lonely_strata": self.lonely_strata}
         rows = Rows.checked(np.zeros(len(labels)), labels, groups, **drawn)
+        rows = replace(rows, features=columns_of(X, "features", self.features))
 
         estimator = clone(self.estimator)
         if isinstance(estimator, FrozenEstimator):
@@ -179,7 +186,11 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
         corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
         self.corrector_ = corrector.fit(
-            scores, rows.labels, rows.groups, despite_contradictions=self.despite_contradictions
+            scores,
+            rows.labels,
+            rows.groups,
+            features=rows.features,
+            despite_contradictions=self.despite_contradictions,
         )
         self.estimator_, self.classes_ = estimator, classes
         # Signals only make an estimate more precise. Any other argument changes what y means.
@@ -226,7 +237,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         check_is_fitted(self)
         check_same_rows(X, {GROUPS: sensitive_features})
         groups = groups_from(X, self.groups, sensitive_features)
-        scores = self.corrector_.predict(scores_of(self.estimator_, X), groups)
+        features = columns_of(X, "features", self.features)
+        scores = self.corrector_.predict(scores_of(self.estimator_, X), groups, features=features)
         return np.column_stack([1 - scores, scores])
 
     def decision_function(self, X: Any, sensitive_features: TableLike | None = None) -> Floats:

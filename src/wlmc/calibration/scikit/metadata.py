@@ -93,9 +93,15 @@ def groups_from(X: Any, columns: Sequence[Any] | None, given: TableLike | None) 
         return given
     if given is not None:
         raise InputError(GROUPS, "was given as well as groups. Use one of them")
+    return columns_of(X, "groups", columns)
+
+
+def columns_of(X: Any, argument: str, columns: Sequence[Any] | None) -> pd.DataFrame | None:
+    if columns is None:
+        return None
     frame = inputs.as_frame("X", X)
     names = [columns] if isinstance(columns, str) else [str(column) for column in columns]
     for name in names:
         if name not in frame.columns:
-            raise InputError("groups", f"X has no column {name!r}. {choices(name, frame.columns)}")
+            raise InputError(argument, f"X has no column {name!r}. {choices(name, frame.columns)}")
     return frame[names]

@@ -12,11 +12,13 @@ import pandas as pd
 from wlmc import Annotators, AssumptionWarning, Clean, Soft, Supervision
 from wlmc.arrays import Bools, Floats
 from wlmc.auditing.estimates import Estimates
-from wlmc.calibration.base import Corrector, fit_each
+from wlmc.calibration.base import Corrector
+from wlmc.calibration.preparing import Prepared
 from wlmc.groups import Grouped, Groups
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.randomness import stream
+from wlmc.rows import Rows
 from wlmc.simulation.drawing import votes
 from wlmc.stats.marginals import per_mass
 from wlmc.stats.witnesses import Bins
@@ -61,10 +63,11 @@ def run(
         correctors = {name: make() for name, make in makers.items()}
         for sees in {methods[name]["sees_groups"] for name in makers}:
             alike = [correctors[name] for name in makers if methods[name]["sees_groups"] == sees]
+            # Learning the rates is slow, so it is done once for them all.
+            prepared = Prepared.of(Rows.checked(base, told, groups if sees else groups[[]]))
             with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-                fit_each(
-                    alike, base, told, groups if sees else groups[[]], despite_contradictions=True
-                )
+                for corrector in alike:
+                    corrector.fit_prepared(prepared, despite_contradictions=True)
         return correctors
 
     def runs_of(seed: int, base: Floats) -> Iterator[dict[str, Any]]:
