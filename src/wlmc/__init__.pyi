@@ -7,11 +7,9 @@ from .auditing.sensitivity import Sensitivity
 from .auditing.table import audit_table
 from .calibration.base import Corrector
 from .calibration.boosting import WLMC
-from .calibration.holdout import held_out
-from .calibration.loading import correctors
+from .calibration.holdout import hold_out
 from .calibration.multicalibrator import Multicalibrator
 from .calibration.preparing import ContradictionError
-from .calibration.saving import FittedOn
 from .calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
 from .calibration.scikit import MulticalibratedClassifier, make_scorer
 from .discovery.finder import find_groups
@@ -67,7 +65,6 @@ __all__ = [
     "ErrorCheck",
     "Estimated",
     "Evaluation",
-    "FittedOn",
     "FoundGroups",
     "Gold",
     "GroupWarning",
@@ -99,10 +96,9 @@ __all__ = [
     "check_errors",
     "choose_rows",
     "compare",
-    "correctors",
     "evaluate",
     "find_groups",
-    "held_out",
+    "hold_out",
     "load",
     "make_scorer",
     "plots",

@@ -193,7 +193,7 @@ def test_a_correctors_own_column_is_on_its_own_scale(scale, engine, platt, tmp_p
     rows = pa.table({"P": 100 * scores if scale == "percent" else logit(scores), "other": scores})
     pa.csv.write_csv(rows, path := tmp_path / "t.csv")
     model = copy.copy(platt)
-    model.fitted_on_ = wlmc.FittedOn("p", scale)
+    model.fitted_on_ = ("p", scale)
     for name in rows.column_names:
         found = model.predict_table(path if engine == "csv" else SOURCES[engine](rows), score=name)
         np.testing.assert_allclose(calibrated(found), platt.predict(scores))

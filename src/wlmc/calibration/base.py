@@ -19,7 +19,6 @@ from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
 from wlmc.calibration.one_row import as_table, quick_row
 from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
-from wlmc.calibration.saving import FittedOn
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
 from wlmc.groups import Groups
 from wlmc.groups.columns import Column
@@ -67,8 +66,9 @@ class Corrector(BaseEstimator, ABC):
     columns_, group_columns_ : tuple
         The columns that `predict` reads, each with its ``name``: the groups and the features, and
         the groups alone.
-    fitted_on_ : FittedOn or None
-        Set it to have the column of scores saved, as `wlmc fit` does.
+    fitted_on_ : tuple or None
+        The name of the column of scores, and "probability", "percent" or "logit". Set it, as
+        `wlmc fit` does, and it is saved, and tables are read alike.
     takes_features : bool
         Whether this kind of corrector learns from ``features``.
     n_features_in_ : int
@@ -103,7 +103,7 @@ class Corrector(BaseEstimator, ABC):
     notes_: tuple[str, ...] = ()
     changed_ = True
     converged_ = True
-    fitted_on_: FittedOn | None = None
+    fitted_on_: tuple[Any, str] | None = None
     fingerprint_: Fingerprint | None = None
 
     def fit(

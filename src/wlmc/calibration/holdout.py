@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wlmc import inputs
 from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError
 from wlmc.groups import Groups
@@ -28,10 +29,11 @@ def ranks_by_content(rows: Rows) -> Ints:
     return ranks
 
 
-def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") -> Bools:
-    """Choose ``fraction`` of each sample's units, evenly over the strata.
+def hold_out(rows: Rows, fraction: float = 0.3, random_state: int = 0) -> tuple[Rows, Rows]:
+    """Divide rows in two, to fit a corrector on one part and judge it on the other.
 
-    A cluster or a pair is never divided, and the order of the rows does not matter.
+    Each sample and stratum gives its share, and no cluster or pair is divided. The order of the
+    rows does not matter.
 
     Parameters
     ----------
@@ -39,20 +41,30 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
         As ``Rows.checked`` gives them.
     fraction : float
         The share to hold out.
-    seed, purpose : int, str
-        Together they fix the draw.
+    random_state : int
+        The seed.
 
     Returns
     -------
-    array of bool
-        True for the rows that are held out.
+    tuple of Rows
+        Those that are kept, and those that are held out.
 
     Examples
     --------
     >>> import wlmc
     >>> rows = wlmc.Rows.checked([0.2, 0.9] * 5, wlmc.Clean([0, 1] * 5), None)
-    >>> len(rows[wlmc.held_out(rows, 0.3, seed=0)].scores)
-    3
+    >>> [len(part.scores) for part in wlmc.hold_out(rows)]
+    [7, 3]
+    """
+    # A corrector's own hold-out, within the rows that are kept, is another draw.
+    held = held_out(rows, inputs.fraction("fraction", fraction), random_state, "report")
+    return rows[~held], rows[held]
+
+
+def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") -> Bools:
+    """Choose ``fraction`` of each sample's units, evenly over the strata.
+
+    A cluster or a pair is never divided.
     """
     sampling, ranks = rows.labels.sampling(), ranks_by_content(rows)
     design = rows.labels.drawn.with_pairs(sampling.pair)

@@ -13,29 +13,13 @@ from wlmc.calibration.scaling import HistogramBinning, PlattScaling, Temperature
 from wlmc.errors import InputError
 from wlmc.stats.witnesses import witnesses_from_dict
 
+#: By their names in a saved file.
 CORRECTORS: dict[str, type[Corrector]] = {
     corrector._kind: corrector
     for corrector in (Multicalibrator, WLMC, PlattScaling, TemperatureScaling, HistogramBinning)
 }
 #: What a version 1 file means by leaving these out of its state.
 FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
-
-
-def correctors() -> dict[str, type[Corrector]]:
-    """List wlmc's own correctors.
-
-    Returns
-    -------
-    dict
-        Their classes, by their names in a saved file and after ``--method``.
-
-    Examples
-    --------
-    >>> import wlmc
-    >>> wlmc.correctors()["platt"]()
-    PlattScaling()
-    """
-    return dict(CORRECTORS)
 
 
 def load_corrector(path: str | os.PathLike[str]) -> Corrector:

@@ -18,23 +18,7 @@ FORMAT = Format("corrector", VERSION)
 
 
 class FittedOn(NamedTuple):
-    """The column of scores that a corrector was fitted on, so that tables are read alike later.
-
-    Attributes
-    ----------
-    score : str or tuple of str
-        The column's name, or one name for each class.
-    scale : {"probability", "percent", "logit"}
-        How it was read.
-
-    Examples
-    --------
-    >>> import pandas as pd, wlmc
-    >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
-    >>> model.fitted_on_ = wlmc.FittedOn("risk", "percent")
-    >>> model.predict_table(pd.DataFrame({"risk": [95]}), score="risk")["calibrated"].tolist()
-    [0.25]
-    """
+    """The column of scores that `wlmc fit` read, or one for each class, and its scale."""
 
     score: Any
     scale: str
@@ -49,7 +33,7 @@ def as_text(model: "Corrector") -> str:
     }
     content = {"kind": model._kind, "parameters": parameters, "state": model._state()}
     if model.fitted_on_ is not None:
-        content["fitted_on"] = model.fitted_on_._asdict()
+        content["fitted_on"] = FittedOn(*model.fitted_on_)._asdict()
     if model.fingerprint_ is not None:
         content["fingerprint"] = model.fingerprint_._asdict()
     return FORMAT.as_text(content, plain_metadata(model.metadata_))

@@ -31,7 +31,7 @@ def apply(model_path: Path, path: Path, **flags: Any) -> None:
     if path.suffix == ".json" and model_path.suffix != ".json":
         raise InputError(str(path), "is not a table. Give the model first: wlmc apply MODEL TABLE")
     model = load_corrector(model_path)
-    score = flags["score"] or (model.fitted_on_ and model.fitted_on_.score)
+    score = flags["score"] or (model.fitted_on_ and model.fitted_on_[0])
     if score is None:
         raise InputError("--score", "is needed, as this corrector was saved without column names")
     known = [group.name for group in model.group_columns_]

@@ -13,7 +13,6 @@ from sklearn import clone
 from tqdm import tqdm
 
 import wlmc
-from wlmc.calibration.base import FittedOn
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.cli.commands import common
@@ -51,7 +50,7 @@ def fit(path: Path, **flags: Any) -> None:
             fit_or_stop(model, rows, flags)
             if flags["report"]:
                 write_report(model, rows, file.header.path.name, flags, bar)
-    model.fitted_on_ = FittedOn(flags["score"], loaded.scales[flags["score"]])
+    model.fitted_on_ = (flags["score"], loaded.scales[flags["score"]])
     if output == STANDARD:
         click.echo(model.to_json(), nl=False)
     else:
