@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest, rankdata
 from support import drawn, world
@@ -6,7 +7,9 @@ from support import drawn, world
 import wlmc
 from wlmc.evaluation.evaluator import Evaluator
 from wlmc.groups import Grouped
+from wlmc.simulation import designs
 from wlmc.simulation.coverage import holds
+from wlmc.simulation.drawing import REGIMES
 from wlmc.simulation.metrics import members_of, true_table
 
 
@@ -119,3 +122,16 @@ def test_gold_is_no_surer_than_a_true_label_on_every_row_would_be():
     found, flagged = row_of(result, "precision", "g7"), np.sum(groups["g7"] & (scores >= 0.5))
     wilson = binomtest(round(found["estimate"] * flagged), flagged).proportion_ci(method="wilson")
     assert found["low"] < wilson.low + 0.03 and not found["significant"]
+
+
+def test_rows_outside_a_group_do_not_skew_its_paired_limits_in_clusters():
+    population, rng = world(), np.random.default_rng(0)
+    view = designs.few_clusters(population, REGIMES["clean"], 5000, rng)
+    first, inside = population.scores[view.rows], population.groups["g0"].to_numpy()[view.rows]
+    both, limits = (
+        pd.DataFrame({"a": first, "b": first**1.2}),
+        ["difference_low", "difference_high"],
+    )
+    among = wlmc.compare(both, view.labels, {"g0": inside}, threshold=0.5).metrics[9:]
+    alone = wlmc.compare(both[inside], view.labels[inside], threshold=0.5).metrics
+    assert among[limits].to_numpy() == pytest.approx(alone[limits].to_numpy(), abs=0.001)

@@ -18,6 +18,7 @@ from wlmc.groups import Grouped, Membership
 from wlmc.groups.membership import distinct_rows
 from wlmc.labels import Batch, Supervision, Weights
 from wlmc.stats import Columns, SufficientStatistics, Sums
+from wlmc.stats.covariance import ClusterCovariance
 from wlmc.stats.marginals import divided, indicators
 from wlmc.stats.terms import effective_units
 
@@ -151,6 +152,18 @@ class Cells:
 
         found = (metric.formula(scored) for metric in metrics)
         return [pooled(each.numerator) / pooled(each.denominator) for each in found]
+
+    @cached_property
+    def design_effect(self) -> float:
+        """That of the clusters within a cell, and at least 1.
+
+        Rows on neither side do not count. They fill one large cell, which would swamp the others.
+        """
+        noise, is_used = self.sums.noise, ~np.isnan(self.scores).all(axis=0)
+        if not isinstance(noise, ClusterCovariance):
+            return 1.0
+        of_clusters = noise.residual.power(2).sum(axis=0) @ is_used
+        return float(divided(of_clusters, noise.residual_squares[0] @ is_used).clip(1))
 
     def clusters(self, side: int) -> float:
         """How many equal clusters a side's rows are worth. Infinite if there are no clusters."""

@@ -56,11 +56,12 @@ class Trials:
         return cls(counts, positives * weights, (mass - positives) * weights)
 
     @classmethod
-    def of_second_phase(cls, sums: Sums) -> Self:
+    def of_second_phase(cls, cells: Cells) -> Self:
         """The gold labels' residuals, as the outcome model expects them."""
+        sums = cells.sums
         beta, relative = sums.beta, sums.coefficients.relative
         checked = divided(sums.total((relative, WEIGHT)), sums.total((relative, WEIGHT, RARITY)))
-        scale = (1 - checked) * sums.noise.design_effect
+        scale = (1 - checked) * cells.design_effect
         squares = np.vstack([sums.total((beta**2, WEIGHT, WEIGHT, side)) for side in SQUARES])
         cubes = np.vstack([sums.total((beta**3, WEIGHT, WEIGHT, WEIGHT, side)) for side in CUBES])
         size = SIDES * divided(cubes, squares) * scale
@@ -84,10 +85,12 @@ def unseen_rows(cells: Cells) -> Floats:
     return UNSEEN * np.where(rows > 0, spread, 1.0)
 
 
-def label_sizes(seen: Floats, unseen: Floats) -> Floats:
-    """(2, statistics) the third cumulant over the second, towards each side, from `Trials.moments`.
+def variance_slopes(seen: Floats, unseen: Floats) -> Floats:
+    """(2, statistics) how fast the variance grows towards each side, from `Trials.moments`.
 
-    An unseen row counts only towards the side to which it would move the statistic.
+    That is the third cumulant over the second. An unseen row counts only towards the side to which
+    it would move the statistic. The audit's `label_sizes` bound this from above and are never
+    negative, which suits a gap near 0, but makes a share's limits far wider than Wilson's.
     """
     squares, cubes = seen
     return divided(cubes - cubes[::-1] + unseen[1], squares.sum(axis=0) + unseen[0])
@@ -182,18 +185,18 @@ class ScoreTest:
         errors, denominators = contrast_of(error, cells), contrast_of(denominator, cells)
         variance = sums.variance(errors)[0]
 
-        weights = (typical_weights(sums) * sums.noise.design_effect)[:, 0]
+        weights = (typical_weights(sums) * cells.design_effect)[:, 0]
         trials = Trials.of_labels(cells, weights)
         seen, unseen = trials.moments(error), trials.moments(error, unseen_rows(cells))
-        variances, sizes = [np.stack([variance] * 2)], [label_sizes(seen, unseen)]
+        variances, sizes = [np.stack([variance] * 2)], [variance_slopes(seen, unseen)]
         if sums.support.gold_labels is not None:
-            expected = Trials.of_second_phase(sums).moments(error)
+            expected = Trials.of_second_phase(cells).moments(error)
             # A few gold labels that agree with the outcome model do not show that it is exact.
             at_least = np.maximum(variances[0], expected[0].sum(axis=0))
             # A truth to one side removes the residuals that point the other way, but no others,
             # nor the sampling of the rows. A second test keeps that much variance.
             variances = [at_least, np.minimum(seen[0].sum(axis=0) + expected[0], at_least)]
-            sizes.insert(0, label_sizes(seen + expected, unseen))
+            sizes.insert(0, variance_slopes(seen + expected, unseen))
 
         # A side is centred on its own estimate, which uses up one of its clusters.
         clusters = np.nan if clusters < LEAST_CLUSTERS else clusters

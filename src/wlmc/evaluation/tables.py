@@ -107,10 +107,10 @@ class Measured:
 
 def differences(difference: Measured, alone: float, at_once: float) -> dict[str, Any]:
     """With limits at the first critical value, and a test at the second."""
-    interval, strict = difference.intervals(alone, at_once)
+    found = np.array(difference.intervals(alone, at_once))
+    interval, (_, low, high) = np.where(np.abs(found) < ROUNDING, 0, found)
     names = "difference", "difference_low", "difference_high"
-    significant = (strict.low > ROUNDING) | (strict.high < -ROUNDING)
-    return dict(zip(names, interval, strict=True)) | {"significant": significant}
+    return dict(zip(names, interval, strict=True)) | {"significant": (low > 0) | (high < 0)}
 
 
 def against_the_rest(
