@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import expit, logit
 
 import wlmc
@@ -59,6 +60,7 @@ def test_the_rules_serve_as_groups_on_new_rows(found):
     assert faults["group"].iloc[0] == found.groups["group"][0]
     odd = found.members({"age": [70, None, 70], "site": ["west", "north", "north"]})
     assert odd.iloc[:, 0].tolist() == [False, False, True]
+    assert found.members(features[:0]).shape == (0, 1)
     with pytest.raises(wlmc.InputError, match="lacks the column 'site'"):
         found.members(features[["age"]])
 
@@ -216,6 +218,7 @@ def test_users_text_stays_text_in_every_view(tmp_path):
         ({"features": ["age", "site"]}, "not their names"),
         ({"features": np.zeros((200, 1001))}, "1,001 columns"),
         ({"features": pd.DataFrame(index=range(200))}, "0 columns"),
+        ({"features": sparse.eye_array(200)}, "is sparse"),
         ({"features": np.zeros((199, 2))}, "has length 199"),
         ({"features": {"id": [f"p{i}" for i in range(200)]}}, r"features\['id'\].*identifier"),
         ({"features": {"x": [1.0] * 199 + [np.inf]}}, r"finite.*position 199"),

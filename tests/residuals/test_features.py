@@ -24,3 +24,9 @@ def test_a_float32_falls_in_the_same_bin_from_memory_and_from_a_file():
 def test_a_gap_that_fitting_never_saw_is_the_median_and_not_zero():
     features = Encoded.of(pd.DataFrame({"x": [10, 20, 90]})).features
     assert Encoded.of(pd.DataFrame({"x": [np.nan]}), features).values.item() == 20
+
+
+def test_a_stray_word_among_numbers_is_warned_of_and_codes_are_not():
+    codes = [str(number) for number in range(30)]
+    [doubt] = Encoded.of(pd.DataFrame({"code": codes, "age": [*codes[1:], "?"]})).doubts()
+    assert doubt.startswith("'age' holds numbers, but also '?'")

@@ -32,10 +32,6 @@ if TYPE_CHECKING:
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
 )
-FROM_FEATURES = (
-    "The features showed a fault beyond the scores and groups, and it was corrected. A search for "
-    "groups in them can say where it lay."
-)
 
 
 class NotFittedError(InputError, exceptions.NotFittedError):
@@ -178,7 +174,7 @@ class Corrector(BaseEstimator, ABC):
         self.warnings_ = (*prepared.audit.warnings, *self.cautions_)
         self.notes_ = prepared.notes(self.changed_, self.rule)
         if self.features_ is not None and self.features_.model is not None:
-            self.notes_ = (FROM_FEATURES,)
+            self.notes_ = (self.features_.note,)
         self.fingerprint_ = Fingerprint.of(prepared.rows.scores)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=3)

@@ -119,21 +119,24 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
     encoded, whole = Encoded.of(frame), with_learned_labels(rows)
     leaks = leaking_columns(encoded, rows.scores, whole.labels.weights(), units_of(rows))
 
-    found, predicted = searched(rows, encoded, seen, held, most, settings.random_state)
+    found, predicted = searched(rows, encoded, seen, held, most)
     confirming, proposed = rows[held], {name_of(one.rule): one.rule for one in found}
     members = members_of(proposed, frame.iloc[held])
     audit = audit_rows(replace(confirming, groups=members.assign(**suspected(predicted))), settings)
-    everyone = Grouped.of_everyone(len(held)).membership
-    labels = with_learned_labels(replace(confirming, groups=members)).labels
-    batch = Batch(confirming.scores, labels, everyone)
-
-    p_value = p_value_along(batch, in_steps(predicted, labels.drawn.weight))
+    batch = batch_to_test(confirming, members)
+    p_value = p_value_along(batch, in_steps(predicted, batch.labels.drawn.weight))
     distinct = distinct_rules(found, members, batch, settings.level)
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
     cautions = *leak_warnings(leaks), *encoded.doubts()
     return FoundGroups.of(p_value, distinct, audit, overall, leaks, cautions)
+
+
+def batch_to_test(rows: Rows, members: pd.DataFrame) -> Batch:
+    """The held-out rows as one group. `Gold` learns from them in the groups that were proposed."""
+    labels = with_learned_labels(replace(rows, groups=members)).labels
+    return Batch(rows.scores, labels, Grouped.of_everyone(len(labels)).membership)
 
 
 def distinct_rules(
@@ -181,7 +184,7 @@ def halved(rows: Rows, random_state: int) -> Bools:
 
 
 def searched(
-    rows: Rows, features: Encoded, seen: Ints, held: Ints, most: int, random_state: int
+    rows: Rows, features: Encoded, seen: Ints, held: Ints, most: int
 ) -> tuple[list[Found], Floats]:
     """From the ``seen`` rows: some rules, and how far the ``held`` rows' logits seem too low."""
     part, of_seen, of_held = rows[seen], features[seen], features[held]
@@ -198,7 +201,7 @@ def searched(
     if isinstance(part.labels, Gold) and found:
         # A cheap label's own errors look like faults, until the outcome model is told where.
         likelihood, found = likelihood_and_rules(parts_of_rules(found, of_seen))
-    given = of_seen, all_logits[seen], likelihood, units_of(part), random_state
+    given = of_seen, all_logits[seen], likelihood, units_of(part)
     predicted = ResidualModel.cross_fitted(*given)[0].predict(of_held, all_logits[held])
     # Trees blur a box's edges, so each rule sharpens the prediction as far as it is likely real.
     for one in found:

@@ -12,6 +12,7 @@ from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT, Audit
 from wlmc.auditing.wording import is_impossible, plain_fields
 from wlmc.discovery.rules import Rule, members_of
 from wlmc.report.notebook import as_html
+from wlmc.residuals.features import checked_frame
 from wlmc.text import points, points_between, printable
 
 TOO_LOW, TOO_HIGH = "most suspected of being too low", "most suspected of being too high"
@@ -137,8 +138,7 @@ class FoundGroups:
         DataFrame
             A true/false column for each of ``groups``, to give as the groups of `audit` or ``fit``.
         """
-        frame = inputs.as_frame("features", features, unnamed="feature")
-        index = inputs.check_aligned({"features": features})
+        frame, index = checked_frame(features), inputs.check_aligned({"features": features})
         return members_of(self._rules, frame if index is None else frame.set_axis(index))
 
     @property
@@ -188,7 +188,7 @@ class FoundGroups:
         """What the result stands on: the rows, the labels and the assumptions."""
         searched = self.rows - self.audit.rows
         first, *others = self.audit.footing
-        halves = f"The search had {searched:,} rows. All figures are from the others."
+        halves = f"The search had {searched:,} rows, and no figure is from them."
         return [f"{halves} {first}", *others]
 
     @property

@@ -19,6 +19,7 @@ import numpy as np
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.discovery.rules import Condition, Rule, covered_by
 from wlmc.residuals.features import Encoded, Feature
+from wlmc.residuals.likelihood import log_bayes_factor
 
 MOST_CONDITIONS, BEAM = 3, 3
 #: The most names that a condition lists.
@@ -43,10 +44,8 @@ class Found:
     offset: float
 
 
-def log_bayes_factor(score: Floats, information: Floats) -> Floats:
-    """For an offset with a Gaussian prior, on rows with this score and information."""
-    widened = information.clip(0) * PRIOR_VARIANCE
-    return np.asarray(PRIOR_VARIANCE * score**2 / (1 + widened) - np.log1p(widened)) / 2
+def offset_evidence(score: Floats, information: Floats) -> Floats:
+    return log_bayes_factor(score, information, PRIOR_VARIANCE)
 
 
 def offset_of(score: Floats, information: Floats) -> Floats:
@@ -99,10 +98,10 @@ class Search:
         """For rows with these sums. They must be worse than the rest, which may be off too."""
         rest = self.total[0] - score, self.total[1] - information
         as_one, of_rest = (
-            (log_bayes_factor(*sums) - PRICE_OF_THE_REST).clip(0) for sums in (self.total, rest)
+            (offset_evidence(*sums) - PRICE_OF_THE_REST).clip(0) for sums in (self.total, rest)
         )
         is_worse = np.abs(offset_of(score, information)) > np.abs(offset_of(*rest))
-        return np.where(is_worse, log_bayes_factor(score, information) + of_rest - as_one, -np.inf)
+        return np.where(is_worse, offset_evidence(score, information) + of_rest - as_one, -np.inf)
 
     def judged(self, rule: Rule) -> Found:
         inside = self.inside(rule)

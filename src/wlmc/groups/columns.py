@@ -171,7 +171,7 @@ class Column:
             known = values.positions(seen, self.values)
         lookup = [nowhere if position is None else position for position in known]
         dtype = np.min_scalar_type(nowhere)
-        if lookup == list(range(len(lookup))) and found.min() >= 0:
+        if lookup == list(range(len(lookup))) and found.min(initial=0) >= 0:
             return found.astype(dtype)
         return np.array([*lookup, missing], dtype)[found]
 

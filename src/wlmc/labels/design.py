@@ -10,6 +10,7 @@ from scipy import sparse
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, Ints
 from wlmc.errors import InputError, choices
+from wlmc.randomness import stream
 
 #: "centre" is what R's survey package calls "adjust", and Stata "centered".
 LONELY_STRATA = ("refuse", "centre")
@@ -192,3 +193,13 @@ def linked(first: Ints, second: Ints) -> Ints:
     nodes = first.max() + second.max() + 2
     links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (nodes,) * 2)
     return renumbered(connected_components(links, directed=False)[1][first])
+
+
+def folds_of(content: Floats, cluster: Ints | None, count: int) -> Ints:
+    """At random, with clusters kept whole, and the same for any order of the rows.
+
+    ``content`` is a number that tells rows apart by what they hold.
+    """
+    unit = np.arange(len(content)) if cluster is None else np.unique_inverse(cluster)[1]
+    by_content = np.argsort(np.bincount(unit, content).round(8), kind="stable")
+    return np.asarray(np.argsort(stream(0, "gold folds").permutation(by_content))[unit] % count)

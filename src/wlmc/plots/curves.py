@@ -132,6 +132,8 @@ def decision_curve(result: Evaluation, group: str = EVERYONE, *, ax: Axes | None
 
 def curve_of(result: Evaluation, group: str, metric: str) -> pd.DataFrame:
     """By threshold. An estimate that the data cannot support is a gap."""
+    if not hasattr(result, "curves"):
+        raise InputError("result", f"must be that of evaluate, but is a {type(result).__name__}")
     if group not in (names := list(result.table["group"].unique())):
         raise InputError("group", f"{group!r} is unknown. {choices(group, names)}")
     curves = result.curves.set_index("threshold")

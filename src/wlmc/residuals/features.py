@@ -2,33 +2,32 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.errors import InputError, choices
-from wlmc.groups.columns import MAX_VALUES, NUMERIC, Column, as_numbers, is_single
+from wlmc.groups.columns import (
+    MAX_VALUES,
+    MAX_WHOLE_NUMBERS,
+    NUMERIC,
+    Column,
+    as_numbers,
+    is_single,
+)
 
 #: A linear fit costs the square of the columns, and every cell is held as a float of eight bytes.
 MAX_COLUMNS, MAX_CELLS = 1_000, 250_000_000
 #: Numbers are cut into at most this many bins, so that a rule's edge is within 1% of the rows.
 BINS = 128
-
-
-@contextmanager
-def named_as_features() -> Iterator[None]:
-    """A column is read as a group column is, whose errors name that argument."""
-    try:
-        yield
-    except InputError as error:
-        argument = error.argument.replace("groups", "features", 1)
-        raise InputError(argument, error.cause, error.row) from None
+#: So few words among many numbers look like marks for a gap, such as "?" and "refused".
+STRAY_WORDS = 3
 
 
 def checked_features(features: TableLike, **same_rows: Any) -> pd.DataFrame:
@@ -43,6 +42,8 @@ def checked_frame(features: TableLike, **same_rows: Any) -> pd.DataFrame:
     names = [features] if isinstance(features, str) else features
     if isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names):
         raise InputError("features", "must be a table that holds the columns, and not their names")
+    if sparse.issparse(features):
+        raise InputError("features", "is sparse. Give the raw columns, or its toarray()")
     frame = inputs.as_frame("features", features, unnamed="feature")
     inputs.check_aligned({**same_rows, "features": features})
     return frame
@@ -139,8 +140,7 @@ class Feature:
         """Numbers with NaN for a gap, or the bins of names."""
         if self.is_number:
             return numbers_of(self.column.name, series)
-        with named_as_features():
-            codes = self.column.codes(series).astype(float)
+        codes = self.column.codes(series).astype(float)
         is_unseen = codes == len(self.column.group_names)
         return np.where(series.isna(), self.n_bins - 2, np.where(is_unseen, self.n_bins - 1, codes))
 
@@ -149,6 +149,17 @@ class Feature:
             return values.astype(np.uint16)
         found = np.where(np.isnan(values), self.n_bins - 2, np.searchsorted(self.cuts, values))
         return found.astype(np.uint16)
+
+    def doubts(self) -> Iterator[str]:
+        """Warnings of names that may be one, and of numbers that a stray word turned into names."""
+        yield from self.column.doubts()
+        names = pd.Series(self.column.values, dtype=object)
+        words = names[pd.to_numeric(names, errors="coerce").isna()].tolist()
+        if len(names) - len(words) > MAX_WHOLE_NUMBERS and 0 < len(words) <= STRAY_WORDS:
+            yield (
+                f"{self.column.name!r} holds numbers, but also {', '.join(map(repr, words))}. So "
+                "each value was taken as a name, in no order. If they are amounts, make those gaps."
+            )
 
     def read(self, frame: pd.DataFrame) -> Floats:
         if (name := self.column.name) not in frame.columns:
@@ -188,7 +199,7 @@ class Encoded:
         return cls(features, values, bins)
 
     def doubts(self) -> list[str]:
-        return [text for feature in self.features for text in feature.column.doubts()]
+        return [text for feature in self.features for text in feature.doubts()]
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.features, self.values.take(rows, 1), self.bins.take(rows, 1))

@@ -28,7 +28,7 @@ def leaking_columns(
     residual, left = weights.residual(rate[band]), mass @ (rate * (1 - rate))
     found = {}
     for feature, bins in zip(rows.features, rows.bins, strict=True):
-        cell = joined(bins, feature.is_number)[bins] * RANGES + band
+        cell = joined(bins, feature.is_number) * RANGES + band
         explained, error = explained_variance(cell, residual, weights.total, unit)
         if explained > max(LEAKING * left, BY_CHANCE * error) and left > 0:
             found[feature.column.name] = min(explained / left, 1.0)
@@ -36,18 +36,18 @@ def leaking_columns(
 
 
 def joined(bins: Ints, is_ordered: bool) -> Ints:
-    """Each bin's part. Numbers join their neighbours, and a common value stands alone."""
+    """Each row's part. Numbers join their neighbours, and a common value stands alone."""
     share = np.bincount(bins) / len(bins)
     if not is_ordered:
-        return np.arange(len(share))
+        return bins.astype(int)
     ends = np.floor(np.stack([share.cumsum() - share, share.cumsum()]) * PARTS)
     part = np.unique(ends[0] + ends[1], return_inverse=True)[1]
     part[-1] = part.max() + 1  # The last bin holds the gaps, if there are any.
-    return part
+    return part[bins]
 
 
 def explained_variance(
-    cell: Ints, residual: Floats, mass: Floats, unit: Ints | None
+    cell: Ints, residual: Floats, mass: Floats, unit: Ints | None = None
 ) -> tuple[float, float]:
     """Σ mass · gap² over the cells, and its standard error if there is no gap.
 

@@ -27,6 +27,12 @@ def steadiest(likelihood: Likelihood) -> Likelihood:
     return replace(likelihood, outcome=both_outcomes(likelihood.imputed), imputed=None)
 
 
+def log_bayes_factor(score: Floats, information: Floats, variance: Floats | float) -> Floats:
+    """For one coefficient with this score and information, under a Gaussian prior."""
+    widened = information.clip(0) * variance
+    return np.asarray(variance * score**2 / (1 + widened) - np.log1p(widened)) / 2
+
+
 class RowFit(NamedTuple):
     """(rows,) what is added to each logit, and the log-likelihood with its derivatives in that."""
 

@@ -20,6 +20,11 @@ SHAPES: dict[str, Shape] = {
     "smooth": lambda x: np.sin(1.5 * x[0]) + (x[1] ** 2 - 1) / 2,
     "ring": lambda x: 1.0 * (np.abs(np.hypot(x[0], x[1]) - 1.2) < 0.3),
     "product": lambda x: np.tanh(x[0]) * np.tanh(x[1] + 0.5),
+    "bump": lambda x: 2 * np.exp(-((x[:3] - 0.5) ** 2).sum(axis=0) / 2),
+    "slanted wave": lambda x: np.sin(x[0] + x[1]),
+    "highest of three": lambda x: x[:3].max(axis=0) - 0.85,
+    # The tenth feature is shown as a category, of which this is the last.
+    "slope in a category": lambda x: x[2] * (x[9] > 0.5),
 }
 
 

@@ -12,6 +12,7 @@ from wlmc.calibration.multicalibrator.gating import kept_share
 from wlmc.groups.columns import Column
 from wlmc.labels import Likelihood
 from wlmc.residuals.features import Encoded, Feature
+from wlmc.residuals.leaks import explained_variance, joined
 from wlmc.residuals.likelihood import RowLikelihood, steadiest
 from wlmc.residuals.model import ResidualModel
 
@@ -20,6 +21,8 @@ LEAST_UNITS = 10
 #: Two rows that happen to agree each vouch for the other from their own folds. So where nothing is
 #: wrong, a cross-validated gain has twice the variance that one on fresh rows would have.
 SHARED_FOLDS = 2
+#: The note names up to so many columns, each of which explains this share of the change.
+MOST_NAMED, LEAST_EXPLAINED = 3, 0.02
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,14 @@ class FeatureCorrection:
     """``model`` is None if the features showed no fault.
 
     A change that does not ``use_scores`` keeps the order of rows that have the same features.
+    ``leading`` are the columns that the change follows most. They are not saved.
     """
 
     features: tuple[Feature, ...]
     uses_scores: bool
     model: ResidualModel | None = None
     log_evidence: float = 0.0
+    leading: tuple[str, ...] = ()
 
     @classmethod
     def learned(
@@ -55,7 +60,18 @@ class FeatureCorrection:
         if not (share := kept_share(evidence)):
             return replace(nothing, log_evidence=evidence), scores
         kept = replace(nothing, model=model.times(share), log_evidence=evidence)
-        return kept, from_logits(start + share * change)
+        return replace(kept, leading=leading_columns(rows, change)), from_logits(
+            start + share * change
+        )
+
+    @property
+    def note(self) -> str:
+        """For a fit that made a change."""
+        follows = f", mostly by {', '.join(map(repr, self.leading))}" if self.leading else ""
+        return (
+            f"The features showed a fault beyond the scores and groups, and it was corrected"
+            f"{follows}. A search for groups in them can say where it lay."
+        )
 
     @property
     def columns(self) -> list[Column]:
@@ -81,6 +97,17 @@ class FeatureCorrection:
         features = tuple(map(Feature.from_dict, saved["columns"]))
         model = None if saved["model"] is None else ResidualModel.from_dict(saved["model"])
         return cls(features, saved["uses_scores"], model, saved["log_evidence"])
+
+
+def leading_columns(rows: Encoded, change: Floats) -> tuple[str, ...]:
+    """Those that by themselves explain most of the change's variance."""
+    centred, mass = change - change.mean(), np.ones(len(change))
+    explained = {
+        feature.column.name: explained_variance(joined(bins, feature.is_number), centred, mass)[0]
+        for feature, bins in zip(rows.features, rows.bins, strict=True)
+    }
+    largest = pd.Series(explained).nlargest(MOST_NAMED)
+    return tuple(largest.index[largest > LEAST_EXPLAINED * (centred @ centred)])
 
 
 def held_out_evidence(likelihood: RowLikelihood, change: Floats, unit: Ints | None) -> float:

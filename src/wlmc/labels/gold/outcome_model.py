@@ -16,9 +16,8 @@ from scipy.special import expit, logit
 
 from wlmc.arrays import Bools, Floats, Ints, chunks
 from wlmc.groups import Membership
-from wlmc.labels.design import effective_weights
+from wlmc.labels.design import effective_weights, folds_of
 from wlmc.labels.gold.signals import Signal
-from wlmc.randomness import stream
 from wlmc.regression.logistic import fit_logistic
 
 FOLDS = 10
@@ -172,7 +171,8 @@ class Regression:
         order = np.lexsort([*members.codes[:, members.pattern], *labeled.levels, *ties])
         (terms, blocks), offset = self.terms(labeled), self.encoding.middle + labeled.centred[order]
         terms, y, weight = terms[order], y[order], effective_weights(weight, len(y))[order]
-        fold = folds_of(terms, y, None if cluster is None else cluster[order])
+        content = np.sqrt(np.abs(terms) + 1).sum(axis=1) + terms[:, 1] + np.pi * y
+        fold = folds_of(content, None if cluster is None else cluster[order], FOLDS)
         models = np.array(
             [
                 fit_logistic(terms[seen], blocks, offset[seen], y[seen], weight[seen])
@@ -181,11 +181,3 @@ class Regression:
         )
         out_of_fold = expit(offset + (terms * models[fold]).sum(axis=1))
         return self.as_model(models.mean(axis=0)), out_of_fold[np.argsort(order)]
-
-
-def folds_of(terms: Floats, y: Bools, cluster: Ints | None) -> Ints:
-    """At random, with clusters kept whole, and the same for any order of the rows."""
-    content = np.sqrt(np.abs(terms) + 1).sum(axis=1) + terms[:, 1] + np.pi * y
-    unit = np.arange(len(y)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
-    by_content = np.argsort(np.bincount(unit, content).round(8), kind="stable")
-    return np.asarray(np.argsort(stream(0, "gold folds").permutation(by_content))[unit] % FOLDS)
