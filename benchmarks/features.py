@@ -105,7 +105,10 @@ def in_a_world(shape: str, regime: str) -> dict[str, object]:
 def gains_table(runs: list[dict[str, object]]) -> pd.DataFrame:
     table, shown = pd.DataFrame(runs), {}
     for regime, cases in table.set_index("case").groupby("regime"):
-        parts = {"**Mean of all**": cases, "**Mean of the unseen**": cases[cases["unseen"]]}
+        parts = {
+            "**Mean of the seen**": cases[~cases["unseen"]],
+            "**Mean of the unseen**": cases[cases["unseen"]],
+        }
         means = pd.DataFrame(
             {name: part[["ours", "MCGrad"]].mean() for name, part in parts.items()}
         )
@@ -141,6 +144,7 @@ def harm_table(runs: list[dict[str, object]]) -> pd.DataFrame:
         "samples": cases.size(),
         "changed": cases["changed"].sum(),
         "Brier score added, mean": cases["added"].mean().map("{:.5f}".format),
+        "its standard error": cases["added"].sem().map("{:.5f}".format),
         "worst": cases["added"].max().map("{:.5f}".format),
     }
     return pd.DataFrame(shown).reset_index()
@@ -172,7 +176,13 @@ def seconds_table(times: list[float]) -> pd.DataFrame:
 
 
 TASKS = ("find_groups", "Multicalibrator.fit", "MCGrad.fit")
-HARM = list(product(("clean", "noisy", "pu", "gold"), (500, 4_000), range(25, 50)))
+#: A few samples make nearly all of the harm, so its mean needs many. Small ones make the most.
+HARM = [
+    (regime, rows, seed)
+    for regime in ("clean", "noisy", "pu", "gold")
+    for rows, samples in ((500, 200), (4_000, 25))
+    for seed in range(1_000, 1_000 + samples)
+]
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`find_groups` on simulated rows: false alarms, a planted group, and power beside a peer."""
 
 import warnings
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -11,8 +12,12 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 import wlmc
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, Ints
+from wlmc.discovery import finder
+from wlmc.discovery.confirming import in_steps, p_value_along
+from wlmc.discovery.rules import members_of, name_of
 from wlmc.randomness import stream
+from wlmc.residuals.features import Encoded
 from wlmc.simulation.faults import CHANNELS, information
 from wlmc.simulation.features import FeatureWorld, feature_world
 
@@ -23,8 +28,11 @@ FAULTLESS = [
     *((regime, 10, 1) for regime in ("noisy", "pu", "gold")),
     ("clean", 10, 20),
 ]
-#: No result on the last two was looked at until the method was fixed.
-SEEN, UNSEEN = ("box", "slanted plane", "smooth"), ("ring", "product")
+#: The method was shaped on the first. No result on the others was looked at until it was fixed.
+SEEN = ("box", "slanted plane", "smooth", "ring", "product")
+UNSEEN = ("bump", "slanted wave", "highest of three", "slope in a category")
+#: Whole runs, and further searches whose held-out labels are each drawn `REDRAWS` times.
+WHOLE_RUNS, SEARCHES, REDRAWS = 100, 30, 50
 #: A fault is sized so that a test which knew its shape would expect this deviate from all rows.
 DEVIATE = 7.0
 #: The peer's trees. It is credited with the better of the two on each kind of fault.
@@ -48,16 +56,48 @@ def found_in(world: FeatureWorld, labels: wlmc.Supervision, **design: object) ->
         return wlmc.find_groups(world.scores, labels, world.features, **design)
 
 
-def false_alarm(regime: str, columns: int, size: int, seed: int) -> dict[str, object]:
-    """A cluster's rows share five of their features, and the luck that decides their labels."""
-    rng = stream(seed, "false alarms", regime, str(columns), str(size))
+def faultless(
+    regime: str, columns: int, size: int, rng: np.random.Generator
+) -> tuple[FeatureWorld, Callable[[], wlmc.Supervision], Ints | None]:
+    """Rows, a way to draw their labels, and their clusters.
+
+    A cluster's rows share five of their features, and the luck that decides their labels.
+    """
     world, cluster = feature_world("none", 0, 2_000, columns, rng), np.arange(2_000) // size
     for name in world.features.columns[:5]:
         world.features[name] = world.features[name].to_numpy()[cluster * size]
-    labels = labels_of(rng.random(2_000)[cluster] < world.eta, regime, rng)
-    found = found_in(world, labels, clusters=cluster if size > 1 else None)
+
+    def draw() -> wlmc.Supervision:
+        return labels_of(rng.random(2_000)[cluster] < world.eta, regime, rng)
+
+    return world, draw, cluster if size > 1 else None
+
+
+def false_alarms(regime: str, columns: int, size: int) -> dict[str, object]:
+    rng, whole, redrawn = stream(0, "false alarms", regime, str(columns), str(size)), [], []
+    for _ in range(WHOLE_RUNS):
+        world, draw, clusters = faultless(regime, columns, size, rng)
+        whole.append(found_in(world, draw(), clusters=clusters).miscalibrated)
+    for _ in range(SEARCHES):
+        redrawn += alarms_after_one_search(*faultless(regime, columns, size, rng))
     case = {"labels": regime + " in 100 clusters" * (size > 1), "features": columns}
-    return case | {"false alarms": found.miscalibrated}
+    return case | {"whole runs": np.mean(whole), "redrawn": np.mean(redrawn)}
+
+
+def alarms_after_one_search(
+    world: FeatureWorld, draw: Callable[[], wlmc.Supervision], clusters: Ints | None
+) -> list[bool]:
+    """The verdict of `find_groups`, each time with new labels on the held-out rows."""
+    rows = wlmc.Rows.checked(world.scores, draw(), None, clusters=clusters)
+    is_held, alarms = finder.halved(rows, 0), []
+    seen, held = np.flatnonzero(~is_held), np.flatnonzero(is_held)
+    found, predicted = finder.searched(rows, Encoded.of(world.features), seen, held, most=5)
+    members = members_of({name_of(one.rule): one.rule for one in found}, world.features.iloc[held])
+    for _ in range(REDRAWS):
+        again = wlmc.Rows.checked(world.scores, draw(), None, clusters=clusters)
+        batch = finder.batch_to_test(again[held], members)
+        alarms.append(p_value_along(batch, in_steps(predicted, None)) <= RISK)
+    return alarms
 
 
 def planted(regime: str, seed: int) -> dict[str, object]:
@@ -100,12 +140,10 @@ def means(runs: list[dict[str, object]], by: list[str]) -> pd.DataFrame:
     return cases.mean().assign(samples=cases.size())
 
 
-def false_alarms_table(runs: list[dict[str, object]]) -> pd.DataFrame:
-    table = means(runs, ["labels", "features"])
-    every = pd.DataFrame(runs)["false alarms"]
-    table.loc[("**all**", ""), :] = every.mean(), len(every)
-    table["false alarms"] = table["false alarms"].map("{:.1%}".format)
-    return table.astype({"samples": int}).reset_index()
+def false_alarms_table(cases: list[dict[str, object]]) -> pd.DataFrame:
+    table = pd.DataFrame(cases).set_index(["labels", "features"])
+    table.loc[("**all**", ""), :] = table.mean()
+    return table.map("{:.1%}".format).reset_index()
 
 
 def planted_table(runs: list[dict[str, object]]) -> pd.DataFrame:
@@ -119,8 +157,7 @@ def power_table(runs: list[dict[str, object]]) -> pd.DataFrame:
 
 
 def main() -> None:
-    cases = [(*case, seed) for case in FAULTLESS for seed in range(200)]
-    publish("finding false alarms", false_alarms_table(in_parallel(false_alarm, cases)))
+    publish("finding false alarms", false_alarms_table(in_parallel(false_alarms, FAULTLESS)))
     cases = list(product(("clean", "noisy", "pu"), range(30)))
     publish("finding planted", planted_table(in_parallel(planted, cases)))
     publish("finding power", power_table(in_parallel(power, product(SEEN + UNSEEN, range(100)))))

@@ -1,6 +1,7 @@
 """`evaluate`: its equality with peers, its intervals, and `Gold`'s error beside gold alone."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -70,9 +71,17 @@ CASES = [
     ),
     Case("synthetic", "noisy", designs.weighted),
     Case("synthetic", "clean", designs.few_clusters),
+    Case("synthetic", "noisy", designs.few_clusters),
     *(Case("diabetes", labels) for labels in ("noisy", "pu", "uu")),
     *(Case(table, "gold") for table in ("diabetes", "comments", "product pairs")),
 ]
+#: Those in which the false alarms of ``significant`` are counted.
+TESTED = [
+    *(Case("synthetic", labels) for labels in ("clean", "pu", "gold")),
+    Case("synthetic", "clean", designs.few_clusters),
+]
+#: Their power is measured in one sample of this many.
+POWER_EVERY = 4
 
 
 @cache
@@ -137,6 +146,36 @@ def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataF
     return every[~is_stated] if view.labels.prior is not None else every
 
 
+def alarms(case: Case, repeats: int) -> dict[str, str]:
+    """How often anything is ``significant``, where nothing differs and where something does."""
+    (world, *_), rng = population(case.population, None), stream(0, "alarms", case.name)
+    draw = partial(gold, cheap=None) if case.labels == "gold" else drawing.REGIMES[case.labels]
+    found = defaultdict(list)
+    for repeat in range(repeats):
+        view = case.design(world, draw, ROWS, rng)
+        scores, cluster = world.scores[view.rows], view.labels.drawn.cluster
+        groups = pd.DataFrame(rng.random((len(scores), 3)) < [0.3, 0.2, 0.05], columns=list("abc"))
+        if cluster is not None:
+            groups["a"] = cluster % 3 == 0
+        grouped = Grouped.of(groups)
+        evaluator = Evaluator.of(view.labels.given(scores, grouped), grouped, 0.5, LEVEL)
+        first, second, worse = expit(
+            logit(scores) + [[0.5], [0.5], [1.0]] * rng.normal(size=(3, len(scores)))
+        )
+        tables = {
+            "groups: false alarms": evaluator.tables(scores, with_curves=False)[0],
+            "scores: false alarms": evaluator.differences({"a": first, "b": second}),
+        }
+        if repeat % POWER_EVERY == 0:
+            lowered = expit(logit(scores) - 0.5 * groups["b"].to_numpy())
+            tables["groups: power"] = evaluator.tables(lowered, with_curves=False)[0]
+            tables["scores: power"] = evaluator.differences({"a": first, "b": worse})
+        for name, table in tables.items():
+            found[name].append(table["significant"].any())
+    shares = {name: f"{100 * np.mean(found[name]):.1f}" for name in sorted(found)}
+    return {"case": case.name} | shares
+
+
 def coverage(trials: pd.DataFrame) -> dict[str, str]:
     mean = trials.groupby("metric")[["covered", "width"]].mean().loc[NAMES]
     cells = (f"{100 * covered:.1f} ({width:.2f})" for covered, width in mean.to_numpy())
@@ -161,7 +200,14 @@ def errors(trials: pd.DataFrame) -> dict[str, str]:
     """Over that of gold alone, where both have an answer: everyone's, and the worst group's."""
     both = trials.dropna(subset=["error", "alone"])
     squared = (both[["error", "alone"]] ** 2).groupby([both["metric"], both["group"]]).mean()
-    ratio = np.sqrt(squared["error"] / squared["alone"])
+    # Gold alone cannot err where a group's rows are all of one kind, so that has no ratio.
+    is_exact = squared["alone"] < 1e-20
+    ratio = np.sqrt(squared["error"] / squared["alone"])[~is_exact]
+    excess = (both["error"] ** 2 - both["alone"] ** 2).groupby([both["metric"], both["group"]])
+    worse = (excess.mean() / excess.sem())[excess.mean() > 0]
+    for (metric, group), deviate in worse.items():
+        ours, alone = np.sqrt(squared.loc[metric, group])
+        print(f"{metric} of {group}: {ours:.4f} against {alone:.4f}, by {deviate:.1f} errors")
     cells = (f"{ratio[name]['everyone']:.2f} ({ratio[name].max():.2f})" for name in NAMES)
     return dict(zip(HEADINGS, cells, strict=True))
 
@@ -220,6 +266,8 @@ def main() -> None:
             if summary is not errors or case.labels == "gold"
         ]
         publish(f"metrics {name}", pd.DataFrame(rows))
+    tested = in_parallel(alarms, [(case, options.repeats) for case in TESTED])
+    publish("metrics alarms", pd.DataFrame(tested))
 
 
 if __name__ == "__main__":

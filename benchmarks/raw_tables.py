@@ -1,4 +1,4 @@
-"""Seven real tables with their raw features, each scored by a model that saw other rows."""
+"""Real tables with their raw features, each scored by a model that saw other rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -82,6 +82,30 @@ def employment(data: Path) -> Table:
     return table.loc[:, "AGEP":"RAC1P"], table["employed"] == 1
 
 
+def faces(data: Path) -> Table:
+    """Whether a face in CelebA is young, from its other attributes."""
+    table = pd.read_csv(data / "celeba/list_attr_celeba.txt", sep=r"\s+", skiprows=1) == 1
+    return table.drop(columns="Young").astype(int), table["Young"]
+
+
+def relevance(data: Path) -> Table:
+    """Whether people graded a passage 2 or 3, from the grades of eight language models."""
+
+    def grades(path: Path) -> pd.Series:
+        return pd.read_csv(path, sep=" ", header=None, index_col=[0, 2])[3]
+
+    people = grades(data / "relevance/llmjudge_test_qrel_idx.txt")
+    judges = {path.stem: grades(path) for path in sorted(data.glob("relevance/judges/*.txt"))}
+    return pd.DataFrame(judges).loc[people.index], people >= 2
+
+
+def images(data: Path) -> Table:
+    """Whether a network's top label on CIFAR-10 is right, from its ten probabilities."""
+    chances = np.load(data / "cifar10/cifar10_test_set_pyx.npy").astype(float)
+    truth = np.load(data / "cifar10/cifar10_test_set_original_labels.npy")
+    return pd.DataFrame(chances).add_prefix("p"), pd.Series(chances.argmax(axis=1) == truth)
+
+
 TABLES: dict[str, Callable[[Path], Table]] = {
     "Adult": adult,
     "Credit": credit,
@@ -90,9 +114,12 @@ TABLES: dict[str, Callable[[Path], Table]] = {
     "diabetes": diabetes,
     "HMDA": hmda,
     "employment": employment,
+    "CelebA": faces,
+    "relevance": relevance,
+    "CIFAR-10": images,
 }
 #: No result on these was looked at until the method was fixed.
-UNSEEN = ("HMDA", "employment")
+UNSEEN = ("CelebA", "relevance", "CIFAR-10")
 
 
 @dataclass(frozen=True)
