@@ -8,7 +8,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
 
 from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
 from wlmc.errors import InputError
@@ -26,8 +27,8 @@ class Logits:
 
     Parameters
     ----------
-    values : column
-        Any numbers.
+    values : column or table
+        Any numbers. A table has a column for each class, and goes through a softmax.
 
     Examples
     --------
@@ -39,15 +40,37 @@ class Logits:
 
     def __init__(self, values: ColumnLike) -> None:
         self.index = check_aligned({"logits": values})
-        self.probabilities = pd.Series(expit(numbers("logits", values)), self.index)
+        self.probabilities: pd.Series | pd.DataFrame
+        if is_table(values):
+            frame = as_frame("logits", values)
+            logits = np.array([numbers(f"logits[{name!r}]", frame[name]) for name in frame])
+            refuse_rows(
+                "logits", ~np.isfinite(logits.max(axis=0)), "a row's largest must be finite"
+            )
+            chances = softmax(logits, axis=0).T
+            self.probabilities = pd.DataFrame(chances, self.index, frame.columns, copy=False)
+        else:
+            self.probabilities = pd.Series(expit(numbers("logits", values)), self.index)
 
     def __len__(self) -> int:
         return len(self.probabilities)
 
 
+def is_table(values: Any) -> bool:
+    """Whether there are several columns."""
+    if isinstance(values, Logits):
+        return is_table(values.probabilities)
+    if isinstance(values, Mapping):
+        return len(values) > 1
+    if isinstance(values, list | tuple):
+        return len(values) > 0 and np.size(values[0]) > 1
+    shape: tuple[int, ...] = getattr(values, "shape", (0,))
+    return len(shape) == 2 and shape[1] > 1
+
+
 def as_series(name: str, values: ColumnLike) -> pd.Series:
     if isinstance(values, Logits):
-        return values.probabilities
+        values = values.probabilities
     if nw.dependencies.is_into_dataframe(values) and np.shape(values)[1] == 1:
         values = as_frame(name, values).iloc[:, 0]
     if not isinstance(values, pd.Series) and hasattr(values, "to_pandas"):
@@ -71,6 +94,8 @@ def as_series(name: str, values: ColumnLike) -> pd.Series:
 
 def as_frame(name: str, table: TableLike, unnamed: str = "group") -> pd.DataFrame:
     """A pandas frame whose column names are distinct strings."""
+    if isinstance(table, Logits):
+        table = table.probabilities
     if isinstance(table, Mapping):
         check_aligned({f"{name}[{key!r}]": column for key, column in table.items()})
         table = pd.DataFrame(
@@ -80,7 +105,7 @@ def as_frame(name: str, table: TableLike, unnamed: str = "group") -> pd.DataFram
         if nw.dependencies.is_into_dataframe(table):
             table = to_pandas(table)
         elif np.ndim(table) == 2:
-            table = pd.DataFrame(table).infer_objects()
+            table = pd.DataFrame(table, copy=False).infer_objects()
         else:
             column = as_series(name, table)
             table = column.to_frame(column.name or unnamed)
@@ -110,12 +135,12 @@ def with_exact_integers(series: pd.Series, source: Any) -> pd.Series:
     return exact if pd.api.types.infer_dtype(exact.dropna()) == "integer" else series
 
 
-def refuse_rows(name: str, bad: Bools, cause: str, values: Any = None) -> None:
+def refuse_rows(name: str, bad: Bools, cause: str, values: Any = None, advice: str = "") -> None:
     """Raise for the first bad row, if there is one, showing its value."""
     if bad.any():
         row = int(np.argmax(bad))
         found = "" if values is None else f", but found {plain(np.asarray(values)[row])!r}"
-        raise InputError(name, cause + found, row)
+        raise InputError(name, cause + found + advice, row)
 
 
 def plain(value: Any) -> Any:
@@ -135,41 +160,53 @@ def numbers(name: str, values: ColumnLike) -> Floats:
         cells = series.to_numpy(dtype=object)
         is_number = np.array([isinstance(cell, Real | Decimal | np.bool_) for cell in cells])
         refuse_rows(name, ~is_number, "must be numbers", cells)
-    # An unpickled array has its own copy of the type, which makes `np.add.at` 40 times slower.
-    return series.to_numpy(dtype=float).view(float)
+    return series.to_numpy(dtype=float)
 
 
-def probabilities(name: str, values: ColumnLike) -> Floats:
+def probabilities(name: str, values: ColumnLike, advice: str = "") -> Floats:
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
-        return array.view(float)  # A NaN fails both tests, so there is no row to look for.
+        return array  # A NaN fails both tests, so there is no row to look for.
     array = numbers(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
-    refuse_rows(name, ~inside, "must lie in [0, 1]", array)
+    refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice)
     return array.clip(0, 1)
 
 
-def binary(name: str, values: ColumnLike) -> Bools:
+def binary(name: str, values: ColumnLike, present: Bools | bool = True, advice: str = "") -> Bools:
+    """Whether each value is 1. Rows that are not ``present`` count as 0."""
     series = as_series(name, values)
     if series.dtype == bool:
         return np.array(series)
-    array = numbers(name, series)
-    refuse_rows(name, (array != 0) & (array != 1), "must be 0 or 1", array)
+    if present is not True:
+        series = series.astype(object if series.dtype != float else float).where(present, 0)
+    array = numbers(name, series.infer_objects())
+    allowed = "0 or 1" if present is True else "0, 1 or missing"
+    refuse_rows(name, (array != 0) & (array != 1), f"must be {allowed}", array, advice)
     return array == 1
 
 
 def binary_with_gaps(name: str, values: ColumnLike) -> tuple[Bools, Bools]:
     """Whether each value is 1, and whether it is there at all."""
-    series = as_series(name, values)
-    present = series.notna().to_numpy()
-    found, rows = np.zeros(len(series), dtype=bool), np.flatnonzero(present)
-    try:
-        found[rows] = binary(name, series.iloc[rows].infer_objects()) if len(rows) else False
-    except InputError as error:
-        cause = error.cause.replace("must be 0 or 1", "must be 0, 1 or missing")
-        raise InputError(name, cause, int(rows[error.row or 0])) from None
-    return found, present
+    present = as_series(name, values).notna().to_numpy()
+    return binary(name, values, present), present
+
+
+def class_labels(name: str, series: pd.Series) -> NDArray[Any]:
+    """Whether each is 1, if all are 0, 1 or missing. Others stay as they are, to be matched."""
+    if series.dtype == bool:
+        return np.array(series)
+    if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == object:
+        series = series.astype(object).convert_dtypes()
+    if not pd.api.types.is_numeric_dtype(series):
+        return series.to_numpy(dtype=object, na_value=None)
+    array = series.to_numpy(dtype=float, na_value=np.nan)
+    ones, gaps = array == 1, np.isnan(array)
+    if (ones | gaps | (array == 0)).all():
+        return ones
+    refuse_rows(name, ~gaps & (array != array.round()), "must be 0 or 1, or name a class", array)
+    return array if gaps.any() else series.to_numpy()
 
 
 def fraction(name: str, value: Any, *, closed: bool = False) -> float:

@@ -10,8 +10,9 @@ import numpy as np
 from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing import precision, tables
 from wlmc.auditing.contradictions import cautions, contradictions
+from wlmc.auditing.events import combined
 from wlmc.auditing.evidence import Evidence
-from wlmc.auditing.inference import Inference
+from wlmc.auditing.inference import Inference, inferences
 from wlmc.auditing.metrics.calibration_error import mc, mc_interval, mc_margin, noise_floor
 from wlmc.auditing.metrics.slope import looks_reversed
 from wlmc.auditing.result import Audit
@@ -26,6 +27,7 @@ from wlmc.stats import Sums
 from wlmc.stats.marginals import divided
 from wlmc.stats.sufficient import WEIGHT
 from wlmc.stats.witnesses import Witnesses
+from wlmc.streaming.sources import Whole
 
 
 def audit(
@@ -48,8 +50,9 @@ def audit(
 
     Parameters
     ----------
-    scores : column
-        In [0, 1], or `Logits`. They must not have been fitted or corrected on these rows.
+    scores : column or table
+        In [0, 1], or `Logits`. They must not have been fitted or corrected on these rows. For
+        several classes, a column for each, with rows that sum to 1.
     labels : Supervision
         What is known of each row, such as `Clean`, `Gold` or `PU`.
     groups : table, optional
@@ -173,24 +176,36 @@ def warned(result: Audit) -> Audit:
 def audit_rows(rows: Rows, settings: Settings) -> Audit:
     """`audit`, for checked input, and with no warning raised."""
     remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else tuple
-    return result_of(Evidence.of_rows(rows, settings), remarks)
+    return result_of(Evidence.of(Whole(rows), rows, settings), remarks)
 
 
-def result_of(evidence: Evidence, remarks: Callable[[], tuple[str, ...]] = tuple) -> Audit:
-    sums, names, level = evidence.sums(), evidence.family.names, evidence.settings.level
-    inference, labels, support = Inference(sums, evidence.settings), sums.labels, sums.support
+def result_of(
+    evidence: dict[str, Evidence], remarks: Callable[[], tuple[str, ...]] = tuple
+) -> Audit:
+    """From the evidence of each event."""
+    settings = next(iter(evidence.values())).settings
+    tests = inferences([of_event.sums() for of_event in evidence.values()], settings)
+    vary = Varied(evidence, [test.null for test in tests], remarks)
+    audits = {
+        name: event_result(of_event, test, vary)
+        for (name, of_event), test in zip(evidence.items(), tests, strict=True)
+    }
+    return audits[""] if len(audits) == 1 else combined(audits, tests)
+
+
+def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audit:
+    sums, names, level = inference.sums, evidence.family.names, inference.level
+    labels, support, events = sums.labels, sums.support, len(vary.evidence)
     unmeasured = left_out(sums)
     groups, cells = tables.groups(inference, names, unmeasured), tables.cells(inference, names)
-    contradicted, cautioned = (
-        contradictions(evidence, sums, inference.law),
-        cautions(evidence, sums),
-    )
+    contradicted = contradictions(evidence, sums, inference.law, events)
+    cautioned = cautions(evidence, sums)
     # Gold labels rest on no prior or rate that the user could check.
     if not contradicted and support.gold_labels is None and is_impossible(groups.iloc[0]):
         cautioned += (IMPOSSIBLE_RATE,)
     # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
     bounded = labels.drawn.weight is None and labels.drawn.cluster is None
-    bound = precision.finite_sample_bound(support.sampling, len(cells), 1 - level)
+    bound = precision.finite_sample_bound(support.sampling, len(cells) * events, 1 - level)
     cluster, stratum = support.design.cluster, support.design.stratum
     return Audit(
         mc=mc(inference),
@@ -227,7 +242,7 @@ def result_of(evidence: Evidence, remarks: Callable[[], tuple[str, ...]] = tuple
         error_shares=precision.error_shares(sums),
         annotators=labels.rates(),
         unmeasured=tuple(name for name, share in zip(names, unmeasured, strict=True) if share == 1),
-        _vary=Varied(evidence, inference.null, remarks),
+        _vary=vary,
     )
 
 

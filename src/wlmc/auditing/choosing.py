@@ -1,19 +1,22 @@
 """Which rows to check, for a budget of gold labels, and what those labels are likely to find."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
+from wlmc.classes import TOP_LABEL, Classes, of_target
 from wlmc.errors import InputError
 from wlmc.groups import EVERYONE, Grouped, Membership
 from wlmc.labels import Gold
 from wlmc.labels.design import Design
 from wlmc.labels.gold.prior import predicted_without_labels
-from wlmc.labels.gold.signals import checked_signals
+from wlmc.labels.gold.signals import ClassSignals, checked_signals
 from wlmc.randomness import stream
-from wlmc.rows import checked_rows
+from wlmc.rows import checked_rows, classes_of
 from wlmc.stats.limits import two_sided
 from wlmc.stats.marginals import divided
 from wlmc.text import points
@@ -53,8 +56,8 @@ def choose_rows(
 
     Parameters
     ----------
-    scores : column
-        The model's scores, in [0, 1].
+    scores : column or table
+        The model's scores, as in `audit`. One plan serves all classes.
     signals : column or table, optional
         The cheap signals, as in `Gold`.
     groups : table, optional
@@ -97,24 +100,28 @@ def choose_rows(
     design = Design.of(**drawn, lonely_strata=lonely_strata)
     grouped, budget = Grouped.of(frame), inputs.whole_number("budget", budget, least=1)
     rng = stream(inputs.whole_number("random_state", random_state, least=0), "choose rows")
+    cheap, classes = checked_signals("signals", signals, len(array)), classes_of(scores)
     if y is None:
         if chance is not None:
             raise InputError("chance", "belongs to a first round, so it needs that round's labels")
-        prediction = predicted_without_labels(
-            array, checked_signals("signals", signals, len(array))
-        )
+        predictions = before_labels(array, cheap, classes)
         earlier: Floats = np.zeros(len(array))
         done: Bools = np.zeros(len(array), dtype=bool)
     else:
-        first = Gold(y, signals, chance).drawn_by(design).given(array, grouped)
-        if found := first.contradictions():
-            raise InputError("y", found[0].rstrip("."))
-        prediction, earlier, done = first.model().prediction, first.model().inclusion, first.checked
+        first = Gold(y, signals, chance).for_classes(classes).drawn_by(design)
+        predictions, done = after_labels(array, first, grouped), first.checked
+        counted = True if design.weight is None else design.weight > 0
+        earlier = (
+            np.full(len(array), done.mean(where=counted)) if first.chance is None else first.chance
+        )
+    # The forecast is of the first event, which with several classes is the top label's.
+    event_scores, prediction = next(predictions)
+    variance = label_variance(prediction) + sum(label_variance(each) for _, each in predictions)
     weight = np.ones(len(array)) if design.weight is None else design.weight
     if budget > (left := np.count_nonzero(is_open := ~done & (weight > 0))):
         raise InputError("budget", f"is {budget:,}, but only {left:,} rows have no label")
 
-    wanted = ideal_chances(prediction, weight, grouped.membership, budget + int(done.sum()))
+    wanted = ideal_chances(variance, weight, grouped.membership, budget + int(done.sum()))
     # A row that the first round has over-served keeps a little, so that any budget can be spent.
     shortfall = divided(np.maximum(wanted - earlier, wanted / 100), 1 - earlier, 1.0)
     now = np.minimum(shortfall * scale_for(shortfall[is_open], budget), 1)
@@ -122,15 +129,41 @@ def choose_rows(
     chosen[is_open] = systematic_sample(now[is_open], order_of(design, is_open, rng), rng)
     inclusion = earlier + (1 - earlier) * now
     plan = pd.DataFrame({"chosen": chosen, "chance": inclusion}, index)
-    gaps = detectable_gaps(array, prediction, inclusion, design, grouped)
+    gaps = detectable_gaps(event_scores, prediction, inclusion, design, grouped)
     plan.attrs = {"detectable_gap": gaps, "forecast": forecast(gaps)}
     return plan
 
 
-def ideal_chances(prediction: Floats, weight: Floats, members: Membership, labels: int) -> Floats:
-    """In proportion to weight times the label's standard deviation. Each group gets its due."""
+def before_labels(
+    scores: Floats, cheap: pd.DataFrame, classes: Classes | None
+) -> Iterator[tuple[Floats, Floats]]:
+    """Each event's scores, and the chances that its labels are 1."""
+    if classes is None or scores.ndim == 1:
+        yield scores, predicted_without_labels(scores, cheap)
+        return
+    signals = ClassSignals.of(cheap, classes)
+    for event in (TOP_LABEL, *classes.names):
+        of_event = of_target(scores, target := classes.target(event, scores))
+        yield of_event, predicted_without_labels(of_event, signals.in_event(cheap, target))
+
+
+def after_labels(scores: Floats, first: Gold, grouped: Grouped) -> Iterator[tuple[Floats, Floats]]:
+    """The same, as learned from a first round."""
+    for event in first.events:
+        of_event, labels = first.in_event(event, scores)
+        if found := (labels := labels.given(of_event, grouped)).contradictions():
+            raise InputError("y", found[0].rstrip("."))
+        yield of_event, labels.model().prediction
+
+
+def label_variance(prediction: Floats) -> Floats:
     hedged = (prediction + expit(HEDGE * logit(prediction))) / 2
-    deviation = np.sqrt(hedged * (1 - hedged))
+    return np.asarray(hedged * (1 - hedged))
+
+
+def ideal_chances(variance: Floats, weight: Floats, members: Membership, labels: int) -> Floats:
+    """In proportion to weight times the label's standard deviation. Each group gets its due."""
+    deviation = np.sqrt(variance)
     relative = divided(deviation, np.average(deviation, weights=weight), 1.0)
     wanted = np.maximum(weight, TRACE * weight.mean()) * ((1 - EVEN_SHARE) * relative + EVEN_SHARE)
     sizes, counted = members.totals((weight > 0) * 1.0), weight > 0

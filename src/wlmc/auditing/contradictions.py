@@ -30,11 +30,12 @@ def with_tails(bins: Floats) -> Floats:
     return np.vstack([bins, bins.cumsum(axis=0), bins[::-1].cumsum(axis=0)])
 
 
-def contradictions(evidence: Evidence, sums: Sums, law: Law) -> tuple[str, ...]:
+def contradictions(evidence: Evidence, sums: Sums, law: Law, events: int) -> tuple[str, ...]:
+    """``events`` is how many share the risk."""
     labels, names = sums.labels, evidence.family.names
     found = [*filter(None, [evidence.repeats]), *labels.contradictions()]
-    if labels.assumptions or labels.movable:
-        found += [*impossible_totals(sums, law), *negative_masses(sums, law, names)]
+    if labels.assumptions or labels.matrices or labels.movable:
+        found += [*impossible_totals(sums, law), *negative_masses(sums, law, names, events)]
         found += failed_probes(sums, names)
     return tuple(found)
 
@@ -65,7 +66,7 @@ def impossible_totals(sums: Sums, law: Law) -> Iterator[str]:
             yield f"The data imply a prior {shown}, but {prior:.3f} was stated."
 
 
-def negative_masses(sums: Sums, law: Law, names: list[str]) -> Iterator[str]:
+def negative_masses(sums: Sums, law: Law, names: list[str], events: int) -> Iterator[str]:
     ranges, score = with_tails(sums.columns.binned), sums.mean_score
     for kind, amount, contrast in (
         ("positives", sums.positives @ ranges.T, Contrast.over(ranges, 1.0, score)),
@@ -77,7 +78,7 @@ def negative_masses(sums: Sums, law: Law, names: list[str]) -> Iterator[str]:
     ):
         if amount.min() >= -(PRIOR_TOLERANCE**2):
             continue
-        _, above = margins(sums, law, contrast, two_sided(1 - RISK, amount.size))
+        _, above = margins(sums, law, contrast, two_sided(1 - RISK, amount.size * events))
         if (excess := -amount / above.clip(np.finfo(float).eps)).max() > 1:
             worst = names[excess.max(axis=1).argmax()]
             yield (

@@ -1,7 +1,7 @@
 """Do a cheap label's errors depend on the score or the group? Stated rates assume not."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -147,6 +147,7 @@ def check_errors(
     if not isinstance(labels, Gold):
         raise InputError("labels", "must be wlmc.Gold(y, cheap=...), since errors need true labels")
     rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+    labels = cast("Gold", rows.binary("check_errors").labels)
     level, drawn = inputs.fraction("level", level), rows.labels.drawn
     weight = labels.checked / (1 if labels.chance is None else labels.chance)
     weight = weight * (1 if drawn.weight is None else drawn.weight)

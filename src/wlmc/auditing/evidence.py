@@ -1,6 +1,8 @@
 """The passes over the rows: a profile that fixes the cells, and then the accumulator."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -16,13 +18,20 @@ from wlmc.labels import Batch, Supervision
 from wlmc.rows import Rows
 from wlmc.stats import Columns, SufficientStatistics, Sums
 from wlmc.stats.bands import ScoreCounts, given_edges, has_fixed_steps
+from wlmc.stats.witnesses import Witnesses
 from wlmc.streaming.distributions import Distribution, resolved
-from wlmc.streaming.sources import Source, Whole
+from wlmc.streaming.sources import Source
+
+#: Rows in clusters or strata are kept one by one, for each event. So many fit in about 4 GB.
+MOST_KEPT = 10_000_000
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that an audit keeps of the rows. ``repeats`` says so if they are copies of each other."""
+    """All that an audit keeps of the rows, for one event.
+
+    ``repeats`` says so if the rows are copies of each other.
+    """
 
     settings: Settings
     family: Groups
@@ -31,26 +40,33 @@ class Evidence:
     repeats: str | None
 
     @classmethod
-    def of_rows(cls, rows: Rows, settings: Settings) -> Self:
-        return cls.of(Whole(rows), rows.labels, settings)
-
-    @classmethod
-    def of(cls, source: Source[Rows], some_labels: Supervision, settings: Settings) -> Self:
-        """``some_labels`` are those of any of the rows."""
+    def of(cls, source: Source[Rows], some_rows: Rows, settings: Settings) -> dict[str, Self]:
+        """By event. ``some_rows`` are any of the source's."""
+        check_kept(some_rows.labels, settings)
         profile = Profile.of(source, settings)
         family, batches = grouped(source, profile, settings)
-        batches = some_labels.fitted(batches, family.names)
-        witnesses, edges = settings.witnesses, profile.scores.band_edges()
-        if not has_fixed_steps(witnesses):
-            whole = batches.total(lambda batch: batch)
-            witnesses = witnesses.fitted(whole.scores, whole.labels.weights().total)
-            edges = score_counts(whole, given_edges(witnesses), is_whole=True).band_edges()
-        columns = Columns.of(edges, witnesses)
-        statistics = batches.total(
-            lambda rows: SufficientStatistics.of(rows, columns.at(rows.scores))
-        )
+        events = some_rows.labels.events
+        columns: dict[str, Columns] = {}
+        statistics: dict[str, SufficientStatistics] = {}
+
+        def accumulated(event: str, rows: Batch) -> SufficientStatistics:
+            return SufficientStatistics.of(rows, columns[event].at(rows.scores))
+
+        # Where the labels learn nothing from the rows, one pass serves all the events.
+        at_once = not source.is_whole and not some_rows.labels.learns
+        for name, some in some_rows.events():
+            of_event = some.labels.fitted(batches.map(methodcaller("event", name)), family.names)
+            columns[name] = columns_for(of_event, profile.scores[name], settings.witnesses)
+            if not at_once:
+                statistics[name] = of_event.total(partial(accumulated, name))
+        if at_once:
+            statistics = batches.total(
+                lambda rows: {name: accumulated(name, rows.event(name)) for name in events}
+            )
         repeats = None if profile.ties is None else profile.ties.contradiction()
-        return cls(settings, family, columns, statistics, repeats)
+        return {
+            name: cls(settings, family, columns[name], statistics[name], repeats) for name in events
+        }
 
     @property
     def labels(self) -> Supervision:
@@ -66,10 +82,10 @@ class Evidence:
 class Profile:
     """What must be known of all the rows before any is summed.
 
-    ``weights`` are the least and the greatest sampling weight, if there are any.
+    ``scores`` are by event. ``weights`` are the extremes of the sampling weights, if there are any.
     """
 
-    scores: ScoreCounts
+    scores: dict[str, ScoreCounts]
     groups: list[Column]
     weights: "Extent | None"
     ties: Ties | None
@@ -82,11 +98,12 @@ class Profile:
             weight, columns = rows.labels.drawn.weight, group_columns(rows)
             for name, column in columns.items():
                 check_single_values(name, column)
+            first = rows.event(rows.labels.events[0])
             return (
-                score_counts(rows, given, is_whole),
+                {name: score_counts(event, given, is_whole) for name, event in rows.events()},
                 {name: Distribution.of(name, columns[name], is_whole) for name in columns},
                 None if weight is None else Extent(weight.min(), weight.max()),
-                Ties.of(rows.scores, rows.labels),
+                Ties.of(first.scores, first.labels),
             )
 
         scores, groups, weights, ties = source.total(summary)
@@ -102,6 +119,27 @@ class Extent:
 
     def __add__(self, other: Self) -> Self:
         return type(self)(min(self.least, other.least), max(self.greatest, other.greatest))
+
+
+def check_kept(labels: Supervision, settings: Settings) -> None:
+    drawn, events = labels.drawn, len(labels.events)
+    is_pooled = (
+        drawn.cluster is None and drawn.stratum is None and settings.witnesses.steps is not None
+    )
+    if events > 1 and not is_pooled and (kept := events * len(labels)) > MOST_KEPT:
+        raise InputError(
+            "scores",
+            f"has {kept:,} entries, and with clusters, strata or witnesses other than bins the "
+            f"limit is {MOST_KEPT:,}. Audit a sample of the rows, or merge rare classes",
+        )
+
+
+def columns_for(batches: Source[Batch], counts: ScoreCounts, witnesses: Witnesses) -> Columns:
+    if not has_fixed_steps(witnesses):
+        whole = batches.total(lambda batch: batch)
+        witnesses = witnesses.fitted(whole.scores, whole.labels.weights().total)
+        counts = score_counts(whole, given_edges(witnesses), is_whole=True)
+    return Columns.of(counts.band_edges(), witnesses)
 
 
 def score_counts(rows: Rows | Batch, given: Floats, is_whole: bool) -> ScoreCounts:
@@ -142,5 +180,5 @@ def grouped(
         )
         family = every.only(kept)
         batches = batches.map(lambda rows: replace(rows, membership=rows.membership.only(kept)))
-    settings.check_cells(len(family.terms))
+    settings.check_cells(len(family.terms), len(profile.scores))
     return family, batches

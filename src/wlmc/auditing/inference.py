@@ -5,14 +5,19 @@ factor is proportional to exp(κz²/2). The statistic is their weighted mean. Un
 deviates are Gaussian, with the correlation of the cells' errors, and draws of them go through the
 same function.
 
+With several classes each event has such a statistic, and the largest, after weighting, decides.
+Their nulls are drawn independently. Each statistic is small on a symmetric convex set, so by the
+Gaussian correlation inequality that can only err on the safe side.
+
 References
 ----------
 Andrews and Ploberger (1994), for the weighted mean. Westfall and Young (1993), for naming groups by
-the largest term. Wu and others (2011), for the variance component of the groups' scatter.
+the largest term. Wu and others (2011), for the variance component of the groups' scatter. Šidák
+(1967) and Royen (2014), for the inequality.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar
 
@@ -35,6 +40,8 @@ KAPPA = 0.86
 #: If a group's offset is more correlated than this with everyone's, as when a rate's error moves
 #: them all, the saddlepoint bends each by more than they differ. Its scatter then uses plain ones.
 MOST_CORRELATION = 0.975
+#: The top label's prior weight. The classes share the rest.
+TOP_LABEL_WEIGHT = 0.4
 #: How many draws of deviates are worked on at once, so that they stay in the cache.
 AT_ONCE = 1 << 18
 
@@ -98,25 +105,43 @@ class Null:
 
     Attributes
     ----------
-    statistic, largest_term : (draws,) the log of the mean Bayes factor, and of its largest term.
-    critical : for simultaneous intervals in each of three families of directions.
-    largest_error : (draws,) of any cell, over the largest standard error of any.
+    draws : (draws,) by name. "statistic" and "term" are the log of the mean Bayes factor, and of
+        its largest term. "gap", "cells" and "bands" are the largest deviates of those families.
+        "error" is the largest error of any cell, over the largest standard error of any.
+    own_error : the "error" of this event alone, where the others are the largest of any event.
     """
 
-    statistic: Floats
-    largest_term: Floats
+    draws: dict[str, Floats]
+    own_error: Floats
     scatter: Scatter
-    critical: dict[str, float]
-    largest_error: Floats
+    level: float
+
+    @cached_property
+    def critical(self) -> dict[str, float]:
+        return {name: upper_quantile(draws, self.level) for name, draws in self.draws.items()}
 
     @classmethod
-    def drawn(cls, inference: "Inference") -> Self:
-        settings, directions, draws = (
-            inference.settings,
-            inference.directions,
-            inference.settings.draws,
-        )
-        rng, families = stream(settings.random_state, "audit"), directions.families
+    def joined(cls, nulls: Sequence[Self]) -> list[Self]:
+        """Each event's, for limits and a verdict that hold for all of them at once."""
+        if len(nulls) == 1:
+            return list(nulls)
+        of_classes = (1 - TOP_LABEL_WEIGHT) / (len(nulls) - 1)
+        log_weights = np.log([TOP_LABEL_WEIGHT] + [of_classes] * (len(nulls) - 1))
+        shifts = {name: log_weights * (name in ("statistic", "term")) for name in nulls[0].draws}
+        largest = {
+            name: (np.array([null.draws[name] for null in nulls]) + shift[:, None]).max(axis=0)
+            for name, shift in shifts.items()
+        }
+        return [
+            replace(null, draws={name: largest[name] - shifts[name][event] for name in largest})
+            for event, null in enumerate(nulls)
+        ]
+
+    @classmethod
+    def drawn(cls, inference: "Inference", event: int) -> Self:
+        settings, directions = inference.settings, inference.directions
+        draws, families = settings.draws, directions.families
+        rng = stream(settings.random_state, "audit", *[str(event)] * (event > 0))
         errors, standard_error = (
             inference.sums.draw_errors(draws, rng, inference.nugget),
             inference.drawn_error,
@@ -148,12 +173,12 @@ class Null:
         scatter = Scatter.of(offsets, directions.information)
         scattered = scatter.deviate(offsets, offsets)
         mean = mean + directions.scatter * np.exp(KAPPA / 2 * scattered**2)
-        critical = {name: upper_quantile(most, settings.level) for name, most in largest.items()}
-        return cls(np.log(mean), np.log(largest_term), scatter, critical, largest_error)
+        found = {"statistic": np.log(mean), "term": np.log(largest_term), "error": largest_error}
+        return cls(found | largest, largest_error, scatter, settings.level)
 
 
 class Inference:
-    """The test of some sums. Give a ``null`` to save the draws.
+    """The test of one event's sums. Make it with `inferences`, which gives it its ``null``.
 
     Attributes
     ----------
@@ -161,7 +186,9 @@ class Inference:
     terms : (groups, directions) the log of each one's weighted Bayes factor.
     """
 
-    def __init__(self, sums: Sums, settings: Settings, null: Null | None = None) -> None:
+    null: Null
+
+    def __init__(self, sums: Sums, settings: Settings) -> None:
         self.sums, self.settings, self.level = sums, settings, settings.level
         self.law = Law.of(sums)
         self.directions = Directions.of(sums, self.law)
@@ -173,7 +200,6 @@ class Inference:
         self.terms = self.log_weights + KAPPA / 2 * self.z**2
         #: What the metrics have worked out, since they build on each other.
         self.known: dict[Any, Any] = {}
-        self.null = null or Null.drawn(self)
 
     @cached_property
     def nugget(self) -> Floats:
@@ -202,14 +228,12 @@ class Inference:
 
     @cached_property
     def p_value(self) -> float:
-        return float(p_values(self.null.statistic, self.statistic))
+        return float(p_values(self.null.draws["statistic"], self.statistic))
 
     @cached_property
     def evidence(self) -> float:
         """The statistic over its critical value, both on the scale of a deviate."""
-        return float(
-            np.sqrt(max(self.statistic, 0) / upper_quantile(self.null.statistic, self.level))
-        )
+        return float(np.sqrt(max(self.statistic, 0) / self.null.critical["statistic"]))
 
     @property
     def miscalibrated(self) -> bool:
@@ -219,12 +243,12 @@ class Inference:
     def group_p_values(self) -> Floats:
         """A right group's terms have their null law whatever is wrong with the others, so the risk
         of naming any right group is held. None is named unless the test finds a fault."""
-        return np.maximum(p_values(self.null.largest_term, self.terms.max(axis=1)), self.p_value)
+        return np.maximum(p_values(self.null.draws["term"], self.terms.max(axis=1)), self.p_value)
 
     @cached_property
     def naming_bar(self) -> Floats:
         """(groups, directions) the deviate above which a direction names its group."""
-        bar = upper_quantile(self.null.largest_term, self.level)
+        bar = self.null.critical["term"]
         return np.asarray(np.sqrt(((bar - self.log_weights) * 2 / KAPPA).clip(0)))
 
     @cached_property
@@ -241,6 +265,17 @@ class Inference:
         return least_size(
             self.value[:, family], self.variance[:, family], self.z[:, family], critical
         )
+
+
+def inferences(
+    sums: Sequence[Sums], settings: Settings, nulls: Sequence[Null] | None = None
+) -> list[Inference]:
+    """One for each event. Give the ``nulls`` of the same rows to save the draws."""
+    found = [Inference(of_event, settings) for of_event in sums]
+    nulls = nulls or Null.joined([Null.drawn(each, event) for event, each in enumerate(found)])
+    for inference, null in zip(found, nulls, strict=True):
+        inference.null = null
+    return found
 
 
 def remembered(metric: Callable[..., Result]) -> Callable[..., Result]:

@@ -3,27 +3,18 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from wlmc import inputs
+from wlmc.auditing import wording
 from wlmc.auditing.sensitivity import DEFAULT_POINTS, Sensitivity
-from wlmc.auditing.wording import (
-    assumed,
-    could_be_missed,
-    describe,
-    is_impossible,
-    learned_rates,
-    plain_fields,
-    what_would_help,
-)
 from wlmc.errors import InputError
 from wlmc.report.notebook import as_html
-from wlmc.text import between, decimal, printable
+from wlmc.text import printable
 
-GROUPS_SHOWN = 5
 MISCALIBRATED, NO_FAULT, CONTRADICTED = (
     "miscalibrated",
     "no fault found",
@@ -33,15 +24,14 @@ MISCALIBRATED, NO_FAULT, CONTRADICTED = (
 BOUNDED = ("mc", "ece", "brier", "accuracy")
 #: The columns of `Audit.groups` in which two audits of the same rows agree.
 SAME_ROWS = ["group", "rows"]
-REVERSED_HINT = (
-    "Positives have lower scores than negatives. The scores may be those of the other class: "
-    "try 1 - score, or check which label means positive."
-)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit:
     """The result of `audit`. It prints as a summary in plain words, and as HTML in a notebook.
+
+    With several classes, the verdict and MC cover the top label's confidence and every class, and
+    each table starts with a ``class`` column. The ECEs are the top label's.
 
     Attributes
     ----------
@@ -50,8 +40,11 @@ class Audit:
         says whether the data contradict them.
     p_value : float
         Of the hypothesis that no cell has a fault. It accounts for all cells.
-    likeliest_group : str
+    likeliest_group, likeliest_class : str, str or None
         Where a fault most likely lies, if there is one. A fault can be sure while no group is.
+    by_class : dict
+        With three or more classes, a binary audit for "top label" and for each class, by name.
+        Their p-values and limits allow for all the others.
     mc : float
         The largest absolute moment of any cell. Noise biases it upward: see ``noise_floor``.
     mc_interval : (float, float)
@@ -64,7 +57,8 @@ class Audit:
         raises an ECE, most of all a tiny group's: `faults` has the ones to trust.
     brier, accuracy : float
         Estimated from the same labels, so noise can take them outside [0, 1]. The summary, the
-        report and `to_dict` then leave them out.
+        report and `to_dict` then leave them out. With several classes the Brier score is the
+        sum of theirs, which can reach 2.
     brier_interval : (float, float)
         Holds the true Brier score with probability ``level``.
     groups : DataFrame
@@ -164,6 +158,8 @@ class Audit:
     error_shares: dict[str, float]
     annotators: pd.DataFrame | None
     unmeasured: tuple[str, ...]
+    likeliest_class: str | None = None
+    by_class: dict[str, "Audit"] = field(default_factory=dict)
     _vary: Callable[..., Sensitivity] = field(kw_only=True)
 
     @property
@@ -237,32 +233,9 @@ class Audit:
     @property
     def verdict(self) -> str:
         """The status in a sentence or two, with what it rests on."""
-        if self.contradictions:
-            return (
-                "The data contradict the assumptions, so nothing can be said of the scores. "
-                + " ".join(self.contradictions)
-            )
-        provided = f", if {self.condition}" if self.condition else ""
-        if self.miscalibrated and self.faults.empty:
-            return (
-                f"The scores are miscalibrated (p = {self.p_value:.2g}){provided}. The labels "
-                f"are too few to be sure for whom: the likeliest group is {self.likeliest_group}."
-            )
-        if self.miscalibrated:
-            return (
-                f"The scores are miscalibrated in {len(self.faults)} of {len(self.groups)} groups "
-                f"(p = {self.p_value:.2g}){provided}."
-            )
-        everyone, worst = self.groups.iloc[0], self.least_certain
-        missed = f"the scores could still be off by {could_be_missed(everyone)}"
-        if worst.group != everyone.group:
-            missed += f", and those of {worst.group} by {could_be_missed(worst)}"
-        return (
-            f"No fault found (p = {self.p_value:.2g}){provided}. That is not proof that there is "
-            f"none: {missed}."
-        )
+        return wording.verdict(self)
 
-    def findings(self, most: int = GROUPS_SHOWN) -> list[tuple[str, str]]:
+    def findings(self, most: int = wording.GROUPS_SHOWN) -> list[tuple[str, str]]:
         """Describe the worst faults.
 
         Returns
@@ -270,57 +243,37 @@ class Audit:
         list of (str, str)
             Each group's name and its fault, for up to ``most`` groups.
         """
-        return [(group.group, describe(group)) for group in self.faults.head(most).itertuples()]
+        return [
+            (wording.place(row), wording.describe(row)) for _, row in self.faults[:most].iterrows()
+        ]
 
     @property
     def independence(self) -> str:
         """What was taken as independent, in a sentence or two."""
-        text = f"From {self.rows:,} rows"
-        if self.clusters is not None:
-            kind = "clusters or pairs" if self.rows <= 2 * self.clusters else "clusters"
-            text += f" in {self.clusters:,} {kind}, which were"
-        else:
-            text += ", which were"
-        text += " taken as independent"
-        if self.strata is not None and self.strata > 1:
-            text += f" within {self.strata:,} strata"
-        if round(self.effective_rows) < self.rows:
-            text += f". Their weights make them worth about {self.effective_rows:,.0f} equal rows"
-        return text + "."
+        return wording.independence(self)
 
     @property
     def footing(self) -> list[str]:
         """What the result stands on: the rows, the labels and the assumptions."""
-        lines = [self.independence]
-        if self.gold_labels is not None and not self.contradictions:
-            lines.append(
-                f"{self.gold_labels:,} of them have a gold label. With all that is known of the "
-                f"others, those were worth about {self.gold_worth:,.0f} drawn at random."
-            )
-        if self.assumptions or self.standard_errors:
-            lines.append(f"All this assumes {assumed(self.assumptions, self.standard_errors)}.")
-        if self.error_shares:
-            lines.append(what_would_help(self.error_shares))
-        if self.annotators is not None and not self.contradictions:
-            lines += learned_rates(self.annotators)
-        return lines
+        return wording.footing(self)
 
     @property
     def notes(self) -> list[str]:
         """The warnings that the verdict does not hold, and any hint."""
         others = [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
-        return others + [f"Hint: {REVERSED_HINT}"] * self.looks_reversed
+        hint = wording.SHUFFLED_HINT if self.by_class else wording.REVERSED_HINT
+        return others + [f"Hint: {hint}"] * self.looks_reversed
 
-    is_impossible = staticmethod(is_impossible)
+    is_impossible = staticmethod(wording.is_impossible)
 
     def possible(self, name: str) -> float | None:
         """One of the `BOUNDED` estimates, or None if its true value could not be that."""
-        value = float(getattr(self, name))
-        return min(max(value, 0), 1) if -1e-9 <= value <= 1 + 1e-9 else None
+        value, most = float(getattr(self, name)), 2 if name == "brier" and self.by_class else 1
+        return min(max(value, 0), most) if -1e-9 <= value <= most + 1e-9 else None
 
     def showable(self, name: str) -> float | None:
         """As `possible`, and also None if everyone's true rate was estimated outside [0, 1]."""
-        return None if is_impossible(self.groups.iloc[0]) else self.possible(name)
+        return None if self.is_impossible(self.groups.iloc[0]) else self.possible(name)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as plain values, for JSON.
@@ -331,7 +284,10 @@ class Audit:
             The attributes. Tables are lists of records, and an undefined value is None.
         """
         bounded = {name: self.possible(name) for name in BOUNDED}
-        return {"status": self.status} | plain_fields(self) | bounded
+        # The tables hold all that the audits of the classes do.
+        plain = wording.plain_fields(replace(self, by_class={}))
+        del plain["by_class"]
+        return {"status": self.status} | plain | bounded
 
     def save_report(
         self,
@@ -388,23 +344,4 @@ class Audit:
         return as_html("audit", self)
 
     def __repr__(self) -> str:
-        lines = [self.verdict]
-        if not self.contradictions:
-            lines += [f"  {name}: {finding}" for name, finding in self.findings()]
-            if len(self.faults) > GROUPS_SHOWN:
-                lines.append(f"  ... and {len(self.faults) - GROUPS_SHOWN} more")
-            lines += self._measures()
-        return "\n".join(map(printable, lines + self.footing + self.notes))
-
-    def _measures(self) -> list[str]:
-        def shown(name: str) -> str:
-            value = self.showable(name)
-            return "too noisy to estimate" if value is None else decimal(value, 4)
-
-        of_mc = between(min(self.mc_interval[0], 1), min(self.mc_interval[1], 1), 4)
-        return [
-            f"Multicalibration error (MC): {shown('mc')}, {self.level:.0%} interval {of_mc}. "
-            f"Noise alone gives about {decimal(min(self.noise_floor, 1), 4)}.",
-            f"Average gap between score and true rate (ECE), noise included: {shown('ece')}. "
-            f"Brier score: {shown('brier')} ({between(*self.brier_interval, 4)}).",
-        ]
+        return "\n".join(map(printable, wording.summary(self)))

@@ -12,8 +12,9 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.auditing.contradictions import contradictions
 from wlmc.auditing.evidence import Evidence
-from wlmc.auditing.inference import Inference, Null
+from wlmc.auditing.inference import Inference, Null, inferences
 from wlmc.auditing.metrics.calibration_error import ece, mc, mc_interval
+from wlmc.auditing.tables import stacked
 from wlmc.auditing.tipping import edge_near, nearest_overturn
 from wlmc.auditing.wording import plain_fields
 from wlmc.errors import InputError, choices
@@ -132,14 +133,18 @@ def checked_range(
 
 @dataclass(frozen=True)
 class Varied:
-    """An audit's evidence and its null, which serve for any value of an assumption.
+    """Each event's evidence and null, which serve for any value of an assumption.
 
     ``remarks`` gives what the rows themselves say of the assumptions.
     """
 
-    evidence: Evidence
-    null: Null
+    evidence: dict[str, Evidence]
+    nulls: list[Null]
     remarks: Callable[[], tuple[str, ...]]
+
+    @property
+    def first(self) -> Evidence:
+        return next(iter(self.evidence.values()))
 
     def __call__(
         self,
@@ -148,67 +153,82 @@ class Varied:
         points: int,
         notes: tuple[str, ...],
     ) -> Sensitivity:
-        name, values = checked_range(self.evidence.labels, parameter, between, points)
-        stated = self.evidence.labels.assumptions[name]
-        as_stated = Inference(self.evidence.sums(), self.evidence.settings, self.null)
-        found = {value: at for value in values if (at := self.at(name, value, self.null))}
+        name, values = checked_range(self.first.labels, parameter, between, points)
+        stated = self.first.labels.assumptions[name]
+        sums = [of_event.sums() for of_event in self.evidence.values()]
+        as_stated = inferences(sums, self.first.settings, self.nulls)
+        found = {value: at for value in values if (at := self.at(name, value, self.nulls))}
         found = found or {stated: as_stated}
+        groups = {
+            event: groups_of(self.first.family.names, tests)
+            for event, tests in zip(self.evidence, zip(*found.values(), strict=True), strict=True)
+        }
         return Sensitivity(
             name,
             stated,
-            as_stated.miscalibrated,
+            evidence_of(as_stated) > 1,
             self.tipping_value(name, as_stated, found),
-            pd.DataFrame(self.point(value, inference) for value, inference in found.items()),
-            groups_of(self.evidence.family.names, list(found.values())),
+            pd.DataFrame(self.point(value, tests) for value, tests in found.items()),
+            stacked(groups),
             (*notes, *self.remarks()),
         )
 
-    def at(self, name: str, value: float, null: Null | None) -> Inference | None:
-        """None where the regime does not allow the value."""
+    def at(self, name: str, value: float, nulls: list[Null] | None) -> list[Inference]:
+        """Each event's test, or none where the regime does not allow the value."""
         try:
-            sums = self.evidence.sums(self.evidence.labels.assuming(name, value))
+            sums = [each.sums(each.labels.assuming(name, value)) for each in self.evidence.values()]
         except InputError:
-            return None
-        return Inference(sums, self.evidence.settings, null)
+            return []
+        return inferences(sums, self.first.settings, nulls)
 
     def tipping_value(
-        self, name: str, as_stated: Inference, known: dict[float, Inference]
+        self, name: str, as_stated: list[Inference], known: dict[float, list[Inference]]
     ) -> float | None:
-        stated, sign = self.evidence.labels.assumptions[name], 1 if as_stated.miscalibrated else -1
+        stated, sign = self.first.labels.assumptions[name], 1 if evidence_of(as_stated) > 1 else -1
 
-        def support_by(null: Null, known: dict[float, Inference]) -> Callable[[float], float]:
+        def support_by(
+            nulls: list[Null], known: dict[float, list[Inference]]
+        ) -> Callable[[float], float]:
             @cache
             def support(value: float) -> float:
                 """How firmly the stated verdict stands. Below 0 it is overturned."""
-                inference = known.get(value) or self.at(name, round(value, 10), null)
-                return math.inf if inference is None else sign * (inference.evidence - 1)
+                tests = known.get(value) or self.at(name, round(value, 10), nulls)
+                return sign * (evidence_of(tests) - 1) if tests else math.inf
 
             return support
 
         found = nearest_overturn(
-            support_by(self.null, known | {stated: as_stated}), stated, list(known)
+            support_by(self.nulls, known | {stated: as_stated}), stated, list(known)
         )
-        if found is None or (near := self.at(name, found, None)) is None:
+        if found is None or not (near := self.at(name, found, None)):
             return found
         # Draws that are made near the answer move it to where an audit would put it.
-        return edge_near(support_by(near.null, {stated: as_stated}), stated, found)
+        nulls = [test.null for test in near]
+        return edge_near(support_by(nulls, {stated: as_stated}), stated, found)
 
-    def point(self, value: float, inference: Inference) -> dict[str, Any]:
-        low, high = mc_interval(inference)
+    def point(self, value: float, tests: list[Inference]) -> dict[str, Any]:
+        low, high = np.max([mc_interval(test) for test in tests], axis=0)
         return {
             "value": value,
-            "mc": mc(inference),
+            "mc": max(map(mc, tests)),
             "mc_low": low,
             "mc_high": high,
-            "p_value": inference.p_value,
-            "miscalibrated": inference.miscalibrated,
-            "contradicted": bool(contradictions(self.evidence, inference.sums, inference.law)),
+            "p_value": min(test.p_value for test in tests),
+            "miscalibrated": evidence_of(tests) > 1,
+            "contradicted": any(
+                contradictions(evidence, test.sums, test.law, len(tests))
+                for evidence, test in zip(self.evidence.values(), tests, strict=True)
+            ),
         }
 
 
-def groups_of(names: list[str], inferences: list[Inference]) -> pd.DataFrame:
-    eces = np.array([ece(at, at.null.critical["gap"]) for at in inferences])
-    (estimate, low, high), named = eces.swapaxes(0, 1), np.array([at.named for at in inferences])
+def evidence_of(tests: list[Inference]) -> float:
+    return max(test.evidence for test in tests)
+
+
+def groups_of(names: list[str], tests: Sequence[Inference]) -> pd.DataFrame:
+    eces = np.array([ece(at, at.null.critical["gap"]) for at in tests])
+    (estimate, low, high), named = eces.swapaxes(0, 1), np.array([at.named for at in tests])
     return pd.DataFrame(
         {
             "group": names,

@@ -8,6 +8,8 @@ from wlmc.errors import InputError
 from wlmc.stats.witnesses import Witnesses, witnesses_or_default
 
 MAX_CELLS = 20_000
+#: Over all classes, which are tested one after another.
+MAX_CELLS_OF_CLASSES = 250_000
 #: The fewest draws that must lie beyond the critical value.
 TAIL_DRAWS = 5
 
@@ -46,10 +48,15 @@ class Settings:
             raise InputError("draws", f"{draws:,} are too few for a level of {level}")
         return found
 
-    def check_cells(self, groups: int) -> None:
-        if (cells := groups * len(self.witnesses.names)) > MAX_CELLS:
-            raise InputError(
-                "groups",
-                f"the groups and witnesses give {cells:,} cells, and the limit is {MAX_CELLS:,}. "
-                "Use fewer groups, fewer bins or a lower depth",
-            )
+    def check_cells(self, groups: int, events: int = 1) -> None:
+        cells = groups * len(self.witnesses.names)
+        for what, count, limit in (
+            ("groups", cells, MAX_CELLS),
+            ("classes, groups", cells * events, MAX_CELLS_OF_CLASSES),
+        ):
+            if count > limit:
+                raise InputError(
+                    "groups",
+                    f"the {what} and witnesses give {count:,} cells, and the limit is {limit:,}. "
+                    "Use fewer groups, fewer bins or a lower depth",
+                )

@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,12 @@ from wlmc.auditing.auditor import result_of, warned
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
+from wlmc.classes import Classes
 from wlmc.errors import InputError, NeedsRowsError
 from wlmc.labels import Clean, Supervision
 from wlmc.labels.design import Design, check_each_weight
 from wlmc.regression.threads import one_thread
-from wlmc.rows import Rows, checked_labels
+from wlmc.rows import Rows, checked_labels, checked_scores, classes_of
 from wlmc.stats.bands import has_fixed_steps
 from wlmc.streaming.engines import table_of
 
@@ -31,7 +33,7 @@ PROBED_ROWS = 101
 def audit_table(
     source: Any,
     *,
-    score: str,
+    score: str | Sequence[str],
     label: str | Sequence[str],
     groups: str | Sequence[str] | None = None,
     supervision: Callable[[Any], Supervision] = Clean,
@@ -50,15 +52,16 @@ def audit_table(
     source : path or table
         A file, a folder of Parquet files, or a table of DuckDB, Polars, Dask, Spark, pandas or
         Arrow. Or a function that returns an iterable of tables in memory, and is called each pass.
-    score : str
-        The name of the column of scores.
+    score : str or list of str
+        The name of the column of scores, or of each class's.
     label : str or list of str
         The column that ``supervision`` is given, as a pandas series. For a list it gets a frame.
     groups : list of str, optional
         The names of the group columns.
     supervision : callable
         Makes the labels of one batch, treating each row by itself: `Clean`, `Soft`, `Noisy`, `PU`,
-        `UU`, `Pconf`, `Contaminated`, `Gold` or a regime of your own. Rates may be `Estimated`.
+        `UU`, `Pconf`, `Contaminated`, `Complementary`, `Gold` or a regime of your own. Rates may be
+        `Estimated`.
     sample_weight : str, optional
         The name of the column of weights.
     logits : bool
@@ -97,7 +100,8 @@ def audit_table(
         raise InputError("supervision", "must be a function, such as lambda y: wlmc.Clean(y)")
     group_names = [] if groups is None else names_of("groups", groups)
     weights = [] if sample_weight is None else names_of("sample_weight", [sample_weight])
-    numbers = [*names_of("score", [score]), *weights]
+    scores = names_of("score", score)
+    numbers = [*scores, *weights]
     names = list(dict.fromkeys([*numbers, *names_of("label", label), *group_names]))
     with ExitStack() as opened, one_thread():
         if isinstance(source, str | os.PathLike):
@@ -107,9 +111,11 @@ def audit_table(
         table = table_of(source, names)
         if (head := table.head()) is None:
             raise InputError("source", "has no rows")
-        labeller = Labeller.of(supervision, label, head)
-        reader = Reader(labeller, score, logits, group_names, sample_weight)
-        evidence = Evidence.of(table.source.map(reader), labeller.reference_labels, settings)
+        labelling = partial(labels_of, supervision, label, classes_of(head[scores]))
+        reader = Reader(
+            Labeller.of(labelling, head), scores, logits, label, group_names, sample_weight
+        )
+        evidence = Evidence.of(table.source.map(reader), reader(head), settings)
         return warned(result_of(evidence))
 
 
@@ -151,32 +157,25 @@ class Labeller:
     table's start. If either set then comes out differently, the function looked across rows.
     """
 
-    supervision: Callable[[Any], Supervision]
-    label: str | list[str]
+    labelling: Callable[[pd.DataFrame], Supervision]
     reference: pd.DataFrame
     reference_labels: Supervision
 
     @classmethod
-    def of(
-        cls,
-        supervision: Callable[[Any], Supervision],
-        label: str | Sequence[str],
-        head: pd.DataFrame,
-    ) -> "Labeller":
-        label, rows = label if isinstance(label, str) else list(label), spread_over(len(head))
-        labels = labels_of(supervision, label, head)
+    def of(cls, labelling: Callable[[pd.DataFrame], Supervision], head: pd.DataFrame) -> Self:
+        labels, rows = labelling(head), spread_over(len(head))
         if not labels.streams:
             raise needs_rows("supervision", type(labels).__name__)
-        if not labels.learns and labels.model().kinds() is None:
+        if not labels.learns and not labels.has_several_classes and labels.model().kinds() is None:
             raise needs_rows("supervision", "a rate that differs by row")
-        return cls(supervision, label, head.iloc[rows], labels[rows])
+        return cls(labelling, head.iloc[rows], labels[rows])
 
     def __call__(self, frame: pd.DataFrame) -> Supervision:
-        labels, rows = labels_of(self.supervision, self.label, frame), spread_over(len(frame))
+        labels, rows = self.labelling(frame), spread_over(len(frame))
         # pandas 2 warns of a column that is all gaps, and gives it the other's type, as is wanted.
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             probe = pd.concat([self.reference, frame.iloc[rows]], ignore_index=True)
-        again, split = labels_of(self.supervision, self.label, probe), len(self.reference)
+        again, split = self.labelling(probe), len(self.reference)
         if not (
             again[:split].is_like(self.reference_labels) and again[split:].is_like(labels[rows])
         ):
@@ -189,11 +188,15 @@ class Labeller:
 
 
 def labels_of(
-    supervision: Callable[[Any], Supervision], label: str | list[str], frame: pd.DataFrame
+    supervision: Callable[[Any], Supervision],
+    label: str | Sequence[str],
+    classes: Classes | None,
+    frame: pd.DataFrame,
 ) -> Supervision:
     with in_columns(*names_of("label", label)):
         # A copy, since the function may change its columns in place.
-        labels = checked_labels(supervision(frame[label].copy()))
+        columns = frame[label if isinstance(label, str) else list(label)].copy()
+        labels = checked_labels(supervision(columns)).for_classes(classes)
     if len(labels) != len(frame):
         raise InputError("supervision", "must make its labels from the columns that it is given")
     return labels
@@ -204,15 +207,18 @@ class Reader:
     """From a batch of the table to checked rows, whose weights are as they were given."""
 
     labeller: Labeller
-    score: str
+    scores: list[str]
     logits: bool
+    label: str | Sequence[str]
     groups: list[str]
     weight: str | None
 
     def __call__(self, frame: pd.DataFrame) -> Rows:
-        with in_columns(self.score):
-            column = inputs.Logits(frame[self.score]) if self.logits else frame[self.score]
-            scores = inputs.probabilities("score", column)
+        with in_columns(*self.scores):
+            columns = frame[self.scores]
+            scores = checked_scores(
+                inputs.Logits(columns) if self.logits else columns, "give logits=True"
+            )
         labels = self.labeller(frame)
         if self.weight is not None:
             with in_columns(self.weight):
@@ -220,6 +226,6 @@ class Reader:
                     self.weight, inputs.numbers(self.weight, frame[self.weight])
                 )
             labels = labels.drawn_by(Design(weight))
-        with in_columns(*names_of("label", self.labeller.label)):
+        with in_columns(*names_of("label", self.label)):
             labels.check_gaps()
         return Rows(scores, labels, frame[self.groups])

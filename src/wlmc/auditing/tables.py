@@ -23,6 +23,13 @@ from wlmc.text import probability
 RANGE_ERROR, MOST_RANGES = 0.2, 12
 
 
+def stacked(by_event: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The events' tables as one. With several classes, its first column is ``class``."""
+    if len(by_event) == 1:
+        return by_event[""]
+    return pd.concat(by_event, names=["class"]).reset_index("class").reset_index(drop=True)
+
+
 def with_limits(name: str, interval: Interval) -> dict[str, Floats]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
 

@@ -1,14 +1,21 @@
 """An audit's results in plain words. A ``group`` is a row of `Audit.groups`."""
 
+from __future__ import annotations
+
 import json
 import math
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from wlmc.text import points, points_between
+from wlmc.classes import TOP_LABEL
+from wlmc.text import between, decimal, points, points_between
 
+if TYPE_CHECKING:
+    from wlmc.auditing.result import Audit
+
+GROUPS_SHOWN = 5
 #: The name of the rows' own share of the variance.
 ROWS = "rows"
 #: A mean score this near to 0 or 1 is read as a ratio, since a difference would look like nothing.
@@ -19,6 +26,110 @@ IMPOSSIBLE_RATE = (
     "The estimated share of positives is outside 0 to 1. Noise can explain that, but so can a "
     "wrong prior or rate, so check them."
 )
+REVERSED_HINT = (
+    "Positives have lower scores than negatives. The scores may be those of the other class: "
+    "try 1 - score, or check which label means positive."
+)
+SHUFFLED_HINT = (
+    "Some class has lower scores on its own rows than on others. Check that the columns are in the "
+    "order of the labels."
+)
+
+
+def summary(audit: Audit) -> list[str]:
+    lines = [audit.verdict]
+    if not audit.contradictions:
+        lines += [f"  {name}: {finding}" for name, finding in audit.findings()]
+        if len(audit.faults) > GROUPS_SHOWN:
+            lines.append(f"  ... and {len(audit.faults) - GROUPS_SHOWN} more")
+        lines += measures(audit)
+    return lines + audit.footing + audit.notes
+
+
+def verdict(audit: Audit) -> str:
+    if audit.contradictions:
+        lead = "The data contradict the assumptions, so nothing can be said of the scores."
+        return " ".join([lead, *audit.contradictions])
+    tested = f"(p = {audit.p_value:.2g})" + f", if {audit.condition}" * bool(audit.condition)
+    if audit.miscalibrated and audit.faults.empty:
+        of_class = f", for the {event_name(audit.likeliest_class)}" if audit.likeliest_class else ""
+        return (
+            f"The scores are miscalibrated {tested}. The labels are too few to be sure for whom: "
+            f"the likeliest group is {audit.likeliest_group}{of_class}."
+        )
+    if audit.miscalibrated:
+        return f"The scores are miscalibrated {extent(audit)} {tested}."
+    everyone, worst = audit.groups.iloc[0], audit.least_certain
+    whose = "the top label's confidence" if audit.by_class else "the scores"
+    missed = f"{whose} could still be off by {could_be_missed(everyone)}"
+    if place(worst) != place(everyone):
+        others = "the scores" if audit.by_class else "those"
+        missed += f", and {others} of {place(worst)} by {could_be_missed(worst)}"
+    return f"No fault found {tested}. That is not proof that there is none: {missed}."
+
+
+def extent(audit: Audit) -> str:
+    faults = audit.faults
+    text = f"in {faults['group'].nunique()} of {audit.groups['group'].nunique()} groups"
+    if not audit.by_class:
+        return f"in {len(faults)} of {len(audit.groups)} groups"
+    classes = set(faults["class"]) - {TOP_LABEL}
+    events = ["the top label"] * (TOP_LABEL in set(faults["class"]))
+    events += [f"{len(classes)} of {len(audit.by_class) - 1} classes"] * bool(classes)
+    return f"for {' and '.join(events)}, {text}"
+
+
+def event_name(name: str) -> str:
+    return name if name == TOP_LABEL else f"class {name}"
+
+
+def place(row: pd.Series) -> str:
+    """Of a row of `Audit.groups`."""
+    return f"{event_name(row['class'])}, {row['group']}" if "class" in row else str(row["group"])
+
+
+def measures(audit: Audit) -> list[str]:
+    def shown(name: str) -> str:
+        value = audit.showable(name)
+        return "too noisy to estimate" if value is None else decimal(value, 4)
+
+    of_mc = between(min(audit.mc_interval[0], 1), min(audit.mc_interval[1], 1), 4)
+    score = "the top label's score" if audit.by_class else "score"
+    return [
+        f"Multicalibration error (MC): {shown('mc')}, {audit.level:.0%} interval {of_mc}. "
+        f"Noise alone gives about {decimal(min(audit.noise_floor, 1), 4)}.",
+        f"Average gap between {score} and true rate (ECE), noise included: {shown('ece')}. "
+        f"Brier score: {shown('brier')} ({between(*audit.brier_interval, 4)}).",
+    ]
+
+
+def independence(audit: Audit) -> str:
+    text = f"From {audit.rows:,} rows"
+    if audit.clusters is not None:
+        kind = "clusters or pairs" if audit.rows <= 2 * audit.clusters else "clusters"
+        text += f" in {audit.clusters:,} {kind}"
+    text += ", which were taken as independent"
+    if audit.strata is not None and audit.strata > 1:
+        text += f" within {audit.strata:,} strata"
+    if round(audit.effective_rows) < audit.rows:
+        text += f". Their weights make them worth about {audit.effective_rows:,.0f} equal rows"
+    return text + "."
+
+
+def footing(audit: Audit) -> list[str]:
+    lines = [audit.independence]
+    if audit.gold_labels is not None and not audit.contradictions:
+        lines.append(
+            f"{audit.gold_labels:,} of them have a gold label. With all that is known of the "
+            f"others, those were worth about {audit.gold_worth:,.0f} drawn at random."
+        )
+    if audit.assumptions or audit.standard_errors:
+        lines.append(f"All this assumes {assumed(audit.assumptions, audit.standard_errors)}.")
+    if audit.error_shares:
+        lines.append(what_would_help(audit.error_shares))
+    if audit.annotators is not None and not audit.contradictions:
+        lines += learned_rates(audit.annotators)
+    return lines
 
 
 def is_impossible(group: Any) -> bool:
@@ -91,7 +202,8 @@ def assumed(values: dict[str, float], standard_errors: dict[str, float]) -> str:
     stated = [f"{name} = {value:.4g}{errors.get(name, '')}" for name, value in values.items()]
     # Estimates within a column of rates, and masses, have no single value to show.
     others = [f"{name} to within{error}" for name, error in errors.items() if name not in values]
-    return ", ".join(stated + others[:SHOWN] + ["..."] * (len(others) > SHOWN))
+    every = stated + others
+    return ", ".join(every[: 2 * SHOWN] + ["..."] * (len(every) > 2 * SHOWN))
 
 
 def what_would_help(shares: dict[str, float]) -> str:

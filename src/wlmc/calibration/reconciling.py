@@ -17,6 +17,7 @@ from wlmc.rows import Rows
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.gaussian import square_root
 from wlmc.stats.law import Law
+from wlmc.streaming.sources import Whole
 
 #: The weights are not linear in the rates, so the Gauss–Newton step is repeated this often.
 STEPS = 3
@@ -29,7 +30,8 @@ LEAST_LABELS = 6
 def reconciled(rows: Rows) -> Rows:
     if not (count := rows.labels.movable):
         return rows
-    evidence = Evidence.of_rows(replace(rows, groups=rows.groups[[]]), Settings.checked())
+    everyone = replace(rows, groups=rows.groups[[]])
+    [evidence] = Evidence.of(Whole(everyone), everyone, Settings.checked()).values()
     sums = evidence.sums()
     of_parameters = sums.noise.of_influence + np.diag(sums.coefficients.parameters.variance)
     root = square_root(of_parameters[-count:, -count:])

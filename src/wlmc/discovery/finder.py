@@ -98,6 +98,7 @@ def find_groups(
     if inputs.whole_number("max_groups", max_groups, least=1) > MOST_GROUPS:
         raise InputError("max_groups", f"is {max_groups}, and the limit is {MOST_GROUPS}")
     rows = Rows.checked(scores, labels, None, sample_weight, clusters, strata, lonely_strata)
+    rows.binary("find_groups")
     frame = checked_features(features, scores=scores, labels=labels)
     found = found_in(rows, frame, max_groups, settings)
     for message in found.warnings:

@@ -76,6 +76,7 @@ def evaluate(
     """
     threshold, settings = inputs.fraction("threshold", threshold), Settings.checked(**audit_options)
     rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+    rows.binary("evaluate")
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
     check_passes(len(grouped.names))
     labels = rows.labels.given(rows.scores, grouped)

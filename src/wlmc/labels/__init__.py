@@ -4,6 +4,7 @@ from wlmc.labels.annotators import Annotators
 from wlmc.labels.base import Batch, Supervision
 from wlmc.labels.gold import Gold
 from wlmc.labels.linearisation import (
+    ClassLikelihood,
     Kinds,
     Likelihood,
     Parameters,
@@ -13,7 +14,8 @@ from wlmc.labels.linearisation import (
     Weights,
 )
 from wlmc.labels.mixtures import UU, Contaminated
-from wlmc.labels.one_sample import Clean, Noisy, Pconf, Soft
+from wlmc.labels.noisy import Complementary, Noisy
+from wlmc.labels.one_sample import Clean, Pconf, Soft
 from wlmc.labels.pairwise import DU, SD, SU, Pcomp, Sconf
 from wlmc.labels.positive_unlabeled import PU
 from wlmc.labels.stratified import Stratified
@@ -26,7 +28,9 @@ __all__ = [
     "UU",
     "Annotators",
     "Batch",
+    "ClassLikelihood",
     "Clean",
+    "Complementary",
     "Contaminated",
     "Gold",
     "Kinds",

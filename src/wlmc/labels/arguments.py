@@ -28,15 +28,16 @@ class Holds(Enum):
     NUMBER = auto()
     SHARES = auto()
     MATRIX = auto()
+    CONFUSION = auto()
     CHOICE = auto()
     OTHER = auto()
 
 
-#: A column of 0 and 1.
+#: A column of 0 and 1. A regime that can `match` several classes also takes their names.
 Binary: TypeAlias = Annotated[ColumnLike, Holds.BINARY]
-#: A column of 0, 1 and missing values.
+#: Likewise, with missing values.
 BinaryWithGaps: TypeAlias = Annotated[ColumnLike, Holds.BINARY_WITH_GAPS]
-#: A column of numbers in [0, 1].
+#: A column of numbers in [0, 1]. For several classes, a column for each.
 Probabilities: TypeAlias = Annotated[ColumnLike, Holds.PROBABILITIES]
 #: A column of the keys of the regime's `Shares` or `Matrix`.
 Categories: TypeAlias = Annotated[ColumnLike, Holds.CATEGORIES]
@@ -50,7 +51,7 @@ Voters: TypeAlias = Annotated[TableLike, Holds.VOTERS]
 Signals: TypeAlias = Annotated[TableLike, Holds.SIGNALS]
 #: A number in [0, 1] or an `Estimated`, or a column of them.
 Rate: TypeAlias = Annotated[Any, Holds.RATE]
-#: A number in [0, 1], or an `Estimated`.
+#: A number in [0, 1], or an `Estimated`. For several classes, a list or a dict of them.
 Share: TypeAlias = Annotated[Any, Holds.SHARE]
 #: A plain number.
 Number: TypeAlias = Annotated[Any, Holds.NUMBER]
@@ -58,8 +59,17 @@ Number: TypeAlias = Annotated[Any, Holds.NUMBER]
 Shares: TypeAlias = Annotated[Any, Holds.SHARES]
 #: Two of `Share` for each category, as a list or a dict.
 Matrix: TypeAlias = Annotated[Any, Holds.MATRIX]
+#: For each true class, a `Share` for each recorded one.
+Confusion: TypeAlias = Annotated[Any, Holds.CONFUSION]
 
-ONE_FOR_ALL_ROWS = {Holds.SHARE, Holds.NUMBER, Holds.SHARES, Holds.MATRIX, Holds.CHOICE}
+ONE_FOR_ALL_ROWS = {
+    Holds.SHARE,
+    Holds.NUMBER,
+    Holds.SHARES,
+    Holds.MATRIX,
+    Holds.CONFUSION,
+    Holds.CHOICE,
+}
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,14 @@ from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints
+from wlmc.classes import TOP_LABEL, Classes, of_target
 from wlmc.errors import InputError, choices
 from wlmc.groups import Grouped, Membership
 from wlmc.labels.design import Design
 from wlmc.labels.estimated import Estimated, plain_value
-from wlmc.labels.linearisation import Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.linearisation import ClassLikelihood, Likelihood, Parameters, Sampling, Weights
 from wlmc.labels.observation import ObservationModel
+from wlmc.labels.stochastic import StochasticMatrix
 from wlmc.streaming.sources import Source, Whole
 
 #: For derivatives in an estimate, by differences.
@@ -39,6 +41,10 @@ class Batch:
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.scores[rows], self.labels[rows], self.membership.of_rows(rows))
+
+    def event(self, name: str) -> Self:
+        scores, labels = self.labels.in_event(name, self.scores)
+        return type(self)(scores, labels, self.membership)
 
     def __add__(self, other: Self) -> Self:
         scores = np.concatenate([self.scores, other.scores])
@@ -77,6 +83,12 @@ class Supervision(ABC):
     drawn = Design()
     #: The assumptions that are estimates, by name.
     estimates: Mapping[str, Estimated] = MappingProxyType({})
+    #: The assumptions that have a share for each class, by their arguments' names.
+    matrices: Mapping[str, StochasticMatrix] = MappingProxyType({})
+    #: Those to which the labels have been matched.
+    classes: Classes | None = None
+    #: In an `event`, the class that counts as positive: one for all rows, or one for each.
+    target: int | Ints | None = None
 
     #: Where what was observed is missing, and the name of that argument.
     _gaps: Bools | None = None
@@ -101,6 +113,62 @@ class Supervision(ABC):
         source = self.fitted(Whole(Batch(scores, self, grouped.membership)), grouped.names)
         labels: Self = source.total(lambda batch: batch.labels)
         return labels
+
+    def for_classes(self, classes: Classes | None) -> Self:
+        """Matched to the columns of the scores. None stands for one column."""
+        if self.classes is None:
+            matched = copy.copy(self)
+            matched.classes = classes
+            matched.match(classes)
+            return matched
+        if classes != self.classes and (classes is not None or self.has_several_classes):
+            raise InputError("labels", "were matched to other classes than those of these scores")
+        return self
+
+    def match(self, classes: Classes | None) -> None:
+        """Read what was observed as these classes. A regime that leaves this as it is is binary."""
+        if classes is not None and len(classes) > 2:
+            raise InputError(
+                "labels",
+                f"{type(self).__name__} is binary as given, but the scores have {len(classes):,} "
+                "classes. Use Clean, Soft, Gold, Complementary, Noisy with a confusion matrix, or "
+                "UU with a share for each class",
+            )
+        if classes is not None and classes.is_reversed:
+            raise InputError("scores", "the positive class's column must be the second")
+
+    @property
+    def has_several_classes(self) -> bool:
+        return self.classes is not None and len(self.classes) > 2 and self.target is None
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        """The binary questions to which the classes reduce (Kull and others, 2019)."""
+        return (
+            (TOP_LABEL, *self.classes.names) if self.classes and self.has_several_classes else ("",)
+        )
+
+    def event(self, target: int | Ints) -> Self:
+        """Binary labels, of whether each row's class is the target."""
+        changed = copy.copy(self)
+        changed.target = target
+        return changed
+
+    def in_event(self, name: str, scores: Floats) -> tuple[Floats, Self]:
+        """The scores and the labels of one of the `events`."""
+        if self.classes is None or not self.has_several_classes:
+            return scores, self
+        target = self.classes.target(name, scores)
+        return of_target(scores, target), self.event(target)
+
+    def class_weights(self) -> Floats:
+        """(rows, classes) the positive weights of each class. A row's sum is its total weight."""
+        count = len(self.classes or ())
+        return np.array([self.event(target).weights().positive for target in range(count)]).T
+
+    def class_likelihood(self) -> ClassLikelihood:
+        """`likelihood`, for several classes."""
+        return self.weighted_model().class_likelihood()
 
     def observed_column(self, name: str, values: ColumnLike) -> pd.Series:
         """With its gaps filled. They are refused later, unless their rows have no weight."""
@@ -188,6 +256,8 @@ class Supervision(ABC):
                 found |= {f"{name}[{key}]": entry for key, entry in value.items()}
             elif value is not None:
                 found[name] = float(np.mean(value))
+        for matrix in self.matrices.values():
+            found |= matrix.assumptions
         return found
 
     @property
@@ -232,6 +302,14 @@ class Supervision(ABC):
                 return np.array(plain, dtype=object)[codes]
         return plain_value(value)
 
+    def state_matrix(self, name: str, table: Any) -> None:
+        """`stated`, for one of the `matrices`."""
+        matrix, estimates = StochasticMatrix.of(name, table)
+        self.matrices, self.estimates = (
+            {**self.matrices, name: matrix},
+            {**self.estimates, **estimates},
+        )
+
     @property
     def sources(self) -> list[Estimated]:
         """The distinct estimates that have any error."""
@@ -247,8 +325,8 @@ class Supervision(ABC):
         """The same observations, with this added to each of those parameters."""
         changed, by_source = copy.copy(self), dict(zip(self.sources, errors, strict=True))
         for name, estimate in self.estimates.items():
-            error = by_source.get(estimate.source, 0.0)
-            changed._move(name, error if estimate.source is estimate else -error)
+            if error := by_source.get(estimate.source, 0.0):
+                changed._move(name, error if estimate.source is estimate else -error)
         return changed
 
     def _move(self, name: str, error: float) -> None:
@@ -277,6 +355,12 @@ class Supervision(ABC):
 
     def _assume(self, name: str, value: float) -> None:
         attribute = name.partition("[")[0]
+        if attribute in self.matrices:
+            self.matrices = {
+                **self.matrices,
+                attribute: self.matrices[attribute].assuming(name, value),
+            }
+            return
         old = getattr(self, attribute)
         new: Any = value
         if isinstance(old, dict):
@@ -319,12 +403,16 @@ class Supervision(ABC):
         frames = [name for name, value in vars(self).items() if isinstance(value, pd.DataFrame)]
         return (
             repr(self.estimates) == repr(other.estimates)
+            and all(
+                np.array_equal(m.values, other.matrices[n].values) for n, m in self.matrices.items()
+            )
             and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
             and all(are_equal(getattr(self, name), getattr(other, name)) for name in frames)
         )
 
     def __repr__(self) -> str:
-        assumed = "".join(f", {name}={value:.4g}" for name, value in self.assumptions.items())
+        plain = {} if self.matrices else self.assumptions
+        assumed = "".join(f", {name}={value:.4g}" for name, value in plain.items())
         return f"{type(self).__name__}({len(self):,} rows{assumed})"
 
 

@@ -1,9 +1,13 @@
 """A prior, share or rate that is itself an estimate."""
 
 import math
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, overload
+
+import numpy as np
+import pandas as pd
 
 from wlmc import inputs
+from wlmc.arrays import TableLike
 from wlmc.errors import InputError
 
 #: About the audit's critical value when one or two rates make most of the error.
@@ -44,14 +48,25 @@ class Estimated:
             value=value, standard_error=error, allowed_error=error, complement_of=None
         )
 
+    @overload
     @classmethod
-    def from_counts(cls, count: int, total: int) -> Self:
+    def from_counts(cls, count: int, total: int) -> Self: ...
+
+    @overload
+    @classmethod
+    def from_counts(cls, count: TableLike) -> pd.DataFrame: ...
+
+    @classmethod
+    def from_counts(cls, count: Any, total: int | None = None) -> Self | pd.DataFrame:
         """Estimate a share from ``count`` of ``total`` rows, drawn at random.
+
+        A table of counts, such as scikit-learn's ``confusion_matrix(true, recorded)``, needs no
+        total: each entry is a share of its row.
 
         Returns
         -------
-        Estimated
-            The share and its error. A count of 0 has an error too.
+        Estimated or DataFrame
+            The share and its error, or a table of them. A count of 0 has an error too.
 
         Examples
         --------
@@ -59,6 +74,12 @@ class Estimated:
         >>> wlmc.Estimated.from_counts(72, 300)
         Estimated(0.24, standard_error=0.0246)
         """
+        if total is None and np.ndim(count) == 2:
+            table = pd.DataFrame(count)
+            rows = [
+                [cls.from_counts(entry, row.sum()) for entry in row] for row in table.to_numpy()
+            ]
+            return pd.DataFrame(rows, table.index, table.columns)
         total = inputs.whole_number("total", total, least=1)
         if (count := inputs.whole_number("count", count, least=0)) > total:
             raise InputError("count", f"cannot be more than the total, but is {count} of {total}")

@@ -194,3 +194,23 @@ class Likelihood:
     offset: Floats | float = 0.0
     weight: Floats | float = 1.0
     imputed: Floats | None = None
+
+
+@dataclass(frozen=True)
+class ClassLikelihood:
+    """The law of what was observed, given the classes' probabilities p.
+
+    With q = softmax(log p + offset), a row's log likelihood is log(given · q). For soft labels it
+    is given · log q.
+
+    Attributes
+    ----------
+    given : (rows, classes) the chance of the row's observation under each class.
+    weight : (rows,) sampling weights, whose mean is 1.
+    offset : (classes,) for rows whose classes were not drawn as in the population.
+    """
+
+    given: Floats
+    weight: Floats
+    offset: Floats | float = 0.0
+    is_soft: bool = False

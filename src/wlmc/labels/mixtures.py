@@ -1,18 +1,20 @@
 """Regimes given by a contamination matrix."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
+from wlmc.classes import Classes
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Categories, Matrix, Share, Shares
 from wlmc.labels.base import Supervision
 from wlmc.labels.estimated import Estimated, plain_value
-from wlmc.labels.observation import Channel, Mixtures, ObservationModel
+from wlmc.labels.observation import Channel, Mixtures, ObservationModel, unbiased_estimates
+from wlmc.labels.stochastic import has_rows, make_way
 
 
 def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
@@ -43,7 +45,7 @@ def mixtures(codes: Ints, shares: dict[Any, float], of: str, prior: Any) -> Mixt
         raise InputError(of, "needs at least two samples")
     if np.ptp(values) < 1e-6:
         raise InputError(of, "the shares are equal, so the samples say nothing of the classes")
-    return Mixtures(codes, values, inputs.fraction("prior", prior))
+    return Mixtures.of_two(codes, values, inputs.fraction("prior", prior))
 
 
 class UU(Supervision):
@@ -54,9 +56,10 @@ class UU(Supervision):
     sample : column
         Which sample each row is from: a position in ``shares``, or one of its keys.
     shares : list or dict
-        Each sample's share of positives.
-    prior : float or Estimated
-        The share of positives in the population that the scores are meant for.
+        Each sample's share of positives. With several classes, a list or a dict of each one's
+        shares of the classes. There must be at least as many samples as classes.
+    prior : float or Estimated, list or dict
+        The same of the population that the scores are meant for.
 
     Examples
     --------
@@ -67,23 +70,62 @@ class UU(Supervision):
     """
 
     usage = ("--shares north=0.8,south=0.2 --prior 0.3",)
-    assumed = ("prior", "shares")
+    assumed: tuple[str, ...] = ("prior", "shares")
 
     def __init__(self, sample: Categories, *, shares: Shares, prior: Share) -> None:
         if np.isscalar(plain_value(shares)):
             raise InputError("shares", "needs one share for each sample, such as (0.8, 0.2)")
         self.index = inputs.check_aligned({"sample": sample})
-        self.prior = self.stated("prior", prior)
-        self.shares = {k: self.stated(f"shares[{k}]", share) for k, share in by_key(shares).items()}
-        sample = self.observed_column("sample", sample)
-        self.sample = positions("sample", sample, list(self.shares), "shares")
+        if has_rows(shares):
+            self.assumed = ()
+            self.state_matrix("prior", prior)
+            self.state_matrix("shares", shares)
+            self.keys = self.matrices["shares"].keys
+        else:
+            self.prior = self.stated("prior", prior)
+            self.shares = {k: self.stated(f"shares[{k}]", s) for k, s in by_key(shares).items()}
+            self.keys = tuple(self.shares)
+        self.sample = positions(
+            "sample", self.observed_column("sample", sample), self.keys, "shares"
+        )
         self.model()
 
+    def match(self, classes: Classes | None) -> None:
+        if not self.matrices:
+            return super().match(classes)
+        self.classes = classes = classes or Classes.numbered(2)
+        self.matrices = {name: table.for_classes(classes) for name, table in self.matrices.items()}
+        self._note_prior()
+
+    def event(self, target: int | Ints) -> Self:
+        changed = super().event(target)
+        changed._note_prior()
+        return changed
+
+    def _assume(self, name: str, value: float) -> None:
+        super()._assume(name, value)
+        self._note_prior()
+
+    def _note_prior(self) -> None:
+        """That of the positive class, where all rows have the same."""
+        positive = 1 if self.target is None and not self.has_several_classes else self.target
+        if self.matrices and isinstance(positive, int):
+            self.prior = float(self.matrices["prior"].values[0, positive])
+
     def check_sample(self) -> None:
-        check_filled("sample", self.sample, list(self.shares))
+        check_filled("sample", self.sample, self.keys)
 
     def model(self) -> ObservationModel:
-        return mixtures(self.sample, self.shares, "shares", self.prior)
+        if not self.matrices:
+            return mixtures(self.sample, self.shares, "shares", self.prior)
+        shares = self.matrices["shares"]
+        prior = self.matrices["prior"].for_classes(shares.classes).values
+        if len(prior) > 1 or not prior.all():
+            raise InputError("prior", "needs one share for each class, and none can be 0")
+        if shares.is_singular:
+            cause = "the matrix is singular, so the samples cannot tell all the classes apart"
+            raise InputError("shares", cause)
+        return Mixtures(self.sample, shares.values, prior[0], target=self.target)
 
 
 class Contaminated(Supervision):
@@ -181,11 +223,7 @@ class Contaminated(Supervision):
         line, position = (
             (matrix[:, column], row) if self.design == "one-sample" else (matrix[row], 0)
         )
-        line[position] = 0
-        if not line.any():
-            line[np.arange(len(line)) != position] = 1
-        line *= (1 - value) / line.sum()
-        line[position] = value
+        make_way(line, position, value)
         self.matrix = dict(zip(self.matrix, matrix.tolist(), strict=True))
 
     def model(self) -> ObservationModel:
@@ -201,4 +239,5 @@ class Contaminated(Supervision):
             raise InputError("matrix", "its columns are equal, so it says nothing of the classes")
         if not matrix.sum(axis=1).all():
             raise InputError("matrix", "a row of zeros is an answer that never occurs: drop it")
-        return Channel(self.observed, matrix)
+        by_class = matrix[:, ::-1]
+        return Channel(self.observed, by_class, unbiased_estimates(by_class))

@@ -10,14 +10,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import logit
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.labels.linearisation import (
+    ClassLikelihood,
     Kinds,
     Likelihood,
     Parameters,
@@ -51,6 +51,27 @@ def unbounded_extremes(jump: float) -> Weights:
     return Weights(np.array([-jump, jump]), np.zeros(2))
 
 
+def unbiased_estimates(matrix: Floats) -> Floats:
+    """(classes, answers) values whose mean is 1 given that class, and 0 given any other.
+
+    ``matrix`` holds each answer's chance given each class. If it is square, this is its inverse.
+    """
+    scale = np.sqrt(matrix.sum(axis=1))
+    return np.asarray(np.linalg.pinv(matrix / scale[:, None]) / scale)
+
+
+def with_target(kind: Ints, count: int, target: int | Ints | None) -> Kinds:
+    """Rows of one kind of label differ further if their positive classes do."""
+    return Kinds(kind if target is None or np.ndim(target) == 0 else target * count + kind)
+
+
+def second_of_two(target: int | Ints | None, classes: int) -> int | Ints:
+    """The positive class. Of more than two it must be given."""
+    if target is None and classes > 2:
+        raise InputError("labels", f"have {classes} classes, so the scores need a column for each")
+    return 1 if target is None else target
+
+
 @dataclass(frozen=True)
 class ObservationModel(ABC):
     """The mathematics that several regimes share."""
@@ -73,6 +94,9 @@ class ObservationModel(ABC):
 
     @abstractmethod
     def likelihood(self) -> Likelihood: ...
+
+    def class_likelihood(self) -> ClassLikelihood:
+        raise InputError("labels", "have no likelihood for several classes")
 
     @cached_property
     def sizes(self) -> Ints:
@@ -212,83 +236,120 @@ class FlaggedWithPrior(ObservationModel):
 
 @dataclass(frozen=True)
 class Channel(ObservationModel):
-    """One sample, which shows k with probability ``matrix[k]`` = (given Y=1, given Y=0)."""
+    """One sample, in which a row of class c gives the answer k with probability ``matrix[k, c]``.
+
+    ``estimates`` are the matrix's `unbiased_estimates`. They are fixed before the data.
+    """
 
     observed: Ints
     matrix: Floats
+    estimates: Floats
+    target: int | Ints | None = None
 
     @property
     def sample(self) -> Ints:
         return one_sample(len(self.observed))
 
-    def kinds(self) -> Kinds:
-        return Kinds(self.observed)
+    @property
+    def positive(self) -> int | Ints:
+        return second_of_two(self.target, len(self.estimates))
 
-    def _label_estimates(self) -> Floats:
-        """A value for each outcome whose mean is Y. Fixed before the data, so exactly unbiased."""
-        scaled = self.matrix / self.matrix.sum(axis=1, keepdims=True)
-        return np.linalg.solve(self.matrix.T @ scaled, scaled.T)[0]
+    def kinds(self) -> Kinds:
+        return with_target(self.observed, len(self.matrix), self.target)
 
     def weights(self) -> Weights:
-        return Weights(self._label_estimates()[self.observed] * self.share, self.share)
+        return Weights(self.estimates[self.positive, self.observed] * self.share, self.share)
 
     def sampling(self) -> Sampling:
-        rows, estimates = self.sizes[0], self._label_estimates()
+        rows, estimates = self.sizes[0], self.estimates[possible(self.positive)]
         term_range = float(np.ptp(estimates) + 1) / rows
         return Sampling(self.sample, label_extremes(estimates, rows), (rows * term_range**2,))
 
     def likelihood(self) -> Likelihood:
+        if_negative, if_positive = self.matrix.T[..., None]
         outcome = one_hot(self.observed, len(self.matrix))
-        return Likelihood(outcome, self.matrix[:, :1], self.matrix[:, 1:], weight=self.relative)
+        return Likelihood(outcome, if_positive, if_negative, weight=self.relative)
+
+    def class_likelihood(self) -> ClassLikelihood:
+        return ClassLikelihood(self.matrix[self.observed], self.relative)
+
+
+def possible(target: int | Ints) -> int | slice:
+    """The classes that a row's target could be."""
+    return target if isinstance(target, int) else slice(None)
 
 
 @dataclass(frozen=True)
 class Mixtures(ObservationModel):
-    """Several samples, each a mixture of the two classes with a known share of positives."""
+    """Several samples, each a mixture of the classes.
+
+    Attributes
+    ----------
+    shares, prior : (samples, classes) of each sample, and (classes,) of the population.
+    independent : False when each pair spans the components, so that they are one sample of pairs.
+    """
 
     component: Ints
     shares: Floats
-    prior: float
+    prior: Floats
     pair: Ints | None = None
-    #: False when each pair spans the components, so that they are one sample of pairs.
     independent: bool = True
+    target: int | Ints | None = None
+
+    @classmethod
+    def of_two(cls, component: Ints, shares: Floats, prior: float, *pairing: Any) -> Self:
+        """From the shares of positives."""
+        both = np.column_stack([1 - shares, shares])
+        return cls(component, both, np.array([1 - prior, prior]), *pairing)
 
     @property
     def sample(self) -> Ints:
         return self.component
 
-    def kinds(self) -> Kinds | None:
-        return Kinds(self.component) if self.pair is None else None
+    @property
+    def positive(self) -> int | Ints:
+        return second_of_two(self.target, len(self.prior))
 
-    def _component_weights(self) -> Weights:
-        contamination = np.column_stack([self.shares, 1 - self.shares])
-        gram = contamination.T @ (self.sizes[:, None] * contamination)
-        positives, negatives = np.linalg.solve(gram, contamination.T)
-        positive = self.prior * positives
-        return Weights(positive, positive + (1 - self.prior) * negatives)
+    def kinds(self) -> Kinds | None:
+        if self.pair is not None:
+            return None
+        return with_target(self.component, len(self.shares), self.target)
+
+    @cached_property
+    def _by_class(self) -> Weights:
+        """(classes, samples) a row's weights, if that class is the positive one."""
+        gram = self.shares.T @ (self.sizes[:, None] * self.shares)
+        positive = self.prior[:, None] * np.linalg.solve(gram, self.shares.T)
+        return Weights(positive, np.broadcast_to(positive.sum(axis=0), positive.shape))
 
     def weights(self) -> Weights:
-        return self._component_weights()[self.component].times(self.relative)
+        return self._by_class[self.positive, self.component].times(self.relative)
 
     def sampling(self) -> Sampling:
-        weights = self._component_weights()
+        weights = self._by_class[possible(self.positive)]
         terms = [np.zeros_like(weights.total), weights.positive, -weights.negative]
-        term_range = np.ptp(terms, axis=0)
+        term_range = np.ptp(np.reshape(terms, (-1, len(self.sizes))), axis=0)
         squared = float(self.sizes @ term_range**2)
         if self.pair is not None:
             squared = float(np.square(np.bincount(self.pair, term_range[self.component])).sum())
         sample = self.component if self.independent else one_sample(len(self.component))
-        return Sampling(sample, weights, (squared,), self.pair)
+        extremes = Weights(weights.positive.ravel(), weights.total.ravel())
+        return Sampling(sample, extremes, (squared,), self.pair)
+
+    def _pooled(self) -> tuple[Floats, Floats]:
+        """With all samples as one: each one's chance given each class, and the classes' offsets."""
+        counts = self.sizes[:, None] * self.shares
+        return counts / counts.sum(axis=0), np.log(counts.sum(axis=0) / self.prior)
 
     def likelihood(self) -> Likelihood:
-        positives, negatives = self.sizes * self.shares, self.sizes * (1 - self.shares)
-        return Likelihood(
-            one_hot(self.component, len(self.sizes)),
-            positives[:, None] / positives.sum(),
-            negatives[:, None] / negatives.sum(),
-            offset=logit(positives.sum() / self.sizes.sum()) - logit(self.prior),
-            weight=self.relative,
-        )
+        chances, (of_negatives, of_positives) = self._pooled()
+        outcome = one_hot(self.component, len(self.sizes))
+        offset = of_positives - of_negatives
+        return Likelihood(outcome, chances[:, 1:], chances[:, :1], offset, self.relative)
+
+    def class_likelihood(self) -> ClassLikelihood:
+        chances, offset = self._pooled()
+        return ClassLikelihood(chances[self.component], self.relative, offset)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """Regimes that observe something of every row of one sample."""
 
+from typing import Self
+
 import numpy as np
 
 from wlmc import inputs
-from wlmc.errors import InputError
-from wlmc.labels.arguments import Binary, Number, Probabilities, Rate, Share
+from wlmc.arrays import Ints
+from wlmc.classes import Classes, class_probabilities, matched_labels, of_target
+from wlmc.labels.arguments import Binary, Number, Probabilities, Share
 from wlmc.labels.base import Supervision
+from wlmc.labels.linearisation import ClassLikelihood
 from wlmc.labels.observation import BinaryChannel, ObservationModel, WeightedPositives
 
 
@@ -15,7 +19,7 @@ class Clean(Supervision):
     Parameters
     ----------
     y : column
-        0 or 1 for every row.
+        0 or 1 for every row. If the scores are a table, the name or the position of a column.
 
     Examples
     --------
@@ -28,10 +32,22 @@ class Clean(Supervision):
 
     def __init__(self, y: Binary) -> None:
         self.index = inputs.check_aligned({"y": y})
-        self.y = inputs.binary("y", self.observed_column("y", y))
+        self.y = inputs.class_labels("y", self.observed_column("y", y))
+
+    def match(self, classes: Classes | None) -> None:
+        self.y = matched_labels("y", self.y, classes)
+
+    def event(self, target: int | Ints) -> Self:
+        changed = super().event(target)
+        changed.y = self.y == target
+        return changed
 
     def model(self) -> ObservationModel:
-        return BinaryChannel(self.y, 0.0, 1.0)
+        return BinaryChannel(matched_labels("y", self.y, None), 0.0, 1.0)
+
+    def class_likelihood(self) -> ClassLikelihood:
+        given = np.eye(len(self.classes or ()))[self.y.astype(int)]
+        return ClassLikelihood(given, self.event(0).weighted_model().relative)
 
 
 class Soft(Supervision):
@@ -41,8 +57,8 @@ class Soft(Supervision):
 
     Parameters
     ----------
-    probability : column
-        In [0, 1].
+    probability : column or table
+        In [0, 1]. If the scores are a table, a table of the same classes.
 
     Examples
     --------
@@ -55,65 +71,36 @@ class Soft(Supervision):
 
     def __init__(self, probability: Probabilities) -> None:
         self.index = inputs.check_aligned({"probability": probability})
-        probability = self.observed_column("probability", probability)
-        self.probability = inputs.probabilities("probability", probability)
+        if inputs.is_table(probability):
+            table = inputs.as_frame("probability", probability)
+            self._observed, self._gaps = "probability", table.isna().any(axis=1).to_numpy()
+            if self._gaps.any():
+                table = table.mask(
+                    np.broadcast_to(self._gaps[:, None], table.shape), 1 / table.shape[1]
+                )
+            self.probability, self.columns = class_probabilities("probability", table)
+        else:
+            column = self.observed_column("probability", probability)
+            self.probability = inputs.probabilities("probability", column)
+
+    def match(self, classes: Classes | None) -> None:
+        if self.probability.ndim == 1:
+            return super().match(classes)
+        self.classes = classes = classes or Classes.numbered(2)
+        order = classes.order_of("probability", self.columns)
+        self.probability = self.probability[:, order[1] if len(order) == 2 else order]
+
+    def event(self, target: int | Ints) -> Self:
+        changed = super().event(target)
+        changed.probability = of_target(self.probability, target)
+        return changed
 
     def model(self) -> ObservationModel:
-        return BinaryChannel(self.probability, 0.0, 1.0)
+        return BinaryChannel(self.for_classes(None).probability, 0.0, 1.0)
 
-
-class Noisy(Supervision):
-    """Labels that were flipped at known rates (Natarajan and others, 2013).
-
-    Parameters
-    ----------
-    y : column
-        The recorded labels, 0 or 1.
-    false_positive_rate : float, Estimated or column
-        P(recorded 1 | truly 0), for all rows or for each.
-    false_negative_rate : float, Estimated or column
-        P(recorded 0 | truly 1), for all rows or for each.
-
-    Examples
-    --------
-    40% are recorded as positive, so the true rate is 50%, and scores of 0.5 are right:
-
-    >>> import wlmc
-    >>> y = [1, 1, 0, 0, 0] * 100
-    >>> labels = wlmc.Noisy(y, false_positive_rate=0.1, false_negative_rate=0.3)
-    >>> round(wlmc.audit([0.5] * 500, labels).ece, 2)
-    0.0
-    """
-
-    usage = ("--false-positive-rate 0.1 --false-negative-rate 0.3",)
-    assumed = ("false_positive_rate", "false_negative_rate")
-
-    def __init__(
-        self,
-        y: Binary,
-        *,
-        false_positive_rate: Rate,
-        false_negative_rate: Rate,
-    ) -> None:
-        self.y = inputs.binary("y", self.observed_column("y", y))
-        rates = dict(zip(self.assumed, (false_positive_rate, false_negative_rate), strict=True))
-        self.false_positive_rate, self.false_negative_rate = (
-            inputs.rate(name, self.stated(name, rate)) for name, rate in rates.items()
-        )
-        self.index = inputs.check_aligned({"y": y, **rates})
-        self.model()
-
-    def model(self) -> ObservationModel:
-        alpha, beta = (inputs.rate(name, getattr(self, name)) for name in self.assumed)
-        useless = np.asarray(alpha + beta > 1 - 1e-9)
-        if useless.any():
-            raise InputError(
-                "false_positive_rate",
-                "together with false_negative_rate it must be below 1, "
-                "or the labels are no better than chance",
-                int(useless.argmax()) if useless.ndim else None,
-            )
-        return BinaryChannel(self.y, alpha, 1 - beta)
+    def class_likelihood(self) -> ClassLikelihood:
+        weight = self.event(0).weighted_model().relative
+        return ClassLikelihood(self.probability, weight, is_soft=True)
 
 
 class Pconf(Supervision):

@@ -116,7 +116,9 @@ class FlaggedPairs(Supervision):
         broken = differs_within(unit, self.flag) != self.spans_samples
         inputs.refuse_rows(self.flag_name, broken, f"must be {rule} of a pair")
         shares = np.array(self.shares(prior))
-        return Mixtures(self.flag.astype(np.int8), shares, prior, unit, not self.spans_samples)
+        return Mixtures.of_two(
+            self.flag.astype(np.int8), shares, prior, unit, not self.spans_samples
+        )
 
 
 class SU(FlaggedPairs):

@@ -97,7 +97,7 @@ class PU(Supervision):
         prior = inputs.fraction("prior", self.prior)
         if self.design == "one-sample":
             return FlaggedWithPrior(self.labeled, prior)
-        return Mixtures(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
+        return Mixtures.of_two(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         by_row = isinstance(self.label_frequency, np.ndarray)

@@ -12,7 +12,7 @@ from wlmc.arrays import ColumnLike, Floats, Ints, TableLike
 from wlmc.labels import Gold, Supervision
 from wlmc.labels.design import check_each_weight, codes_of, renumbered
 from wlmc.monitoring.residuals import check_regime, observed
-from wlmc.rows import checked_labels, checked_rows
+from wlmc.rows import check_binary, checked_labels, checked_rows, classes_of
 
 #: With this many different scores, two batches do not agree by chance in any order of their rows.
 DISTINCTIVE = 30
@@ -46,6 +46,8 @@ class Observations:
         check_regime(checked_labels(labels))
         others = {"sample_weight": sample_weight, "clusters": clusters, "strata": strata}
         array, frame = checked_rows(scores, groups, labels=labels, time=time, **others)
+        check_binary(array, "Monitor")
+        labels = labels.for_classes(classes_of(scores))
         weight = cluster = None
         if sample_weight is not None:
             weight = inputs.numbers("sample_weight", sample_weight)

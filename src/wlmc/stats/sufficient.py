@@ -172,16 +172,17 @@ class SufficientStatistics:
         for rows in chunks(len(batch.scores), ROWS_AT_ONCE):
             first, known = entries.number[rows] * np.intp(len(moments)), factors_of(rows, *columns)
             for position, moment in enumerate(moments):
-                terms = product_of(moment, known) if moment else 1.0
+                # An unpickled array has its own copy of the type, which is 40 times slower here.
+                terms = product_of(moment, known).view(float) if moment else 1.0
                 np.add.at(totals.ravel()[position:], first, terms)
             if mass:
-                np.maximum.at(largest, kinds.kind[rows], product_of(mass, known))
+                np.maximum.at(largest, kinds.kind[rows], product_of(mass, known).view(float))
 
         filled = np.flatnonzero(totals[:, moments.index(())] > 0)
         kind, column, pattern = entries.keys(filled)
         seen = np.flatnonzero(np.bincount(kind))
         return cls(
-            labels[[np.argmax(kinds.kind == number) for number in seen.tolist()]],
+            labels[first_rows(kinds.kind, seen)],
             seen,
             kind if len(seen) == shape[0] else np.searchsorted(seen, kind),
             column,
@@ -329,6 +330,13 @@ class SufficientStatistics:
             moment: cells.sums(total).reshape(-1, n_kinds, width).swapaxes(0, 1)
             for moment, total in self.moments.items()
         }
+
+
+def first_rows(kind: Ints, seen: Ints) -> Ints:
+    """The first row of each kind that was seen."""
+    if len(seen) > FEW_KINDS:
+        return np.unique(kind, return_index=True)[1]
+    return np.array([np.argmax(kind == number) for number in seen.tolist()])
 
 
 def moments_for(varying: frozenset[str]) -> list[Moment]:

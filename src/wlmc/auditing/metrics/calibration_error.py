@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Floats
-from wlmc.auditing.inference import Inference, remembered, upper_quantile
+from wlmc.auditing.inference import Inference, remembered
 from wlmc.auditing.metrics.gap import gap, gap_ratio
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.limits import Interval, Ratio, as_student, label_sizes, margins
@@ -108,16 +108,20 @@ def mc(inference: Inference) -> float:
     return float(np.abs(inference.value[:, inference.directions.families["cells"]]).max())
 
 
-def noise_floor(inference: Inference) -> float:
-    largest = inference.drawn_error[:, inference.directions.families["cells"]].max()
-    return float(inference.null.largest_error.mean() * largest)
+def noise_floor(*events: Inference) -> float:
+    """The mean of the largest error of any of their cells."""
+    errors = [
+        each.null.own_error * each.drawn_error[:, each.directions.families["cells"]].max()
+        for each in events
+    ]
+    return float(np.max(errors, axis=0).mean())
 
 
 @remembered
 def mc_margin(inference: Inference) -> float:
     """The largest error of any cell, which bounds that of MC."""
     sums, cells = inference.sums, inference.directions.families["cells"]
-    critical = upper_quantile(inference.null.largest_error, inference.level)
+    critical = inference.null.critical["error"]
     variance, has_rows = inference.variance[:, cells], inference.drawn_error[:, cells] > 0
     found = margins(sums, inference.law, Contrast.over(sums.columns.tested), critical, variance)
     return float(found.max(where=has_rows, initial=0))

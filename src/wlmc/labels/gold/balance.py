@@ -89,7 +89,7 @@ class Balance:
         if self.strata is not None:
             yield ["rows of one stratum"] * self.strata.shape[1], self.strata
 
-    def imbalance(self, groups: list[str], signals: list[Signal]) -> str | None:
+    def imbalance(self, groups: list[str], signals: list[Signal], tests: int) -> str | None:
         """The plainest departure from the stated chances, if binomial tails cannot explain it."""
         kinds = list(self.kinds_of_row(groups, signals))
         names = [name for of_kind, _ in kinds for name in of_kind]
@@ -99,7 +99,7 @@ class Balance:
         too_many = np.where(seen > 0, betainc(seen, rows - seen + 1, share), 1)
         too_few = np.where(seen < rows, betainc(rows - seen, seen + 1, 1 - share), 1)
         tail = np.minimum(too_many, too_few)
-        if tail.min() > RISK / (2 * len(tail)):
+        if tail.min() > RISK / (2 * len(tail) * tests):
             return None
         _, due, found = counts[:, tail.argmin()]
         return (

@@ -2,17 +2,18 @@
 
 import copy
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, Floats, Ints
+from wlmc.classes import Classes, matched_labels
 from wlmc.groups import Grouped
 from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
 from wlmc.labels.base import Batch, Supervision
 from wlmc.labels.gold.learning import Learned
-from wlmc.labels.gold.signals import checked_signals
+from wlmc.labels.gold.signals import ClassSignals, checked_signals
 from wlmc.labels.linearisation import Kinds, Likelihood, Sampling, SecondPhase, Weights
 from wlmc.labels.observation import BinaryChannel, ObservationModel, one_sample, unbounded_extremes
 from wlmc.streaming.sources import Source
@@ -81,8 +82,10 @@ class Gold(Supervision):
     ----------
     y : column
         0 or 1 where the row was checked, and missing elsewhere. At least 20 labels are needed.
+        If the scores are a table, the name or the position of a column.
     cheap : column or table, optional
-        Labels, ratings, probabilities or categories. Gaps are allowed.
+        Labels, ratings, probabilities or categories. Gaps are allowed. With several classes: votes
+        that name a class as ``y`` does, or a column of probabilities for each class.
     chance : column, optional
         Each row's chance of being checked, as `choose_rows` gives it. It may depend on anything but
         the label itself. By default all rows had the same.
@@ -104,7 +107,8 @@ class Gold(Supervision):
     def __init__(
         self, y: BinaryWithGaps, cheap: Signals = None, chance: Probabilities = None
     ) -> None:
-        self.y, self.checked = inputs.binary_with_gaps("y", y)
+        labels = inputs.as_series("y", y)
+        self.y, self.checked = inputs.class_labels("y", labels), labels.notna().to_numpy()
         self.index = inputs.check_aligned({"y": y, "cheap": cheap, "chance": chance})
         self.cheap = checked_signals("cheap", cheap, len(self.y))
         self.chance: Floats | None = None
@@ -115,10 +119,29 @@ class Gold(Supervision):
         self.prediction: Floats | None = None
         self._imbalance: str | None = None
 
+    def match(self, classes: Classes | None) -> None:
+        self.y = matched_labels("y", self.y, classes, self.checked)
+
+    def event(self, target: int | Ints) -> Self:
+        changed = super().event(target)
+        changed.y = (self.y == target) & self.checked
+        return changed
+
     def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
         if self.prediction is not None:
             return source
-        return Learned.of(source, list(self.cheap), names).applied_to(source)
+        cheap, tests = self.cheap, 1
+        if self.classes is not None and self.target is not None:
+            signals, tests = ClassSignals.of(cheap, self.classes), len(self.classes) + 1
+            cheap = signals.in_event(cheap, self.target)
+            source = source.map(lambda batch: replace(batch, labels=batch.labels.read_by(signals)))
+        return Learned.of(source, list(cheap), names, tests).applied_to(source)
+
+    def read_by(self, signals: ClassSignals) -> Self:
+        """With what its cheap signals say of this event."""
+        changed = copy.copy(self)
+        changed.cheap = signals.in_event(self.cheap, cast("int | Ints", self.target))
+        return changed
 
     def predicted(self, prediction: Floats, inclusion: Floats, imbalance: str | None) -> Self:
         """With what fitting found."""
@@ -128,7 +151,8 @@ class Gold(Supervision):
 
     def model(self) -> TwoPhase:
         if self.prediction is None or self.chance is None:
-            return self.given(np.full(len(self), 0.5), Grouped.of_everyone(len(self))).model()
+            no_scores, everyone = np.full(len(self), 0.5), Grouped.of_everyone(len(self))
+            return self.for_classes(None).given(no_scores, everyone).model()
         return TwoPhase(self.y, self.checked, self.chance, self.prediction)
 
     def contradictions(self) -> tuple[str, ...]:

@@ -118,7 +118,10 @@ class Learned:
     imbalance: str | None
 
     @classmethod
-    def of(cls, source: Source[Batch], signal_names: list[str], group_names: list[str]) -> Self:
+    def of(
+        cls, source: Source[Batch], signal_names: list[str], group_names: list[str], tests: int
+    ) -> Self:
+        """``tests`` is how many events share the risk of a needless accusation of imbalance."""
         population = Population.of(source, signal_names)
         signals = population.encoding.signals
 
@@ -142,7 +145,8 @@ class Learned:
         ties = [checked.scores, population.inclusion(labels), *([] if weight is None else [weight])]
         covariates = population.covariates(checked)
         model, out_of_fold = regression.cross_fitted(covariates, labels.y, weight, cluster, ties)
-        return cls(population, model, checked, out_of_fold, balance.imbalance(group_names, signals))
+        imbalance = balance.imbalance(group_names, signals, tests)
+        return cls(population, model, checked, out_of_fold, imbalance)
 
     def applied_to(self, source: Source[Batch]) -> Source[Batch]:
         """Each checked row gets its out-of-fold prediction, and every other row the model's."""

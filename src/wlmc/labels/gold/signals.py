@@ -1,6 +1,7 @@
 """Cheap signals of any kind, as a few levels each."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import logit
 
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
+from wlmc.classes import Classes, found_among, of_target
 from wlmc.errors import InputError
 from wlmc.groups.values import as_text
 from wlmc.labels.design import totals_by
@@ -24,6 +26,10 @@ QUANTILES = np.concatenate([TAILS, np.arange(1, 25) / 25, 1 - TAILS[::-1]])
 SURE = 1e-3
 #: Standardised values are cut off here, so that an outlier cannot decide a prediction.
 FURTHEST = 5.0
+#: A column holds votes if this share of its values name a class. A judge may garble a few.
+VOTES = 0.9
+#: With up to this many classes, as with grades, it also matters which other class got the vote.
+FEW_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,48 @@ class Signal:
         known = {name: level for level, name in enumerate(self.names[: min(missing, MOST_LEVELS)])}
         lookup = [known.get(as_text(value), MOST_LEVELS) for value in seen]
         return np.array([*lookup, missing], np.uint8)[codes]
+
+
+@dataclass(frozen=True)
+class ClassSignals:
+    """Which cheap columns speak of several classes.
+
+    Attributes
+    ----------
+    votes : those whose values name a class.
+    by_class : one for each class, in order, if there are numbers under the classes' names.
+    """
+
+    classes: Classes
+    votes: list[str]
+    by_class: list[str]
+
+    @classmethod
+    def of(cls, cheap: pd.DataFrame, classes: Classes) -> Self:
+        present = {name: column.dropna() for name, column in cheap.items() if column.count()}
+        votes = [name for name in present if (classes.lookup(present[name]) >= 0).mean() >= VOTES]
+        numeric = Classes(tuple(name for name in cheap if is_numeric(cheap[name])))
+        by_class: list[str] = []
+        for wanted, given in product(
+            (classes.names, classes.stems), (numeric.names, numeric.stems)
+        ):
+            if (found := found_among(wanted, given)).min() >= 0:
+                by_class = [numeric.names[position] for position in found]
+        if set(by_class) <= set(votes) and not classes.is_named:
+            return cls(classes, votes, [])  # As many voters as classes, in an array.
+        return cls(classes, [name for name in votes if name not in by_class], by_class)
+
+    def in_event(self, cheap: pd.DataFrame, target: int | Ints) -> pd.DataFrame:
+        """What they say of whether each row's class is the target."""
+        dropped = self.by_class + self.votes * (len(self.classes) > FEW_CLASSES)
+        found = {name: cheap[name].array for name in cheap if name not in dropped}
+        for name in self.votes:
+            vote = self.classes.lookup(cheap[name])
+            found[f"{name} agrees"] = np.where(vote < 0, np.nan, vote == target)
+        if self.by_class:
+            table = np.array([as_floats(cheap[name]) for name in self.by_class]).T
+            found["the class's cheap value"] = of_target(table, target)
+        return pd.DataFrame(found, cheap.index)
 
 
 def level_ends(sizes: Ints | Floats) -> Ints:

@@ -1,0 +1,61 @@
+"""One result for several classes, from the audits of their binary events."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wlmc.auditing.inference import Inference
+from wlmc.auditing.metrics.calibration_error import noise_floor
+from wlmc.auditing.result import Audit
+from wlmc.auditing.tables import stacked
+from wlmc.auditing.wording import event_name
+
+TABLES = ("groups", "cells", "bands", "ranges")
+
+
+def combined(audits: dict[str, Audit], inferences: list[Inference]) -> Audit:
+    """The first event is the top label's. What is not said of all of them is said of that one."""
+    top, *classes = every = list(audits.values())
+    # One wrong assumption shows in many events, and spoils them all.
+    contradicted = next(
+        (
+            tuple(f"For the {event_name(name)}: {text}" for text in audit.contradictions)
+            for name, audit in audits.items()
+            if audit.contradictions
+        ),
+        (),
+    )
+    warnings = (*contradicted, *(text for text in top.warnings if text not in top.contradictions))
+    said: dict[str, Any] = {"contradictions": contradicted, "warnings": warnings}
+    lead = [inference.statistic - inference.null.critical["statistic"] for inference in inferences]
+    likeliest = list(audits)[int(np.argmax(lead))]
+    brier = sum(audit.brier for audit in classes)
+    # The standard error of a sum is at most the sum of the standard errors.
+    brier_low, brier_high = np.sum([audit.brier_interval for audit in classes], axis=0)
+    mc_low, mc_high = np.max([audit.mc_interval for audit in every], axis=0)
+    bounds = [audit.finite_sample_bound for audit in every]
+    everyone = top.groups.iloc[0]
+    return replace(
+        top,
+        mc=max(audit.mc for audit in every),
+        mc_interval=(float(mc_low), float(mc_high)),
+        mc_margin=max(audit.mc_margin for audit in every),
+        noise_floor=noise_floor(*inferences),
+        finite_sample_bound=None if None in bounds else max(filter(None, bounds)),
+        brier=brier,
+        brier_interval=(float(brier_low), min(float(brier_high), 2.0)),
+        accuracy=float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"])),
+        p_value=min(audit.p_value for audit in every),
+        miscalibrated=any(audit.miscalibrated for audit in every),
+        evidence=max(audit.evidence for audit in every),
+        likeliest_class=likeliest,
+        likeliest_group=audits[likeliest].likeliest_group,
+        looks_reversed=any(audit.looks_reversed and audit.miscalibrated for audit in classes),
+        by_class={name: replace(audit, **said) for name, audit in audits.items()},
+        **{
+            table: stacked({name: getattr(audits[name], table) for name in audits})
+            for table in TABLES
+        },
+        **said,
+    )

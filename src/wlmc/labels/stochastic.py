@@ -1,0 +1,141 @@
+"""A stochastic matrix with a column for each class: a confusion matrix, or samples' shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wlmc import inputs
+from wlmc.arrays import Floats, Ints
+from wlmc.classes import Classes, normalised
+from wlmc.errors import InputError
+from wlmc.groups.values import as_text
+from wlmc.labels.estimated import Estimated, plain_value
+from wlmc.labels.observation import unbiased_estimates
+
+#: Each estimate costs a derivative for each class. These are those of 20 classes.
+MOST_ESTIMATES = 400
+#: A matrix whose least singular value is below this multiplies noise ten thousandfold.
+SINGULAR = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class StochasticMatrix:
+    """Its rows sum to 1.
+
+    Attributes
+    ----------
+    keys, classes : the names of its rows, and of its columns.
+    entries : the row and the column of each entry that has a name among the assumptions.
+    """
+
+    argument: str
+    values: Floats
+    keys: tuple[Any, ...]
+    classes: Classes
+    entries: Mapping[str, tuple[int, int]]
+
+    @classmethod
+    def of(cls, argument: str, table: Any) -> tuple[Self, dict[str, Estimated]]:
+        """With the estimates in it. A single row may be given as a list, a dict or a series.
+
+        Each row's largest entry gets a name, as does each estimate. A row sums to 1, so if it has
+        other estimates, their errors are those of its largest.
+        """
+        frame = as_table(argument, table)
+        cells = frame.to_numpy()
+        plain = np.vectorize(plain_value, [object])(cells) if cells.dtype == object else cells
+        advice = ". For counts, use wlmc.Estimated.from_counts(counts)"
+        try:
+            values = inputs.probabilities(
+                argument, pd.Series(plain.ravel()).infer_objects(), advice
+            )
+        except InputError as error:
+            raise InputError(argument, error.cause) from None
+        values = normalised(argument, values.reshape(frame.shape).copy())
+        named = values.argmax(axis=1)[:, None] == np.arange(frame.shape[1])
+        is_estimate = np.zeros_like(named)
+        if cells.dtype == object:
+            is_estimate = np.vectorize(lambda cell: isinstance(cell, Estimated))(cells)
+            is_estimate &= ~named | (is_estimate.sum(axis=1, keepdims=True) == 1)
+        if (count := is_estimate.sum()) > MOST_ESTIMATES:
+            raise InputError(
+                argument, f"has {count:,} estimates, and the limit is {MOST_ESTIMATES}"
+            )
+        classes = Classes.of(argument, frame.rename(columns=as_text))
+        keys = [f"[{key}]" * (len(frame) > 1) for key in frame.index]
+        entries = {
+            f"{argument}{keys[row]}[{classes.names[column]}]": (row, column)
+            for row, column in np.argwhere(named | is_estimate).tolist()
+        }
+        estimates = {name: cells[at] for name, at in entries.items() if is_estimate[at]}
+        return cls(argument, values, tuple(frame.index), classes, entries), estimates
+
+    @cached_property
+    def assumptions(self) -> dict[str, float]:
+        return {name: float(self.values[at]) for name, at in self.entries.items()}
+
+    def for_classes(self, classes: Classes, is_square: bool = False) -> Self:
+        """With its columns in their order, and its rows too if those are classes."""
+        columns = classes.order_of(self.argument, self.classes)
+        rows: Ints = np.arange(len(self.keys))
+        if is_square:
+            rows = classes.order_of(self.argument, Classes(tuple(map(as_text, self.keys))))
+        row_at, column_at = np.argsort(rows), np.argsort(columns)
+        entries = {name: (row_at[i], column_at[j]) for name, (i, j) in self.entries.items()}
+        keys = tuple(self.keys[row] for row in rows)
+        return type(self)(self.argument, self.values[rows][:, columns], keys, classes, entries)
+
+    def assuming(self, name: str, value: float) -> Self:
+        row, column = self.entries[name]
+        values = self.values.copy()
+        make_way(values[row], column, inputs.fraction(self.argument, value, closed=True))
+        return replace(self, values=values)
+
+    @cached_property
+    def is_singular(self) -> bool:
+        """Whether some mixture of classes would look just like another."""
+        rows, classes = self.values.shape
+        return rows < classes or np.linalg.svd(self.values, compute_uv=False)[-1] < SINGULAR
+
+    @cached_property
+    def unbiased(self) -> Floats:
+        """(true classes, seen classes) for a confusion matrix."""
+        return unbiased_estimates(self.values.T)
+
+
+def as_table(argument: str, table: Any) -> pd.DataFrame:
+    """A dict's keys name its rows, where a frame's index does."""
+    if hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    if isinstance(table, pd.DataFrame):
+        return table
+    is_keyed = isinstance(table, Mapping | pd.Series)
+    if not is_keyed and not (isinstance(table, list | tuple | np.ndarray) and len(table)):
+        raise InputError(argument, f"needs a share for each class, but got {table!r:.60}")
+    rows = dict(table.items() if is_keyed else enumerate(table))
+    if not has_rows(rows):
+        rows = {0: rows}
+    return pd.DataFrame([pd.Series(row) for row in rows.values()], list(rows))
+
+
+def has_rows(table: Any) -> bool:
+    """Whether its entries are themselves lists or dicts."""
+    if len(getattr(table, "shape", ())) == 2:
+        return True
+    entries = table.values() if isinstance(table, Mapping) else table
+    return np.iterable(entries) and any(
+        np.iterable(entry) and not isinstance(entry, str) for entry in entries
+    )
+
+
+def make_way(shares: Floats, position: int, value: float) -> None:
+    """Set one of some shares that sum to 1. The others change in proportion."""
+    shares[position] = 0
+    if not shares.any():
+        shares[np.arange(len(shares)) != position] = 1
+    shares *= (1 - value) / shares.sum()
+    shares[position] = value
