@@ -127,6 +127,10 @@ class Classes:
         return np.arange(len(self))
 
 
+def event_name(name: str) -> str:
+    return name if name == TOP_LABEL else f"class {name}"
+
+
 def shared_start(lists: list[list[str]]) -> int:
     return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
 

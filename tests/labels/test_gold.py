@@ -158,7 +158,10 @@ def test_rows_that_were_not_drawn_as_stated_set_the_status(by):
             lambda: wlmc.audit([0.5] * 15, wlmc.Gold([1, 0, None] * 5)),
             "y: has 10 gold labels, and at least 20",
         ),
-        (lambda: wlmc.Gold([None, 1, 2] * 20), "y: must be 0, 1 or missing.*position 2"),
+        (
+            lambda: wlmc.audit([0.5] * 60, wlmc.Gold([None, 1, 2] * 20)),
+            "y: must be 0, 1 or missing.*position 2",
+        ),
         (lambda: wlmc.Gold([1, None] * 20, chance=[0.5, 0] * 20), "chance: is 0.*position 1"),
         (lambda: wlmc.Gold([1, None] * 20, chance=[2] * 40), "chance: must lie in"),
         (lambda: wlmc.Gold([1, None] * 20, [1] * 3), "cheap: has length 3"),

@@ -9,7 +9,7 @@ from wlmc.auditing.inference import Inference
 from wlmc.auditing.metrics.calibration_error import noise_floor
 from wlmc.auditing.result import Audit
 from wlmc.auditing.tables import stacked
-from wlmc.auditing.wording import event_name
+from wlmc.classes import event_name
 
 TABLES = ("groups", "cells", "bands", "ranges")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from wlmc.classes import TOP_LABEL
+from wlmc.classes import TOP_LABEL, event_name
 from wlmc.text import between, decimal, points, points_between
 
 if TYPE_CHECKING:
@@ -60,27 +60,22 @@ def verdict(audit: Audit) -> str:
     if audit.miscalibrated:
         return f"The scores are miscalibrated {extent(audit)} {tested}."
     everyone, worst = audit.groups.iloc[0], audit.least_certain
-    whose = "the top label's confidence" if audit.by_class else "the scores"
+    whose = "the top label's scores" if audit.by_class else "the scores"
     missed = f"{whose} could still be off by {could_be_missed(everyone)}"
     if place(worst) != place(everyone):
-        others = "the scores" if audit.by_class else "those"
-        missed += f", and {others} of {place(worst)} by {could_be_missed(worst)}"
+        missed += f", and those of {place(worst)} by {could_be_missed(worst)}"
     return f"No fault found {tested}. That is not proof that there is none: {missed}."
 
 
 def extent(audit: Audit) -> str:
     faults = audit.faults
-    text = f"in {faults['group'].nunique()} of {audit.groups['group'].nunique()} groups"
     if not audit.by_class:
         return f"in {len(faults)} of {len(audit.groups)} groups"
+    groups = f"in {faults['group'].nunique()} of {audit.groups['group'].nunique()} groups"
     classes = set(faults["class"]) - {TOP_LABEL}
     events = ["the top label"] * (TOP_LABEL in set(faults["class"]))
     events += [f"{len(classes)} of {len(audit.by_class) - 1} classes"] * bool(classes)
-    return f"for {' and '.join(events)}, {text}"
-
-
-def event_name(name: str) -> str:
-    return name if name == TOP_LABEL else f"class {name}"
+    return f"for {' and '.join(events)}, {groups}"
 
 
 def place(row: pd.Series) -> str:

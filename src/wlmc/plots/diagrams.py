@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from wlmc.errors import InputError, choices
 from wlmc.groups import EVERYONE
-from wlmc.plots.selection import is_crowded, rows_of, worst_first
+from wlmc.plots.selection import is_crowded, one_event, rows_of, worst_first
 from wlmc.plots.style import BLUE, GREY, RED, literal, new_axes
 
 if TYPE_CHECKING:  # Results import their views, so a view only names them.
@@ -37,7 +37,8 @@ def reliability(
     Parameters
     ----------
     result : Audit
-        The audit to draw.
+        The audit to draw. Of several classes it shows the top label: for one class, give that
+        entry of ``by_class``.
     group : str
         A name in ``result.groups``.
     scale : {"auto", "linear", "logit"}
@@ -58,6 +59,7 @@ def reliability(
     """
     if scale not in SCALES:
         raise InputError("scale", f"{scale!r} is unknown. {choices(scale, SCALES)}")
+    result, event = one_event(result)
     in_logits = scale == "logit" or (scale == "auto" and is_crowded(result))
     ranges = rows_of(result, result.ranges, group).sort_values("mean_score")
     ends = logit_limits(result) if in_logits else linear_limits(result)
@@ -81,7 +83,7 @@ def reliability(
         shown = tuple(expit(logit(ends) + np.array([-0.2, 0.2])))
         ax.minorticks_off()
     ax.set(xlabel="Score", ylabel="Estimated true rate", xlim=shown, ylim=shown)
-    ax.set_title(literal(group, 30), fontsize="medium")
+    ax.set_title(literal(f"{event}, {group}" if event else group, 30), fontsize="medium")
     return ax
 
 
@@ -113,7 +115,8 @@ def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> 
     Parameters
     ----------
     result : Audit
-        The audit to draw.
+        The audit to draw. Of several classes it shows the top label: for one class, give that
+        entry of ``by_class``.
     groups : list of str, optional
         Names in ``result.groups``. By default, the worst 30.
 
@@ -129,7 +132,7 @@ def reliability_by_group(result: Audit, groups: Sequence[str] | None = None) -> 
     >>> [ax.get_title() for ax in wlmc.plots.reliability_by_group(result, ["site=a", "site=b"])]
     ['site=a', 'site=b']
     """
-    groups = worst_first(result) if groups is None else groups
+    groups = worst_first(one_event(result)[0]) if groups is None else groups
     columns = min(len(groups), 4)
     rows = math.ceil(len(groups) / columns)
     axes = new_axes(3 * columns, 3 * rows, rows, columns)

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from wlmc.groups import EVERYONE
-from wlmc.plots.selection import is_crowded, rows_of, worst_first
+from wlmc.plots.selection import is_crowded, one_event, rows_of, worst_first
 from wlmc.plots.style import BLUE, DIVERGING, GREY, RED, literal, new_axes
 
 if TYPE_CHECKING:  # Results import their views, so a view only names them.
@@ -29,7 +29,8 @@ def gaps(result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None 
     Parameters
     ----------
     result : Audit
-        The audit to draw.
+        The audit to draw. Of several classes it shows the top label: for one class, give that
+        entry of ``by_class``.
     groups : list of str, optional
         Names in ``result.groups``. By default, the worst 30.
     ax : Axes, optional
@@ -47,6 +48,7 @@ def gaps(result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None 
     >>> [label.get_text() for label in wlmc.plots.gaps(result).get_yticklabels()]
     ['everyone', 'site=a', 'site=b']
     """
+    result, event = one_event(result)
     if groups is None:
         worst = set(worst_first(result))
         groups = [group for group in result.groups["group"] if group in worst]
@@ -65,7 +67,7 @@ def gaps(result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None 
     ax.plot(gap[~faulty], position[~faulty], "o", color=BLUE, markersize=5)
     ax.plot(gap[faulty], position[faulty], "D", color=RED, markersize=6)
     ax.set_yticks(position, [literal(group, 36, 1) for group in groups])
-    ax.set(xlabel="True rate less mean score (points). Right of 0, scores are too low")
+    ax.set(xlabel="True rate less mean score (points). Right of 0, scores are too low", title=event)
     ax.set_ylim(len(groups) - 0.4, -0.6)
     return ax
 
@@ -98,7 +100,8 @@ def cell_heatmap(
     Parameters
     ----------
     result : Audit
-        The audit to draw.
+        The audit to draw. Of several classes it shows the top label: for one class, give that
+        entry of ``by_class``.
     groups : list of str, optional
         Names in ``result.groups``. By default, the worst 30.
     limit : float, optional
@@ -118,6 +121,7 @@ def cell_heatmap(
     >>> wlmc.plots.cell_heatmap(result).get_ylabel()
     'Group'
     """
+    result, event = one_event(result)
     groups = worst_first(result) if groups is None else groups
     rows = mapped_cells(result, groups)
     ax = ax or new_axes(8, 2 + 0.32 * len(groups))[0]
@@ -130,6 +134,6 @@ def cell_heatmap(
     ticks = range(0, len(names), every)
     ax.set_xticks(ticks, [literal(names[i], 20, 1) for i in ticks], rotation=45, ha="right")
     ax.set_yticks(range(len(groups)), [literal(group, 36, 1) for group in groups])
-    ax.set(xlabel="Scores (only significant faults are marked)", ylabel="Group")
+    ax.set(xlabel="Scores (only significant faults are marked)", ylabel="Group", title=event)
     ax.figure.colorbar(image, ax=ax, label="Moment (%)\nblue: scores too low")
     return ax

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from wlmc.classes import TOP_LABEL
 from wlmc.errors import InputError, choices
 from wlmc.groups import EVERYONE
 
@@ -15,6 +16,11 @@ if TYPE_CHECKING:  # Results import their views, so a view only names them.
 MOST_GROUPS = 30
 #: Scores are crowded if more than this share of them are this near to 0, or to 1.
 CROWDED, END = 0.8, 0.1
+
+
+def one_event(result: Audit) -> tuple[Audit, str]:
+    """What to draw, and what to call it. Of several classes it is the top label's confidence."""
+    return (result.by_class[TOP_LABEL], "Top label") if result.by_class else (result, "")
 
 
 def rows_of(result: Audit, table: pd.DataFrame, group: str) -> pd.DataFrame:

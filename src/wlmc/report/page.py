@@ -58,6 +58,12 @@ def curves_of(evaluation: Evaluation) -> dict[str, dict[str, str]]:
     }
 
 
+def worst_events(result: Audit) -> list[str]:
+    """Of several classes: the clearest faults first, or with none, the top label."""
+    audits = result.by_class
+    return sorted(audits, key=lambda name: -audits[name].evidence * audits[name].miscalibrated)
+
+
 def write_report(
     path: str | os.PathLike[str],
     name: str | None,
@@ -71,10 +77,16 @@ def write_report(
     evaluation: Evaluation | None,
 ) -> None:
     """The arguments are those of `Audit.save_report`."""
-    stages = {"": result} if before is None else {"Before": before, "After": result}
-    worst = worst_first(before or result)
-    in_order = [group for group in (before or result).groups["group"] if group in worst]
-    scale: Literal["logit", "linear"] = "logit" if is_crowded(before or result) else "linear"
+    verdicts = {"": result} if before is None else {"Before": before, "After": result}
+    # Of several classes, the groups' pictures show the event whose fault is likeliest.
+    events = worst_events(before or result)
+    stages = {
+        stage: audit.by_class[events[0]] if events else audit for stage, audit in verdicts.items()
+    }
+    first = next(iter(stages.values()))
+    worst = worst_first(first)
+    in_order = [group for group in first.groups["group"] if group in worst]
+    scale: Literal["logit", "linear"] = "logit" if is_crowded(first) else "linear"
     limit = max(largest_mapped(audit) for audit in stages.values())
     page = render(
         "report",
@@ -90,7 +102,15 @@ def write_report(
         whole=whole or result,
         crowded=scale == "logit",
         held_out=whole is not None,
-        stages=stages,
+        stages=verdicts,
+        events=events,
+        event_diagrams={
+            event: {
+                stage: picture(partial(plots.reliability, audit.by_class[event]), 3, 3)
+                for stage, audit in verdicts.items()
+            }
+            for event in events[: DIAGRAMS // len(stages)]
+        },
         diagrams={
             group: {
                 s: picture(partial(plots.reliability, r, group, scale=scale), 3, 3)

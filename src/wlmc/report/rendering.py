@@ -4,6 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
+from wlmc.classes import event_name
 from wlmc.text import between, decimal, magnitude, points, points_between, printable
 
 
@@ -24,15 +25,19 @@ def templates() -> Any:
         finalize=visible,
     )
     pages.filters["points"] = lambda value: "undefined" if math.isnan(value) else points(value)
-    pages.filters["hundredths"] = lambda value: (
-        "too noisy to estimate" if value is None else decimal(100 * min(value, 1), 2)
+    pages.filters["hundredths"] = lambda value, most=1: (
+        "too noisy to estimate" if value is None else decimal(100 * min(value, most), 2)
     )
     pages.filters["ratio"] = lambda value: f"{value:z.2f}" if math.isfinite(value) else "unknown"
     pages.filters["decimal"] = lambda value: "undefined" if math.isnan(value) else decimal(value, 4)
     pages.filters["magnitude"] = magnitude
-    pages.globals |= {"between": between, "points_between": points_between}
-    pages.globals["hundredths_between"] = lambda low, high: between(
-        100 * min(low, 1), 100 * min(high, 1), 2
+    pages.globals |= {
+        "event_name": event_name,
+        "between": between,
+        "points_between": points_between,
+    }
+    pages.globals["hundredths_between"] = lambda low, high, most=1: between(
+        100 * min(low, most), 100 * min(high, most), 2
     )
     return pages
 

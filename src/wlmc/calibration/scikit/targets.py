@@ -75,7 +75,7 @@ def with_per_row_arguments(supervision: Regime, metadata: Mapping[str, Any]) -> 
 def as_it_stands(regime: Regime, y: Any) -> Supervision | None:
     """The labels, or None if the regime wants the class of each row, as 0 or 1, and lacks it."""
     try:
-        return checked_labels(regime(y))
+        return checked_labels(regime(y)).for_classes(None)
     except InputError as error:
         # A regime that observes the class, rightly or not, calls its first argument y.
         if error.argument != "y" or np.ndim(y) != 1:
