@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, takewhile
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ MAX_CLASSES = 1_000
 TOP_LABEL = "top label"
 #: Each share may have been rounded to two decimals, but a sum that is off by more than this is not.
 ROUNDING, MOST_ROUNDING = 0.005, 0.05
+#: What counts as positive: a class for all rows, a class for each, or a (rows, classes) table in
+#: [0, 1] of how much each class counts. A table gives the mean of any loss.
+Target: TypeAlias = int | Ints | Floats
 WHOLE_NUMBER = re.compile(r"-?\d+")
 
 
@@ -139,9 +142,25 @@ def found_among(values: Iterable[Any], names: tuple[str, ...]) -> Ints:
     return np.array([-1 if at is None else at for at in positions(values, names)], dtype=int)
 
 
-def of_target(table: Floats, target: int | Ints) -> Floats:
-    """(rows,) each row's entry in its target's column."""
-    return table[np.arange(len(table)), target]
+def of_target(table: Floats, target: Target) -> Floats:
+    """(rows,) from (rows, classes): each row's entry in its target's column."""
+    if np.ndim(target) == 2:
+        return np.asarray(np.vecdot(table, target))
+    return table[np.arange(len(table)), np.asarray(target, int)]
+
+
+def for_target(table: Floats, answer: Ints, target: Target) -> Floats:
+    """(rows,) from (classes, answers): the entry for each row's target and answer."""
+    return (
+        of_target(table.T[answer], target)
+        if np.ndim(target) == 2
+        else table[np.asarray(target, int), answer]
+    )
+
+
+def is_target(labels: Ints, target: Target) -> NDArray[Any]:
+    """(rows,) whether each label is its row's target or, for a table, how much it counts."""
+    return of_target(np.asarray(target), labels) if np.ndim(target) == 2 else labels == target
 
 
 def class_probabilities(

@@ -23,14 +23,14 @@ def audit_many(groups, **options):
         (lambda: wlmc.audit([0.2, 1.5, 0.1], Y), r"scores: must lie in \[0, 1\].*1.5.*position 1"),
         (lambda: wlmc.audit([0.2, None, 0.1], Y), "scores: a value is missing"),
         (lambda: wlmc.audit([0.2, 0.1], Y), "labels: has length 3, but scores has length 2"),
-        (lambda: wlmc.audit(np.full((3, 2), 0.5), Y), "scores: needs one value per row"),
+        (lambda: wlmc.audit(np.full((3, 2, 2), 0.5), Y), "scores: needs one value per row"),
         (lambda: wlmc.audit(SCORES, [0, 1, 1]), "labels: must say what kind"),
         (lambda: wlmc.audit(SCORES, Y, {"g": [1, 2]}), "has length 2"),
         (
             lambda: wlmc.audit(pd.Series(SCORES, [2, 1, 0]), wlmc.Clean(pd.Series([0, 1, 1]))),
             "labels: its pandas index differs",
         ),
-        (lambda: wlmc.Clean([0, -1]), "y: must be 0 or 1"),
+        (lambda: wlmc.audit([0.5] * 2, wlmc.Clean([0, -1])), "y: must be 0 or 1"),
         (lambda: wlmc.Clean([]), "y: is empty"),
         (lambda: wlmc.PU([0, 1], design="two-sample", prior=1), "prior: must lie strictly"),
         (

@@ -98,6 +98,15 @@ def test_the_verdict_allows_for_every_class():
     assert np.mean(alone) > 0.4
 
 
+@pytest.mark.parametrize("regime", CLASS_REGIMES)
+def test_a_loss_is_an_event_too(regime):
+    world, rng = three_classes()
+    rows = wlmc.Rows.checked(world.truth, labeled(regime, world, rng), None)
+    expected = (world.truth**2).sum(axis=1)
+    everyone = wlmc.audit(expected, rows.labels.event(world.truth)).groups.iloc[0]
+    assert abs(everyone.gap) < 4 * everyone.gap_standard_error < 0.1
+
+
 def test_a_wrong_matrix_is_contradicted_in_every_class():
     world, _ = three_classes(rows=8_000)
     with pytest.warns(wlmc.AssumptionWarning, match="fewer than zero"):

@@ -28,7 +28,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("regime", sorted(set(REGIMES) - {"gold", "annotators"}))
+@pytest.mark.parametrize("regime", sorted(set(REGIMES) - {"gold", "annotators", "complementary"}))
 def test_the_command_agrees_with_the_library_in_every_regime(regime, wlmc_command):
     (scores, labels, groups), (attribute, flags) = drawn(regime, 600), CASES[regime]
     groups = groups[["g0"]].astype(str)

@@ -70,6 +70,16 @@ def test_weights_are_exactly_unbiased(case):
     np.testing.assert_allclose(expectation(*CASES[case]), EXACT, atol=1e-12)
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_so_is_the_mean_of_any_loss(case):
+    (laws, regime), total = CASES[case], 0
+    for outcome in product(*laws):
+        chances, x, seen = map(np.array, zip(*outcome, strict=True))
+        weights = regime(seen).for_classes(THREE).event(SCORES[x]).weights()
+        total += chances.prod() * weights.positive.sum()
+    assert total == pytest.approx((JOINT * SCORES).sum())
+
+
 def test_a_transposed_matrix_would_be_noticed():
     wrong = CONFUSION.T / CONFUSION.sum(axis=0)[:, None]
     found = expectation(CASES["noisy"][0], lambda seen: wlmc.Noisy(seen, confusion=wrong))
@@ -81,10 +91,8 @@ def test_the_likelihood_is_the_law_of_what_was_observed(case):
     laws, regime = CASES[case]
     rows = [row for law in laws for row in law]
     chances, x, seen = map(np.array, zip(*rows, strict=True))
-    if case == "samples":  # Each law gave two rows, so the samples' sizes are in proportion.
-        chances = chances * np.bincount(seen)[seen] / 2
-    else:
-        chances = chances * len(laws)
+    if case == "samples":  # The samples' sizes count too.
+        chances = chances * np.bincount(seen)[seen]
     likelihood = regime(seen).for_classes(THREE).class_likelihood()
     shifted = TRUTH[x] * np.exp(likelihood.offset)
     found = (likelihood.given * shifted).sum(axis=1) / shifted.sum(axis=1)

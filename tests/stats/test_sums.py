@@ -13,6 +13,7 @@ from wlmc.simulation import designs
 from wlmc.simulation.drawing import REGIMES
 from wlmc.stats import Contrast
 from wlmc.stats.witnesses import Bins
+from wlmc.streaming.sources import Whole
 
 
 def moments_of(view):
@@ -21,7 +22,8 @@ def moments_of(view):
 
 
 def sums_of(scores, labels, groups):
-    return Evidence.of_rows(Rows(scores, labels, groups), Settings.checked()).sums()
+    rows = Rows(scores, labels, groups)
+    return Evidence.of(Whole(rows), rows, Settings.checked())[""].sums()
 
 
 @pytest.mark.parametrize("sample", [designs.simple, designs.weighted, designs.repeated])

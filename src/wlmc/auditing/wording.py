@@ -58,7 +58,7 @@ def verdict(audit: Audit) -> str:
             f"the likeliest group is {audit.likeliest_group}{of_class}."
         )
     if audit.miscalibrated:
-        return f"The scores are miscalibrated {extent(audit)} {tested}."
+        return f"The scores are miscalibrated{extent(audit)} {tested}."
     everyone, worst = audit.groups.iloc[0], audit.least_certain
     whose = "the top label's scores" if audit.by_class else "the scores"
     missed = f"{whose} could still be off by {could_be_missed(everyone)}"
@@ -69,13 +69,14 @@ def verdict(audit: Audit) -> str:
 
 def extent(audit: Audit) -> str:
     faults = audit.faults
+    count = audit.groups["group"].nunique()
+    groups = f" in {faults['group'].nunique()} of {count} groups" * (count > 1)
     if not audit.by_class:
-        return f"in {len(faults)} of {len(audit.groups)} groups"
-    groups = f"in {faults['group'].nunique()} of {audit.groups['group'].nunique()} groups"
+        return groups
     classes = set(faults["class"]) - {TOP_LABEL}
     events = ["the top label"] * (TOP_LABEL in set(faults["class"]))
     events += [f"{len(classes)} of {len(audit.by_class) - 1} classes"] * bool(classes)
-    return f"for {' and '.join(events)}, {groups}"
+    return f" for {' and '.join(events)}{',' * bool(groups)}{groups}"
 
 
 def place(row: pd.Series) -> str:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints
-from wlmc.classes import TOP_LABEL, Classes, of_target
+from wlmc.classes import TOP_LABEL, Classes, Target, of_target
 from wlmc.errors import InputError, choices
 from wlmc.groups import Grouped, Membership
 from wlmc.labels.design import Design
@@ -87,8 +87,8 @@ class Supervision(ABC):
     matrices: Mapping[str, StochasticMatrix] = MappingProxyType({})
     #: Those to which the labels have been matched.
     classes: Classes | None = None
-    #: In an `event`, the class that counts as positive: one for all rows, or one for each.
-    target: int | Ints | None = None
+    #: In an `event`, what counts as positive.
+    target: Target | None = None
 
     #: Where what was observed is missing, and the name of that argument.
     _gaps: Bools | None = None
@@ -148,7 +148,7 @@ class Supervision(ABC):
             (TOP_LABEL, *self.classes.names) if self.classes and self.has_several_classes else ("",)
         )
 
-    def event(self, target: int | Ints) -> Self:
+    def event(self, target: Target) -> Self:
         """Binary labels, of whether each row's class is the target."""
         changed = copy.copy(self)
         changed.target = target

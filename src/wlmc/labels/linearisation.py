@@ -208,9 +208,12 @@ class ClassLikelihood:
     given : (rows, classes) the chance of the row's observation under each class.
     weight : (rows,) sampling weights, whose mean is 1.
     offset : (classes,) for rows whose classes were not drawn as in the population.
+    channel : (answers, classes) ``given`` for every possible observation, where the class is not
+        itself observed.
     """
 
     given: Floats
     weight: Floats
     offset: Floats | float = 0.0
     is_soft: bool = False
+    channel: Floats | None = None

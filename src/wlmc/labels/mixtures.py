@@ -8,7 +8,7 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
-from wlmc.classes import Classes
+from wlmc.classes import Classes, Target
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Categories, Matrix, Share, Shares
 from wlmc.labels.base import Supervision
@@ -97,7 +97,7 @@ class UU(Supervision):
         self.matrices = {name: table.for_classes(classes) for name, table in self.matrices.items()}
         self._note_prior()
 
-    def event(self, target: int | Ints) -> Self:
+    def event(self, target: Target) -> Self:
         changed = super().event(target)
         changed._note_prior()
         return changed

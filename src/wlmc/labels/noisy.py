@@ -6,7 +6,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Ints
-from wlmc.classes import Classes, matched_labels
+from wlmc.classes import Classes, is_target, matched_labels
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Binary, Confusion, Rate
 from wlmc.labels.base import Supervision
@@ -111,9 +111,9 @@ class Noisy(Supervision):
         )
 
     def discrete_labels(self) -> Ints | None:
-        if self.target is None:
+        if self.target is None or np.ndim(self.target) == 2:
             return super().discrete_labels()
-        return np.asarray(self.y == self.target).view(np.uint8)
+        return is_target(self.y, self.target).view(np.uint8)
 
 
 class Complementary(Noisy):

@@ -15,6 +15,7 @@ from typing import Any, Self
 import numpy as np
 
 from wlmc.arrays import Bools, Floats, Ints
+from wlmc.classes import Target, for_target
 from wlmc.errors import InputError
 from wlmc.labels.linearisation import (
     ClassLikelihood,
@@ -60,12 +61,24 @@ def unbiased_estimates(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.pinv(matrix / scale[:, None]) / scale)
 
 
-def with_target(kind: Ints, count: int, target: int | Ints | None) -> Kinds:
-    """Rows of one kind of label differ further if their positive classes do."""
-    return Kinds(kind if target is None or np.ndim(target) == 0 else target * count + kind)
+def with_target(kind: Ints, count: int, target: Target | None) -> Kinds | None:
+    """Rows of one kind of label differ further if their targets do."""
+    if target is None or isinstance(target, int):
+        return Kinds(kind)
+    return Kinds(target.astype(int) * count + kind) if target.ndim == 1 else None
 
 
-def second_of_two(target: int | Ints | None, classes: int) -> int | Ints:
+def possible(table: Floats, target: Target) -> Floats:
+    """(targets, answers) the rows of a table of (classes, answers) that any row could have."""
+    if isinstance(target, int):
+        return table[[target]]
+    if target.ndim == 1:
+        return table
+    by_row = target @ table
+    return np.stack([by_row.min(axis=0), by_row.max(axis=0)])
+
+
+def second_of_two(target: Target | None, classes: int) -> Target:
     """The positive class. Of more than two it must be given."""
     if target is None and classes > 2:
         raise InputError("labels", f"have {classes} classes, so the scores need a column for each")
@@ -244,24 +257,26 @@ class Channel(ObservationModel):
     observed: Ints
     matrix: Floats
     estimates: Floats
-    target: int | Ints | None = None
+    target: Target | None = None
 
     @property
     def sample(self) -> Ints:
         return one_sample(len(self.observed))
 
     @property
-    def positive(self) -> int | Ints:
+    def positive(self) -> Target:
         return second_of_two(self.target, len(self.estimates))
 
-    def kinds(self) -> Kinds:
+    def kinds(self) -> Kinds | None:
         return with_target(self.observed, len(self.matrix), self.target)
 
     def weights(self) -> Weights:
-        return Weights(self.estimates[self.positive, self.observed] * self.share, self.share)
+        return Weights(
+            for_target(self.estimates, self.observed, self.positive) * self.share, self.share
+        )
 
     def sampling(self) -> Sampling:
-        rows, estimates = self.sizes[0], self.estimates[possible(self.positive)]
+        rows, estimates = self.sizes[0], possible(self.estimates, self.positive)
         term_range = float(np.ptp(estimates) + 1) / rows
         return Sampling(self.sample, label_extremes(estimates, rows), (rows * term_range**2,))
 
@@ -271,12 +286,7 @@ class Channel(ObservationModel):
         return Likelihood(outcome, if_positive, if_negative, weight=self.relative)
 
     def class_likelihood(self) -> ClassLikelihood:
-        return ClassLikelihood(self.matrix[self.observed], self.relative)
-
-
-def possible(target: int | Ints) -> int | slice:
-    """The classes that a row's target could be."""
-    return target if isinstance(target, int) else slice(None)
+        return ClassLikelihood(self.matrix[self.observed], self.relative, channel=self.matrix)
 
 
 @dataclass(frozen=True)
@@ -294,7 +304,7 @@ class Mixtures(ObservationModel):
     prior: Floats
     pair: Ints | None = None
     independent: bool = True
-    target: int | Ints | None = None
+    target: Target | None = None
 
     @classmethod
     def of_two(cls, component: Ints, shares: Floats, prior: float, *pairing: Any) -> Self:
@@ -307,7 +317,7 @@ class Mixtures(ObservationModel):
         return self.component
 
     @property
-    def positive(self) -> int | Ints:
+    def positive(self) -> Target:
         return second_of_two(self.target, len(self.prior))
 
     def kinds(self) -> Kinds | None:
@@ -316,19 +326,20 @@ class Mixtures(ObservationModel):
         return with_target(self.component, len(self.shares), self.target)
 
     @cached_property
-    def _by_class(self) -> Weights:
-        """(classes, samples) a row's weights, if that class is the positive one."""
+    def _by_class(self) -> Floats:
+        """(classes, samples) a row's positive weight, if that class is the positive one."""
         gram = self.shares.T @ (self.sizes[:, None] * self.shares)
-        positive = self.prior[:, None] * np.linalg.solve(gram, self.shares.T)
-        return Weights(positive, np.broadcast_to(positive.sum(axis=0), positive.shape))
+        return self.prior[:, None] * np.linalg.solve(gram, self.shares.T)
 
     def weights(self) -> Weights:
-        return self._by_class[self.positive, self.component].times(self.relative)
+        positive = for_target(self._by_class, self.component, self.positive)
+        return Weights(positive, self._by_class.sum(axis=0)[self.component]).times(self.relative)
 
     def sampling(self) -> Sampling:
-        weights = self._by_class[possible(self.positive)]
-        terms = [np.zeros_like(weights.total), weights.positive, -weights.negative]
-        term_range = np.ptp(np.reshape(terms, (-1, len(self.sizes))), axis=0)
+        positive = possible(self._by_class, self.positive)
+        weights = Weights(positive, np.broadcast_to(self._by_class.sum(axis=0), positive.shape))
+        terms = [np.zeros_like(positive), weights.positive, -weights.negative]
+        term_range = np.ptp(np.vstack(terms), axis=0)
         squared = float(self.sizes @ term_range**2)
         if self.pair is not None:
             squared = float(np.square(np.bincount(self.pair, term_range[self.component])).sum())
@@ -349,7 +360,7 @@ class Mixtures(ObservationModel):
 
     def class_likelihood(self) -> ClassLikelihood:
         chances, offset = self._pooled()
-        return ClassLikelihood(chances[self.component], self.relative, offset)
+        return ClassLikelihood(chances[self.component], self.relative, offset, channel=chances)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from typing import Self
 import numpy as np
 
 from wlmc import inputs
-from wlmc.arrays import Ints
-from wlmc.classes import Classes, class_probabilities, matched_labels, of_target
+from wlmc.classes import Classes, Target, class_probabilities, is_target, matched_labels, of_target
 from wlmc.labels.arguments import Binary, Number, Probabilities, Share
 from wlmc.labels.base import Supervision
 from wlmc.labels.linearisation import ClassLikelihood
@@ -37,13 +36,13 @@ class Clean(Supervision):
     def match(self, classes: Classes | None) -> None:
         self.y = matched_labels("y", self.y, classes)
 
-    def event(self, target: int | Ints) -> Self:
+    def event(self, target: Target) -> Self:
         changed = super().event(target)
-        changed.y = self.y == target
+        changed.y = is_target(self.y, target)
         return changed
 
     def model(self) -> ObservationModel:
-        return BinaryChannel(matched_labels("y", self.y, None), 0.0, 1.0)
+        return BinaryChannel(self.for_classes(None).y, 0.0, 1.0)
 
     def class_likelihood(self) -> ClassLikelihood:
         given = np.eye(len(self.classes or ()))[self.y.astype(int)]
@@ -90,7 +89,7 @@ class Soft(Supervision):
         order = classes.order_of("probability", self.columns)
         self.probability = self.probability[:, order[1] if len(order) == 2 else order]
 
-    def event(self, target: int | Ints) -> Self:
+    def event(self, target: Target) -> Self:
         changed = super().event(target)
         changed.probability = of_target(self.probability, target)
         return changed

@@ -67,7 +67,9 @@ def gaps(result: Audit, groups: Sequence[str] | None = None, *, ax: Axes | None 
     ax.plot(gap[~faulty], position[~faulty], "o", color=BLUE, markersize=5)
     ax.plot(gap[faulty], position[faulty], "D", color=RED, markersize=6)
     ax.set_yticks(position, [literal(group, 36, 1) for group in groups])
-    ax.set(xlabel="True rate less mean score (points). Right of 0, scores are too low", title=event)
+    ax.set(
+        xlabel="True rate less mean score (points).\nRight of 0, scores are too low", title=event
+    )
     ax.set_ylim(len(groups) - 0.4, -0.6)
     return ax
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.classes import Classes, matched_labels
+from wlmc.classes import Classes, Target, is_target, matched_labels
 from wlmc.groups import Grouped
 from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
 from wlmc.labels.base import Batch, Supervision
@@ -122,9 +122,9 @@ class Gold(Supervision):
     def match(self, classes: Classes | None) -> None:
         self.y = matched_labels("y", self.y, classes, self.checked)
 
-    def event(self, target: int | Ints) -> Self:
+    def event(self, target: Target) -> Self:
         changed = super().event(target)
-        changed.y = (self.y == target) & self.checked
+        changed.y = is_target(self.y, target) * self.checked
         return changed
 
     def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
@@ -140,7 +140,7 @@ class Gold(Supervision):
     def read_by(self, signals: ClassSignals) -> Self:
         """With what its cheap signals say of this event."""
         changed = copy.copy(self)
-        changed.cheap = signals.in_event(self.cheap, cast("int | Ints", self.target))
+        changed.cheap = signals.in_event(self.cheap, cast("Target", self.target))
         return changed
 
     def predicted(self, prediction: Floats, inclusion: Floats, imbalance: str | None) -> Self:

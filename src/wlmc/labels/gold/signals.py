@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
-from wlmc.classes import Classes, found_among, of_target
+from wlmc.classes import Classes, Target, found_among, is_target, of_target
 from wlmc.errors import InputError
 from wlmc.groups.values import as_text
 from wlmc.labels.design import totals_by
@@ -114,13 +114,13 @@ class ClassSignals:
             return cls(classes, votes, [])  # As many voters as classes, in an array.
         return cls(classes, [name for name in votes if name not in by_class], by_class)
 
-    def in_event(self, cheap: pd.DataFrame, target: int | Ints) -> pd.DataFrame:
+    def in_event(self, cheap: pd.DataFrame, target: Target) -> pd.DataFrame:
         """What they say of whether each row's class is the target."""
         dropped = self.by_class + self.votes * (len(self.classes) > FEW_CLASSES)
         found = {name: cheap[name].array for name in cheap if name not in dropped}
         for name in self.votes:
             vote = self.classes.lookup(cheap[name])
-            found[f"{name} agrees"] = np.where(vote < 0, np.nan, vote == target)
+            found[f"{name} agrees"] = np.where(vote < 0, np.nan, is_target(vote, target))
         if self.by_class:
             table = np.array([as_floats(cheap[name]) for name in self.by_class]).T
             found["the class's cheap value"] = of_target(table, target)
