@@ -1,0 +1,117 @@
+"""The audit of several classes: its false alarms, coverage and power, and what it costs."""
+
+import argparse
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import wlmc
+from benchmarks.output import publish
+from benchmarks.parallel import in_parallel
+from benchmarks.timing import cost
+from wlmc.randomness import stream
+from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, categorical, labeled
+from wlmc.simulation.coverage import holds
+
+ROWS = 5_000
+#: By the number of classes: the regimes, and how many samples have right scores.
+CASES = {
+    3: (CLASS_REGIMES, 400),
+    10: (CLASS_REGIMES, 200),
+    100: (("clean", "noisy", "gold"), 100),
+}
+#: Each fault's size in the logit. They take turns, in a sample for every four of the others.
+SIZES = {"overconfident": 0.4, "one class in a group": 1.5}
+CIFAR_REPEATS = 50
+
+
+def trial(regime: str, classes: int, seed: int, fault: str) -> dict[str, float]:
+    rng = stream(seed, "classes", regime, str(classes), fault)
+    world = ClassWorld.drawn(ROWS, classes, rng)
+    scores, labels = world.scores(fault, SIZES.get(fault, 0)), labeled(regime, world, rng)
+    with warnings.catch_warnings(action="ignore", category=wlmc.AssumptionWarning):
+        result = wlmc.audit(scores, labels, world.groups, draws=1_000, random_state=seed)
+    everyone = result.by_class["top label"].groups.iloc[0]
+    # The world's own mean of this differs from its population's by far less than an interval.
+    gap = (world.truth - scores)[np.arange(ROWS), scores.argmax(axis=1)].mean()
+    return {
+        "accused": result.miscalibrated,
+        "contradicted": bool(result.contradictions),
+        "covered": holds(everyone.gap_low_alone, gap, everyone.gap_high_alone).all(),
+        "width": everyone.gap_high_alone - everyone.gap_low_alone,
+    }
+
+
+def line(regime: str, classes: int, repeats: int) -> dict[str, object]:
+    right = pd.DataFrame(trial(regime, classes, seed, "none") for seed in range(repeats))
+    wrong = {
+        fault: pd.DataFrame(trial(regime, classes, seed, fault) for seed in range(repeats // 8))
+        for fault in SIZES
+    }
+    every = pd.concat([right, *wrong.values()])
+    return {
+        "classes": classes,
+        "labels": regime,
+        "samples": repeats,
+        "false alarms": f"{100 * right['accused'].mean():.1f}",
+        **{f"found: {fault}": f"{100 * wrong[fault]['accused'].mean():.0f}" for fault in SIZES},
+        "contradicted": f"{100 * every['contradicted'].mean():.1f}",
+        "coverage": f"{100 * every['covered'].mean():.1f}",
+        "width": f"{100 * every['width'].mean():.1f}",
+    }
+
+
+def cifar10(folder: Path) -> pd.DataFrame:
+    """The network's real scores, with one person's real vote on each image."""
+    scores = np.load(folder / "cifar10_test_set_pyx.npy")
+    y = np.load(folder / "cifar10_test_set_original_labels.npy")
+    counts, found = np.load(folder / "cifar10h-counts.npy"), []
+    for seed in range(CIFAR_REPEATS):
+        rng = stream(seed, "classes", "cifar10")
+        votes = categorical(counts / counts.sum(axis=1, keepdims=True), rng)
+        checked = rng.permutation(len(y)) < GOLD
+        plan = wlmc.choose_rows(scores, votes, budget=GOLD, random_state=seed)
+        audits = {
+            "alone": wlmc.audit(scores[checked], wlmc.Clean(y[checked])),
+            "at random, with the votes": wlmc.audit(
+                scores, wlmc.Gold(np.where(checked, y, np.nan), votes)
+            ),
+            "chosen, with the votes": wlmc.audit(
+                scores, wlmc.Gold(np.where(plan["chosen"], y, np.nan), votes, plan["chance"])
+            ),
+        }
+        found.append({name: audit.status == "miscalibrated" for name, audit in audits.items()})
+    shares = pd.DataFrame(found).mean().map(lambda share: f"{100 * share:.0f}")
+    return shares.rename_axis("300 gold labels").reset_index(name="fault found (%)")
+
+
+def audit_of(rows: int, classes: int) -> Callable[[], object]:
+    world = ClassWorld.drawn(rows, classes, np.random.default_rng(0))
+    return lambda: wlmc.audit(world.truth, wlmc.Clean(world.y), world.groups).p_value
+
+
+def costs() -> pd.DataFrame:
+    found = {k: cost(audit_of, 50_000, k, repeats=1, clock=time.process_time) for k in (10, 100, 1000)}
+    return pd.DataFrame(
+        {"classes": k, "CPU seconds": f"{seconds:.3g}", "peak MB": f"{peak:,.0f}"}
+        for k, (seconds, peak) in found.items()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder that holds cifar10/")
+    cases = [(regime, k, repeats) for k, (regimes, repeats) in CASES.items() for regime in regimes]
+    data = parser.parse_args().data
+    publish("classes", pd.DataFrame(in_parallel(line, cases)))
+    publish("classes_cost", costs())
+    if data is not None:
+        publish("classes_cifar10", cifar10(data / "cifar10"))
+
+
+if __name__ == "__main__":
+    main()
