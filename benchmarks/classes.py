@@ -12,9 +12,10 @@ import pandas as pd
 import wlmc
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
+from benchmarks.real_labels import load
 from benchmarks.timing import cost
 from wlmc.randomness import stream
-from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, categorical, labeled
+from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, labeled
 from wlmc.simulation.coverage import holds
 
 ROWS = 5_000
@@ -65,14 +66,12 @@ def line(regime: str, classes: int, repeats: int) -> dict[str, object]:
     }
 
 
-def cifar10(folder: Path) -> pd.DataFrame:
+def cifar10(data: Path) -> pd.DataFrame:
     """The network's real scores, with one person's real vote on each image."""
-    scores = np.load(folder / "cifar10_test_set_pyx.npy")
-    y = np.load(folder / "cifar10_test_set_original_labels.npy")
-    counts, found = np.load(folder / "cifar10h-counts.npy"), []
+    table, found = load("cifar10", data), []
+    scores, y, votes = table.scores["gold"], table.truth, table.face_value
     for seed in range(CIFAR_REPEATS):
         rng = stream(seed, "classes", "cifar10")
-        votes = categorical(counts / counts.sum(axis=1, keepdims=True), rng)
         checked = rng.permutation(len(y)) < GOLD
         plan = wlmc.choose_rows(scores, votes, budget=GOLD, random_state=seed)
         audits = {
@@ -95,7 +94,9 @@ def audit_of(rows: int, classes: int) -> Callable[[], object]:
 
 
 def costs() -> pd.DataFrame:
-    found = {k: cost(audit_of, 50_000, k, repeats=1, clock=time.process_time) for k in (10, 100, 1000)}
+    found = {
+        k: cost(audit_of, 50_000, k, repeats=1, clock=time.process_time) for k in (10, 100, 1000)
+    }
     return pd.DataFrame(
         {"classes": k, "CPU seconds": f"{seconds:.3g}", "peak MB": f"{peak:,.0f}"}
         for k, (seconds, peak) in found.items()
@@ -110,7 +111,7 @@ def main() -> None:
     publish("classes", pd.DataFrame(in_parallel(line, cases)))
     publish("classes_cost", costs())
     if data is not None:
-        publish("classes_cifar10", cifar10(data / "cifar10"))
+        publish("classes_cifar10", cifar10(data))
 
 
 if __name__ == "__main__":

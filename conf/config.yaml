@@ -74,4 +74,5 @@ label_trials:
   other_budgets: [50, 100, 1000] # For the audits of the score that was trained on cheap labels.
   rows: 5000 # In each audited sample.
   samples: {faultless: 200, cheap: 100, gold: 40} # For each score.
+  class_samples: {faultless: 50, cheap: 16, gold: 8} # With several classes, whose audits cost more.
   halvings: 15 # Corrections are fitted to a random half of the table, this many times.

@@ -18,14 +18,15 @@ from support import ROOT
 
 import wlmc
 from wlmc.pipeline.planning.real_labels import check_trials
-from wlmc.pipeline.real_labels import dependence, intervals, readers, summaries, ways
+from wlmc.pipeline.real_labels import class_readers, dependence, intervals, readers, summaries, ways
 from wlmc.pipeline.stages import audit_real_labels, correct_real_labels, real_labels_claims
 
 ROWS = 400
 JUDGED = "judge_outputs/gaussian_mixture/civilcomments"
 QUICK = (
     "experiment=real_labels name=quick label_trials={budget:40,other_budgets:[80],rows:300,"
-    "halvings:2,samples:{faultless:2,cheap:2,gold:2}}"
+    "halvings:2,samples:{faultless:2,cheap:2,gold:2},"
+    "class_samples:{faultless:2,cheap:2,gold:2}}"
 )
 
 
@@ -63,6 +64,30 @@ def write_pairs(folder):
     return folder
 
 
+def write_images(folder):
+    rng = np.random.default_rng(0)
+    folder.mkdir()
+    scores = rng.dirichlet([0.5] * 3, ROWS)
+    truth = rng.multinomial(1, scores).argmax(axis=1)
+    votes = rng.multinomial(50, 0.85 * np.eye(3)[truth] + 0.05)
+    for name, array in zip(class_readers.CIFAR_FILES, (scores, truth, votes), strict=True):
+        np.save(folder / name, array)
+    return folder
+
+
+def write_grades(folder):
+    """The judges list the pairs in another order, and one gives a grade that does not exist."""
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame({"query": [f"q{i % 3}" for i in range(ROWS)], "zero": 0})
+    pairs = pairs.assign(passage=[f"p{i}" for i in range(ROWS)], grade=rng.integers(4, size=ROWS))
+    plain = {"sep": " ", "header": False, "index": False}
+    pairs.to_csv(folder / "llmjudge_test_qrel_idx.txt", **plain)
+    for judge in class_readers.JUDGES:
+        said = pairs["grade"].where(rng.random(ROWS) < 0.7, rng.integers(6, size=ROWS))
+        pairs.assign(grade=said)[::-1].to_csv(folder / f"{judge}.txt", **plain)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def comments(tmp_path_factory):
     return readers.judged_comments(write_comments(tmp_path_factory.mktemp("comments")))
@@ -86,7 +111,8 @@ def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tm
         download["sha256"] = hashlib.sha256((served / path).read_bytes()).hexdigest()
     option.write_text(yaml.safe_dump(settings | {"title": "$5 | <b>"}))
     write_pairs(Path("my pairs"))
-    chosen = "real_labels=judged_comments,product_pairs"
+    write_images(Path("images"))
+    chosen = "real_labels=judged_comments,product_pairs,cifar10 real_labels.cifar10.folder=images"
     jobs = plan(f"{QUICK} {chosen} \"real_labels.product_pairs.folder='my pairs'\"")
     threading.Thread(target=server.serve_forever).start()
     try:
@@ -104,7 +130,7 @@ def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tm
     assert r"\$5 \| &lt;b>" in Path("results/quick/claims.md").read_text("utf-8")
     data = json.loads(Path("results/quick/provenance.json").read_bytes())["data"]
     facts = [(about["source"], about["rows"], len(about["sha256"])) for about in data.values()]
-    assert facts == [("download", ROWS, 5), ("local", ROWS, 3)]
+    assert facts == [("download", ROWS, 5), ("local", ROWS, 3), ("local", ROWS, 3)]
 
 
 def test_diabetes_needs_no_download_and_leaves_the_papers_claims_their_page(plan):
@@ -161,6 +187,21 @@ def test_the_faultless_score_has_no_fault_and_the_true_gaps_are_the_audits(diabe
     assert diabetes.true_gaps(cheap) == pytest.approx(gaps.to_numpy())
 
 
+def test_so_it_is_with_several_classes(tmp_path):
+    table = class_readers.relevance(write_grades(tmp_path))
+    assert (table.face_value == table.truth).mean() > 0.8
+    assert set(table.cheap.stack().dropna()) == {0, 1, 2, 3}
+    assert wlmc.audit(table.faultless, wlmc.Clean(table.truth), table.members).mc < 1e-12
+    cheap, (_, rewritten) = (
+        table.scores["cheap"],
+        ways.view(table, np.arange(ROWS), ways.TRUE_RATES, 0),
+    )
+    gaps = wlmc.audit(cheap, wlmc.Clean(table.truth), table.members).groups["gap"]
+    assert table.true_gaps(cheap) == pytest.approx(gaps.to_numpy())
+    shares = wlmc.Rows.checked(cheap, rewritten, None).labels.class_weights().sum(axis=0)
+    assert shares == pytest.approx(table.outcomes.mean(axis=0))
+
+
 @pytest.mark.parametrize("way", [ways.TRUE_RATES, ways.ALL_GOLD])
 def test_an_oracle_gets_everyones_gap_exactly(diabetes, comments, way):
     for table in (diabetes, comments):
@@ -200,7 +241,9 @@ def test_rates_of_no_use_are_counted_as_refused(comments, tmp_path):
     (tmp_path / "table").write_bytes(pickle.dumps(always_wrong))
     samples = {"faultless": 2, "cheap": 0, "gold": 0}
     settings = {"seed": 0, "budget": 40, "other_budgets": [], "rows": 200, "draws": 200}
-    audit_real_labels.run(tmp_path / "table", tmp_path / "audits", samples=samples, **settings)
+    audit_real_labels.run(
+        tmp_path / "table", tmp_path / "audits", samples=samples, class_samples={}, **settings
+    )
     audits = pd.read_parquet(tmp_path / "audits")
     refused = summaries.outcomes(audits).query("refused == 2")["way"]
     assert set(refused) == {ways.TRUE_RATES, ways.ESTIMATED_RATES}

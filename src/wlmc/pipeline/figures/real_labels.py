@@ -66,7 +66,9 @@ def list_ways(ax: Axes, lines: pd.DataFrame) -> pd.Series:
     ax.set_ylim(len(ways.WAYS) - 0.5, -0.5)
     if ways.ANNOTATORS not in set(lines["way"]):
         place, across = ways.WAYS.index(ways.ANNOTATORS), ax.get_yaxis_transform()
-        ax.text(0.02, place, "needs several votes", color=GREY, va="center", transform=across)
+        ax.text(
+            0.02, place, "needs several yes/no votes", color=GREY, va="center", transform=across
+        )
     return lines["way"].map(ways.WAYS.index)
 
 

@@ -42,7 +42,7 @@ def check_trials(trials: Settings) -> None:
     ):
         cause = f"each budget must be at least {LEAST_BUDGET}, and below label_trials.rows"
         raise InputError("label_trials", cause)
-    if min(trials["halvings"], *trials["samples"].values()) < 2:
+    if min(trials["halvings"], *trials["samples"].values(), *trials["class_samples"].values()) < 2:
         raise InputError("label_trials", "an interval needs at least 2 samples and 2 halvings")
     if trials["seed"] < 0:
         raise InputError("label_trials.seed", "cannot be negative")
@@ -51,7 +51,7 @@ def check_trials(trials: Settings) -> None:
 def trial_slices(config: Settings) -> Settings:
     """The part of the config that each of the two slow stages depends on."""
     trials = config["label_trials"]
-    audits = pick(trials, "seed", "budget", "other_budgets", "rows", "samples")
+    audits = pick(trials, "seed", "budget", "other_budgets", "rows", "samples", "class_samples")
     return {
         "audits": audits | pick(config["evaluation"], "draws"),
         "briers": pick(trials, "seed", "budget", "halvings"),

@@ -135,6 +135,7 @@ class LabelTrials:
     other_budgets: list[int] = MISSING
     rows: int = MISSING
     samples: dict[str, int] = MISSING
+    class_samples: dict[str, int] = MISSING
     halvings: int = MISSING
 
 

@@ -24,7 +24,7 @@ def scores(table: RealLabels) -> pd.DataFrame:
     found = []
     for score, values in ({"faultless": table.faultless} | table.scores).items():
         result = audit(values, Clean(table.truth), table.members)
-        about = {"score": score, "rows": result.rows, "groups": len(result.groups)}
+        about = {"score": score, "rows": result.rows, "groups": result.groups["group"].nunique()}
         about |= {"status": result.status, "p_value": result.p_value, "mc": result.mc}
         found.append(about | {"mean_gap": result.groups["gap"].abs().mean()})
     return pd.DataFrame(found)

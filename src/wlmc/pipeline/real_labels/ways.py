@@ -1,10 +1,11 @@
 """The ways to use a table's labels, and what each is allowed to see."""
 
 import numpy as np
+from sklearn.metrics import confusion_matrix
 
-from wlmc.arrays import Bools, Ints
+from wlmc.arrays import Ints
 from wlmc.labels import PU, Annotators, Clean, Gold, Noisy, Supervision
-from wlmc.labels.estimated import Estimated, Stated
+from wlmc.labels.estimated import Estimated
 from wlmc.pipeline.real_labels.table import RealLabels
 
 #: The first two are oracles: they use true labels that nobody would have.
@@ -38,12 +39,12 @@ def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Su
     if way == FACE_VALUE:
         return rows, Clean(table.face_value[rows])
     if way == TRUE_RATES:
-        exact = [wrong / total for wrong, total in error_counts(table.face_value, table.truth)]
-        return rows, with_rates(table, rows, *exact)
+        counts = confusion_counts(table, slice(None))
+        return rows, with_rates(table, rows, counts / counts.sum(axis=1, keepdims=True))
     if way == ESTIMATED_RATES:
-        counts = error_counts(table.face_value[checked], gold)
+        estimates = Estimated.from_counts(confusion_counts(table, checked)).to_numpy()
         # An estimate must come from other rows than those audited.
-        return others, with_rates(table, others, *(Estimated.from_counts(*pair) for pair in counts))
+        return others, with_rates(table, others, estimates)
     if way == GOLD_ALONE:
         return checked, Clean(gold)
     if way == GOLD:
@@ -53,15 +54,17 @@ def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Su
     return rows, Annotators(table.votes.iloc[rows], workers)
 
 
-def error_counts(said: Bools, truth: Bools) -> list[tuple[int, int]]:
-    """The false positives with the number of negatives, and the same for false negatives."""
-    return [(int((said != truth)[among].sum()), int(among.sum())) for among in (~truth, truth)]
+def confusion_counts(table: RealLabels, rows: Ints | slice) -> Ints:
+    """(true, cheap) among these rows."""
+    classes = np.arange(int(table.truth.max()) + 1)
+    labels = (column[rows].astype(int) for column in (table.truth, table.face_value))
+    return np.asarray(confusion_matrix(*labels, labels=classes))
 
 
-def with_rates(
-    table: RealLabels, rows: Ints, false_positive: Stated, false_negative: Stated
-) -> Supervision:
+def with_rates(table: RealLabels, rows: Ints, confusion: np.ndarray) -> Supervision:
     said = table.face_value[rows]
     if table.only_misses:
-        return PU(said, design="one-sample", label_frequency=1 - false_negative)
-    return Noisy(said, false_positive_rate=false_positive, false_negative_rate=false_negative)
+        return PU(said, design="one-sample", label_frequency=confusion[1, 1])
+    if table.is_binary:  # Unlike a matrix, rates are refused if they are worse than chance.
+        return Noisy(said, false_positive_rate=confusion[0, 1], false_negative_rate=confusion[1, 0])
+    return Noisy(said, confusion=confusion)

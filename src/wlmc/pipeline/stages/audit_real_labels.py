@@ -24,6 +24,7 @@ def run(
     other_budgets: list[int],
     rows: int,
     samples: dict[str, int],
+    class_samples: dict[str, int],
     draws: int,
 ) -> None:
     real: RealLabels = pickle.loads(table.read_bytes())
@@ -31,7 +32,7 @@ def run(
     for score, scores in ({"faultless": real.faultless} | real.scores).items():
         budgets = sorted({budget, *other_budgets}) if score == "cheap" else [budget]
         gaps = real.true_gaps(scores)
-        for sample in range(samples[score]):
+        for sample in range((samples if real.is_binary else class_samples)[score]):
             # With replacement, so that the table is the population and its true gaps are known.
             drawn = stream(seed, "real labels", f"sample {sample}").integers(len(scores), size=rows)
             for way, gold in ways_for(real, budgets):

@@ -27,7 +27,8 @@ def run(table: Path, briers: Path, *, seed: int, budget: int, halvings: int) -> 
     judged = np.array([half for _, half in halves])
     for score, scores in real.scores.items():
         new = [[corrected(real, scores, *way, *half) for way in ways.items()] for half in halves]
-        losses = (np.array(new) - real.truth[judged][:, None]) ** 2
+        losses = (np.array(new) - real.outcomes[judged][:, None]) ** 2
+        losses = losses if real.is_binary else losses.sum(axis=-1)
         brier = dict(zip(ways, losses.mean(axis=(0, 2)), strict=True))
         again = dict(zip(ways, resampled(losses, judged, rows, rng).T, strict=True))
         for way, gold in ways.items():
@@ -51,7 +52,7 @@ def corrected(
         model = Multicalibrator().fit(
             scores[used], labels, members.iloc[used], despite_contradictions=True
         )
-    return model.predict(scores[judged], members.iloc[judged])
+    return np.asarray(model.predict(scores[judged], members.iloc[judged]))
 
 
 def resampled(losses: Floats, judged: Ints, rows: int, rng: np.random.Generator) -> Floats:
