@@ -25,10 +25,17 @@ REGIMES = {"noisy": (0.1, 0.3), "noisy, rare errors": (0.01, 0.03), "pu, prior":
 #: Rows, and the repeats at that size. A line with too many false alarms gets five times as many.
 SIZES = {20_000: 200, 1_000_000: 60}
 CHECKED = (50, 200, 1_000)
-ANNOTATOR_SIZES = {2_000: 150, 20_000: 50}
-#: How errors may break Dawid and Skene's model: their logit's slope in the score's logit, and the
-#: standard deviation of a row's difficulty.
-MISFITS = {"follow the score": (0.3, 0), "hard rows": (0, 0.7), "very hard rows": (0, 1.5)}
+ANNOTATOR_SIZES = {2_000: 100, 20_000: 30}
+#: How errors may break Dawid and Skene's model: their logit's slope in the score's logit, the
+#: standard deviation of a row's difficulty, and the share of rows on which all voters guess.
+MISFITS = {
+    "follow the score": (0.3, 0, 0),
+    "hard rows": (0, 0.7, 0),
+    "very hard rows": (0, 1.5, 0),
+    "guesses": (0, 0, 0.25),
+}
+#: The annotators, the rows and the repeats at which each misfit is tried.
+MISFIT_SIZES = ((2, 2_000, 40), (3, 700, 40), (3, 2_000, 60), (3, 20_000, 20))
 #: A real table's sample, and what its faulty score adds to the faultless one's logit.
 REAL_ROWS, REAL_SHIFT = 5_000, 1.0
 DRAWS = 500
@@ -116,18 +123,20 @@ def annotators(count: int, size: int, repeats: int) -> dict[str, object]:
     return about | summary(trials) | dict(zip(("error in rates", "crowd-kit's"), rmse, strict=True))
 
 
-def misfit(name: str, size: int, repeats: int) -> dict[str, object]:
-    """Three annotators who err 15% of the time on an ordinary row."""
-    world, rng, trials = world_at(None), stream(size, "misfit", name), []
-    slope, difficulty = MISFITS[name]
+def misfit(name: str, count: int, size: int, repeats: int) -> dict[str, object]:
+    """Annotators who err 15% of the time on an ordinary row."""
+    world, rng, trials = world_at(None), stream(size + count, "misfit", name), []
+    slope, difficulty, guessed = MISFITS[name]
     for repeat in range(repeats):
         rows = rng.integers(len(world.eta), size=size)
         y, logits = rng.random(size) < world.eta[rows], logit(world.eta[rows])
         error = logit(0.15) + difficulty * rng.normal(size=size)
         error += np.where(y, -slope, slope) * (logits - logits.mean())
-        votes = y[:, None] ^ (rng.random((size, 3)) < expit(error)[:, None])
+        error[rng.random(size) < guessed] = 0
+        votes = y[:, None] ^ (rng.random((size, count)) < expit(error)[:, None])
         trials += audits(rows, wlmc.Annotators(votes), repeat)[0]
-    return {"errors": name, "rows": f"{size:,}", "repeats": repeats} | summary(trials)
+    about = {"errors": name, "annotators": count, "rows": f"{size:,}", "repeats": repeats}
+    return about | summary(trials)
 
 
 def real_crowd(name: str, data: Path, repeats: int) -> dict[str, object]:
@@ -166,10 +175,10 @@ def main() -> None:
         publish("estimated", pd.DataFrame(in_parallel(estimated, cases)))
     if "annotators" in options.tables:
         cases = [(n, *size) for n in (2, 3, 4, 5) for size in ANNOTATOR_SIZES.items()]
-        cases += [(CROWD, 2_000, 50), (CROWD, 20_000, 20)]
+        cases += [(CROWD, 2_000, 40), (CROWD, 20_000, 10)]
         publish("annotators", pd.DataFrame(in_parallel(annotators, cases)))
     if "misfit" in options.tables:
-        cases = [(name, size, 30) for name in MISFITS for size in ANNOTATOR_SIZES]
+        cases = [(name, *size) for name in MISFITS for size in MISFIT_SIZES]
         publish("misfit", pd.DataFrame(in_parallel(misfit, cases)))
     if "real" in options.tables:
         cases = [(name, options.data, 100) for name in ("product pairs", "comments")]

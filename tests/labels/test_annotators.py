@@ -31,7 +31,8 @@ def test_annotators_rates_are_learned_and_their_error_is_counted(count):
     assert result.status == "no fault found" and "as learned" in repr(result)
 
 
-def test_the_standard_error_of_the_gap_is_its_spread():
+def test_the_standard_error_of_the_gap_is_its_spread_but_for_the_allowance(monkeypatch):
+    monkeypatch.setattr(rates, "HIDDEN", 0)
     known, rng, found = world("none"), np.random.default_rng(0), []
     for _ in range(80):
         rows = rng.integers(len(known.eta), size=4000)
@@ -134,7 +135,7 @@ def misfit_audits(kind, columns, rows, shift=0.0):
         if kind == "by score":  # A high score makes everyone readier to say 1.
             errors += np.where(y, -0.3, 0.3) * (logit(scores) + 1)
         else:
-            errors += 0.7 * rng.normal(size=rows)
+            errors += (1.5 if kind == "very hard rows" else 0.7) * rng.normal(size=rows)
         votes = y[:, None] ^ (rng.random((rows, columns)) < expit(errors)[:, None])
         yield wlmc.audit(expit(logit(scores) + shift), wlmc.Annotators(votes), draws=200)
 
@@ -152,10 +153,23 @@ def test_errors_that_follow_the_score_or_each_other_accuse_no_perfect_score(
     assert accused() >= 6
 
 
+@pytest.mark.parametrize(("columns", "rows"), [(2, 2_000), (3, 700)])
+def test_hard_rows_that_the_votes_are_too_few_to_show_accuse_no_perfect_score(
+    columns, rows, monkeypatch
+):
+    def accused():
+        results = misfit_audits("very hard rows", columns, rows)
+        return sum(result.miscalibrated for result in results)
+
+    assert accused() <= 2
+    monkeypatch.setattr(rates, "HIDDEN", 0)
+    assert accused() >= 7
+
+
 def test_the_verdict_says_which_model_it_rests_on():
     assert "no more than the votes show" in next(misfit_audits("by score", 3, 20_000)).condition
     scores, votes, *_ = voted(3)
-    assert "at most a little" in wlmc.audit(scores, wlmc.Annotators(votes)).condition
+    assert "ignore the score and the groups" in wlmc.audit(scores, wlmc.Annotators(votes)).condition
 
 
 @pytest.mark.parametrize("differing", [0, 10])

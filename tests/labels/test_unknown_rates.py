@@ -1,4 +1,4 @@
-"""Rates that are `Estimated`, or learned from `Annotators`."""
+"""Rates that are `Estimated`."""
 
 import pickle
 
@@ -7,7 +7,6 @@ import pytest
 from support import drawn, world
 
 import wlmc
-from benchmarks import unknown_rates
 from wlmc import Estimated
 from wlmc.calibration.loading import CORRECTORS
 
@@ -74,10 +73,19 @@ def test_an_estimate_adds_the_variance_that_its_error_would_cause(regime, remake
     assert estimated == pytest.approx(np.hypot(widening * known, added), rel=1e-3)
 
 
-@pytest.mark.parametrize("regime", unknown_rates.REGIMES)
-def test_rates_from_a_few_checked_rows_accuse_no_good_score(regime):
-    found = unknown_rates.estimated(regime, 20_000, 50, repeats=40)
-    assert found["accused"] <= 10 and found["covered"] >= 85 and found["contradicted"] <= 5
+@pytest.mark.parametrize("true_rates", [(0.1, 0.3), (0.01, 0.03)])
+def test_rates_from_a_few_checked_rows_accuse_no_good_score(true_rates):
+    known, rng, checked = world("none"), np.random.default_rng(0), (35, 15)
+    accused = {"estimated": 0, "taken as exact": 0}
+    for _ in range(20):
+        scores = rng.choice(known.eta, 20_000)
+        said = rng.random(20_000) < true_rates[0] + (1 - sum(true_rates)) * scores
+        counts = rng.binomial(checked, true_rates)
+        told = map(Estimated.from_counts, counts, checked), counts / checked
+        for name, (alpha, beta) in zip(accused, told, strict=True):
+            labels = wlmc.Noisy(said, false_positive_rate=alpha, false_negative_rate=beta)
+            accused[name] += wlmc.audit(scores, labels, draws=200).status != "no fault found"
+    assert accused["estimated"] <= 2 and accused["taken as exact"] >= 10
 
 
 def test_a_count_of_zero_is_not_a_rate_known_exactly():
@@ -101,33 +109,33 @@ def test_the_summary_says_what_would_help_and_what_the_verdict_rests_on(size, ad
 
 @pytest.mark.parametrize("kind", CORRECTORS)
 def test_no_corrector_follows_what_the_rates_error_explains(kind):
-    own, (scores, labels, groups), added = world("none"), drawn("noisy", 100_000, "none"), []
+    known, (scores, labels, groups), added = world("none"), drawn("noisy", 100_000, "none"), []
     for alpha, beta in ((0.15, 0.36), (Estimated(0.15, 0.03), Estimated(0.36, 0.05))):
         told = wlmc.Noisy(labels.y, false_positive_rate=alpha, false_negative_rate=beta)
         model = CORRECTORS[kind]().fit(scores, told, groups)
-        added.append(own.excess_brier(model.predict(own.eta, own.groups)))
+        added.append(known.excess_brier(model.predict(known.eta, known.groups)))
     assert added[1] < added[0] / 2.5
     assert kind != "multicalibrator" or added[1] < 1e-5
 
 
 @pytest.mark.parametrize("fault", ["two_way", "gross"])
 def test_a_fault_that_no_rate_explains_is_still_corrected(fault):
-    own = (
+    known = (
         world("two_way")
         if fault == "two_way"
         else world("none").with_scores(world("none").eta ** 4)
     )
-    rows = np.random.default_rng(0).integers(len(own.eta), size=50_000)
-    said = np.random.default_rng(1).random(50_000) < 0.1 + 0.6 * own.eta[rows]
+    rows = np.random.default_rng(0).integers(len(known.eta), size=50_000)
+    said = np.random.default_rng(1).random(50_000) < 0.1 + 0.6 * known.eta[rows]
     rates = {
         "false_positive_rate": Estimated(0.1, 0.02),
         "false_negative_rate": Estimated(0.3, 0.04),
     }
     model = wlmc.Multicalibrator().fit(
-        own.scores[rows], wlmc.Noisy(said, **rates), own.groups.iloc[rows]
+        known.scores[rows], wlmc.Noisy(said, **rates), known.groups.iloc[rows]
     )
-    after = own.excess_brier(model.predict(own.scores, own.groups))
-    assert after < own.excess_brier(own.scores) / 5
+    after = known.excess_brier(model.predict(known.scores, known.groups))
+    assert after < known.excess_brier(known.scores) / 5
 
 
 @pytest.mark.parametrize(

@@ -196,8 +196,8 @@ class Annotators(Supervision):
                 "other no more than the votes show"
             )
         return (
-            "the annotators' errors ignore the score and the groups, and depend on each other at "
-            "most a little"
+            "the annotators' errors ignore the score and the groups, and they do not share most of "
+            "their mistakes"
         )
 
     @property

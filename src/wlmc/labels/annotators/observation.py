@@ -197,34 +197,17 @@ class Voted(ObservationModel):
         if len(self.names) < CROWD:
             yield from map(self._dissent, active if len(active) > 2 else active[:1])
 
-    def _probe(self, failure: str, terms: Floats, slopes: Sequence[Floats]) -> Probe:
-        share = self._weighted.share
-        parameters = self._of_rates(slopes)
-        # Rates that differ by cell are what a probe looks for, so they excuse nothing.
-        parameters.variance[len(parameters.variance) - self.learned.cell_shifts.shape[1] :] = 0
-        return Probe(failure, Weights(terms * share, 0 * share), parameters)
-
     def _agreement(self) -> Probe:
-        """Σ cⱼcₖ (voteⱼ − aⱼ)(voteₖ − bₖ) over pairs. Given the label, one factor has mean 0."""
-        votes = self.votes
-        say = votes.of_seats(self.say / np.abs(self.say).max())
-        over_a, over_b = (say * votes.less(rate) for rate in self.rates)
-        terms = votes.over_pairs(over_a, over_b)
-        if self.learned.layout.is_wide:
-            return self._uneven_agreement(terms)
-        slopes = [say * (other - votes.of_rows(votes.sums(other))) for other in (over_b, over_a)]
-        failure = "The annotators agree more or less often than independent errors would allow"
-        return self._probe(failure, terms, slopes)
+        """Σ cⱼcₖ (voteⱼ − aⱼ)(voteₖ − bₖ) over pairs, less its mean for that class and range.
 
-    def _uneven_agreement(self, terms: Floats) -> Probe:
-        """Where errors are dependent, the terms less their mean for that class and range.
-
-        The means take up any error in the rates too, so only differences between groups remain.
+        The means take up any dependence that all groups share, and any error in the rates.
         """
-        share, score_range = self._weighted.share, self.votes.score_range
+        votes, share = self.votes, self._weighted.share
+        say = votes.of_seats(self.say / np.abs(self.say).max())
+        terms = votes.over_pairs(*(say * votes.less(rate) for rate in self.rates))
         _, posterior = self.latent.posterior(self.learned.parameters)
         in_class = self.latent.by_class(posterior) * self.for_all_rows(share)
-        centred = terms.copy()
+        centred, score_range = terms.copy(), votes.score_range
         for mass, estimate in zip(in_class, (1 - self.estimates, self.estimates), strict=True):
             total = np.maximum(totals_by(score_range, mass), np.finfo(float).tiny)
             centred -= estimate * (totals_by(score_range, mass * terms) / total)[score_range]
@@ -245,4 +228,7 @@ class Voted(ObservationModel):
         by_class = zip((estimate - 1, -estimate), self._estimate_slopes(), strict=True)
         slopes = [is_theirs * direct - through_estimate * slope for direct, slope in by_class]
         failure = f"The error rates of {self.names[annotator]!r} are not the same for all rows"
-        return self._probe(failure, terms, slopes)
+        parameters, share = self._of_rates(slopes), self._weighted.share
+        # Rates that differ by cell are what a probe looks for, so they excuse nothing.
+        parameters.variance[len(parameters.variance) - self.learned.cell_shifts.shape[1] :] = 0
+        return Probe(failure, Weights(terms * share, 0 * share), parameters)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import chdtrc, expit, logit
+from scipy.special import chdtrc, erfcx, expit, logit
 
 from wlmc.arrays import Floats
 from wlmc.labels.annotators.latent import LatentClasses, Layout
@@ -33,9 +33,13 @@ TREND_VARIANCE, SHIFT_VARIANCE = 0.5**2, 0.2**2
 #: prior lets it reach 3 or so, as in language models' judgements.
 FIRST_DIFFICULTY, DIFFICULTY_VARIANCE = 1.0, 2.0**2
 #: Dependence is the variance of the difficulty: about the log odds ratio of two voters' errors on a
-#: row. These are the prior variances of any beyond the fitted: where the votes show no misfit, and
-#: where they do. The product pairs have a dependence of about 0.1 in one class and 1 in the other.
-UNSEEN_DEPENDENCE, SUSPECTED_DEPENDENCE = 0.35**2, 1.3**2
+#: row. This is the prior variance of any beyond the fitted. The product pairs have a dependence of
+#: about 0.1 in one class and 1 in the other.
+UNSEEN_DEPENDENCE = 0.75**2
+#: Where most voters err, a row passes for an easy one of the other class, so only a part of the
+#: dependence shows. The bias of that part is multiplied by this, which was set on simulated
+#: votes whose difficulty has a standard deviation of 1.5.
+HIDDEN = 3.5
 #: The share of the dependence which may come from the kinds of row that a cell holds, and so not
 #: average out. It was set on the product pairs, whose brands differ so within a range of scores.
 IN_A_CELL = 0.35
@@ -86,7 +90,7 @@ class Learned:
         if p_value <= MISFIT_RISK:
             found = found.widened(votes, weight)
         else:
-            found = found.allowing_dependence(model, weight, UNSEEN_DEPENDENCE)
+            found = found.allowing_dependence(model, weight)
         return replace(found, misfit_p_value=p_value)
 
     def widened(self, votes: Votes, weight: Floats) -> Self:
@@ -99,7 +103,7 @@ class Learned:
         first[layout.difficulty] = FIRST_DIFFICULTY
         found = self.fitted(model, weight, first, variance)
         found = replace(found, biases=np.pad(self.biases, [added, (0, 0)]))
-        found = found.allowing_dependence(model, weight, SUSPECTED_DEPENDENCE)
+        found = found.allowing_dependence(model, weight)
         # Some rows are harder than others, so the rates in any one cell may be off.
         sizes = np.sqrt(IN_A_CELL * found.dependence)
         shifts = [sizes[label] * np.eye(layout.size)[:, layout.shifts(label)] for label in (0, 1)]
@@ -163,9 +167,7 @@ class Learned:
         # The prior mutes a direction of which the votes say nothing, as two say of dependence.
         return float(score @ np.linalg.solve(information + np.eye(len(score)) / VAGUE, score))
 
-    def allowing_dependence(
-        self, model: LatentClasses, weight: Floats, prior_variance: float
-    ) -> Self:
+    def allowing_dependence(self, model: LatentClasses, weight: Floats) -> Self:
         """With the bias from any dependence beyond the fitted, at its root mean square.
 
         Dependent annotators agree more, so they look better than they are.
@@ -177,15 +179,13 @@ class Learned:
         """
         _, dependence = model.misfit_scores(self.parameters)
         score, information, pull = self.adjusted(model, weight, dependence)
-        covariance = np.linalg.inv(information + np.eye(2) / prior_variance)
-        mean = covariance @ score
-        squares = covariance + np.outer(mean, mean)
-        fitted = self.difficulty**2 if self.layout.is_wide else 0
-        return replace(
-            self,
-            biases=np.hstack([self.biases, pull @ np.linalg.cholesky(squares)]),
-            dependence=fitted + np.sqrt(squares.diagonal()),
-        )
+        covariance = np.linalg.inv(information + np.eye(2) / UNSEEN_DEPENDENCE)
+        fitted = self.difficulty**2 if self.layout.is_wide else np.zeros(2)
+        # Errors do not avoid each other, so the dependence is at least 0 in all.
+        mean, variance = moments_above(-fitted, covariance @ score, covariance.diagonal())
+        squares = np.diag(variance) + np.outer(mean, mean)
+        biases = np.hstack([self.biases, HIDDEN * pull @ np.linalg.cholesky(squares)])
+        return replace(self, biases=biases, dependence=fitted + np.sqrt(squares.diagonal()))
 
     def bias_from_luck(self) -> Floats:
         """(parameters, 2) in all the rates for negatives, and in all those for positives.
@@ -203,6 +203,13 @@ class Learned:
         biases = np.zeros((layout.size, 2))
         biases[departure, label] = LUCK * rate * (1 - rate) * variance.clip(0)
         return biases
+
+
+def moments_above(least: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance of a Gaussian, given that it is above ``least``."""
+    # The inverse of Mills's ratio, in a form that holds far out in the tail.
+    shift = np.sqrt(2 * variance / np.pi) / erfcx((least - mean) / np.sqrt(2 * variance))
+    return mean + shift, variance - shift * (mean + shift - least)
 
 
 def maximised(model: LatentClasses, weight: Floats, first: Floats, variance: Floats) -> Floats:
