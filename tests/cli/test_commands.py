@@ -10,13 +10,14 @@ from support import drawn
 
 import wlmc
 from wlmc.calibration.loading import CORRECTORS
-from wlmc.cli.main import METHODS
+from wlmc.cli.options import METHODS
 from wlmc.labels import REGIMES
 
 PAIRED = "--pair pair --prior {prior}"
 #: For each drawn regime: the attribute that is its --label column, and its flags.
 CASES = {
     "clean": ("y", ""),
+    "complementary": ("y", ""),
     "soft": ("probability", ""),
     "noisy": ("y", "--false-positive-rate 0.1 --false-negative-rate missed"),
     "pu": ("labeled", "--design two-sample --prior {prior}"),
@@ -28,9 +29,13 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("regime", sorted(set(REGIMES) - {"gold", "annotators", "complementary"}))
+@pytest.mark.parametrize("regime", sorted(set(REGIMES) - {"gold", "annotators"}))
 def test_the_command_agrees_with_the_library_in_every_regime(regime, wlmc_command):
-    (scores, labels, groups), (attribute, flags) = drawn(regime, 600), CASES[regime]
+    (scores, labels, groups), (attribute, flags) = (
+        drawn(regime.replace("complementary", "clean"), 600),
+        CASES[regime],
+    )
+    labels = wlmc.Complementary(labels.y) if regime == "complementary" else labels
     groups = groups[["g0"]].astype(str)
     table = groups.assign(p=scores, seen=getattr(labels, attribute), missed=0.3)
     table.assign(pair=np.arange(len(table)) // 2).to_csv("own.csv", index=False)

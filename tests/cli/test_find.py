@@ -25,7 +25,7 @@ def test_find_agrees_with_the_library(wlmc_command, search):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ("--features flagged", "--features: 'flagged' holds the labels"),
+        ("--features flagged", "'flagged' cannot also be"),
         ("--features agee", "Did you mean 'age'"),
         ("--categorical p", "not one of --features"),
         ("--level 2", "--level: must lie"),

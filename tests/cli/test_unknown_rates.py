@@ -109,7 +109,7 @@ def test_compare_agrees_with_the_library(crowd, wlmc_command):
         ("audit {} --label p --regime pconf --prior 0.3", "cannot also be the score"),
         ("audit {} --label q --regime pconf --prior 30/20", "cannot be more than the total"),
         ("audit {} --label ann --regime clean --cheap bob", "--cheap: has no meaning"),
-        ("audit {} --label ann --regime gold --cheap ann", "cannot be cheap too"),
+        ("audit {} --label ann --regime gold --cheap ann", "'ann' cannot also be"),
         ("audit {} --label ann --regime annotators", "at least two columns"),
         ("audit {} --label ann --regime clean --check-errors", "needs --regime gold"),
         ("choose {} --budget 5000 --output o.csv", "--budget: is 5,000, but only 4,000"),
@@ -138,7 +138,10 @@ def test_words_for_labels_and_few_gold_rows_still_give_a_check_and_a_fit(crowd, 
     gold = "few.csv --score p --label y --regime gold --cheap j --positive spam"
     assert "errors were not found" in wlmc_command(f"audit {gold} --check-errors").stdout
     assert "Fitted" in wlmc_command(f"fit {gold} --output m.json").stdout
-    assert "too small" in wlmc_command(f"fit {gold} --output m.json --report r.html", 2).stderr
+    assert (
+        "30% of the rows held out: has 12 gold labels"
+        in wlmc_command(f"fit {gold} --output m.json --report r.html", 2).stderr
+    )
 
 
 def test_votes_may_have_a_row_for_each_item_and_worker(crowd, wlmc_command):

@@ -119,7 +119,7 @@ def test_only_an_empty_cell_is_a_missing_category(table, audit):
         ("0.5,1,NA,True,about 30", "column 'age', row 4: 'about 30' is not a number"),
         ("37.5,1,NA,True,30", "column 'p', row 4: must lie in [0, 1]"),
         ("0.5,1,NA", "row 4 has 3 cells"),
-        ('0.5,1,NA,True,"30', "row 4 seems to open a quote"),
+        ('0.5,1,NA,True,"30', "row 4 opens a quote"),
     ],
 )
 def test_a_bad_cell_is_an_error_that_gives_its_row(row, message, wlmc_command, flags):

@@ -49,8 +49,9 @@ def test_duckdb_gets_its_other_columns_back_as_they_were():
 def test_predictions_for_a_path(model, tmp_path):
     table().to_csv(tmp_path / "t.csv", index=False)
     expected = model.predict(table()["p"], table()[GROUPS])
-    held = model.predict_table(tmp_path / "t.csv", score="p")
-    written = model.predict_table(tmp_path / "t.csv", score="p", output=tmp_path / "o.parquet")
+    with pytest.warns(wlmc.AssumptionWarning, match="rows that the corrector was fitted on"):
+        held = model.predict_table(tmp_path / "t.csv", score="p")
+        written = model.predict_table(tmp_path / "t.csv", score="p", output=tmp_path / "o.parquet")
     for found in (held, pd.read_parquet(written)):
         np.testing.assert_allclose(found["calibrated"], expected, rtol=0, atol=1e-12)
     with pytest.raises(wlmc.InputError, match="would overwrite"):

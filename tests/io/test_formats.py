@@ -84,7 +84,7 @@ def test_a_damaged_file_is_refused_by_name(suffix, content, wlmc_command, flags)
     assert f"t.{suffix}" in message and "--encoding" not in message
 
 
-@pytest.mark.parametrize(("place", "value", "message"), [(6, 1, "encrypted"), (8, 9, "Deflate64")])
+@pytest.mark.parametrize(("place", "value", "message"), [(6, 1, "encrypted"), (8, 9, "support")])
 def test_a_zip_that_cannot_be_opened_says_why(place, value, message, table, wlmc_command, flags):
     table.to_csv("t.csv.zip", index=False)
     content = bytearray(Path("t.csv.zip").read_bytes())
@@ -112,15 +112,14 @@ def test_stray_quotes_swallow_no_rows_in_silence(column, table, wlmc_command, fl
 
     message = wlmc_command(with_ditto_marks(100, 1500), exits=2).stderr
     assert "row 101 opens a quote that takes in the next 1,400 lines" in message
-    assert (
-        "Warning: q.csv: row 101 opens a quote" in wlmc_command(with_ditto_marks(100, 101)).stderr
-    )
+    assert "row 101 opens a quote" in wlmc_command(with_ditto_marks(100, 101), exits=2).stderr
 
 
-def test_text_of_several_lines_is_no_stray_quote(table, wlmc_command, flags, audit):
-    table.assign(note='Well, yes,\n\nbut "no", and\nso, on, and, so, on.\n').to_csv(
-        "t.csv", index=False
-    )
+@pytest.mark.parametrize(
+    "note", ['Well, yes,\n\nbut "no", and\nso, on.\n', "As wide as a row:\na, b, c, d, e, f"]
+)
+def test_text_of_several_lines_is_no_stray_quote(note, table, wlmc_command, flags, audit):
+    table.assign(note=note).to_csv("t.csv", index=False)
     result = wlmc_command(f"audit t.csv {flags}")
     assert (result.stdout, result.stderr) == (audit("scores.csv"), "")
 

@@ -1,5 +1,7 @@
 import datetime
 import json
+import struct
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import wlmc
+from wlmc.io.formats.workbook import has_merged_rows
 
 
 @pytest.fixture
@@ -36,6 +39,37 @@ def test_merged_cells_give_each_row_their_value(table, audit):
     table.set_index(["region", "member", table.index]).to_excel("t.xlsx")
     assert openpyxl.load_workbook("t.xlsx").active.merged_cells
     assert audit("t.xlsx") == audit("scores.csv")
+
+
+@pytest.mark.parametrize("spanned", [1, 2])
+def test_an_ods_file_is_refused_if_an_empty_cell_may_be_merged(spanned, wlmc_command):
+    def row(*texts):
+        cell = (
+            '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
+        )
+        span = f' table:number-rows-spanned="{spanned}"'
+        cells = (cell.format(span * (text == "north"), text) for text in texts)
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    rows = row("p", "y", "site") + (row("0.5", "1", "north") + row("0.5", "0")) * 20
+    with zipfile.ZipFile("t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="May">{rows}</table:table>')
+    line = "audit t.ods --score p --label y --regime clean"
+    assert "From 40 rows" in wlmc_command(line).stdout
+    if spanned == 1:
+        assert "site is missing" in wlmc_command(f"{line} --groups site --json").stdout
+    else:
+        assert "empty cells in 'site'" in wlmc_command(f"{line} --groups site", exits=2).stderr
+
+
+@pytest.mark.parametrize("last_row", [10, 11])
+def test_an_xlsb_file_shows_whether_rows_are_merged(last_row, tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.xlsb", "w") as book:
+        merged = b"\xb0\x01\x10" + struct.pack("<4I", 10, last_row, 0, 3)
+        book.writestr("xl/worksheets/sheet1.bin", merged)
+    assert has_merged_rows(tmp_path / "t.xlsb") == (last_row == 11)
 
 
 def test_the_sheet_and_the_header_are_those_that_name_the_columns(table, audit):

@@ -324,11 +324,10 @@ class Corrector(BaseEstimator, ABC):
               p  calibrated
         0  0.95        0.25
         """
-        from wlmc.io.engines import Predictor, with_predictions  # Arrow is slow to import.
+        from wlmc.io.engines import with_predictions  # Arrow is slow to import.
 
         self._check_fitted()
-        named = self.columns_, score, column, logits, self.fitted_on_
-        return with_predictions(source, Predictor(self.predict_rows, *named), output)
+        return with_predictions(source, self, score, column, logits, output)
 
     def predict_rows(self, scores: Floats, table: pd.DataFrame) -> Floats:
         """`predict`, from one table that holds all the ``columns_``.

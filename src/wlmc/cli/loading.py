@@ -15,14 +15,19 @@ from wlmc.cli.regimes import SEVERAL_COLUMNS, YES_OR_NO, Field
 from wlmc.cli.request import Request, in_users_words, scale_of
 from wlmc.io import columns, values
 from wlmc.io.columns import Profile, Reader
-from wlmc.io.scores import Scores, on_their_scales
+from wlmc.io.scores import Scores, on_their_scales, title_of
 from wlmc.io.table import Table
+from wlmc.io.values import Coding
 from wlmc.labels.arguments import Holds
 
 
 def key(argument: str, name: str = "") -> str:
     """A column's name in a frame. A group keeps its own, which never starts with a space."""
     return f" {argument} {name}"
+
+
+def part_of(frame: pd.DataFrame, argument: str, names: Sequence[str]) -> pd.DataFrame:
+    return frame[[key(argument, name) for name in names]].set_axis(names, axis=1)
 
 
 ROW = key("row")
@@ -37,32 +42,35 @@ class Loader:
     def __init__(self, request: Request, table: Table | None = None) -> None:
         self.request, self.regime, header = request, request.regime, request.file.header
         scale = scale_of(request.flags) or "probability"
-        self.scores = [Scores(name, scale) for name in request.scores]
-        if table is not None and len(self.scores) > 1:
-            self.scores = on_their_scales(table, request.scores, scale)
+        models = list(request.models.values())
+        self.scores = [Scores(names, scale) for names in models]
+        if table is not None and len(models) > 1:
+            self.scores = on_their_scales(table, models, scale)
 
         as_text = [name for name in request.traits if header.find(name) in request.categorical]
         inferred = [name for name in request.traits if name not in as_text]
         signals = self.regime.names_of(Holds.SIGNALS)
-        coded = [] if request.coding.no else self.regime.names_of(*YES_OR_NO)
+        coded = [] if request.coding.no or request.classes else self.regime.names_of(*YES_OR_NO)
         unknown = [name for name in inferred if not columns.is_float(header, name)]
         batches = request.file.batches if table is None else lambda _: [table]
         self.profile = Profile(header, batches, [*unknown, *signals, *coded])
         self.coding = self.profile.completed(request.coding, coded) if coded else request.coding
 
-        self.readers: dict[str, Reader] = {key("scores", read.name): read for read in self.scores}
-        self.readers |= {name: partial(values.names, name=name) for name in as_text}
+        self.readers: dict[str, Reader] = {n: partial(values.names, name=n) for n in as_text}
         self.readers |= {name: self.profile.group(name) for name in inferred}
         for argument, holds, names in request.fields:
             self.readers |= {key(argument, name): self._reader(holds, name) for name in names}
 
     def _reader(self, holds: Holds, name: str) -> Reader:
         if holds in YES_OR_NO:
-            return partial(values.flags, name=name, coding=self.coding)
+            read = values.named_like if self.request.classes else values.flags
+            return partial(read, name=name, coding=self.coding)
         if holds in (Holds.IDENTIFIERS, Holds.VOTERS):
             return partial(values.identifiers, name=name)
         if holds is Holds.CATEGORIES:
-            return partial(values.named_like, name=name, keys=self.regime.categories)
+            return partial(
+                values.named_like, name=name, coding=Coding.of_keys(self.regime.categories)
+            )
         if holds is Holds.SIGNALS:
             return self.profile.signal(name, self.coding)
         return partial(values.numbers, name=name)
@@ -70,11 +78,13 @@ class Loader:
     def frames(self, batches: Iterable[Table]) -> Iterator[pd.DataFrame]:
         for table in filter(len, batches):
             with table.naming_rows():
-                found = {name: read(table) for name, read in self.readers.items()}
+                scores = (column for read in self.scores for column in read(table).items())
+                found = {key("scores", name): column for name, column in scores}
+                found |= {name: read(table) for name, read in self.readers.items()}
                 self._check_rows(found)
             yield pd.DataFrame(found | {ROW: table.row_numbers}, copy=False)
-        for scores in self.scores:
-            scores.check()
+        for read in self.scores:
+            read.check()
 
     def _check_rows(self, found: dict[str, Any]) -> None:
         """The library checks these too, but cannot say in which row of a file of batches."""
@@ -89,12 +99,15 @@ class Loader:
             if holds in (Holds.BINARY, Holds.PROBABILITIES, Holds.CATEGORIES):
                 is_gap = np.asarray(pd.isna(found[key(argument, name)]))
                 inputs.refuse_rows(name, is_gap & counted, "a value is missing")
+            if holds in YES_OR_NO and (classes := self.request.classes):
+                labels = found[key(argument, name)]
+                classes.positions(name, labels, labels.notna().to_numpy())
 
     def arguments(self, frame: pd.DataFrame, fields: Sequence[Field]) -> dict[str, Any]:
         found = {}
         for argument, holds, names in fields:
-            table = frame[[key(argument, name) for name in names]].set_axis(names, axis=1)
-            found[argument] = table if holds in SEVERAL_COLUMNS else table[names[0]]
+            table = part_of(frame, argument, names)
+            found[argument] = table if holds in SEVERAL_COLUMNS else table.squeeze(axis=1)
         return found
 
     def labels(self, frame: pd.DataFrame) -> wlmc.Supervision:
@@ -113,13 +126,14 @@ class Loaded:
     Attributes
     ----------
     columns : the arguments of the regime that have a value for each row.
+    models, scores : each model's scores by its name, and the first one's.
     design : the keywords that say how the rows were drawn, such as ``sample_weight``.
     """
 
     def __init__(self, request: Request, table: Table) -> None:
         self.request, loader = request, Loader(request, table)
         [frame] = loader.frames([table])
-        self.scales = {scores.name: scores.scale for scores in loader.scores}
+        self.scales = {title_of(scores.names): scores.scale for scores in loader.scores}
         self.columns, self.row_numbers = loader.arguments(frame, request.regime.fields), frame[ROW]
         if (item := request.flags.get("item")) is not None:
             named = {name: name for name in request.traits}
@@ -131,7 +145,11 @@ class Loaded:
             self.columns = items.side_by_side(self.columns)
             frame = frame[items.is_first].reset_index(drop=True)
             self.row_numbers = frame[ROW]
-        self.scores = {name: frame[key("scores", name)] for name in request.scores}
+        self.models = {
+            title: part_of(frame, "scores", names).squeeze(axis=1)
+            for title, names in request.models.items()
+        }
+        self.scores, *_ = self.models.values()
         self.groups = frame[request.groups]
         self.features = frame[request.features] if request.features else None
         self.design = loader.arguments(frame, request.design)

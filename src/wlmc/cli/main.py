@@ -1,6 +1,7 @@
 """The commands' flags and exit codes. `commands` does the work."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,6 @@ import click
 from wlmc.cli import options, terminal
 from wlmc.errors import InputError
 from wlmc.text import printable
-
-METHODS = ("multicalibrator", "wlmc", "platt", "temperature", "histogram")
 
 
 class Commands(click.Group):
@@ -43,7 +42,7 @@ class RegimeCommand(click.Command):
 
 @click.group(
     cls=Commands,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="wlmc")
 def main() -> None:
@@ -55,6 +54,7 @@ def main() -> None:
     \b
       wlmc audit scores.csv --score p --label flagged --groups sex,race \\
           --regime pu --design one-sample --prior 0.24
+      wlmc audit scores.csv --score cat,dog,bird --label animal --regime clean
       wlmc fit scores.csv (the same options) --output model.json
       wlmc choose scores.csv --score p --cheap judge --budget 300 --output todo.csv
       wlmc evaluate scores.csv --threshold 0.3 (the options of audit)
@@ -69,19 +69,21 @@ def main() -> None:
     """
 
 
+def run(module: str, flags: dict[str, Any]) -> None:
+    """The function of the command's name. Its module is imported only now, as that is slow."""
+    name = click.get_current_context().command.name or module
+    getattr(import_module(f"wlmc.cli.commands.{module}"), name)(**flags)
+
+
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
+@options.table
 @options.score
-@options.label
-@options.columns
-@options.item
-@options.drawn
+@options.labelled_rows
 @options.inference
-@click.option("--sensitivity", is_flag=True, help="Also say how much each assumption matters.")
-@click.option(
+@options.switch("--sensitivity", "Also say how much each assumption matters.")
+@options.switch(
     "--check-errors",
-    is_flag=True,
-    help="In gold, also test whether the cheap labels' errors depend on the score or group.",
+    "In binary gold, also test whether the cheap labels' errors depend on the score or group.",
 )
 @click.option(
     "--fail-above",
@@ -97,177 +99,138 @@ def main() -> None:
     help="Exit with code 0 only if every group is surely within this, 3 if one is surely beyond "
     "it, and 4 if the data cannot tell or contradict the assumptions.",
 )
-@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.report
 @options.file_format
 @options.held_rows
-def audit(table: Path, **flags: Any) -> None:
+def audit(**flags: Any) -> None:
     """Say whether the scores are miscalibrated, and for whom."""
-    from wlmc.cli.commands import audit as command
-
-    command.audit(table, **flags)
+    run("audit", flags)
 
 
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
+@options.table
 @options.score
-@options.label
-@options.columns
-@options.item
-@options.drawn
-@options.features("Raw columns to learn faults from too: numbers or categories, with gaps.")
-@click.option(
-    "--method", type=click.Choice(METHODS), default=METHODS[0], help="The first by default."
-)
-@click.option("--monotone", is_flag=True, help="Keep the order of scores within the same groups.")
-@click.option(
+@options.labelled_rows
+@options.columns("--features", "Raw columns to learn faults from too: numbers or categories.")
+@click.option("--method", type=click.Choice(list(options.METHODS)), default="multicalibrator")
+@options.switch("--monotone", "Keep the order of scores within the same groups.")
+@options.switch(
     "--despite-contradictions",
-    is_flag=True,
-    help="Fit even if the data contradict the assumptions. The result may harm the scores.",
+    "Fit even if the data contradict the assumptions. The result may harm the scores.",
 )
-@click.option("--output", required=True, type=options.OUTPUT, help="The corrector, as JSON.")
-@click.option("--json", "as_json", is_flag=True, help="Print what was done as one object.")
-@click.option("--report", type=options.OUTPUT, help="Write a before and after, as one HTML file.")
+@options.output("The corrector, as JSON.")
+@options.as_json
+@options.report
 @options.file_format
-@options.sampled_rows
-def fit(table: Path, **flags: Any) -> None:
+@options.count("--max-rows", 5_000_000, "From a longer table, fit a random sample of this many.")
+def fit(**flags: Any) -> None:
     """Learn a correction of the scores, and save it."""
-    from wlmc.cli.commands import fit as command
-
-    command.fit(table, **flags)
+    run("fit", flags)
 
 
 @main.command()
 @click.argument("model", type=options.MODEL)
-@click.argument("table", type=options.TABLE)
+@options.table
+@options.output("The table, with the corrected scores added.")
+@options.column("--score", "If not named as in fitting.")
+@options.columns("--groups", "If not named as in fitting. In its order.")
 @click.option(
-    "--output", required=True, type=options.OUTPUT, help="The table, with one more column."
+    "--column", default="calibrated", help="The new column, or the start of each class's."
 )
-@click.option("--score", metavar="COLUMN", help="If not named as in fitting.")
-@click.option(
-    "--groups",
-    multiple=True,
-    metavar="COLUMN,...",
-    help="If not named as in fitting. In its order.",
-)
-@click.option("--column", default="calibrated", show_default=True, help="The new column's name.")
 @options.file_format
-def apply(model: Path, table: Path, **flags: Any) -> None:
+def apply(**flags: Any) -> None:
     """Add corrected scores to a table. It needs no labels."""
-    from wlmc.cli.commands import apply as command
-
-    command.apply(model, table, **flags)
+    run("apply", flags)
 
 
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
+@options.table
+@options.columns("--scores", "Two or more models' scores.")
 @click.option(
-    "--scores",
-    required=True,
+    "--score",
+    "models",
     multiple=True,
     metavar="COLUMN,...",
-    help="Two or more models' scores.",
+    help="For several classes: one model's columns. Give it once for each model.",
 )
-@options.label
-@options.columns
-@options.item
-@options.drawn
+@options.labelled_rows
 @options.threshold(None, "Also compare the metrics of evaluate, flagging scores from this up.")
 @options.inference
 @options.file_format
 @options.held_rows
-def compare(table: Path, **flags: Any) -> None:
+def compare(**flags: Any) -> None:
     """Say which of several scores is better, and for whom."""
-    from wlmc.cli.commands import compare as command
-
-    command.compare(table, **flags)
+    run("analyses", flags)
 
 
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
+@options.table
 @options.score
-@options.label
-@options.threshold(
-    0.5, "Scores from this up are flagged. It is a probability, on any scale of scores."
-)
-@options.columns
-@options.item
-@options.drawn
+@options.labelled_rows
+@options.threshold(0.5, "Scores from this up are flagged. It is a probability, on any scale.")
 @options.inference
-@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.report
 @options.file_format
 @options.held_rows
-def evaluate(table: Path, **flags: Any) -> None:
+def evaluate(**flags: Any) -> None:
     """Give each group's precision, recall, AUC and other metrics."""
-    from wlmc.cli.commands import evaluate as command
-
-    command.evaluate(table, **flags)
+    run("analyses", flags)
 
 
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
-@options.score
+@options.table
+@options.binary_score
 @options.label
-@options.features("The columns to search: numbers or categories, with gaps.", required=True)
-@options.codes
+@options.columns("--features", "The columns to search: numbers or categories.", required=True)
 @options.item
-@options.drawn
-@click.option(
-    "--max-groups", type=click.IntRange(1, 20), default=5, show_default=True, help="The most rules."
-)
-@click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the split.")
-@click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object.")
-@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.rows
+@options.count("--max-groups", 5, "The most rules.", most=20)
+@options.level
+@options.seed
+@options.as_json
+@options.report
 @options.file_format
 @options.held_rows
-def find(table: Path, **flags: Any) -> None:
+def find(**flags: Any) -> None:
     """Search raw features for groups where the scores are wrong."""
-    from wlmc.cli.commands import find as command
-
-    command.find(table, **flags)
+    run("analyses", flags)
 
 
 @main.command()
-@click.argument("table", type=options.TABLE)
+@options.table
 @options.score
-@options.cheap
-@options.columns
-@options.drawn
+@options.columns("--cheap", "Signals of the outcome: labels, ratings, probabilities or categories.")
+@options.groups
+@options.rows
 @click.option("--budget", required=True, type=click.IntRange(1), help="How many rows to choose.")
-@click.option(
+@options.column(
     "--label",
+    "For the true labels. Any that it already holds are a first round to learn from.",
     default="checked",
-    show_default=True,
-    metavar="COLUMN",
-    help="For the true labels. Any that it already holds are a first round to learn from.",
 )
-@click.option("--chance", metavar="COLUMN", help="That round's chances, if they were not equal.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the draw.")
-@click.option(
-    "--output", required=True, type=options.OUTPUT, help="The table, with the new columns."
-)
+@options.column("--chance", "That round's chances, if they were not equal.")
+@options.seed
+@options.output("The table, with the new columns.")
 @options.file_format
 @options.held_rows
-def choose(table: Path, **flags: Any) -> None:
+def choose(**flags: Any) -> None:
     """Choose the rows to check by hand, for --regime gold."""
-    from wlmc.cli.commands import choose as command
-
-    command.choose(table, **flags)
+    run("choose", flags)
 
 
 @main.command(cls=RegimeCommand)
-@click.argument("table", type=options.TABLE)
-@options.score
+@options.table
+@options.binary_score
 @options.label
-@options.columns
-@options.drawn
+@options.groups
+@options.rows
 @click.option(
     "--state",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help="The monitor's memory, as JSON. The first run makes it, and it keeps the settings.",
 )
-@click.option("--time", metavar="COLUMN", help="Dates, or the numbers of the batches.")
+@options.column("--time", "Dates, or the numbers of the batches.")
 @click.option("--batch", metavar="NAME", help="Without --time, a name for the table's one batch.")
 @click.option(
     "--period",
@@ -287,18 +250,16 @@ def choose(table: Path, **flags: Any) -> None:
 @click.option("--level", type=float, help="Right scores never alarm with this chance: 0.95.")
 @click.option("--depth", type=int, help="Also watch intersections of up to this many columns.")
 @click.option("--max-weight", type=float, help="The most that a row, or a cluster, can weigh.")
-@click.option("--restart", is_flag=True, help="Start afresh, after a correction or a new model.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as one object.")
-@click.option("--report", type=options.OUTPUT, help="Write a report, as one HTML file.")
+@options.switch("--restart", "Start afresh, after a correction or a new model.")
+@options.as_json
+@options.report
 @options.file_format
 @options.held_rows
-def monitor(table: Path, **flags: Any) -> None:
+def monitor(**flags: Any) -> None:
     """Watch scores over time, with one alarm for all the looks.
 
     It counts each of the table's batches that is new and complete. Exit codes: 0 no alarm, 2 bad
     input, 3 an alarm, until --restart, 4 no batch could count, as labels are still to come or an
     old batch's rows have changed.
     """
-    from wlmc.cli.commands import monitor as command
-
-    command.monitor(table, **flags)
+    run("monitor", flags)

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-#: Each family of witnesses, by its class.
+#: Each corrector and each family of witnesses, by its class.
+METHODS = {
+    "multicalibrator": "Multicalibrator",
+    "wlmc": "WLMC",
+    "platt": "PlattScaling",
+    "temperature": "TemperatureScaling",
+    "histogram": "HistogramBinning",
+}
 WITNESSES = {
     "bins": "Bins",
     "quantiles": "QuantileBins",
@@ -44,125 +51,91 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-score = click.option(
-    "--score", required=True, metavar="COLUMN", help="The model's scores, from 0 to 1."
-)
-label = click.option(
-    "--label",
-    required=True,
-    metavar="COLUMN",
-    help="What was observed of each row. See the regimes below.",
-)
-cheap = click.option(
-    "--cheap",
-    multiple=True,
-    metavar="COLUMN,...",
-    help="Cheap signals of the outcome: labels, ratings, probabilities or categories.",
-)
+def column(name: str, help: str, **others: Any) -> Decorator:
+    return click.option(name, metavar="COLUMN", help=help, **others)
+
+
+def columns(name: str, help: str, **others: Any) -> Decorator:
+    return click.option(name, multiple=True, metavar="COLUMN,...", help=help, **others)
+
+
+def switch(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
+
+
+def count(name: str, default: int, help: str, least: int = 1, most: int | None = None) -> Decorator:
+    whole = click.IntRange(least, most)
+    return click.option(name, type=whole, default=default, metavar="N", help=help)
+
+
+def output(help: str) -> Decorator:
+    return click.option("--output", required=True, type=OUTPUT, help=help)
 
 
 def threshold(default: float | None, help: str) -> Decorator:
     between = Fraction(0, 1, min_open=True, max_open=True)
-    return click.option("--threshold", type=between, default=default, show_default=True, help=help)
+    return click.option("--threshold", type=between, default=default, help=help)
 
 
-def max_rows(default: int, help: str) -> Decorator:
-    return click.option(
-        "--max-rows",
-        type=click.IntRange(1),
-        default=default,
-        show_default=True,
-        metavar="N",
-        help=help,
-    )
-
-
-held_rows = max_rows(20_000_000, "The most rows to hold in memory, where all are needed at once.")
-sampled_rows = max_rows(5_000_000, "From a longer table, fit a random sample of this many rows.")
-
-groups = click.option(
-    "--groups", multiple=True, metavar="COLUMN,...", help="The group columns, with commas between."
+table = click.argument("table", type=TABLE)
+score = column(
+    "--score",
+    "The model's scores, from 0 to 1. For several classes, a list of columns.",
+    required=True,
 )
+binary_score = column("--score", "The model's scores for one class, from 0 to 1.", required=True)
+label = column("--label", "What was observed of each row. See the regimes below.", required=True)
+groups = columns("--groups", "The group columns, with commas between.")
+item = column("--item", "For votes with one row for each item and worker: what names the item.")
+level = click.option("--level", default=0.95, help="The confidence of the verdict.")
+seed = count("--seed", 0, "Of the random draw.", least=0)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one object.")
+report = click.option("--report", type=OUTPUT, help="Write a report, as one HTML file.")
+held_rows = count("--max-rows", 20_000_000, "The most rows to hold, where all are needed at once.")
 
-
-def features(help: str, required: bool = False) -> Decorator:
-    return click.option(
-        "--features", multiple=True, required=required, metavar="COLUMN,...", help=help
-    )
-
-
-codes = together(
-    click.option(
-        "--categorical",
-        multiple=True,
-        metavar="COLUMN,...",
-        help="Columns whose numbers are codes, and are not to be cut into ranges.",
-    ),
-    click.option(
-        "--positive", metavar="VALUE", help="The label that means 1, if not 1, yes or true."
-    ),
+#: How cells are coded, and how the rows were drawn.
+rows = together(
+    columns("--categorical", "Columns whose numbers are codes, and are not to be cut into ranges."),
+    click.option("--positive", metavar="VALUE", help="The label for 1, if not 1, yes or true."),
     click.option(
         "--abstain",
         multiple=True,
         metavar="VALUE",
         help="A label or a vote that means no answer, such as -1. It is read as an empty cell.",
     ),
-)
-columns = together(groups, codes)
-
-drawn = together(
-    click.option("--weight", metavar="COLUMN", help="How many people or cases a row stands for."),
-    click.option("--cluster", metavar="COLUMN", help="Shared by rows that are not independent."),
-    click.option("--stratum", metavar="COLUMN", help="The parts that were sampled separately."),
+    column("--weight", "How many people or cases a row stands for."),
+    column("--cluster", "Shared by rows that are not independent."),
+    column("--stratum", "The parts that were sampled separately."),
     click.option(
         "--lonely-strata",
         type=click.Choice(["refuse", "centre"]),
         default="refuse",
-        show_default=True,
         help="For a stratum of one cluster. centre compares it with the overall mean.",
     ),
 )
 
-item = click.option(
-    "--item",
-    metavar="COLUMN",
-    help="For votes with one row for each item and worker: the column that names the item.",
-)
+labelled_rows = together(label, groups, item, rows)
 
 inference = together(
     click.option("--depth", default=1, help="Also audit intersections of up to this many columns."),
-    click.option(
-        "--min-size", default=30, show_default=True, help="Rows that an intersection needs."
-    ),
+    click.option("--min-size", default=30, help="Rows that an intersection needs."),
     click.option(
         "--witnesses",
         type=click.Choice(list(WITNESSES), case_sensitive=False),
         default="bins",
-        help="How scores are divided: into equal bins by default.",
+        help="How scores are divided.",
     ),
-    click.option(
-        "--bins",
-        type=click.IntRange(1, 1000),
-        default=10,
-        show_default=True,
-        help="How many witnesses.",
-    ),
-    click.option("--level", default=0.95, show_default=True, help="The confidence of the verdict."),
-    click.option("--json", "as_json", is_flag=True, help="Print the whole result as one object."),
+    count("--bins", 10, "How many witnesses.", most=1000),
+    level,
+    as_json,
 )
 
 file_format = together(
-    click.option("--percent", is_flag=True, help="The scores run from 0 to 100."),
-    click.option("--logits", is_flag=True, help="The scores are logits."),
+    switch("--percent", "The scores run from 0 to 100."),
+    switch("--logits", "The scores are logits."),
     click.option("--sheet", metavar="NAME", help="If several sheets have the columns."),
     click.option("--delimiter", metavar="CHAR", help="If not a comma, semicolon, tab or bar."),
     click.option("--decimal", type=click.Choice([".", ","]), help="If the scores do not show it."),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, or UTF-16 with its mark."),
-    click.option(
-        "--skip-rows",
-        type=click.IntRange(0),
-        default=0,
-        metavar="N",
-        help="Lines above the header, if one of them also names the columns.",
-    ),
+    count("--skip-rows", 0, "Lines above the header, if one also names the columns.", least=0),
 )

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Self
 import click
 
 import wlmc
+from wlmc.classes import Classes
 from wlmc.cli.options import flag
+from wlmc.cli.shares import setting
 from wlmc.errors import InputError
 from wlmc.io.table import Header
 from wlmc.labels import REGIMES
@@ -25,6 +27,7 @@ METAVARS = dict.fromkeys(SEVERAL_COLUMNS, "COLUMN,...") | {
     Holds.NUMBER: "NUMBER",
     Holds.SHARES: "NAME=SHARE,...",
     Holds.MATRIX: "NAME=P:N,...",
+    Holds.CONFUSION: "TRUE=P:P:P,...|FILE",
     Holds.CHOICE: "NAME",
 }
 #: In a docstring of numpydoc's style, a parameter's name and the lines that describe it.
@@ -80,6 +83,10 @@ def described() -> str:
     return "\n".join(lines) + (
         "\n\nA prior, share or rate that was itself estimated can be a count, as in 72/300, or "
         "have its standard error, as in 0.24+-0.01. Its error is then counted."
+        "\n\nFor several classes, give --score a column for each, as in cat,dog,bird or 'p_*'. "
+        "A label is then a class's name or position. These regimes take them: clean, gold, "
+        "complementary, soft with a column for each class, noisy with --confusion "
+        "cat=0.8:0.1:0.1,dog=..., and uu with such --shares and --prior 0.2,0.3,0.5."
     )
 
 
@@ -100,8 +107,13 @@ class Regime:
     settings: dict[str, Any]
 
     @classmethod
-    def of(cls, flags: dict[str, Any], header: Header) -> Self:
+    def of(cls, flags: dict[str, Any], header: Header, classes: Classes | None) -> Self:
         kind, with_regime = REGIMES[flags["regime"]], f"with --regime {flags['regime']}"
+        if classes and kind.match is wlmc.Supervision.match:
+            cause = (
+                f"{flags['regime']} is binary, so give --score the positive class's column alone"
+            )
+            raise InputError("--regime", cause)
         label, *others = arguments_of(kind)
         taken = {argument.name for argument in others}
         taken |= {"positive", "abstain"} if label.holds in YES_OR_NO else set()
@@ -109,8 +121,10 @@ class Regime:
         for name in (*flag_arguments(), "positive", "abstain", "item"):
             if name not in taken and flags.get(name) not in (None, ()):
                 raise InputError(flag(name), f"has no meaning {with_regime}")
-        is_several = label.holds in SEVERAL_COLUMNS
-        names = listed(header, [flags["label"]]) if is_several else []
+        is_several = label.holds in SEVERAL_COLUMNS or (
+            classes and label.holds is Holds.PROBABILITIES
+        )
+        names = header.listed([flags["label"]]) if is_several else []
         fields, settings = [Field(label.name, label.holds, names or [flags["label"]])], {}
         for argument in others:
             name, holds, given = argument.name, argument.holds, flags.get(argument.name)
@@ -118,8 +132,8 @@ class Regime:
                 if argument.required:
                     raise InputError(flag(name), f"is needed {with_regime}. See --help")
             elif holds in SEVERAL_COLUMNS:
-                fields.append(Field(name, holds, listed(header, given) or given))
-            elif (value := setting(argument, given)) is not None:
+                fields.append(Field(name, holds, header.listed(given) or given))
+            elif (value := setting(argument, given, classes)) is not None:
                 settings[name] = value
             else:
                 fields.append(Field(name, holds, [given]))
@@ -132,52 +146,3 @@ class Regime:
 
     def names_of(self, *holds: Holds) -> list[str]:
         return [name for field in self.fields if field.holds in holds for name in field.names]
-
-
-def listed(header: Header, given: Sequence[str]) -> list[str]:
-    """Names from a repeatable flag. One that is a column's whole name may hold commas."""
-    lists = ([text] if header.matching(text) else text.split(",") for text in given)
-    return list(dict.fromkeys(name.strip() for names in lists for name in names if name.strip()))
-
-
-def setting(argument: Argument, text: Any) -> Any:
-    """The value that a flag states for all rows. None if it names a column."""
-    if argument.holds in (Holds.SHARES, Holds.MATRIX):
-        return entries(argument, text)
-    if argument.holds in (Holds.SHARE, Holds.RATE):
-        share = share_from(argument, text)
-        if share is None and argument.holds is Holds.SHARE:
-            cause = f"cannot read {text!r}. Write 0.24, 72/300 or 0.24+-0.01"
-            raise InputError(flag(argument.name), cause)
-        return share
-    return None if argument.per_row else text
-
-
-def share_from(argument: Argument, text: str) -> float | wlmc.Estimated | None:
-    """From ``0.24``, ``72/300`` or ``0.24+-0.01``. None for anything else."""
-    try:
-        if counts := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text):
-            return wlmc.Estimated.from_counts(int(counts[1]), int(counts[2]))
-        value, *error = map(float, re.split(r"\+/?-|±", text, maxsplit=1))
-        return wlmc.Estimated(value, *error) if error else value
-    except InputError as wrong:
-        cause = f"in {text!r}, the {wrong.argument} {wrong.cause}"
-        raise InputError(flag(argument.name), cause) from None
-    except ValueError:
-        return None
-
-
-def entries(argument: Argument, text: str) -> dict[str, Any]:
-    """``a=1,b=2`` by name, or ``1,2`` by position. An entry of a matrix is two numbers."""
-    found: dict[str, Any] = {}
-    for position, entry in enumerate(text.split(",")):
-        name, _, numbers = entry.rpartition("=")
-        row = [share_from(argument, number) for number in numbers.split(":")]
-        if None in row:
-            is_matrix = argument.holds is Holds.MATRIX
-            example = "yes=0.9:0.2,no=0.1:0.8" if is_matrix else "north=0.8,south=0.2"
-            raise InputError(flag(argument.name), f"cannot read {entry!r}. Write {example}")
-        if (name := name.strip() or str(position)) in found:
-            raise InputError(flag(argument.name), f"names {name!r} twice")
-        found[name] = row[0] if len(row) == 1 else row
-    return found

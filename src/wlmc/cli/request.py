@@ -1,22 +1,21 @@
 """Which of a file's columns the flags ask for, and in what roles."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from wlmc.classes import Classes
 from wlmc.cli import draws
 from wlmc.cli.options import flag
-from wlmc.cli.regimes import SEVERAL_COLUMNS, Field, Regime, listed
+from wlmc.cli.regimes import SEVERAL_COLUMNS, Field, Regime
 from wlmc.errors import InputError
 from wlmc.io.reading import TableFile, table_file
-from wlmc.io.table import Dialect, Table
-from wlmc.io.values import Coding
+from wlmc.io.scores import title_of
+from wlmc.io.table import Dialect, Header, Table, locating
+from wlmc.io.values import MISSING, Coding
 from wlmc.labels.arguments import Holds
-from wlmc.residuals.features import MAX_CELLS, check_size
 
 #: The sampling design: each of the library's arguments, with its flag and what it holds.
 DESIGN = {
@@ -24,6 +23,8 @@ DESIGN = {
     "clusters": ("cluster", Holds.IDENTIFIERS),
     "strata": ("stratum", Holds.IDENTIFIERS),
 }
+#: The most cells of scores and features that are held in memory: 2 GB of numbers.
+MOST_CELLS = 250_000_000
 
 
 @contextmanager
@@ -33,39 +34,48 @@ def opened(path: Path, flags: dict[str, Any], expected: Sequence[str] = ()) -> I
     if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
         raise InputError("--delimiter", "must be one ASCII character, or the word tab")
     dialect = Dialect(delimiter, *(flags[n] for n in ("decimal", "encoding", "skip_rows", "sheet")))
-    lists = [
-        *flags.get("scores", ()),
-        flags.get("label"),
-        *flags["groups"],
-        *flags.get("features", ()),
-        *flags.get("cheap", ()),
-    ]
-    named = [name for text in filter(None, lists) for name in (*text.split(","), text)]
-    expected = [name for name in (flags.get("score"), *expected, *named) if name]
+    scores = [flags.get("score"), *flags.get("scores", ()), *flags.get("models", ())]
+    others = [text for name in ("groups", "features", "cheap") for text in flags.get(name, ())]
+    lists = filter(None, [*scores, *expected, flags.get("label"), *others])
+    expected = [name for text in lists for name in (text, *text.split(","))]
     with table_file(path, dialect, expected) as file, in_users_words(flags):
         yield file
 
 
-@contextmanager
 def in_users_words(
     flags: dict[str, Any], places: dict[str, str] | None = None, row_numbers: Any = None
-) -> Iterator[None]:
+) -> AbstractContextManager[None]:
     """Name a flag, or a column and a row of the file, where an error names an argument."""
-    try:
-        yield
-    except InputError as error:
-        place = ({name: flag(name) for name in flags} | (places or {})).get(error.argument)
-        if place is None:
-            raise
-        if error.row is not None and row_numbers is not None:
-            place += f", row {np.asarray(row_numbers)[error.row]}"
-        raise type(error)(place, error.cause) from None
+    known = {name: flag(name) for name in flags} | (places or {})
+    return locating(lambda error: known.get(error.argument), row_numbers)
 
 
 def scale_of(flags: dict[str, Any]) -> str | None:
     if flags["percent"] and flags["logits"]:
         raise InputError("--logits", "cannot be given with --percent")
     return "percent" if flags["percent"] else "logit" if flags["logits"] else None
+
+
+def models_in(header: Header, flags: dict[str, Any]) -> list[list[str]]:
+    """Each model's columns. A class is named as the file spells it."""
+    lists = flags.get("models", [flags.get("score")])
+    if bool(lists) == bool(flags.get("scores")):
+        cause = "give either this, or for several classes, --score once for each model"
+        raise InputError("--scores", cause)
+    found = [[name] for name in header.listed(flags.get("scores", ()))]
+    found += [header.listed([text]) for text in lists]
+    if not (found and all(found)):
+        raise InputError("--score", "names no column")
+    return [[header.find(n).strip() for n in names] if names[1:] else names for names in found]
+
+
+def coding_of(flags: dict[str, Any], classes: Classes | None) -> Coding:
+    if classes is None:
+        return Coding.stated(flags["positive"], flags["abstain"])
+    if flags["positive"] is not None:
+        raise InputError("--positive", "has no meaning where --score has a column for each class")
+    keys = [*map(str, range(len(classes))), *filter(None, classes.stems), *classes.names]
+    return Coding.of_keys(keys, [*MISSING, *flags["abstain"]])
 
 
 class Request:
@@ -76,14 +86,18 @@ class Request:
 
     def __init__(self, file: TableFile, flags: dict[str, Any], has_labels: bool = True) -> None:
         self.file, self.flags, header = file, flags, file.header
-        self.regime = Regime.of(flags, header)
-        self.coding = Coding.stated(flags["positive"], flags["abstain"])
-        self.scores = listed(header, flags["scores"]) if "scores" in flags else [flags["score"]]
-        self.groups = listed(header, flags["groups"])
-        self.features = listed(header, flags.get("features", ()))
+        #: Each model's columns of scores, by its title. Only `wlmc compare` has several models.
+        self.models = {title_of(names): names for names in models_in(header, flags)}
+        first, *_ = self.models.values()
+        self.scores = [name for names in self.models.values() for name in names]
+        self.classes = Classes(tuple(first)) if len(first) > 1 else None
+        self.regime = Regime.of(flags, header, self.classes)
+        self.coding = coding_of(flags, self.classes)
+        self.groups = header.listed(flags.get("groups", ()))
+        self.features = header.listed(flags.get("features", ()))
         #: Groups and features are read alike, and a column may be both.
         self.traits = list(dict.fromkeys([*self.groups, *self.features]))
-        self.categorical = {header.find(name) for name in listed(header, flags["categorical"])}
+        self.categorical = {header.find(name) for name in header.listed(flags["categorical"])}
         self.design = [
             Field(argument, holds, [flags[name]])
             for argument, (name, holds) in DESIGN.items()
@@ -104,19 +118,14 @@ class Request:
 
     def _check(self) -> None:
         header = self.file.header
-        named = listed(header, [self.flags["label"]])
+        named = header.listed([self.flags["label"]])
         labels = {found for name in named for found in header.matching(name)}
-        for name in (*self.scores, *self.groups):
-            if header.find(name) in labels:
-                raise InputError("--label", f"{name!r} cannot also be the score or a group")
-        for name in self.features:
-            if header.find(name) in labels:
-                raise InputError("--features", f"{name!r} holds the labels, so it cannot be one")
-        if self.flags.get("features"):
-            check_size(0, len(self.features))
-        for name in self.regime.names_of(Holds.SIGNALS):
-            if header.find(name) in labels:
-                raise InputError("--cheap", f"{name!r} holds the labels, so it cannot be cheap too")
+        others = [*self.scores, *self.traits, *self.regime.names_of(Holds.SIGNALS)]
+        for name in filter(lambda name: header.find(name) in labels, others):
+            cause = "cannot also be the score or a group, a feature or a cheap signal"
+            raise InputError("--label", f"{name!r} {cause}")
+        if self.classes and set(map(header.find, self.scores)) & set(map(header.find, self.groups)):
+            raise InputError("--groups", "cannot hold a class's scores")
         for name in self.categorical - set(map(header.find, self.traits)):
             among = "--features" if self.features else "--groups"
             raise InputError("--categorical", f"{name!r} is not one of {among}")
@@ -126,8 +135,8 @@ class Request:
 
     @property
     def most_rows(self) -> int:
-        """That may be held in memory. Many features leave room for fewer."""
-        return int(min(self.flags["max_rows"], MAX_CELLS // max(len(self.features), 1)))
+        """That may be held in memory. Many classes or features leave room for fewer."""
+        return int(min(self.flags["max_rows"], MOST_CELLS // len(self.scores + self.features)))
 
     def batches(self) -> Iterator[Table]:
         """One pass over the file, for all the columns in use."""
@@ -142,6 +151,7 @@ class Request:
         """What the user calls each of the library's arguments."""
         places = {
             "draws": "--level",
+            "scores": "--scores" if self.flags.get("scores") else "--score",
             "signals": "--cheap",
             "labels": f"column {self.flags['label']!r}",
         }
@@ -152,8 +162,8 @@ class Request:
         ]
         several.append(("signals", self.regime.names_of(Holds.SIGNALS)))
         for argument, holds, names in self.fields:
-            places[argument] = f"column {', '.join(map(repr, names))}"
-            several += [(argument, names)] if holds in SEVERAL_COLUMNS else []
+            places[argument] = f"column {title_of(names)!r}"
+            several += [(argument, names)] if holds in SEVERAL_COLUMNS or len(names) > 1 else []
         for argument, names in several:
             places |= {f"{argument}[{name!r}]": f"column {name!r}" for name in names}
         return places

@@ -82,6 +82,8 @@ class Profile:
 
     def signal(self, name: str, labels: Coding) -> Reader:
         """A cheap signal: 1 and 0 if it is written as a label is, and otherwise as a group."""
+        if labels.keys:
+            return self._votes_or_group(name, labels)
         others = [word for word in self._words(name, labels) if word not in labels.yes]
         as_labels = replace(labels, no=tuple(others[:1]) or labels.no)
         usual = Coding(gaps=(*MISSING, *labels.gaps))
@@ -90,6 +92,15 @@ class Profile:
             if set(self._words(name, coding)) <= {*coding.yes, *coding.no}:
                 return partial(values.flags, name=name, coding=coding)
         return self.group(name)
+
+    def _votes_or_group(self, name: str, classes: Coding) -> Reader:
+        """Votes that are positions stay numbers, since 0 and 1 may also be a class's chances."""
+        words = self._words(name, classes)
+        votes = partial(values.named_like, name=name, coding=classes)
+        if all(re.fullmatch(r"-?\d+", word) for word in words):
+            return lambda table: np.asarray(votes(table).astype(float))
+        is_named = any(word in classes.yes and not re.match(NUMBER, word) for word in words)
+        return votes if is_named else self.group(name)
 
     def _words(self, name: str, coding: Coding) -> list[str]:
         words = values.label_words(self.samples[name], name, coding)[2]

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import IO, Any
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-#: The bit of a zip member's flags that says so.
-ENCRYPTED = 0x1
 
 
 def is_packed(path: Path) -> bool:
@@ -34,13 +32,10 @@ def unpacking(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
         found = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
         if len(found) != 1:
             raise zipfile.BadZipFile(f"it must hold one table, but holds {len(found)} files")
-        if found[0].flag_bits & ENCRYPTED:
-            raise zipfile.BadZipFile("it is encrypted. Unpack it with its password first")
         try:
-            member = archive.open(found[0])
-        except NotImplementedError:
-            cause = "its compression, such as Windows's Deflate64, is not supported"
-            raise zipfile.BadZipFile(f"{cause}. Unpack it first") from None
+            member = archive.open(found[0].filename)
+        except RuntimeError as error:  # It is encrypted, or packed by a method such as Deflate64.
+            raise zipfile.BadZipFile(f"{error}. Unpack it first") from None
         with member:
             yield member, Path(found[0].filename)
 

@@ -2,60 +2,90 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wlmc import inputs
-from wlmc.arrays import Floats
-from wlmc.errors import GroupWarning, InputError
+from wlmc.classes import Classes
+from wlmc.errors import AssumptionWarning, GroupWarning, InputError
 from wlmc.groups.columns import Column
 from wlmc.io import columns, values
 from wlmc.io.reading import TableFile, whole
-from wlmc.io.scores import Scores
-from wlmc.io.table import Table
+from wlmc.io.scores import scores_for
+from wlmc.io.table import Table, locating
 from wlmc.io.writing import extended, write_copy
 
+if TYPE_CHECKING:
+    from wlmc.calibration.base import Corrector
 
-@dataclass
-class FilePredictor:
-    """A corrector's ``predict``, with the columns that it reads and the one that it adds.
+FITTED_ROWS = (
+    "These are the rows that the corrector was fitted on. An audit or a comparison on them "
+    "flatters it, so check it on other rows."
+)
 
-    ``groups`` gives each of the corrector's group columns its name in the file.
+
+class Predictor:
+    """A corrector, with the columns that it reads from a table and those that it adds.
+
+    ``scale`` is one that the user stated, and ``present`` are the table's columns.
     """
 
-    file: TableFile
-    predict: Callable[[Floats, pd.DataFrame], Floats]
-    scores: Scores
-    groups: Mapping[Column, str]
-    column: str
-    rows: int = 0
-    #: For each group column, how many rows had a value that fitting never saw, and one such value.
-    unseen: Counter[Column] = field(default_factory=Counter)
-    examples: dict[Column, Any] = field(default_factory=dict)
+    def __init__(
+        self,
+        corrector: "Corrector",
+        score: Sequence[str],
+        scale: str | None,
+        column: str,
+        present: Collection[str] = (),
+    ) -> None:
+        self.corrector = corrector
+        self.scores = scores_for(score, scale, corrector.fitted_on_, present)
+        self.traits = list(dict.fromkeys(read.name for read in corrector.columns_))
+        self.names = list(dict.fromkeys([*score, *self.traits]))
+        stems = Classes(tuple(score)).stems
+        self.added = [f"{column}_{name}" for name in (stems if all(stems) else score)]
+        if len(score) == 1:
+            self.added = [column]
 
-    def __post_init__(self) -> None:
-        if self.file.header.matching(self.column):
-            raise InputError(
-                "column", f"the table already has {self.column!r}. Choose another name"
-            )
+    def __call__(self, part: Any) -> pd.DataFrame:
+        """The added columns, for a part of a table in memory."""
+        if not len(part):
+            return self.nothing()
+        frame = inputs.as_frame("source", part).reset_index(drop=True)
+        return self.corrected(self.scores.as_probabilities(frame), frame[self.traits])
+
+    def corrected(self, scores: pd.DataFrame, traits: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(self.corrector.predict_rows(scores, traits), columns=self.added)
+
+    def nothing(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=self.added, dtype=float)
+
+
+class FilePredictor:
+    """``renamed`` has the file's names for those of the corrector's columns that differ."""
+
+    def __init__(self, file: TableFile, predictor: Predictor, renamed: Mapping[str, str]) -> None:
+        for name in filter(file.header.matching, predictor.added):
+            raise InputError("column", f"the table already has {name!r}. Choose another name")
+        self.file, self.predictor, self.corrector = file, predictor, predictor.corrector
+        self.traits = {read: renamed.get(read.name, read.name) for read in self.corrector.columns_}
+        self.rows = 0
 
     def write(self, output: Path) -> None:
         batches = self._corrected(self.file.batches())
-        write_copy(self.file, (extended(t, {self.column: new}) for t, new in batches), output)
+        write_copy(self.file, (extended(table, added) for table, added in batches), output)
 
     def frame(self) -> pd.DataFrame:
         """Text stays text, but for the columns that the corrector reads as numbers."""
         table = whole(self.file.batches(), "a result with no output")
-        [(_, corrected)] = self._corrected(iter([table]))
-        header, cut = table.header, [n for c, n in self.groups.items() if c.kind == "quantiles"]
-        numeric, found = {header.find(name) for name in (self.scores.name, *cut)}, []
+        [(_, added)] = self._corrected([table])
+        header, cut = table.header, [n for c, n in self.traits.items() if c.kind == "quantiles"]
+        numeric, found = set(map(header.find, [*self.predictor.scores.names, *cut])), []
         for name, column in zip(header.names, table.cells.take(table.filled).columns, strict=True):
             if name in header.types:
                 found.append(column)
@@ -63,38 +93,47 @@ class FilePredictor:
                 found.append(pa.array(values.numbers(table, name)))
             else:
                 found.append(pc.if_else(pc.equal(column, ""), None, column))
-        cells = pa.table(found, header.names, metadata=table.cells.schema.metadata)
-        return inputs.to_pandas(cells).assign(**{self.column: corrected})
+        frame = inputs.to_pandas(
+            pa.table(found, header.names, metadata=table.cells.schema.metadata)
+        )
+        return pd.concat([frame, added.set_axis(frame.index)], axis=1)
 
-    def _corrected(self, batches: Iterator[Table]) -> Iterator[tuple[Table, Floats]]:
+    def _corrected(self, batches: Iterable[Table]) -> Iterator[tuple[Table, pd.DataFrame]]:
+        """One warning of each kind, at the end, stands for all the batches."""
+        fitted_rows = self.corrector.fingerprint_.rows if self.corrector.fingerprint_ else 0
+        seen, unseen, examples = [], Counter[Column](), dict[Column, Any]()
         for table in batches:
-            with table.naming_rows():
-                corrected = self._of_batch(table) if len(table) else np.zeros(0)
+            if not len(table):
+                yield table, self.predictor.nothing()
+                continue
+            scores, traits, corrected = self._of_batch(table)
             self.rows += len(table)
+            # A longer table cannot be the fitted one, so its scores need not be kept.
+            if self.rows <= fitted_rows:
+                seen.append(scores)
+            for read in self.traits:
+                count, example = read.unseen(traits[read.name])
+                if count:
+                    unseen[read] += count
+                    examples.setdefault(read, example)
             yield table, corrected
-        self.scores.check()
-        for column, count in self.unseen.items():
-            message = column.unseen_warning(count, self.examples[column])
-            warnings.warn(message, GroupWarning, stacklevel=1)
+        self.predictor.scores.check()
+        for read, count in unseen.items():
+            warnings.warn(read.unseen_warning(count, examples[read]), GroupWarning, stacklevel=1)
+        if self.rows == fitted_rows and self.corrector.was_fitted_on(pd.concat(seen)):
+            warnings.warn(FITTED_ROWS, AssumptionWarning, stacklevel=1)
 
-    def _of_batch(self, table: Table) -> Floats:
-        scores, groups = self.scores(table), pd.DataFrame(index=range(len(table)))
-        for column, name in self.groups.items():
-            groups[column.name] = columns.fitted(table.header, name, column)(table)
-        try:
-            # One warning at the end stands for all the batches.
-            with warnings.catch_warnings(action="ignore", category=GroupWarning):
-                corrected = self.predict(scores, groups)
-        except InputError as error:
-            names = {
-                f"{role}[{column.name!r}]": name
-                for column, name in self.groups.items()
-                for role in ("groups", "features")
-            }
-            raise InputError(names.get(error.argument, error.argument), *error.args[1:]) from None
-        for column in self.groups:
-            count, example = column.unseen(groups[column.name])
-            if count:
-                self.unseen[column] += count
-                self.examples.setdefault(column, example)
-        return corrected
+    def _of_batch(self, table: Table) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        """Its scores, its groups and features, and the corrected scores."""
+        traits, places = pd.DataFrame(index=range(len(table))), {"scores": "score"}
+        with table.naming_rows():
+            scores = self.predictor.scores(table)
+            for read, name in self.traits.items():
+                traits[read.name] = columns.fitted(table.header, name, read)(table)
+                for role in ("groups", "features"):
+                    places[f"{role}[{read.name!r}]"] = f"column {name!r}"
+        with (
+            locating(lambda error: places.get(error.argument), table.row_numbers),
+            warnings.catch_warnings(action="ignore", category=GroupWarning),
+        ):
+            return scores, traits, self.predictor.corrected(scores, traits)

@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import expit
 
 from wlmc import inputs
-from wlmc.arrays import ColumnLike, Floats
+from wlmc.arrays import Floats
+from wlmc.classes import normalised
 from wlmc.errors import InputError
 from wlmc.io import values
 from wlmc.io.table import Table, loosely
@@ -19,63 +20,77 @@ from wlmc.io.table import Table, loosely
 MANY_LOGITS = 30
 
 
-def as_probabilities(name: str, scores: ColumnLike, scale: str) -> Floats:
-    """``scale`` is "probability", "percent" or "logit"."""
-    if scale == "logit":
-        return np.asarray(expit(inputs.numbers(name, scores)))
-    if scale == "percent":
-        scores = values.from_percent(inputs.numbers(name, scores))
-    return inputs.probabilities(name, scores)
-
-
 def look_like_probabilities(lowest: float, highest: float) -> bool:
     return lowest >= -inputs.ROUNDING and highest <= 1 + inputs.ROUNDING
 
 
+def title_of(names: Sequence[str]) -> str:
+    """What messages call a model's columns."""
+    return ",".join(names if len(names) <= 3 else [names[0], "...", names[-1]])
+
+
 @dataclass
 class Scores:
-    """Reads a column of scores from one batch or from several, and then checks their scale.
+    """Reads a model's scores from one batch or from several, and then checks their scale.
 
-    ``is_known`` says that more than a flag vouches for the scale: a corrector, or another column.
+    Attributes
+    ----------
+    names : one column, or one for each class.
+    scale : "probability", "percent" or "logit".
+    is_known : whether more than a flag vouches for the scale: a corrector, or another column.
     """
 
-    name: str
+    names: Sequence[str]
     scale: str = "probability"
     is_known: bool = False
     rows: int = 0
     lowest: float = math.inf
     highest: float = -math.inf
 
-    def __call__(self, table: Table) -> Floats:
-        scores, scale = inputs.numbers(self.name, values.numbers(table, self.name)), self.scale
-        if scale != "probability" and has_percent_signs(table, self.name):
-            if not (self.is_known and scale == "percent"):
-                flag = "--percent" if scale == "percent" else "--logits"
+    def __call__(self, table: Table) -> pd.DataFrame:
+        self.rows += len(table)
+        return self.as_probabilities({name: self._read(table, name) for name in self.names})
+
+    def as_probabilities(self, columns: pd.DataFrame | dict[str, Floats]) -> pd.DataFrame:
+        found = np.array([inputs.numbers(name, columns[name]) for name in self.names]).T
+        if self.scale == "logit":
+            found = np.asarray(inputs.Logits(found).probabilities).reshape(found.shape)
+        elif self.scale == "percent":
+            found = values.from_percent(found)
+        checked = {n: inputs.probabilities(n, found[:, at]) for at, n in enumerate(self.names)}
+        if len(self.names) > 1:
+            normalised(title_of(self.names), found.copy())
+        return pd.DataFrame(checked)
+
+    def _read(self, table: Table, name: str) -> Floats:
+        scores = inputs.numbers(name, values.numbers(table, name))
+        if self.scale != "probability" and has_percent_signs(table, name):
+            if not (self.is_known and self.scale == "percent"):
+                flag = "--percent" if self.scale == "percent" else "--logits"
                 raise InputError(flag, "the scores have a % sign, which is enough: leave it out")
-            return as_probabilities(self.name, scores, "probability")
+            scores = 100 * scores
         lowest, highest = float(scores.min()), float(scores.max())
         self.lowest, self.highest = min(self.lowest, lowest), max(self.highest, highest)
-        self.rows += len(scores)
-        if scale == "probability" and not look_like_probabilities(lowest, highest):
-            self._suggest_scale(scores)
-        return as_probabilities(self.name, scores, scale)
+        if self.scale == "probability" and not look_like_probabilities(lowest, highest):
+            self._suggest_scale(name, scores)
+        return scores
 
-    def _suggest_scale(self, scores: Floats) -> None:
+    def _suggest_scale(self, name: str, scores: Floats) -> None:
         """One score out of range is a mistake in that row. Several suggest another scale."""
         below, above = scores < -inputs.ROUNDING, scores > 1 + inputs.ROUNDING
         if np.count_nonzero(below) > 1:
             cause = f"{scores[below][0]} is below 0. If the scores are logits, add --logits"
-            inputs.refuse_rows(self.name, below, cause)
+            inputs.refuse_rows(name, below, cause)
         # Scores that only just pass 1 come from a linear model, and are no percentages.
         if np.count_nonzero(above) > 1 and not below.any() and 2 < self.highest <= 100:
             cause = f"{scores[above][0]} is above 1. If the scores are percentages, add --percent"
-            inputs.refuse_rows(self.name, above, cause)
+            inputs.refuse_rows(name, above, cause)
 
     def check(self) -> None:
         """Once all batches have been read: refuse a scale that the scores do not seem to have."""
         if not look_like_probabilities(self.lowest, self.highest):
             return
-        cause = f"every score in {self.name!r} lies in [0, 1], as probabilities do"
+        cause = f"every score in {title_of(self.names)!r} lies in [0, 1], as probabilities do"
         if self.scale == "percent" and not self.is_known:
             raise InputError("--percent", f"{cause}. If they are, leave this flag out")
         if self.scale == "logit" and self.rows >= MANY_LOGITS:
@@ -91,30 +106,42 @@ def has_percent_signs(table: Table, name: str) -> bool:
     return bool(pc.any(pc.match_substring(table.column(name).cast(pa.string()), "%")).as_py())
 
 
+def as_names(score: str | Sequence[str]) -> list[str]:
+    return [score] if isinstance(score, str) else list(score)
+
+
 def scores_for(
-    name: str, stated: str | None, fitted_on: tuple[str, str] | None, columns: Collection[str]
+    names: Sequence[str],
+    stated: str | None,
+    fitted_on: tuple[str | Sequence[str], str] | None,
+    columns: Collection[str],
 ) -> Scores:
-    """For a corrector. The column that it was fitted on has its scale, unless another is stated."""
+    """For a corrector. The columns that it was fitted on have their scale, unless one is stated."""
     if fitted_on is not None:
-        fitted_name, scale = fitted_on
-        are_two = fitted_name != name and fitted_name in columns and name in columns
-        if stated in (None, scale) and loosely(fitted_name) == loosely(name) and not are_two:
-            return Scores(name, scale, is_known=True)
-    return Scores(name, stated or "probability")
+        fitted, scale = set(as_names(fitted_on[0])), fitted_on[1]
+        are_others = fitted != set(names) and fitted.union(names) <= set(columns)
+        are_alike = set(map(loosely, fitted)) == set(map(loosely, names))
+        if stated in (None, scale) and are_alike and not are_others:
+            return Scores(names, scale, is_known=True)
+    return Scores(names, stated or "probability")
 
 
-def on_their_scales(table: Table, names: Sequence[str], scale: str) -> list[Scores]:
+def on_their_scales(table: Table, models: Sequence[Sequence[str]], scale: str) -> list[Scores]:
     """For several models' scores, of which some may be probabilities, as corrected scores are.
 
     Those are the columns within [0, 1]. The percentages of a rare outcome can lie there too, and
     are told by their mean, which is nearer to the other percentages' than to a hundredth of that.
     """
+    if scale == "probability":
+        return [Scores(names) for names in models]
     with table.naming_rows():
-        found = {name: inputs.numbers(name, values.numbers(table, name)) for name in names}
-    within = [n for n in names if look_like_probabilities(found[n].min(), found[n].max())]
-    if scale == "probability" or len(within) == len(names):
-        return [Scores(name, scale) for name in names]
+        found = [np.array([inputs.numbers(n, values.numbers(table, n)) for n in m]) for m in models]
+    within = np.array([look_like_probabilities(each.min(), each.max()) for each in found])
+    if within.all():
+        return [Scores(names, scale) for names in models]
     if scale == "percent":
-        mean = np.mean([found[name].mean() for name in names if name not in within])
-        within = [n for n in within if found[n].mean() < mean / 10 or has_percent_signs(table, n)]
-    return [Scores(n, "probability" if n in within else scale, is_known=True) for n in names]
+        means = np.array([each.mean() for each in found])
+        has_signs = np.array([has_percent_signs(table, names[0]) for names in models])
+        within &= (means < means[~within].mean() / 10) | has_signs
+    scales = np.where(within, "probability", scale).tolist()
+    return [Scores(*model, is_known=True) for model in zip(models, scales, strict=True)]

@@ -1,9 +1,12 @@
 """A table as it stands in its file."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -46,10 +49,26 @@ class Header:
     types: Mapping[str, pa.DataType] = field(default_factory=dict)
     codebooks: Mapping[str, Codebook] = field(default_factory=dict)
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self.names:
+            found[name.strip()].append(name)
+        return dict(found)
+
     def matching(self, name: str) -> list[str]:
         """Spaces and letter case count only where they tell two columns apart."""
-        exact = [header for header in self.names if header.strip() == name.strip()]
+        exact = self._by_name.get(name.strip())
         return exact or [header for header in self.names if loosely(header) == loosely(name)]
+
+    def listed(self, given: Iterable[str]) -> list[str]:
+        """The names in lists such as ``a,b,x_*``. A column's name may itself hold either mark."""
+        found: list[str] = []
+        for text in given:
+            for name in [text] if self.matching(text) else text.split(","):
+                is_pattern = "*" in name and not self.matching(name)
+                found += [each for each in self.names if is_pattern and fits(each, name)] or [name]
+        return list(dict.fromkeys(filter(None, map(str.strip, found))))
 
     def find(self, name: str) -> str:
         """The file's own spelling of a column's name."""
@@ -116,16 +135,33 @@ class Table:
         cells = self.cells.take(self.filled[kept])
         return type(self)(self.header, cells, np.arange(len(cells)), self.row_numbers[kept])
 
-    @contextmanager
-    def naming_rows(self) -> Iterator[None]:
+    def naming_rows(self) -> AbstractContextManager[None]:
         """For errors that give a column's name and a position: give the file's row instead."""
-        try:
-            yield
-        except InputError as error:
-            if error.row is None:
-                raise
-            place = f"column {error.argument!r}, row {self.row_numbers[error.row]}"
-            raise InputError(place, error.cause) from None
+        return locating(
+            lambda error: None if error.row is None else f"column {error.argument!r}",
+            self.row_numbers,
+        )
+
+
+@contextmanager
+def locating(
+    place_of: Callable[[InputError], str | None], row_numbers: Ints | None = None
+) -> Iterator[None]:
+    """Give an error its place as the user knows it, if it has one. Its cause is never changed."""
+    try:
+        yield
+    except InputError as error:
+        if (place := place_of(error)) is None:
+            raise
+        if error.row is not None and row_numbers is not None:
+            place += f", row {np.asarray(row_numbers)[error.row]}"
+        raise type(error)(place, error.cause) from None
+
+
+def fits(name: str, wanted: str) -> bool:
+    """A star stands for any text."""
+    name, wanted = loosely(name), loosely(wanted)
+    return name == wanted or ("*" in wanted and fnmatchcase(name, wanted))
 
 
 def loosely(name: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,21 @@ YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 
 @dataclass(frozen=True)
 class Coding:
-    """The words for yes, for no and for a gap, as `spellings` gives them."""
+    """The words for yes, for no and for a gap, as `spellings` gives them.
+
+    Labels that are not yes or no have ``keys``, the values that they may name.
+    """
 
     yes: tuple[str, ...] = YES
     no: tuple[str, ...] = NO
     gaps: tuple[str, ...] = MISSING
+    keys: tuple[str, ...] = ()
+
+    @classmethod
+    def of_keys(cls, keys: Sequence[str], gaps: Sequence[str] = ("",)) -> Self:
+        """A key such as "none" is no gap."""
+        words = spelled(keys)
+        return cls(words, (), tuple(gap for gap in spelled(gaps) if gap not in words), tuple(keys))
 
     @classmethod
     def stated(cls, positive: str | None, abstain: Sequence[str]) -> Self:
@@ -189,7 +199,9 @@ def is_labelled(table: Table, name: str, coding: Coding) -> Bools:
 def flags(table: Table, name: str, coding: Coding) -> Floats:
     """1 for yes, 0 for no, and NaN for a gap."""
     codes, cells, words = label_words(table, name, coding)
-    yes, no, gap = (words.isin(known).to_numpy(bool) for known in vars(coding).values())
+    yes, no, gap = (
+        words.isin(known).to_numpy(bool) for known in (coding.yes, coding.no, coding.gaps)
+    )
     cause = "is a third value, and a label has only two"
     if coding.yes == YES:
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
@@ -229,10 +241,9 @@ def identifiers(table: Table, name: str) -> pd.Series:
     return categories(codes, tidied(cells.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)))
 
 
-def named_like(table: Table, name: str, keys: Sequence[Any]) -> pd.Series:
-    """As `names`, but a cell that matches one of the keys is spelled as that key is."""
-    codes, cells, words = label_words(table, name, Coding(spelled(keys), ()))
-    matches = words.map(dict(zip(spelled(keys), keys, strict=True)))
-    return categories(
-        codes, cells.where(cells.isin(keys) | matches.isna(), matches).mask(cells == "")
-    )
+def named_like(table: Table, name: str, coding: Coding) -> pd.Series:
+    """As `names`, but a cell that matches one of the coding's keys is spelled as that key is."""
+    codes, cells, words = label_words(table, name, coding)
+    matches = words.map(dict(zip(coding.yes, coding.keys, strict=True)))
+    named = cells.where(cells.isin(coding.keys) | matches.isna(), matches)
+    return categories(codes, named.mask(words.isin(coding.gaps)))

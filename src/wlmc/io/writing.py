@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from wlmc.atomic import whole_file
@@ -14,22 +15,24 @@ from wlmc.io import packing
 from wlmc.io.formats import Delimited, Format, format_of
 from wlmc.io.formats.base import Extended
 from wlmc.io.reading import STANDARD, TableFile
-from wlmc.io.table import Dialect, Table
+from wlmc.io.table import Dialect, Table, loosely
 
 
-def extended(table: Table, columns: Mapping[str, np.ndarray]) -> Extended:
+def extended(table: Table, columns: Mapping[str, np.ndarray] | pd.DataFrame) -> Extended:
     """A column takes the place of one that has its name. A blank row gets empty cells."""
-    cells, added = table.cells, []
-    positions = np.full(len(cells), -1)
+    names, cells, added = table.cells.column_names, table.cells, []
+    positions = np.full(len(table.cells), -1)
     positions[table.filled] = np.arange(len(table))
+    rows = pa.array(positions, mask=positions < 0)
+    known = set(map(loosely, names))
     for name, values in columns.items():
-        column = pa.array(values, from_pandas=True).take(pa.array(positions, mask=positions < 0))
-        if table.header.matching(name):
-            name = table.header.find(name)
-            cells = cells.set_column(cells.column_names.index(name), name, column)
-        else:
-            cells = cells.append_column(name, column)
-        added.append(cells.column_names.index(name))
+        at = names.index(table.header.find(name)) if loosely(name) in known else cells.num_columns
+        column = pa.array(values, from_pandas=True).take(rows)
+        is_new = at == cells.num_columns
+        cells = (
+            cells.append_column(name, column) if is_new else cells.set_column(at, names[at], column)
+        )
+        added.append(at)
     return Extended(table, cells, added)
 
 

@@ -204,8 +204,14 @@ class Monitor:
         monitor._state = storage.read(path)
         return monitor
 
-    def _expect_columns(self, columns: dict[str, Any]) -> None:
-        """For the command: these columns of a file, by their flags, must not change."""
+    def expect_source(self, columns: dict[str, Any]) -> None:
+        """Say where the next batches come from, and refuse a change until a `restart`.
+
+        Parameters
+        ----------
+        columns : dict
+            Anything that JSON can hold, such as the names of a file's columns by their roles.
+        """
         if self._state.columns is None or self._state.watch is None:
             self._state = replace(self._state, columns=columns)
         else:

@@ -19,23 +19,22 @@ from wlmc.io.reading import TooLong, whole
 from wlmc.io.table import Table
 from wlmc.text import points, printable
 
-#: Up to this many rows, one reading into memory is faster than several in batches.
-SHORT = 1_000_000
+#: Up to this many rows, one reading into memory is faster than several in batches. With more than
+#: this many classes, fewer rows are held.
+SHORT, FEW_CLASSES = 1_000_000, 10
 
 
-def audit(path: Path, **flags: Any) -> None:
+def audit(table: Path, **flags: Any) -> None:
     report = flags["report"]
-    common.check_outputs([path], report=report)
+    common.check_outputs([table], report=report)
     if flags["check_errors"] and not flags["cheap"]:
         raise InputError("--check-errors", "needs --regime gold, and labels in --cheap")
-    with common.working() as bar, opened(path, flags) as file:
+    with common.working() as bar, opened(table, flags) as file:
         bar.set_description_str("Auditing")
-        result, errors = audited(Request(file, flags))
+        result, errors = audited(request := Request(file, flags))
         varied = common.sensitivities(result, bar) if report or flags["sensitivity"] else []
-        if report:
-            bar.set_description_str("Writing the report")
-            name, read_as = file.header.path.name, common.read_as(flags)
-            result.save_report(report, name=name, sensitivities=varied, read_as=read_as)
+        bar.set_description_str("Writing the report")
+        common.save_report(result, request, sensitivities=varied)
     shown = varied if flags["sensitivity"] else []
     if flags["as_json"]:
         content = result.to_dict()
@@ -51,41 +50,41 @@ def audit(path: Path, **flags: Any) -> None:
 
 def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
     """In memory if the table is short or the flags need it whole, and otherwise in batches."""
-    flags, most = request.flags, request.flags["max_rows"]
+    flags, most = request.flags, request.most_rows
     reasons = [flag(name) for name in ("cluster", "stratum", "check_errors") if flags[name]]
     reasons += [] if request.regime.kind.streams else [f"--regime {flags['regime']}"]
     if reasons:
         return in_memory(request, whole(request.batches(), reasons[0], most))
+    short = SHORT * FEW_CLASSES // max(len(request.scores), FEW_CLASSES)
     with suppress(TooLong):
-        return in_memory(request, whole(request.batches(), "speed", min(most, SHORT)))
+        return in_memory(request, whole(request.batches(), "speed", min(most, short)))
     try:
         return in_batches(request), None
     except wlmc.NeedsRowsError as error:
-        reason = error.argument if error.argument.startswith("--") else "this audit"
+        reason = "--witnesses" if error.argument == "--witnesses" else "this audit"
     return in_memory(request, whole(request.batches(), reason, most))
 
 
 def in_memory(request: Request, table: Table) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
     flags, rows = request.flags, Loaded(request, table)
     with rows.in_users_words():
-        scores, labels = rows.scores[flags["score"]], rows.labels()
-        result = wlmc.audit(
-            scores, labels, rows.groups, **rows.design, **common.audit_options(flags)
-        )
+        scores, labels, groups = rows.scores, rows.labels(), rows.groups
+        result = wlmc.audit(scores, labels, groups, **rows.design, **common.audit_options(flags))
         if not (flags["check_errors"] and isinstance(labels, wlmc.Gold)):
             return result, None
         return result, wlmc.check_errors(
-            scores, labels, rows.groups, **rows.design, level=flags["level"]
+            scores, labels, groups, **rows.design, level=flags["level"]
         )
 
 
 def in_batches(request: Request) -> wlmc.Audit:
     flags, loader = request.flags, Loader(request)
     labels = [key(argument, name) for argument, _, names in request.regime.fields for name in names]
+    classes = {key("scores", name): name for name in request.scores if request.classes}
     with in_users_words(flags, request.places):
         return wlmc.audit_table(
-            lambda: loader.frames(request.batches()),
-            score=key("scores", flags["score"]),
+            lambda: (frame.rename(columns=classes) for frame in loader.frames(request.batches())),
+            score=request.scores if classes else key("scores", request.scores[0]),
             label=[*labels, ROW],
             groups=request.groups,
             supervision=loader.labels,
@@ -112,7 +111,12 @@ def gate(
     if passed is None:
         worst = result.least_certain
         size = f"up to {points(worst.error_high)} points" if worst.error_high < 1 else "any amount"
-        doubt = f"{worst.group} could be off by {size}"
+        doubt = f"{place_of(worst)} could be off by {size}"
         return CANNOT_TELL, f"Cannot tell: {doubt}, and the limit is {limit}."
     worst = result.groups.loc[result.groups["error_low"].idxmax()]
-    return FAULT_FOUND, f"Failed: {worst['group']} is surely off by more than {limit}."
+    return FAULT_FOUND, f"Failed: {place_of(worst)} is surely off by more than {limit}."
+
+
+def place_of(row: Any) -> str:
+    """For a row of `Audit.groups`."""
+    return f"{row['group']} ({row['class']})" if "class" in row else str(row["group"])

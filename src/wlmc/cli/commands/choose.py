@@ -17,7 +17,6 @@ from wlmc.errors import InputError
 from wlmc.io import values
 from wlmc.io.reading import STANDARD, TableFile, whole
 from wlmc.io.table import Dialect, Table, loosely
-from wlmc.io.values import Coding
 from wlmc.io.writing import extended, write_copy
 from wlmc.text import printable
 
@@ -34,32 +33,25 @@ PASSED_ON = (
 )
 
 
-def choose(path: Path, **flags: Any) -> None:
+def choose(table: Path, **flags: Any) -> None:
     output, label, budget = flags["output"], flags["label"], flags["budget"]
-    common.check_outputs([path], table=output)
+    common.check_outputs([table], table=output)
     if loosely(label) in map(loosely, draws.COLUMNS):
         raise InputError("--label", f"{label!r} is a column of the draw. Choose another name")
-    with common.working() as bar, opened(path, flags) as file:
-        table = whole(file.batches(), "choosing", flags["max_rows"])
-        rows = loaded(file, table, flags)
+    with common.working() as bar, opened(table, flags) as file:
+        cells = whole(file.batches(), "choosing", flags["max_rows"])
+        rows = loaded(file, cells, flags)
         first = {name: rows.columns[name] for name in ("y", "chance") if name in rows.columns}
         bar.set_description_str("Choosing")
+        cheap = rows.columns.get("cheap")
+        options = {"budget": budget, "random_state": flags["seed"], **first, **rows.design}
         with rows.in_users_words():
-            scores, cheap = rows.scores[flags["score"]], rows.columns.get("cheap")
-            plan = wlmc.choose_rows(
-                scores,
-                cheap,
-                rows.groups,
-                budget=budget,
-                random_state=flags["seed"],
-                **first,
-                **rows.design,
-            )
+            plan = wlmc.choose_rows(rows.scores, cheap, rows.groups, **options)
         # The rows of an earlier round stay chosen, so that their labels still count.
         chosen = plan["chosen"] | (first["y"].notna() if first else False)
         added = draws.columns_for(chosen.to_numpy(), plan["chance"].to_numpy())
         added |= {} if file.header.matching(label) else {label: np.full(len(plan), np.nan)}
-        written = write_copy(file, [extended(table, added)], output)
+        written = write_copy(file, [extended(cells, added)], output)
     lines = [
         f"Chose {budget:,} of {len(plan):,} rows, and wrote them all to {output}.",
         *filter(None, [plan.attrs.get("forecast")]),
@@ -71,8 +63,8 @@ def choose(path: Path, **flags: Any) -> None:
 
 def loaded(file: TableFile, table: Table, flags: dict[str, Any]) -> Loaded:
     """As for an audit with gold labels, which are those of a first round if there was one."""
-    header, label = file.header, flags["label"]
-    coding = Coding.stated(flags["positive"], flags["abstain"])
+    header, label, flags = file.header, flags["label"], flags | {"regime": "gold"}
+    coding = Request(file, flags, has_labels=False).coding
     has_labels = header.matching(label) and values.is_labelled(table, label, coding).any()
     if not (has_labels and draws.is_drawn(header)):
         for name in draws.columns_in(header):
@@ -81,7 +73,7 @@ def loaded(file: TableFile, table: Table, flags: dict[str, Any]) -> Loaded:
                 raise InputError(str(header.path), f"{cause}. Rename it, or give --label")
     if not has_labels and flags["chance"] is not None:
         raise InputError("--chance", f"needs a first round's labels in {label!r}")
-    request = Request(file, flags | {"regime": "gold"}, has_labels=bool(has_labels))
+    request = Request(file, flags, has_labels=bool(has_labels))
     if request.is_drawn:
         [table] = draws.as_drawn([table], label, coding)
     return Loaded(request, table)

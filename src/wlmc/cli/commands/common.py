@@ -1,18 +1,22 @@
 """What the commands share."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import click
 from tqdm import tqdm
 
 import wlmc
+from wlmc.cli.loading import Loaded
 from wlmc.cli.options import WITNESSES
+from wlmc.cli.request import Request, opened
 from wlmc.errors import InputError
 from wlmc.io.formats import Delimited, JsonLines, format_of
-from wlmc.io.reading import STANDARD
+from wlmc.io.reading import STANDARD, whole
 from wlmc.io.writing import check_apart, writable_format
 from wlmc.text import printable
 
@@ -25,6 +29,33 @@ def working() -> Iterator[tqdm]:
         for category in (wlmc.AssumptionWarning, wlmc.ConvergenceWarning, wlmc.GroupWarning):
             warnings.simplefilter("ignore", category)
         yield bar
+
+
+@contextmanager
+def whole_table(path: Path, flags: dict[str, Any], doing: str) -> Iterator[Loaded]:
+    """For a command that needs all the rows at once."""
+    check_outputs([path], report=flags.get("report"))
+    with working() as bar, opened(path, flags) as file:
+        request = Request(file, flags)
+        rows = Loaded(request, whole(request.batches(), doing, request.most_rows))
+        bar.set_description_str(doing.capitalize())
+        with rows.in_users_words():
+            yield rows
+
+
+def save_report(result: Any, request: Request, **parts: Any) -> None:
+    """If one was asked for."""
+    flags = request.flags
+    if flags["report"]:
+        design = f" of the {flags['design']} design" if flags.get("design") else ""
+        compared = f"The score {flags['score']} was compared with {flags['label']}"
+        read_as = f"{compared}, read as {flags['regime']} labels{design}."
+        name = request.file.header.path.name
+        result.save_report(flags["report"], name=name, read_as=read_as, **parts)
+
+
+def show(result: Any, flags: dict[str, Any]) -> None:
+    click.echo(json.dumps(result.to_dict()) if flags["as_json"] else repr(result))
 
 
 def check_outputs(
@@ -67,10 +98,3 @@ def sensitivities(result: wlmc.Audit, bar: tqdm) -> list[wlmc.Sensitivity]:
         bar.set_description_str(f"Varying {printable(name)}")
         found.append(result.sensitivity(name))
     return found
-
-
-def read_as(flags: dict[str, Any]) -> str:
-    """For a report."""
-    design = f" of the {flags['design']} design" if flags.get("design") else ""
-    compared = f"The column {flags['score']} was compared with {flags['label']}"
-    return f"{compared}, read as {flags['regime']} labels{design}."

@@ -8,20 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 from sklearn import clone
 from tqdm import tqdm
 
 import wlmc
-from wlmc.calibration.holdout import held_out
-from wlmc.calibration.loading import CORRECTORS
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
+from wlmc.cli.options import METHODS, flag
 from wlmc.cli.request import Request, opened
 from wlmc.cli.sampling import Sample, sampled
 from wlmc.cli.terminal import CANNOT_TELL, warn
 from wlmc.errors import InputError
 from wlmc.io.reading import STANDARD
+from wlmc.io.table import locating
 from wlmc.text import decimal, points, printable
 
 HELD_OUT_FOR_REPORT = 0.3
@@ -29,28 +30,30 @@ HELD_OUT_FOR_REPORT = 0.3
 SHOWN = 8
 
 
-def fit(path: Path, **flags: Any) -> None:
+def fit(table: Path, **flags: Any) -> None:
     method, output = flags["method"], flags["output"]
-    common.check_outputs([path], model=output, report=flags["report"])
-    if flags["monotone"] and "monotone" not in CORRECTORS[method]().get_params():
-        raise InputError("--monotone", f"has no meaning with --method {method}")
-    if flags["features"] and not CORRECTORS[method].takes_features:
-        raise InputError("--features", f"has no meaning with --method {method}")
-    model = CORRECTORS[method](**({"monotone": True} if flags["monotone"] else {}))
-    with common.working() as bar, opened(path, flags) as file:
+    common.check_outputs([table], model=output, report=flags["report"])
+    model = getattr(wlmc, METHODS[method])()
+    takes = {"monotone": "monotone" in model.get_params(), "features": model.takes_features}
+    for name in takes:
+        if flags[name] and not takes[name]:
+            raise InputError(flag(name), f"has no meaning with --method {method}")
+    if flags["monotone"]:
+        model.set_params(monotone=True)
+    with common.working() as bar, opened(table, flags) as file:
         request = Request(file, flags)
         sample = sampled(request, request.most_rows)
         loaded = Loaded(request, sample.table)
         allow_for_sampling(loaded, sample.chance)
         bar.set_description_str("Fitting")
         with loaded.in_users_words():
-            scores = loaded.scores[flags["score"]]
-            rows = wlmc.Rows.checked(scores, loaded.labels(), loaded.groups, **loaded.design)
+            rows = wlmc.Rows.checked(loaded.scores, loaded.labels(), loaded.groups, **loaded.design)
             rows = replace(rows, features=loaded.features)
             fit_or_stop(model, rows, flags)
             if flags["report"]:
-                write_report(model, rows, file.header.path.name, flags, bar)
-    model.fitted_on_ = (flags["score"], loaded.scales[flags["score"]])
+                write_report(model, rows, request, bar)
+    [(names, scale)] = zip(request.models.values(), loaded.scales.values(), strict=True)
+    model.fitted_on_ = tuple(names) if request.classes else names[0], scale
     if output == STANDARD:
         click.echo(model.to_json(), nl=False)
     else:
@@ -62,7 +65,7 @@ def fit(path: Path, **flags: Any) -> None:
         done |= {"notes": model.notes_, "warnings": model.warnings_}
         click.echo(json.dumps(done), err=output == STANDARD)
         return
-    for line in summary(model, changes, sample, flags):
+    for line in summary(model, changes, sample, request):
         click.echo(printable(line), err=output == STANDARD)
     for warning in model.warnings_:
         warn(warning)
@@ -76,8 +79,16 @@ def allow_for_sampling(rows: Loaded, kept: float) -> None:
         rows.design["sample_weight"] = rows.design.get("sample_weight", 1) / staying
 
 
+def scores_of(rows: wlmc.Rows) -> Any:
+    """In the form in which they were given."""
+    if rows.classes is None:
+        return rows.scores
+    table = rows.scores if rows.has_several_classes else np.c_[1 - rows.scores, rows.scores]
+    return pd.DataFrame(table, rows.groups.index, list(rows.classes.names))
+
+
 def fitted(model: wlmc.Corrector, rows: wlmc.Rows, despite_contradictions: bool) -> wlmc.Corrector:
-    given = rows.scores, rows.labels, rows.groups
+    given = scores_of(rows), rows.labels, rows.groups
     return model.fit(*given, features=rows.features, despite_contradictions=despite_contradictions)
 
 
@@ -95,42 +106,36 @@ def fit_or_stop(model: wlmc.Corrector, rows: wlmc.Rows, flags: dict[str, Any]) -
 
 
 def summary(
-    model: wlmc.Corrector, changes: pd.DataFrame, sample: Sample, flags: dict[str, Any]
+    model: wlmc.Corrector, changes: pd.DataFrame, sample: Sample, request: Request
 ) -> Iterator[str]:
     fitted_on = f"{len(sample.table):,} rows"
     if sample.chance < 1:
         fitted_on = f"a random sample of {len(sample.table):,} of {sample.rows_available:,} rows"
         fitted_on += " (--max-rows sets how many)"
-    yield f"Fitted {type(model).__name__} on {fitted_on}, and saved {flags['output']}."
+    yield f"Fitted {type(model).__name__} on {fitted_on}, and saved {request.flags['output']}."
     if not model.changed_:
         yield "The data show no clear fault, so it leaves the scores as they are."
+    score = "mean score" if len(request.scores) <= 2 else "top label's mean score"
     for row in changes.head(SHOWN * model.changed_).itertuples():
-        moved = f"mean score {decimal(row.before, 3)} to {decimal(row.after, 3)}"
+        moved = f"{score} {decimal(row.before, 3)} to {decimal(row.after, 3)}"
         yield f"  {row.group}: {moved}; rows move {points(row.moved)} points"
     yield from model.notes_
 
 
-def write_report(
-    model: wlmc.Corrector, rows: wlmc.Rows, name: str, flags: dict[str, Any], bar: tqdm
-) -> None:
+def write_report(model: wlmc.Corrector, rows: wlmc.Rows, request: Request, bar: tqdm) -> None:
     """The before and after are of held-out rows, for a twin that was fitted on the others."""
     bar.set_description_str("Testing on held-out rows")
-    held = held_out(rows, HELD_OUT_FOR_REPORT, 0, "report")
-    seen, unseen = rows[~held], rows[held]
-    try:
+    with locating(lambda _: f"--report, with {HELD_OUT_FOR_REPORT:.0%} of the rows held out"):
+        seen, unseen = wlmc.hold_out(rows, HELD_OUT_FOR_REPORT)
         # Whether the data contradict the assumptions has been settled on all of them.
         twin = fitted(clone(model), seen, despite_contradictions=True)
-        corrected = twin.predict(unseen.scores, unseen.groups, features=unseen.features)
+        corrected = twin.predict(scores_of(unseen), unseen.groups, features=unseen.features)
         after = wlmc.audit(corrected, unseen.labels, unseen.groups)
-    except InputError as error:
-        cause = f"holds out {HELD_OUT_FOR_REPORT:.0%} of the rows, and a part is too small"
-        raise InputError("--report", f"{cause}: {error.cause}") from None
-    after.save_report(
-        flags["report"],
-        name=name,
+    common.save_report(
+        after,
+        request,
         sensitivities=common.sensitivities(after, bar),
-        before=wlmc.audit(unseen.scores, unseen.labels, unseen.groups),
+        before=wlmc.audit(scores_of(unseen), unseen.labels, unseen.groups),
         corrector=model,
-        all_rows=wlmc.audit(rows.scores, rows.labels, rows.groups),
-        read_as=common.read_as(flags),
+        all_rows=wlmc.audit(scores_of(rows), rows.labels, rows.groups),
     )

@@ -3,8 +3,8 @@
 import codecs
 import csv
 import io
+import re
 import shutil
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -16,7 +16,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from wlmc.arrays import Ints
 from wlmc.errors import InputError
 from wlmc.io.formats import grid
 from wlmc.io.formats.base import Extended, Format, Source, python_rows
@@ -30,8 +29,6 @@ BYTE_ORDER_MARKS = {
 }
 #: The bytes in a batch, which is also the most that one row may have.
 BLOCK = 1 << 22
-#: A quoted cell that reads as this many whole rows is surely a mistake. Fewer get a warning.
-SURELY_ROWS = 3
 
 
 class Top(NamedTuple):
@@ -54,6 +51,7 @@ class Delimited(Format):
             self._recode()
         with pa.input_stream(self.path) as stream:
             text = stream.read(BLOCK).decode("utf-8-sig", errors="replace")
+            self.is_long = bool(stream.read(1))
         lines = list(io.StringIO(text, newline=""))
         tops = (top_of(lines, mark, source) for mark in source.dialect.delimiter or DELIMITERS)
         self.top = top = max(tops, key=lambda top: (top.expected_found, -top.start, len(top.names)))
@@ -65,6 +63,7 @@ class Delimited(Format):
         self.line_end = last_line[len(last_line.rstrip("\r\n")) :] or "\n"
         names = with_unnamed_column(top.names, top.rows)
         self.header = Header(source.name, names, grid.decimal_mark(names, top.rows, source))
+        self.score_at = grid.score_position(names, source)
 
     def _recode(self) -> None:
         """Arrow would recode by calling Python from its own threads, which can abort at exit."""
@@ -92,7 +91,8 @@ class Delimited(Format):
                 numbers = numbers[np.isin(numbers, skipped, invert=True)][: len(cells)]
             first = int(numbers[-1]) + 1
             skipped[:] = [number for number in skipped if number >= first]
-            check_quotes(cells, numbers, self.top.delimiter, self.source)
+            for row in rows_of_several_lines(cells):
+                self._check_quotes([column[row] for column in cells.columns], numbers[row])
             filled = grid.filled_rows(cells)
             table = Table(self.header, cells, filled, numbers[filled]).select(names)
             try:
@@ -100,6 +100,26 @@ class Delimited(Format):
             except pa.ArrowInvalid:
                 raise self._wrong_encoding() from None
             yield table
+
+    def _check_quotes(self, cells: list[pa.Scalar], number: int) -> None:
+        """CSV takes all between two stray quotes as one cell, and all after an unclosed one.
+
+        Such a cell differs from a text of several lines in that each line has a row's cells, with a
+        number in the place of the score.
+        """
+        mark = self.top.delimiter
+        joined = mark.join(cell.as_buffer().to_pybytes().decode(errors="replace") for cell in cells)
+        lines = [line.split(mark) for line in re.split("[\r\n]+", joined) if line.strip()]
+        are_rows = (
+            len(line) >= len(cells)
+            and (self.score_at is None or grid.SCORE.fullmatch(line[self.score_at]))
+            for line in lines
+        )
+        if len(lines) > 1 and all(are_rows):
+            raise self.source.error(
+                f"row {number} opens a quote that takes in the next {len(lines) - 1:,} lines, "
+                "which read as rows. Remove that quote, and any that closes it"
+            )
 
     def _parsed(self, skipped: list[int]) -> Iterator[pa.Table]:
         """The rows under the header. The numbers of lines of spaces are added to ``skipped``."""
@@ -130,18 +150,17 @@ class Delimited(Format):
             with pyarrow.csv.open_csv(self.path, reading, parsing, converting) as reader:
                 for batch in filter(len, reader):
                     yield pa.table(batch).rename_columns(self.header.names)
-        except pa.ArrowInvalid as error:
+        except pa.ArrowInvalid:
             if ragged:
                 raise self.source.error(
                     f"row {ragged[0].number} has {ragged[0].actual_columns} cells, and the header "
                     f"has {len(self.top.names)}. Correct that row, or give --skip-rows or "
                     "--delimiter if the header was misread"
                 ) from None
-            if "straddl" in str(error):
+            # All cells are text, so Arrow can only have found no row, or one that fills a block.
+            if self.top.rows or self.is_long:
                 cause = f"a row is over {BLOCK >> 20} MB long, which is the limit"
                 raise self.source.error(f"{cause}. Look for a quote that is never closed") from None
-            if self.top.rows:
-                raise
 
     @classmethod
     def dialect_of_copy(cls, original: Format, suffix: str) -> Dialect:
@@ -210,34 +229,15 @@ def with_unnamed_column(names: list[str], rows: list[list[str]]) -> list[str]:
     return names
 
 
-def check_quotes(cells: pa.Table, numbers: Ints, delimiter: str, source: Source) -> None:
-    """Refuse, or warn of, a quoted cell that reads as rows of the table.
-
-    CSV takes all between two stray quotes as one cell, and all after an unclosed one.
-    """
-    mark, last = delimiter.encode(), cells.num_columns - 1
-    for position, column in enumerate(cells.columns if last else ()):
+def rows_of_several_lines(cells: pa.Table) -> list[int]:
+    rows = set[int]()
+    for column in cells.columns:
         # Looking through the bytes is far faster than looking through the cells.
         content = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
-        if b"\n" not in content and b"\r" not in content:
-            continue
-        column = column.cast(pa.binary())
-        for row in pc.indices_nonzero(pc.match_substring_regex(column, "[\r\n]")).to_pylist():
-            first, *others = (column[row].as_py() + b" ").splitlines()
-            are_rows = [line.count(mark) >= last for line in others if line.strip()]
-            if (row, position) == (len(column) - 1, last) and are_rows and all(are_rows):
-                raise source.error(f"row {numbers[row]} seems to open a quote that is never closed")
-            # Its first and last lines would complete the two rows that hold the quotes.
-            completes = (first.count(mark), others[-1].count(mark)) == (last - position, position)
-            between = are_rows[: -1 if others[-1].strip() else None]
-            if completes and all(between):
-                error = source.error(
-                    f"row {numbers[row]} opens a quote that takes in the next {len(others):,} "
-                    "lines, which read as rows. If they are, remove both quotes"
-                )
-                if len(between) >= SURELY_ROWS:
-                    raise error
-                warnings.warn(str(error), stacklevel=1)
+        if b"\n" in content or b"\r" in content:
+            has_break = pc.match_substring_regex(column.cast(pa.binary()), "[\r\n]")
+            rows.update(pc.indices_nonzero(has_break).to_pylist())
+    return sorted(rows)
 
 
 def with_numbers_as_text(batch: Extended, decimal: str) -> pa.Table:

@@ -1,4 +1,9 @@
-"""What delimited text and workbooks share: a grid of text, in which one row is the header."""
+"""What delimited text and workbooks share: a grid of text, in which one row is the header.
+
+Nothing is guessed from the cells' looks: the columns that the user named show the header, and the
+scores show the decimal mark. A sniffer, such as DuckDB's, knows neither. It takes a title that is
+padded with delimiters for the header, and numbers with decimal commas for text.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,11 +14,11 @@ import pyarrow.compute as pc
 
 from wlmc.arrays import Ints
 from wlmc.io.formats.base import Source
-from wlmc.io.table import loosely
+from wlmc.io.table import fits, loosely
 
 #: The rows that are searched for the header, and that show the decimal mark.
 TOP_ROWS = 100
-WITH_DECIMAL_COMMA = re.compile(r"\s*[-−+]?\d*,\d+([eE][-+]?\d+)?\s*%?\s*")
+SCORE = re.compile(r"\s*[-−+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*%?\s*")
 
 
 def find_header(rows: Sequence[Sequence[str]], source: Source) -> tuple[int, int]:
@@ -27,12 +32,18 @@ def find_header(rows: Sequence[Sequence[str]], source: Source) -> tuple[int, int
     return max(named.items(), key=lambda pair: pair[1], default=(len(rows), 0))
 
 
+def score_position(names: Sequence[str], source: Source) -> int | None:
+    found = (
+        at for wanted in source.expected for at, name in enumerate(names) if fits(name, wanted)
+    )
+    return next(found, None)
+
+
 def decimal_mark(names: Sequence[str], rows: Sequence[Sequence[object]], source: Source) -> str:
     """A score never has thousands, so a comma in one is the file's decimal mark."""
-    headers = list(map(loosely, names))
-    score = next((name for name in map(loosely, source.expected[:1]) if name in headers), None)
-    cells = (row[headers.index(score)] for row in rows if score and len(row) == len(names))
-    has_comma = any(WITH_DECIMAL_COMMA.fullmatch(str(cell)) for cell in cells)
+    at = score_position(names, source)
+    scores = (str(row[at]) for row in rows if at is not None and len(row) == len(names))
+    has_comma = any("," in score and SCORE.fullmatch(score) for score in scores)
     return source.dialect.decimal or ("," if has_comma else ".")
 
 

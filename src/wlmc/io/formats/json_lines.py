@@ -1,8 +1,7 @@
 """JSON Lines, by Python's parser. Arrow's refuses a file for any key whose type changes."""
 
-import codecs
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
 
@@ -23,9 +22,9 @@ class JsonLines(Format):
     is_text = is_read_whole = True
 
     def __init__(self, source: Source) -> None:
-        self.source, records = source, self._records()
-        values, rows = dict[str, list[Any]](), 0
-        while part := list(islice(records, base.PYTHON_ROWS)):
+        self.source = source
+        lines, values, rows = self.lines(), dict[str, list[Any]](), 0
+        while part := self._records(dict(islice(lines, base.PYTHON_ROWS))):
             for key in {key: None for record in part for key in record if key not in values}:
                 values[key] = [None] * rows
             for key, column in values.items():
@@ -42,21 +41,14 @@ class JsonLines(Format):
         encoding = self.source.dialect.encoding or "utf-8"
         with self.source.path.open(encoding=encoding, newline="") as file:
             for number, line in enumerate(file, start=1):
-                if (line := line.removeprefix(codecs.BOM_UTF8.decode())).strip():
+                if (line := line.removeprefix("\ufeff")).strip():
                     yield number, line
 
-    def _records(self) -> Iterator[dict[str, Any]]:
-        for number, line in self.lines():
-            try:
-                record = json.loads(line)
-            except (json.JSONDecodeError, RecursionError) as error:
-                cause = getattr(error, "msg", "it is nested too deeply")
-                raise self.source.error(f"line {number} is not one JSON object: {cause}") from None
-            if not isinstance(record, dict):
-                raise self.source.error(
-                    f"line {number} is not one JSON object, as each line must be"
-                )
-            yield record
+    def _records(self, lines: dict[int, str]) -> list[dict[str, Any]]:
+        if (records := objects_in(lines.values())) is None:
+            number = next(number for number, line in lines.items() if objects_in([line]) is None)
+            raise self.source.error(f"line {number} is not one JSON object, as each line must be")
+        return records
 
     def batches(self, names: Sequence[str] | None) -> Iterator[Table]:
         yield Table.of_records(self.header, self.cells).select(names)
@@ -84,6 +76,15 @@ class JsonLines(Format):
                 yield json.dumps(json.loads(line) | added, ensure_ascii=False) + line[end + 1 :]
             else:
                 yield f"{line[:end]}, {as_json(added)[1:]}{line[end + 1 :]}"
+
+
+def objects_in(lines: Collection[str]) -> list[dict[str, Any]] | None:
+    """None unless each line is one. As one array they parse twice as fast as one at a time."""
+    try:
+        found = json.loads(f"[{','.join(lines)}]")
+    except (json.JSONDecodeError, RecursionError):
+        return None
+    return found if len(found) == len(lines) and set(map(type, found)) <= {dict} else None
 
 
 def as_column(values: list[Any]) -> pa.Array:

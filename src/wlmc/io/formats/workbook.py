@@ -1,9 +1,10 @@
 """Workbooks, read by calamine and written by openpyxl. Cells are read as text, as a CSV's are."""
 
 import re
-import warnings
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from wlmc.groups.values import as_text
 from wlmc.inputs import BEYOND_FLOATS
 from wlmc.io.formats import grid
 from wlmc.io.formats.base import Extended, Format, Source, python_rows
-from wlmc.io.table import Dialect, Header, Table
+from wlmc.io.table import Dialect, Header, Table, fits
 
 #: Excel's limits: the rows and columns of a sheet, and the characters in a cell.
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -23,6 +24,9 @@ WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 FRACTION = re.compile(r"-?[0-9]+(\.[0-9]+)?(e-[0-9]+)?")
 #: What XML cannot hold, and text that looks like the format's escape for it (ECMA-376, ST_Xstring).
 TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+#: calamine does not give the merged cells of two formats. These show that some span several rows:
+#: an attribute of OpenDocument, and [MS-XLSB]'s record BrtMergeCell, with its first and last row.
+MERGED_ROWS = re.compile(rb"""(?s)number-rows-spanned=["'](?!1["'])|\xb0\x01\x10(....)(?!\1)""")
 
 
 class Workbook(Format):
@@ -36,7 +40,6 @@ class Workbook(Format):
             sheet = choose_sheet(book, source)
         except CalamineError as error:
             raise source.error(f"cannot be read: {error}") from None
-        self.hides_merges = sheet.merged_cell_ranges is None
         rows, skipped = unmerged_rows(sheet), source.dialect.skip_rows
         start = skipped + grid.find_header(top_of(rows, source), source)[0]
         if start >= len(rows):
@@ -50,15 +53,16 @@ class Workbook(Format):
         ]
         filled = grid.filled_rows(cells := pa.table(texts, names))
         self.table = Table(self.header, cells, filled, filled + start + 2)
+        if sheet.merged_cell_ranges is None:
+            used = [name for name in names if any(fits(name, each) for each in source.expected)]
+            with_gaps = [name for name in used if "" in self.table.column(name).to_pylist()]
+            if with_gaps and has_merged_rows(source.path):
+                raise source.error(
+                    f"has merged cells, which cannot be read from this format, and empty cells in "
+                    f"{with_gaps[0]!r} that may be among them. Save it as .xlsx"
+                )
 
     def batches(self, names: Sequence[str] | None) -> Iterator[Table]:
-        for name in names if names and self.hides_merges else ():
-            if "" in self.table.column(name).to_pylist():
-                warnings.warn(
-                    f"{self.header.path}: {name!r} has empty cells, and this format does not show "
-                    "whether they are merged with the cell above. If so, save it as .xlsx.",
-                    stacklevel=1,
-                )
         yield self.table.select(names)
 
     @classmethod
@@ -121,6 +125,12 @@ def unmerged_rows(sheet: CalamineSheet) -> list[list[Any]]:
                 row[left] = rows[top][left]
     first_column = sheet.start[1] if sheet.start else 0
     return [row[first_column:] for row in rows]
+
+
+def has_merged_rows(path: Path) -> bool:
+    with zipfile.ZipFile(path) as book:
+        sheets = [n for n in book.namelist() if n == "content.xml" or "/worksheets/" in n]
+        return any(MERGED_ROWS.search(book.read(name)) for name in sheets)
 
 
 def cell_text(cell: Any, decimal: str = ".") -> str:
