@@ -8,7 +8,7 @@ import pytest
 
 import wlmc
 from wlmc.calibration.loading import CORRECTORS
-from wlmc.calibration.one_row import quick_row
+from wlmc.calibration.predicting import quick_row
 
 ROWS = 3000
 

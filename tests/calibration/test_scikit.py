@@ -152,16 +152,15 @@ def test_a_mistyped_keyword_is_refused_everywhere(people, wrong):
             call(X, y, **mistyped)
 
 
-def test_three_classes_are_refused_everywhere(people):
-    X, y, three = people[["x"]], people["y"], np.arange(len(people)) % 3
-    logistic, svm = LogisticRegression().fit(X, three), LinearSVC().fit(X, three)
+def test_a_class_that_the_estimator_lacks_is_refused(people):
+    X, three = people[["x"]], np.arange(len(people)) % 3
+    logistic, svm = LogisticRegression().fit(X, people["y"]), LinearSVC().fit(X, three)
     for call in (
-        lambda: classifier().fit(X, three),
-        lambda: classifier(FrozenEstimator(logistic)).fit(X, y),
-        lambda: classifier(FrozenEstimator(svm)).fit(X, y),
-        lambda: wlmc.make_scorer()(logistic, X, y),
+        lambda: classifier(FrozenEstimator(logistic)).fit(X, three),
+        lambda: classifier(FrozenEstimator(svm)).fit(X, three + 1),
+        lambda: wlmc.make_scorer()(logistic, X, three),
     ):
-        with pytest.raises(wlmc.InputError, match="Only binary"):
+        with pytest.raises(wlmc.InputError, match=r"y: .*(estimator has|no column|must be one of)"):
             call()
 
 

@@ -4,7 +4,6 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.atomic import whole_file
 from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
-from wlmc.calibration.one_row import as_table, quick_row
+from wlmc.calibration.predicting import Layout, as_row, as_table, is_one_row, quick_row
 from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
 from wlmc.groups import Groups
@@ -65,8 +64,10 @@ class Corrector(BaseEstimator, ABC):
     fitted_on_ : tuple or None
         The name of the column of scores, and "probability", "percent" or "logit". Set it, as
         `wlmc fit` does, and it is saved, and tables are read alike.
-    takes_features : bool
-        Whether this kind of corrector learns from ``features``.
+    classes_ : tuple of str or None
+        The names of the scores' columns, or their positions. None if there was one column.
+    takes_features, takes_classes : bool
+        Whether this kind of corrector learns from ``features``, and from three or more classes.
     n_features_in_ : int
         Always 1, for the score.
 
@@ -88,6 +89,7 @@ class Corrector(BaseEstimator, ABC):
     #: When it changes the scores, as a clause for `notes_`.
     rule: ClassVar[str] = "acts on whatever it estimates, chance included"
     takes_features: ClassVar[bool] = False
+    takes_classes: ClassVar[bool] = False
     #: What it learned from features, and its doubts of them.
     features_: "FeatureCorrection | None" = None
     cautions_: tuple[str, ...] = ()
@@ -97,6 +99,7 @@ class Corrector(BaseEstimator, ABC):
     metadata_: dict[str, Any]
     warnings_: tuple[str, ...] = ()
     notes_: tuple[str, ...] = ()
+    classes_: tuple[str, ...] | None = None
     changed_ = True
     converged_ = True
     fitted_on_: tuple[Any, str] | None = None
@@ -123,8 +126,9 @@ class Corrector(BaseEstimator, ABC):
 
         Parameters
         ----------
-        scores : column
-            The model's scores, in [0, 1] or as `Logits`, on rows that it was not trained on.
+        scores : column or table
+            The model's scores, in [0, 1] or as `Logits`, on rows that it was not trained on. A
+            table has a column for each class.
         labels : Supervision
             What is known of each row.
         groups : table, optional
@@ -154,6 +158,8 @@ class Corrector(BaseEstimator, ABC):
             If the data contradict the assumptions.
         """
         rows = Rows.checked(scores, labels, groups, sample_weight, clusters, strata, lonely_strata)
+        if not self.takes_classes:
+            rows.binary(type(self).__name__)
         if features is not None:
             if not self.takes_features:
                 raise InputError("features", "only a Multicalibrator learns from them")
@@ -161,7 +167,9 @@ class Corrector(BaseEstimator, ABC):
             rows = replace(rows, features=checked_features(features, **same_rows))
         held_out = None
         if validation is not None:
-            held_out = prepared_validation(validation, sample_weight is not None, lonely_strata)
+            held_out = prepared_validation(
+                validation, rows, sample_weight is not None, lonely_strata
+            )
         return self.fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
 
     def fit_prepared(
@@ -171,6 +179,7 @@ class Corrector(BaseEstimator, ABC):
         if prepared.audit.contradictions and not despite_contradictions:
             raise ContradictionError.of(prepared.audit.contradictions)
         self.learn(prepared.rows, held_out)
+        self.classes_ = None if prepared.rows.classes is None else prepared.rows.classes.names
         self.warnings_ = (*prepared.audit.warnings, *self.cautions_)
         self.notes_ = prepared.notes(self.changed_, self.rule)
         if self.features_ is not None and self.features_.model is not None:
@@ -197,6 +206,8 @@ class Corrector(BaseEstimator, ABC):
             It has ``scores``, an array in [0, 1]; ``groups``, a DataFrame; and ``labels``. In every
             regime, ``rows.labels.weights()`` has two arrays: for any function h of a row,
             ``positive @ h`` estimates the mean of Y·h, and ``total @ h`` the mean of h.
+            If you set ``takes_classes``, the scores can be (rows, classes), here and in `correct`.
+            Then ``rows.labels.class_weights()`` has a column like ``positive`` for each class.
         validation : Rows or None
             Other rows, if `fit` was given any.
 
@@ -242,8 +253,9 @@ class Corrector(BaseEstimator, ABC):
 
         Parameters
         ----------
-        scores : column or float
-            Scores of the same model. To serve a request, give one number, and its groups as a dict.
+        scores : column, table, float or dict
+            Scores of the same model. Columns that have names are matched by name. To serve a
+            request, give one number, or a dict of one for each class, and its groups as a dict.
         groups : table or dict, optional
             The group columns that `fit` had. They are matched by name. A value that fitting never
             saw gets no correction for its column, and a `GroupWarning`.
@@ -252,8 +264,9 @@ class Corrector(BaseEstimator, ABC):
 
         Returns
         -------
-        array of shape (rows,), or float
-            The corrected scores, in [0, 1].
+        array, DataFrame, float or dict
+            The corrected scores, in [0, 1], laid out as those given. A table's rows sum to 1, and
+            if its columns have names it is a DataFrame.
 
         Examples
         --------
@@ -266,14 +279,15 @@ class Corrector(BaseEstimator, ABC):
         if (features is None) != (self.features_ is None):
             cause = "with them, so they are needed" if features is None else "without any"
             raise InputError("features", f"the corrector was fitted {cause}")
-        if is_number := isinstance(scores, Real):
+        if is_one := is_one_row(scores):
             if features is None and (row := quick_row(self, scores, groups)) is not None:
                 return float(self.correct(np.array([scores], dtype=float), row)[0])
-            scores, groups, features = [scores], as_table(groups), as_table(features)
+            one, (scores, groups, features) = scores, map(as_table, (scores, groups, features))
         if groups is None and self.group_columns_:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
         array, frame = checked_rows(scores, groups)
-        corrected = self.correct(array, frame)
+        layout = Layout.of(scores, self.classes_)
+        corrected = self.correct(layout.as_fitted(array), frame)
         given = {column: frame[column.name] for column in self.group_columns_}
         if self.features_ is not None:
             raw = checked_frame(features, scores=scores, groups=groups)
@@ -283,7 +297,8 @@ class Corrector(BaseEstimator, ABC):
             count, example = column.unseen(values)
             if count:
                 warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
-        return float(corrected[0]) if is_number else corrected
+        found = layout.as_given(corrected, frame.index)
+        return as_row(found, one) if is_one else found
 
     def predict_table(
         self,

@@ -9,6 +9,8 @@ from wlmc import inputs
 from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.holdout import held_out
+from wlmc.calibration.multicalibrator.imputing import with_outcome_model
+from wlmc.classes import of_target
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups, Membership
 from wlmc.labels import Weights
@@ -30,10 +32,47 @@ class Step(NamedTuple):
     group: int
     witness: int
     shift: float
+    #: With several classes, the one that is shifted. None for each row's top label.
+    target: int | None = None
+
+
+def targets(scores: Floats) -> list[int | None]:
+    """Those of the events: the top label, and with several classes, each of them too."""
+    return [None] if scores.ndim == 1 else [None, *range(scores.shape[1])]
+
+
+def of_event(table: Floats, scores: Floats, target: int | None) -> Floats:
+    """Each row's entry for this target, in a table that is laid out as the scores are."""
+    if table.ndim == 1:
+        return table
+    return of_target(table, scores.argmax(axis=1)) if target is None else table[:, target]
+
+
+def weights_of(rows: Rows) -> Weights:
+    """With several classes, ``positive`` has a column for each."""
+    if not rows.has_several_classes:
+        return rows.labels.weights()
+    return Weights(rows.labels.class_weights(), rows.labels.event(0).weights().total)
+
+
+def with_event(scores: Floats, target: int | None, new: Floats) -> Floats:
+    """The scores once the target's are these. Other classes share what is left, in proportion."""
+    if scores.ndim == 1:
+        return new
+    moved, column = np.flatnonzero(new != of_event(scores, scores, target)), scores.argmax(axis=1)
+    is_other = np.arange(scores.shape[1]) != (column[moved, None] if target is None else target)
+    others = is_other * np.maximum(scores[moved], np.finfo(float).tiny)
+    others *= (1 - new[moved, None]) / others.sum(axis=1, keepdims=True)
+    changed = scores.copy()
+    changed[moved] = np.where(is_other, others, new[moved, None])
+    return changed
 
 
 class WLMC(Corrector):
     """The paper's method, as we reconstruct it: shift the worst cell's scores, again and again.
+
+    With several classes, a cell is of the top label or of one class, and the other classes make
+    way for its shift in proportion.
 
     Parameters
     ----------
@@ -76,7 +115,7 @@ class WLMC(Corrector):
     array([0.5])
     """
 
-    _kind = "wlmc"
+    _kind, takes_classes = "wlmc", True
     rule = "keeps whichever steps lower its estimate of the error, however slightly"
 
     def __init__(
@@ -110,13 +149,16 @@ class WLMC(Corrector):
         inputs.fraction("tolerance", self.tolerance, closed=True)
         inputs.whole_number("max_rounds", self.max_rounds, least=0)
         self.groups_, membership = Grouped.of(rows.groups, self.depth, self.min_size)
-        if self.early_stopping and validation is None:
+        rows = with_outcome_model(rows, membership)
+        if validation is not None:
+            validation = with_outcome_model(validation, self.groups_.assign(validation.groups))
+        elif self.early_stopping:
             fraction = inputs.fraction("validation_fraction", self.validation_fraction)
             held = held_out(rows, fraction, self.random_state)
             rows, validation = rows[~held], rows[held]
             membership = self.groups_.assign(rows.groups)
-        weights = rows.labels.weights()
-        self.witnesses_ = witnesses_or_default(self.witnesses).fitted(rows.scores, weights.total)
+        weights, witnesses = weights_of(rows), witnesses_or_default(self.witnesses)
+        self.witnesses_ = witnesses.fitted(of_event(rows.scores, rows.scores, None), weights.total)
         self.steps_ = self._boost(rows.scores, weights, membership)
         self.validation_brier_: list[float] = []
         if self.early_stopping and validation is not None:
@@ -125,32 +167,46 @@ class WLMC(Corrector):
         self.changed_ = bool(self.steps_)
 
     def _boost(self, scores: Floats, weights: Weights, membership: Membership) -> list[Step]:
-        steps: list[Step] = []
+        steps, events = list[Step](), targets(scores)
         while len(steps) < self.max_rounds:
-            cells = Cells(membership, self.witnesses_.at(scores))
-            # Rounded, so that the order of summation decides neither a tie nor a score's next bin.
-            moments = cells.sums(weights.residual(scores)).round(12)
-            group, witness = divmod(int(np.abs(moments).argmax()), moments.shape[1])
-            moment = moments[group, witness]
-            if abs(moment) <= self.tolerance:
+            moments = np.array([self._moments(scores, weights, membership, t) for t in events])
+            worst = np.unravel_index(np.abs(moments).argmax(), moments.shape)
+            if abs(moment := moments[worst]) <= self.tolerance:
                 break
-            direction = membership.rows_of(group) * cells.basis.column(witness)
+            event, group, witness = map(int, worst)
             if self.step == "adaptive":
-                shift = moment / max(weights.total @ direction, LEAST_MASS)
+                direction = self._direction(
+                    Step(group, witness, 1, events[event]), scores, membership
+                )
+                shift = moment / max(float(weights.total @ direction), LEAST_MASS)
             else:
                 shift = np.sign(moment) * self.step
-            steps.append(Step(group, witness, round(float(shift), 9)))
-            scores = np.clip(scores + steps[-1].shift * direction, 0, 1)
+            steps.append(Step(group, witness, round(float(shift), 9), events[event]))
+            scores = self._take(steps[-1], scores, membership)
         return steps
 
+    def _moments(
+        self, scores: Floats, weights: Weights, membership: Membership, target: int | None
+    ) -> Floats:
+        """(groups, witnesses)."""
+        score = of_event(scores, scores, target)
+        residual = of_event(weights.positive, scores, target) - weights.total * score
+        # Rounded, so that the order of summation decides neither a tie nor a score's next bin.
+        return Cells(membership, self.witnesses_.at(score)).sums(residual).round(12)
+
+    def _direction(self, step: Step, scores: Floats, membership: Membership) -> Floats:
+        basis = self.witnesses_.at(of_event(scores, scores, step.target))
+        return membership.rows_of(step.group) * basis.column(step.witness)
+
     def _take(self, step: Step, scores: Floats, membership: Membership) -> Floats:
-        if not np.count_nonzero(inside := membership.rows_of(step.group)):
+        if not np.count_nonzero(membership.rows_of(step.group)):
             return scores
-        direction = inside * self.witnesses_.at(scores).column(step.witness)
-        return np.asarray((scores + step.shift * direction).clip(0, 1))
+        shift = step.shift * self._direction(step, scores, membership)
+        shifted = of_event(scores, scores, step.target) + shift
+        return with_event(scores, step.target, shifted.clip(0, 1))
 
     def _brier_path(self, rows: Rows) -> list[float]:
-        scores, weights = rows.scores, rows.labels.weights()
+        scores, weights = rows.scores, weights_of(rows)
         membership = self.groups_.assign(rows.groups)
         path = [losses.brier(scores, weights)]
         for step in self.steps_:

@@ -12,6 +12,10 @@ from wlmc.arrays import Floats
 TOLERANCE = 1e-3
 
 
+def one_for_each_row(scores: Floats) -> Floats:
+    return scores if scores.ndim == 1 else scores.max(axis=1)
+
+
 class Fingerprint(NamedTuple):
     """Three numbers that do not depend on the order of the rows."""
 
@@ -22,6 +26,7 @@ class Fingerprint(NamedTuple):
     @classmethod
     def of(cls, scores: Floats) -> Self | None:
         """None for scores of only one or two values, which other samples often match exactly."""
+        scores = one_for_each_row(scores)
         if not np.any((scores > scores.min()) & (scores < scores.max())):
             return None
         return cls(len(scores), float(scores.mean()), float(scores.std()))
@@ -29,5 +34,6 @@ class Fingerprint(NamedTuple):
     def matches(self, scores: Floats) -> bool:
         if len(scores) != self.rows:
             return False
+        scores = one_for_each_row(scores)
         apart = max(abs(scores.mean() - self.mean), abs(scores.std() - self.standard_deviation))
         return bool(apart <= TOLERANCE * self.standard_deviation / np.sqrt(self.rows))

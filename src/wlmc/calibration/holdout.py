@@ -4,6 +4,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, Ints
+from wlmc.classes import TOP_LABEL
 from wlmc.errors import InputError
 from wlmc.groups import Groups
 from wlmc.labels.design import renumbered
@@ -66,6 +67,7 @@ def held_out(rows: Rows, fraction: float, seed: int, purpose: str = "hold-out") 
 
     A cluster or a pair is never divided.
     """
+    rows = rows.event(TOP_LABEL)
     sampling, ranks = rows.labels.sampling(), ranks_by_content(rows)
     design = rows.labels.drawn.with_pairs(sampling.pair)
     unit, stratum = design.units(len(ranks))

@@ -32,10 +32,13 @@ def load_corrector(path: str | os.PathLike[str]) -> Corrector:
     if parameters.get("witnesses") is not None:
         parameters["witnesses"] = witnesses_from_dict(parameters["witnesses"])
     model = CORRECTORS[content["kind"]](**parameters)
+    if "classes" in content:
+        model.classes_ = tuple(content["classes"])
     model._restore(content["state"] | (FROM_VERSION_1 if saved["version"] == 1 else {}))
     model.metadata_ = saved["metadata"]
     if "fitted_on" in content:
-        model.fitted_on_ = FittedOn(**content["fitted_on"])
+        score, scale = FittedOn(**content["fitted_on"])
+        model.fitted_on_ = FittedOn(tuple(score) if isinstance(score, list) else score, scale)
     elif saved["version"] == 1:
         model.fitted_on_ = fitted_on_in_version_1(saved["metadata"])
     if "fingerprint" in content:

@@ -13,6 +13,10 @@ LARGEST_RESULT = 20.0
 SQUEEZE = 0.1
 #: The largest logit that is taken literally.
 LITERAL = float(logit(1 - EPSILON))
+#: The same for the log of a class's probability. It is about that of a double's rounding error.
+LITERAL_LOG = 36.0
+#: Rows of several classes are taken so many at a time, which bounds the memory of rows × classes.
+ROWS_AT_ONCE = 1 << 12
 #: The logits of 0 and 1 are put just past those of the doubles next to them.
 LOWEST, HIGHEST = (logit(np.nextafter([0, 1], 0.5)) + np.array([-1, 1])).tolist()
 
@@ -30,6 +34,11 @@ def logits(scores: Floats, clips: bool = False) -> Floats:
     if clips:
         return np.asarray(logit(np.clip(scores, EPSILON, 1 - EPSILON)))
     return squeezed(logit(scores).clip(LOWEST, HIGHEST), LITERAL)
+
+
+def class_logits(scores: Floats) -> Floats:
+    """The logs of several classes' probabilities. A temperature can make much of a tiny one."""
+    return squeezed(np.log(np.maximum(scores, np.nextafter(0, 1))), LITERAL_LOG)
 
 
 def from_logits(values: Floats, clips: bool = False) -> Floats:

@@ -95,10 +95,12 @@ def as_audited(rows: Rows) -> Rows:
     except InputError:
         # A corrector that ignores groups accepts columns that an audit cannot use.
         return as_audited(replace(rows, groups=rows.groups[[]]))
+    if rows.has_several_classes:
+        return rows  # Each event learns for itself.
     return replace(rows, labels=rows.labels.given(rows.scores, grouped))
 
 
-def prepared_validation(validation: Any, weighted: bool, lonely_strata: str) -> Rows:
+def prepared_validation(validation: Any, fitting: Rows, weighted: bool, lonely_strata: str) -> Rows:
     """From the ``validation`` that a user gave to ``fit``. These rows need no audit."""
     if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
         raise InputError("validation", "must be (scores, labels, groups)")
@@ -115,7 +117,14 @@ def prepared_validation(validation: Any, weighted: bool, lonely_strata: str) -> 
     scores, labels, groups = validation[:3]
     try:
         rows = Rows.checked(scores, labels, groups, **drawn, lonely_strata=lonely_strata)
+        check_same_classes(rows, fitting)
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
     rows = replace(rows, labels=as_audited(rows).labels)
     return reconciled(with_trimmed_weights(rows))
+
+
+def check_same_classes(rows: Rows, fitting: Rows) -> None:
+    is_stated = rows.classes is not None and fitting.classes is not None
+    if rows.scores.ndim != fitting.scores.ndim or (is_stated and rows.classes != fitting.classes):
+        raise InputError("scores", "must have the columns of the other scores, in their order")

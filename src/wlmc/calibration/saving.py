@@ -32,6 +32,8 @@ def as_text(model: "Corrector") -> str:
         for name, value in model.get_params(deep=False).items()
     }
     content = {"kind": model._kind, "parameters": parameters, "state": model._state()}
+    if model.classes_ is not None:
+        content["classes"] = model.classes_
     if model.fitted_on_ is not None:
         content["fitted_on"] = FittedOn(*model.fitted_on_)._asdict()
     if model.fingerprint_ is not None:

@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax, softmax
 
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, chunks
 from wlmc.calibration.base import Corrector
-from wlmc.calibration.logits import from_logits, logits
+from wlmc.calibration.logits import ROWS_AT_ONCE, class_logits, from_logits, logits
+from wlmc.calibration.multicalibrator.imputing import with_outcome_model
+from wlmc.groups import Grouped
 from wlmc.labels import Weights
 from wlmc.rows import Rows
 from wlmc.stats.losses import nonnegative_log_loss
@@ -16,6 +19,8 @@ from wlmc.stats.witnesses import Bins
 
 #: A pull towards no change, which only matters when the loss alone has no minimum.
 RIDGE = 1e-6
+#: A slope stays above this, so that its temperature is finite.
+LEAST_SLOPE = 1e-4
 
 
 class PlattScaling(Corrector):
@@ -74,6 +79,8 @@ class PlattScaling(Corrector):
 class TemperatureScaling(PlattScaling):
     """A baseline that ignores groups: logit p = logit f / ``temperature_``.
 
+    With several classes, p = softmax(log f / ``temperature_``).
+
     References
     ----------
     Guo, Pleiss, Sun and Weinberger (2017), On calibration of modern neural networks, ICML.
@@ -86,9 +93,34 @@ class TemperatureScaling(PlattScaling):
     2.0
     """
 
-    _kind = "temperature"
-    # The slope stays above 0, so that the temperature is finite.
-    _bounds = ((1e-4, None), (0.0, 0.0))
+    _kind, takes_classes = "temperature", True
+    _bounds = ((LEAST_SLOPE, None), (0.0, 0.0))
+
+    def learn(self, rows: Rows, validation: Rows | None) -> None:
+        from scipy.optimize import minimize_scalar  # Slow to import, and not needed to predict.
+
+        if not rows.has_several_classes:
+            return super().learn(rows, validation)
+        everyone = Grouped.of_everyone(len(rows.scores)).membership
+        weights = with_outcome_model(rows, everyone).labels.class_weights()
+        logs = class_logits(rows.scores)
+
+        def objective(log_slope: float) -> float:
+            by_class = np.zeros(logs.shape[1])
+            for part in chunks(len(logs), ROWS_AT_ONCE):
+                scaled = log_softmax(np.exp(log_slope) * logs[part], axis=1)
+                by_class -= (weights[part] * scaled).sum(axis=0)
+            # As in `nonnegative_log_loss`, no class's part may fall below 0.
+            return float(by_class.clip(0).sum() + RIDGE * np.expm1(log_slope) ** 2)
+
+        best = minimize_scalar(objective, bounds=np.log([LEAST_SLOPE, 1 / LEAST_SLOPE]))
+        self.slope_, self.intercept_, self._clips = float(np.exp(best.x)), 0.0, False
+        return None
+
+    def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
+        if scores.ndim == 1:
+            return super().correct(scores, groups)
+        return np.asarray(softmax(self.slope_ * class_logits(scores), axis=1))
 
     @property
     def temperature_(self) -> float:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wlmc.classes import TOP_LABEL
 from wlmc.rows import Rows
 
 #: No row counts for more than `TIMES` the row of this `RANK`, from the heaviest, in its sample.
@@ -21,7 +22,7 @@ NO_MASS = 1e-9
 
 def with_trimmed_weights(rows: Rows) -> Rows:
     """The same rows, with less sampling weight on any that would count for too much."""
-    model, drawn = rows.labels.weighted_model(), rows.labels.drawn
+    model, drawn = rows.event(TOP_LABEL).labels.weighted_model(), rows.labels.drawn
     counts_for, kept = np.abs(model.weights().total), np.ones(len(rows.scores))
     if drawn.weight is not None:
         # A row may have no mass of its own, as a labeled positive has none beside unlabeled rows.

@@ -117,7 +117,7 @@ class Posterior:
     ) -> Self:
         block = quadratic.block
         if near is not None:
-            by_block = np.full(PICKED + 1, FIRST)
+            by_block = np.full(max(block.max(), near.block.max()) + 1, FIRST)
             by_block[near.block] = near.prior_variance
             variance = np.where(block == PICKED, variance, by_block[block])
         posterior = cls.of(quadratic, variance)

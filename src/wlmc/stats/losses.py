@@ -8,7 +8,8 @@ from wlmc.labels import Weights
 
 
 def brier(scores: Floats, weights: Weights) -> float:
-    return float(weights.positive @ (1 - 2 * scores) + weights.total @ scores**2)
+    """Of several classes it is the sum, and then ``weights.positive`` has a column for each."""
+    return float(np.vdot(weights.positive, 1 - 2 * scores) + np.sum(weights.total @ scores**2))
 
 
 def accuracy(scores: Floats, weights: Weights) -> float:

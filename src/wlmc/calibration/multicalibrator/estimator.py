@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,15 @@ from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
+from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassScale
 from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
-from wlmc.calibration.multicalibrator.gating import correction
+from wlmc.calibration.multicalibrator.gating import Correction, correction
+from wlmc.calibration.multicalibrator.imputing import with_outcome_model
+from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
 from wlmc.calibration.multicalibrator.scale import Scale
+from wlmc.calibration.multicalibrator.softmax import Observed, SoftmaxObjective
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups, Membership
 from wlmc.regression.threads import one_thread
@@ -34,6 +38,10 @@ class Multicalibrator(Corrector):
     intersections of groups and score ranges the data ask for. It needs no ``validation`` rows, and
     does not use them.
 
+    With several classes it adds to their logits one temperature and a curve; each class's offset,
+    slope and cross terms; and each group's temperature and offsets. Few labels leave little but
+    the temperature.
+
     Given ``features``, it then learns what faults remain in them, by boosted trees and a ridge
     regression. That change too is kept only as far as rows which it had not seen support it.
 
@@ -42,6 +50,7 @@ class Multicalibrator(Corrector):
     monotone : bool
         Whether a higher score must always come out higher, among rows of the same groups and
         features. Beyond the range of the fitting scores, one without features does in any case.
+        Like ``features``, it is for two classes only.
 
     Attributes
     ----------
@@ -51,7 +60,8 @@ class Multicalibrator(Corrector):
         How the fitting rows moved, the most moved first. A row for each group and each
         intersection found: ``group``, ``rows``, the mean score ``before`` and ``after``, their
         difference ``shift``, and the mean absolute change ``moved``. With features, a row is
-        moved by the trees that did not see it.
+        moved by the trees that did not see it. With several classes, the score is the top label's,
+        and ``moved`` is the share of the probability that goes to other classes.
     log_evidence_ : float
         The log of the Bayes factor for a fault in the scores and groups.
     converged_ : bool
@@ -72,8 +82,10 @@ class Multicalibrator(Corrector):
     array([1. , 0.5])
     """
 
-    _kind, takes_features = "multicalibrator", True
+    _kind, takes_features, takes_classes = "multicalibrator", True, True
     rule = "weighs one particular change against none, and makes as much of it as the odds support"
+
+    scale_: Scale | ClassScale
 
     def __init__(self, *, monotone: bool = False) -> None:
         self.monotone = monotone
@@ -82,33 +94,47 @@ class Multicalibrator(Corrector):
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not isinstance(self.monotone, bool | np.bool_):
             raise InputError("monotone", f"must be True or False, but got {self.monotone!r:.60}")
-        encoded = None if rows.features is None else Encoded.of(rows.features)
-        self.groups_, membership = Grouped.of(rows.groups)
-        if (count := membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term of its own.
+        grouped = Grouped.of(rows.groups)
+        if (count := grouped.membership.n_groups - 1) > MAX_GROUPS:  # Everyone has no term.
             cause = f"these columns give {count:,}, and the limit is {MAX_GROUPS:,}"
             raise InputError("groups", cause)
+        self.groups_, self.features_, self.cautions_ = grouped.family, None, ()
+        self.order_: Order | None = None
+        self.outer_slope_ = 1.0
+        if rows.has_several_classes and not self.monotone and rows.features is None:
+            self._learn_classes(with_outcome_model(rows, grouped.membership), grouped)
+        else:
+            option = "monotone=True" if self.monotone else "learning from features"
+            self._learn_binary(rows.binary(option), grouped)
+
+    def _learn_classes(self, rows: Rows, grouped: Grouped) -> None:
+        drawn, self.scale_ = rows.labels.drawn, ClassScale.of(rows.scores, grouped.membership)
+        matrix = ClassMatrix(self.scale_, rows.scores, grouped.membership)
+        found = correction(SoftmaxObjective(matrix, Observed.of(rows.labels), drawn.cluster))
+        self._take(found)
+        self._keep_if_better(found, found.change)
+        corrected = matrix.corrected(found.change) if self.changed_ else rows.scores
+        self.changes_ = changes_table(rows.scores, corrected, drawn.weight, grouped, {})
+
+    def _learn_binary(self, rows: Rows, grouped: Grouped) -> None:
+        encoded = None if rows.features is None else Encoded.of(rows.features)
         weight, cluster = rows.labels.drawn.weight, rows.labels.drawn.cluster
         counted = slice(None) if weight is None else weight > 0
-        self.scale_ = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
-        matrix = ModelMatrix(self.scale_, self.scale_.within_reach(rows.scores), membership)
+        scale = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
+        matrix = ModelMatrix(scale, scale.within_reach(rows.scores), grouped.membership)
         unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
-        found = correction(matrix, likelihood := rows.labels.likelihood(), unit)
-        self.coefficients_, self.products_ = found.coefficients, found.products
-        self.log_evidence_, self.converged_ = found.log_evidence, found.converged
-        self.order_ = Order.of(self.scale_, rows.scores[counted]) if self.monotone else None
-        self.outer_slope_, self.changed_ = 1.0, bool(self.coefficients_.any())
-        if self.changed_:
-            after: Floats = matrix.logits + found.change
-            if self.order_ is not None:
-                after = self._logits(matrix.scores, membership)
+        found = correction(LogisticObjective(matrix, likelihood := rows.labels.likelihood(), unit))
+        self._take(found)
+        self.scale_ = scale
+        after: Floats = matrix.logits + found.change
+        if self.monotone:
+            self.order_ = Order.of(scale, rows.scores[counted])
+        if self.coefficients_.any():
+            if self.monotone:
+                after = self._logits(matrix.scores, grouped.membership)
             self.outer_slope_ = outer_slope(matrix.logits[counted], after[counted])
-            # The change that is really made, monotone or in part, must itself beat none.
-            made = found.objective.rows_at(after - matrix.logits)
-            self.changed_ = bool(found.objective.gains(made).sum() > 0)
-        if not self.changed_:
-            self.products_, self.coefficients_ = [], np.zeros(0)
+        self._keep_if_better(found, after - matrix.logits)
         corrected = from_logits(after) if self.changed_ else matrix.scores
-        self.features_, self.cautions_ = None, ()
         if encoded is not None:
             self.features_, corrected = FeatureCorrection.learned(
                 encoded, corrected, likelihood, unit, self.monotone
@@ -116,10 +142,22 @@ class Multicalibrator(Corrector):
             self.changed_ |= self.features_.model is not None
             leaks = leaking_columns(encoded, rows.scores, rows.labels.weights(), unit)
             self.cautions_ = (*leak_warnings(leaks), *encoded.doubts())
-        self.changes_ = changes_table(matrix, corrected, weight, self.groups_.names, self.products_)
+        intersections = matrix.named(self.products_, grouped.names[1:])
+        self.changes_ = changes_table(matrix.scores, corrected, weight, grouped, intersections)
+
+    def _take(self, found: Correction) -> None:
+        self.coefficients_, self.products_ = found.coefficients, found.products
+        self.log_evidence_, self.converged_ = found.log_evidence, found.converged
+
+    def _keep_if_better(self, found: Correction, change: Floats) -> None:
+        """The change that is really made, monotone or in part, must itself beat none."""
+        gains, rows_at = found.objective.gains, found.objective.rows_at
+        self.changed_ = bool(found.coefficients.any() and gains(rows_at(change)).sum() > 0)
+        if not self.changed_:
+            self.products_, self.coefficients_ = [], np.zeros(0)
 
     def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
-        matrix = ModelMatrix(self.scale_, scores, membership)
+        matrix = ModelMatrix(cast("Scale", self.scale_), scores, membership)
         return np.asarray(matrix.logits + matrix.change(self.coefficients_, self.products_))
 
     def _logits(self, scores: Floats, membership: Membership) -> Floats:
@@ -132,6 +170,9 @@ class Multicalibrator(Corrector):
         membership, scale = self.groups_.assign(groups), self.scale_
         if not len(self.coefficients_):
             return scores.copy()
+        if isinstance(scale, ClassScale):
+            matrix = ClassMatrix(scale, scores, membership)
+            return matrix.corrected(matrix.change(self.coefficients_, self.products_))
         inside = scale.within_reach(scores)
         # One row needs no threads, and to limit them would take a quarter of its time.
         with one_thread() if len(scores) > 1 else nullcontext():
@@ -156,7 +197,8 @@ class Multicalibrator(Corrector):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.groups_, self.scale_ = Groups.from_dict(state["groups"]), Scale(**state["scale"])
+        scale = ClassScale if len(self.classes_ or ()) > 2 else Scale
+        self.groups_, self.scale_ = Groups.from_dict(state["groups"]), scale(**state["scale"])
         self.products_ = [tuple(product) for product in state["products"]]
         self.coefficients_ = np.array(state["coefficients"], dtype=float)
         self.changed_, self.log_evidence_ = bool(state["coefficients"]), state["log_evidence"]

@@ -12,7 +12,7 @@ import numpy as np
 
 from wlmc.arrays import Floats
 from wlmc.calibration.multicalibrator.likelihood import Objective, Point
-from wlmc.calibration.multicalibrator.model_matrix import SLOPE, TAILS, ModelMatrix, Product
+from wlmc.calibration.multicalibrator.model_matrix import Product
 from wlmc.regression import newton
 from wlmc.regression.shrinkage import Posterior
 
@@ -22,9 +22,6 @@ MAX_STEPS = 80
 TUNED_STEPS = 30
 #: Fitting stops when a step promises less log-likelihood than this, which is 5% in the odds.
 TOLERANCE = 0.05
-#: A fit starts from scores that are drawn in from 0 and 1, where a weak label's likelihood is
-#: flat: the logits' core shrinks by 30%, and their tails are cut off.
-FIRST_SLOPE, FIRST_TAILS = -0.3, -1.0
 
 #: The priors, by way of their posterior, and the dispersion.
 Tuning = tuple[Posterior, float]
@@ -38,10 +35,11 @@ class Fit:
     converged: bool
 
 
-def start(matrix: ModelMatrix) -> Floats:
-    coefficients = np.zeros(len(matrix.blocks_of_terms(0)))
-    coefficients[[SLOPE, TAILS]] = FIRST_SLOPE, FIRST_TAILS
-    return coefficients
+def maximise_from(objective: Objective, start: Floats | None = None) -> Fit:
+    """From these coefficients, or the usual ones, with no products."""
+    start = objective.matrix.start() if start is None else start
+    rows = objective.rows_at(objective.change(start, []))
+    return maximise(objective, objective.at(start, [], rows), [])
 
 
 def maximise(
@@ -88,7 +86,7 @@ class Scoring:
             penalty = (coefficients + share * step / 2) @ (share * step / variance)
             return float(likelihood / self.dispersion - penalty)
 
-        return newton.Step(step, float(np.abs(moves).max()), settled=False, gain=gain)
+        return newton.Step(step, self.objective.length(moves), settled=False, gain=gain)
 
     def move_to(self, coefficients: Floats) -> None:
         if not np.array_equal(coefficients, self.point.coefficients):

@@ -12,12 +12,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Floats
 from wlmc.calibration.multicalibrator import fitting, search
 from wlmc.calibration.multicalibrator.likelihood import Objective
-from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix, Product
-from wlmc.labels import Likelihood
-from wlmc.residuals.likelihood import steadiest
+from wlmc.calibration.multicalibrator.model_matrix import Product
 
 #: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3
@@ -64,27 +62,27 @@ class Correction:
         )
 
 
-def correction(matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> Correction:
-    direct = searched(Objective(matrix, likelihood, unit), fitting.start(matrix))
-    if likelihood.imputed is None or direct.log_evidence <= IMPUTED_GATE:
+def correction(objective: Objective) -> Correction:
+    start = objective.matrix.start()
+    direct = searched(objective, start)
+    if not objective.is_imputed or direct.log_evidence <= IMPUTED_GATE:
         return direct.gated(direct.log_evidence)
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
-    shaped = searched(Objective(matrix, steadiest(likelihood), unit), fitting.start(matrix))
+    shaped = searched(objective.steadiest(), start)
     shaped = shaped.gated(direct.log_evidence, IMPUTED_GATE, IMPUTED_EVEN_ODDS)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
-    on_top = Objective(matrix, replace(likelihood, offset=likelihood.offset + shaped.change), unit)
-    rest = searched(on_top, 0 * fitting.start(matrix))
+    rest = searched(objective.on_top_of(shaped.change), 0 * start)
     return shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
 
 
 def searched(objective: Objective, start: Floats) -> Correction:
     """Fit, add the products that the data ask for, and fit again."""
-    matrix = objective.matrix
+    matrix, fit = objective.matrix, fitting.maximise_from(objective, start)
     products: list[Product] = []
-    rows = objective.rows_at(objective.change(start, products))
-    fit = fitting.maximise(objective, objective.at(start, products, rows), products)
     for _ in range(SEARCH_ROUNDS):
-        candidates, fitted = search.shortlist(matrix, fit, products), fit.point.coefficients
+        candidates, fitted = search.shortlist(objective, fit, products), fit.point.coefficients
+        if not candidates:
+            break
         padded = np.pad(fitted, (0, len(candidates)))
         with_all = objective.at(padded, products + candidates, fit.point.rows)
         prices = np.array([search.price(matrix, product) for product in candidates])

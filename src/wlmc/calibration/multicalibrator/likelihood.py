@@ -1,9 +1,10 @@
 """The likelihood of what was observed, and how much evidence the rows really hold."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from wlmc.calibration.multicalibrator.stack import Stack
 from wlmc.labels import Likelihood
 from wlmc.labels.design import summing, totals_by
 from wlmc.regression.shrinkage import Posterior, Quadratic
-from wlmc.residuals.likelihood import PRIOR_ROWS, RowFit, RowLikelihood
+from wlmc.residuals.likelihood import PRIOR_ROWS, RowFit, RowLikelihood, steadiest
 
 #: Hard labels that vary more than this many times what the fit expects say that it is unfinished.
 MOST_DISPERSION = 2
@@ -59,36 +60,56 @@ class Point:
         )
 
 
-class Objective:
-    """The log-likelihood of the observations, as a function of the coefficients."""
+class Objective(ABC):
+    """The log-likelihood of the observations, as a function of the coefficients.
 
-    def __init__(self, matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> None:
-        self.matrix, self.unit = matrix, unit
-        self.of_rows = RowLikelihood.of(likelihood, matrix.logits)
-        self.weight, outcome = self.of_rows.weight, likelihood.outcome
-        self.hard_labels = bool(np.all((outcome == 0) | (outcome == 1)))
+    A subclass says how a row's observation depends on its logit, or on its classes' logits.
+    """
+
+    def __init__(
+        self, matrix: Any, unit: Ints | None, weight: Floats, hard_labels: bool, is_imputed: bool
+    ) -> None:
+        self.matrix, self.unit, self.weight = matrix, unit, weight
+        self.hard_labels, self.is_imputed = hard_labels, is_imputed
         # Whether every row's noise is alike. Where few rows have labels, it is far from that.
-        self.is_simple = unit is None and np.ptp(self.weight) == 0 and likelihood.imputed is None
+        self.is_simple = unit is None and np.ptp(weight) == 0 and not is_imputed
         self.by_unit = None if unit is None else np.argsort(unit, kind="stable")
-        self.unit_weight = self.of_units(self.weight)
+        self.unit_weight = self.of_units(weight)
+
+    @abstractmethod
+    def rows_at(self, change: Floats) -> RowFit: ...
+
+    @abstractmethod
+    def derivatives(self, terms: Any, fit: RowFit, rows: slice | Ints) -> tuple[Floats, Floats]:
+        """These rows' slopes in their logits, and their information on the coefficients."""
+
+    @abstractmethod
+    def length(self, moves: Floats) -> float:
+        """Of a step that adds this to the logits."""
+
+    @abstractmethod
+    def steadiest(self) -> Self:
+        """That of the imputed labels."""
+
+    @abstractmethod
+    def on_top_of(self, change: Floats) -> Self:
+        """That of a further change."""
 
     def of_units(self, values: Floats) -> Floats:
         return values if self.unit is None else totals_by(self.unit, values)
 
     def change(self, coefficients: Floats, products: Sequence[Product]) -> Floats:
-        return self.matrix.change(coefficients.astype(np.float32), products).astype(float)
-
-    def rows_at(self, change: Floats) -> RowFit:
-        return self.of_rows.at(change)
+        change = self.matrix.change(coefficients.astype(np.float32), products)
+        return np.asarray(change, dtype=self.matrix.logits.dtype)
 
     def at(self, coefficients: Floats, products: Sequence[Product], fit: RowFit) -> Point:
         """Given the ``fit`` of the rows at these coefficients."""
         size = len(coefficients)
         gradient, information, scatter = np.zeros(size), np.zeros((size, size)), Scatter(size)
         for rows, terms in self.matrix.terms(products, self.by_unit):
-            score = fit.score[rows]
+            score, of_chunk = self.derivatives(terms, fit, rows)
             gradient += terms.totals(score)
-            information += terms.times(np.sqrt(fit.information[rows])).gram()
+            information += of_chunk
             if not self.is_simple:
                 scatter.add(terms.times(score), None if self.unit is None else self.unit[rows])
         information[np.diag_indices(size)] *= 1 + JITTER
@@ -130,7 +151,7 @@ class Objective:
 
     @cached_property
     def unchanged(self) -> RowFit:
-        return self.of_rows.unchanged()
+        return self.rows_at(np.broadcast_to(np.float32(0), self.matrix.logits.shape))
 
     def gains(self, fit: RowFit) -> Floats:
         """Each unit's log-likelihood with a change, less that without."""
@@ -148,6 +169,30 @@ class Objective:
         units = np.count_nonzero(self.unit_weight)
         variance = deviations @ deviations * units / max(units - 1, 1)
         return float(2 * gains.sum() ** 2 / max(variance, TINY))
+
+
+class LogisticObjective(Objective):
+    def __init__(self, matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> None:
+        self.likelihood, self.of_rows = likelihood, RowLikelihood.of(likelihood, matrix.logits)
+        hard_labels = bool(np.all((likelihood.outcome == 0) | (likelihood.outcome == 1)))
+        is_imputed = likelihood.imputed is not None
+        super().__init__(matrix, unit, self.of_rows.weight, hard_labels, is_imputed)
+
+    def rows_at(self, change: Floats) -> RowFit:
+        return self.of_rows.at(change)
+
+    def derivatives(self, terms: Stack, fit: RowFit, rows: slice | Ints) -> tuple[Floats, Floats]:
+        return fit.score[rows], terms.times(np.sqrt(fit.information[rows])).gram()
+
+    def length(self, moves: Floats) -> float:
+        return float(np.abs(moves).max())
+
+    def steadiest(self) -> Self:
+        return type(self)(self.matrix, steadiest(self.likelihood), self.unit)
+
+    def on_top_of(self, change: Floats) -> Self:
+        moved = replace(self.likelihood, offset=self.likelihood.offset + change)
+        return type(self)(self.matrix, moved, self.unit)
 
 
 class Scatter:

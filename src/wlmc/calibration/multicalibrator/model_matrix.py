@@ -29,6 +29,10 @@ LARGEST_KEPT = 1 << 27
 #: The blocks of terms. Those of one block share a prior variance.
 INTERCEPT, SLOPE, TAILS, CURVE, GAPS, LEVELS, GROUP_OFFSETS, GROUP_SLOPES = range(8)
 
+#: A fit starts from scores that are drawn in from 0 and 1, where a weak label's likelihood is
+#: flat: the logits' core shrinks by 30%, and their tails are cut off.
+FIRST_SLOPE, FIRST_TAILS = -0.3, -1.0
+
 #: An intersection of conditions. They are numbered: in each group, at or above each cut, and then
 #: the opposites of those.
 Product = tuple[int, ...]
@@ -71,6 +75,11 @@ class ModelMatrix:
         sizes = [*of_the_score, self.n_groups, self.n_groups, products]
         return np.repeat([*range(GROUP_SLOPES + 1), PICKED], sizes)
 
+    def start(self) -> Floats:
+        coefficients = np.zeros(len(self.blocks_of_terms(0)))
+        coefficients[[SLOPE, TAILS]] = FIRST_SLOPE, FIRST_TAILS
+        return coefficients
+
     def chunks(self) -> Iterator[slice]:
         step = max(CHUNK // (len(self.curves) + len(self.levels) + self.n_conditions), LEAST_ROWS)
         step = SPARSE_ROWS if self.is_sparse else step
@@ -104,13 +113,17 @@ class ModelMatrix:
                 inside &= holds[condition]
         return found
 
-    def condition_names(self, groups: Sequence[str]) -> list[str]:
-        return [
+    def named(self, products: Sequence[Product], groups: Sequence[str]) -> dict[str, Bools]:
+        """The rows of those that are not just one of the groups, by name."""
+        conditions = [
             *groups,
             *(f"score ≥ {cut:.3g}" for cut in self.cuts),
             *(f"not {name}" for name in groups),
             *(f"score < {cut:.3g}" for cut in self.cuts),
         ]
+        found = [product for product in products if len(product) > 1 or product[0] >= self.n_groups]
+        names = (" & ".join(conditions[factor] for factor in product) for product in found)
+        return dict(zip(names, self.intersections(found), strict=True))
 
     def terms(
         self, products: Sequence[Product], order: Ints | None = None

@@ -16,12 +16,14 @@ import numpy as np
 
 from wlmc.arrays import Floats
 from wlmc.calibration.multicalibrator.fitting import Fit
+from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import (
     GROUP_OFFSETS,
     GROUP_SLOPES,
     ModelMatrix,
     Product,
 )
+from wlmc.calibration.multicalibrator.softmax import SoftmaxObjective
 from wlmc.calibration.multicalibrator.stack import Stack, as_table
 from wlmc.regression.shrinkage import PICKED_VARIANCE, Posterior, Quadratic
 
@@ -68,18 +70,40 @@ def extensions(matrix: ModelMatrix, fit: Fit, parents: Sequence[Product] | None)
     if parents is None:
         parents = [(condition,) for condition in range(matrix.n_conditions)]
         table = with_opposites(table[:, :-1].mT, table[:, -1]).mT
-    score, variance = table
-    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(DECIMALS)
-
-    flat, wanted = promise.ravel(), min(SPARE * SHORTLIST, promise.size)
-    near_top = np.flatnonzero(flat >= np.partition(flat, -wanted)[-wanted])
-    best = near_top[np.argsort(-flat[near_top], kind="stable")[:wanted]]
-    pairs = zip(*np.unravel_index(best, promise.shape), strict=True)
-    products = (tuple(sorted({*parents[parent], int(factor)})) for parent, factor in pairs)
+    pairs = most_promising(table[0], table[1], fit)
+    products = (tuple(sorted({*parents[parent], factor})) for parent, factor in pairs)
     return list(dict.fromkeys(products))
 
 
-def shortlist(matrix: ModelMatrix, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
+def most_promising(score: Floats, variance: Floats, fit: Fit) -> list[tuple[int, int]]:
+    """The places in a table of candidates where the score test is largest, the best first."""
+    promise = (score**2 / (variance.clip(0) + fit.dispersion / PICKED_VARIANCE)).round(DECIMALS)
+    flat, wanted = promise.ravel(), min(SPARE * SHORTLIST, promise.size)
+    near_top = np.flatnonzero(flat >= np.partition(flat, -wanted)[-wanted])
+    best = near_top[np.argsort(-flat[near_top], kind="stable")[:wanted]]
+    return [divmod(place, promise.shape[1]) for place in best.tolist()]
+
+
+def of_groups_and_classes(objective: SoftmaxObjective, fit: Fit) -> list[Product]:
+    """The most promising products of a group and a class."""
+    matrix = objective.matrix
+    score, variance = np.zeros((2, matrix.n_groups, matrix.n_classes))
+    for rows in matrix.chunks():
+        _, q, residual = objective.of_chunk(fit.point.rows.change, rows)
+        inside = matrix.groups(rows) * objective.weight[rows]
+        score += inside @ residual.T
+        variance += inside @ (q * (1 - q)).T
+    return [
+        (group, matrix.n_groups + position)
+        for group, position in most_promising(score, variance, fit)[:SHORTLIST]
+    ]
+
+
+def shortlist(objective: Objective, fit: Fit, chosen: Sequence[Product]) -> list[Product]:
+    matrix = objective.matrix
+    if isinstance(objective, SoftmaxObjective):
+        pairs = of_groups_and_classes(objective, fit) if matrix.n_groups else []
+        return [product for product in pairs if product not in chosen]
     if not matrix.n_conditions:
         return []
     pairs = extensions(matrix, fit, None)[:SHORTLIST]

@@ -6,35 +6,41 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.calibration.scikit.metadata import refuse_unknown, row_count
-from wlmc.calibration.scikit.targets import ONLY_BINARY
 from wlmc.errors import InputError
 
 
-def positive_column(probabilities: Any) -> Floats:
-    probabilities = np.asarray(probabilities, dtype=float)
-    if probabilities.ndim != 2 or probabilities.shape[1] != 2:
-        cause = f"gives scores of shape {probabilities.shape}, and not two classes. {ONLY_BINARY}"
+def as_scores(table: Any, estimator: Any, classes: np.ndarray) -> Floats:
+    """Of the second of two classes, or of each of more. One that the estimator never saw gets 0."""
+    table = np.asarray(table, dtype=float)
+    if len(classes) == 2 and table.shape[1:] == (2,):
+        return table[:, 1]
+    seen = np.asarray(getattr(estimator, "classes_", classes))
+    columns = pd.Index(classes).get_indexer(pd.Index(seen))
+    if table.shape[1:] != seen.shape or len(classes) == 2 or columns.min() < 0:
+        cause = f"gives scores of shape {table.shape}, but the classes are {classes.tolist()}"
         raise InputError("estimator", cause)
-    return probabilities[:, 1]
+    scores = np.zeros((len(table), len(classes)))
+    scores[:, columns] = table
+    return scores
 
 
-def scores_of(estimator: Any, X: Any) -> Floats:
-    """The chance of the second class. A margin, as an SVM gives, is read as a logit."""
+def scores_of(estimator: Any, X: Any, classes: np.ndarray) -> Floats:
+    """Margins, as an SVM gives, are read as logits."""
     if hasattr(estimator, "predict_proba"):
-        return positive_column(estimator.predict_proba(X))
+        return as_scores(estimator.predict_proba(X), estimator, classes)
     if not hasattr(estimator, "decision_function"):
         raise InputError("estimator", "needs a predict_proba or a decision_function")
     margins = np.asarray(estimator.decision_function(X), dtype=float)
-    if margins.ndim != 1:
-        raise InputError("estimator", f"has {margins.shape[1]} classes. {ONLY_BINARY}")
-    return np.asarray(expit(margins))
+    logits = np.column_stack([0 * margins, margins]) if margins.ndim == 1 else margins
+    return as_scores(softmax(logits, axis=1), estimator, classes)
 
 
 def unrouted_arguments(
@@ -81,6 +87,7 @@ def out_of_fold_scores(
     estimator: Any,
     X: Any,
     y: np.ndarray,
+    classes: np.ndarray,
     splits: Iterable[tuple[Ints, Ints]],
     arguments: Mapping[str, Any],
 ) -> tuple[Floats, Bools]:
@@ -89,7 +96,8 @@ def out_of_fold_scores(
     ``cross_val_predict`` refuses every splitter that does not test each row exactly once.
     """
     (X,) = indexable(X)
-    total, count = np.zeros((2, len(y)))
+    total = np.zeros(len(y) if len(classes) == 2 else (len(y), len(classes)))
+    count = np.zeros(len(y))
     for train, test in splits:
         seen, unseen = _safe_indexing(X, train), _safe_indexing(X, test)
         if get_tags(estimator).input_tags.pairwise:
@@ -98,8 +106,8 @@ def out_of_fold_scores(
             name: _safe_indexing(value, train) if row_count(value) == len(y) else value
             for name, value in arguments.items()
         }
-        total[test] += scores_of(clone(estimator).fit(seen, y[train], **of_train), unseen)
+        total[test] += scores_of(clone(estimator).fit(seen, y[train], **of_train), unseen, classes)
         count[test] += 1
     if not count.any():
         raise InputError("cv", "gives no rows to test. A generator of splits can be used only once")
-    return total / np.maximum(count, 1), count > 0
+    return (total.T / np.maximum(count, 1)).T, count > 0

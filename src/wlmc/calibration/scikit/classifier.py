@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from wlmc.arrays import ColumnLike, Floats, Ints, TableLike
 from wlmc.calibration.base import Corrector
-from wlmc.calibration.logits import logits
+from wlmc.calibration.logits import class_logits, logits
 from wlmc.calibration.multicalibrator import Multicalibrator
 from wlmc.calibration.scikit.base_model import out_of_fold_scores, scores_of, unrouted_arguments
 from wlmc.calibration.scikit.metadata import (
@@ -30,8 +30,14 @@ from wlmc.calibration.scikit.metadata import (
     refuse_unknown,
     with_length,
 )
-from wlmc.calibration.scikit.scorer import scored_rows
-from wlmc.calibration.scikit.targets import PLAIN_PAIRS, checked_target, labels_to_fit
+from wlmc.calibration.scikit.scorer import learned_events, scored_rows
+from wlmc.calibration.scikit.targets import (
+    PLAIN_PAIRS,
+    as_columns,
+    checked_target,
+    labels_to_fit,
+    suggested_classes,
+)
 from wlmc.errors import InputError
 from wlmc.labels import Clean, Supervision
 from wlmc.labels.arguments import Holds
@@ -43,8 +49,9 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     """A classifier whose probabilities are corrected within groups, from weak labels.
 
     ``y`` is the weak observation. In a regime whose first argument is called ``y``, such as
-    `Clean`, `Gold` or `Noisy`, it can hold any two class labels, and the one that sorts last is the
-    positive class. In the other regimes it is not a class, and the classes are 0 and 1.
+    `Clean`, `Gold` or `Noisy`, it can hold any class labels. Of two, the one that sorts last is the
+    positive class. In the other regimes it is not a class, and the classes are 0 and 1, or those
+    that the regime's shares or columns name.
 
     Parameters
     ----------
@@ -78,8 +85,8 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         The estimator, fitted on all rows.
     corrector_ : Corrector
         The fitted corrector.
-    classes_ : array of shape (2,)
-        The negative class and the positive one.
+    classes_ : array of shape (classes,)
+        Of two, the negative class and the positive one.
     n_features_in_ : int
         As the estimator has it, and likewise ``feature_names_in_``.
 
@@ -162,31 +169,36 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         known = metadata_names(self.supervision)
         ours |= {name: metadata.pop(name) for name in known if name in metadata}
         check_same_rows(X, {"y": y, **ours})
-        labels, classes = labels_to_fit(self.supervision, y, ours)
+        estimator = clone(self.estimator)
+        is_frozen = isinstance(estimator, FrozenEstimator)
+        trained_on = np.asarray(getattr(estimator, "classes_", []) if is_frozen else [])
+        labels, classes = labels_to_fit(self.supervision, y, ours, trained_on)
         groups = groups_from(X, self.groups, sensitive_features)
         # The scores are not known yet, but the rest is checked before any estimator is fitted.
         drawn = drawn_from(ours) | {"lonely_strata": self.lonely_strata}
-        rows = Rows.checked(np.zeros(len(labels)), labels, groups, **drawn)
+        shape = len(labels) if len(classes) == 2 else (len(labels), len(classes))
+        even = as_columns(np.full(shape, 1 / len(classes)), classes)
+        rows = Rows.checked(even, labels, groups, **drawn)
         rows = replace(rows, features=columns_of(X, "features", self.features))
 
-        estimator = clone(self.estimator)
-        if isinstance(estimator, FrozenEstimator):
+        if is_frozen:
             refuse_unknown(metadata, known)
-            scores = scores_of(estimator, X)
             check_same_classes(classes, estimator)
+            scores = scores_of(estimator, X, classes)
         else:
             arguments, for_splitter = self._routed(sample_weight, metadata)
-            weights = labels.weights()
-            suggested = classes[(weights.positive > weights.negative).astype(int)]
+            suggested = suggested_classes(labels, classes)
             estimator.fit(X, suggested, **arguments)
             splits = self._splits(X, suggested, rows.labels, for_splitter)
-            scores, tested = out_of_fold_scores(self.estimator, X, suggested, splits, arguments)
+            scores, tested = out_of_fold_scores(
+                self.estimator, X, suggested, classes, splits, arguments
+            )
             if not tested.all():
                 scores, rows = scores[tested], rows[tested]
 
         corrector = Multicalibrator() if self.corrector is None else clone(self.corrector)
         self.corrector_ = corrector.fit(
-            scores,
+            as_columns(scores, classes),
             rows.labels,
             rows.groups,
             features=rows.features,
@@ -218,7 +230,9 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
         self, X: Any, suggested: np.ndarray, labels: Supervision, arguments: dict[str, Any]
     ) -> Iterable[tuple[Ints, Ints]]:
         check_same_rows(X, arguments)
-        unit = labels.drawn.with_pairs(labels.pair_numbers()).cluster
+        unit = labels.drawn.with_pairs(
+            None if labels.has_several_classes else labels.pair_numbers()
+        ).cluster
         if isinstance(self.cv, Integral):
             kind = StratifiedKFold if unit is None else StratifiedGroupKFold
             splitter = kind(self.cv, shuffle=True, random_state=self.random_state)
@@ -231,37 +245,40 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
         Returns
         -------
-        array of shape (rows, 2)
+        array of shape (rows, classes)
             The chance of each of ``classes_``.
         """
         check_is_fitted(self)
         check_same_rows(X, {GROUPS: sensitive_features})
         groups = groups_from(X, self.groups, sensitive_features)
         features = columns_of(X, "features", self.features)
-        scores = self.corrector_.predict(scores_of(self.estimator_, X), groups, features=features)
-        return np.column_stack([1 - scores, scores])
+        scores = scores_of(self.estimator_, X, self.classes_)
+        scores = self.corrector_.predict(scores, groups, features=features)
+        return np.column_stack([1 - scores, scores]) if scores.ndim == 1 else np.asarray(scores)
 
     def decision_function(self, X: Any, sensitive_features: TableLike | None = None) -> Floats:
         """Give the corrected probabilities as logits.
 
         Returns
         -------
-        array of shape (rows,)
-            The log odds of the positive class. Those of chances within 10⁻⁶ of 0 or 1 are
-            squeezed, so that all are finite.
+        array of shape (rows,) or (rows, classes)
+            The log odds of the positive class, or the log probability of each of three or more.
+            Extreme ones are squeezed, so that all are finite.
         """
-        return logits(self.predict_proba(X, sensitive_features)[:, 1])
+        table = self.predict_proba(X, sensitive_features)
+        return logits(table[:, 1]) if len(self.classes_) == 2 else class_logits(table)
 
     def predict(self, X: Any, sensitive_features: TableLike | None = None) -> np.ndarray:
-        """Give the likelier class.
+        """Give the likeliest class.
 
         Returns
         -------
         array of shape (rows,)
-            One of ``classes_`` for each row. A tie goes to the positive class.
+            One of ``classes_`` for each row. A tie of two classes goes to the positive one.
         """
-        positive = self.predict_proba(X, sensitive_features)[:, 1] >= 0.5
-        return np.asarray(self.classes_[positive.astype(int)])
+        table = self.predict_proba(X, sensitive_features)
+        likeliest = table[:, 1] >= 0.5 if len(self.classes_) == 2 else table.argmax(axis=1)
+        return np.asarray(self.classes_[likeliest.astype(int)])
 
     def score(
         self, X: Any, y: ColumnLike, sample_weight: ColumnLike | None = None, **metadata: Any
@@ -274,8 +291,11 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
             An unbiased estimate, which noise can take outside [0, 1].
         """
         metadata["sample_weight"] = sample_weight
-        scores, labels, _ = scored_rows(self, self.supervision, X, y, None, metadata)
-        return losses.accuracy(scores, labels.weights())
+        rows = scored_rows(self, self.supervision, X, y, None, metadata)
+        top = next(learned_events(rows))
+        if rows.has_several_classes:
+            return float(top.labels.weights().positive.sum())
+        return losses.accuracy(top.scores, top.labels.weights())
 
     @property
     def n_features_in_(self) -> int:
@@ -302,12 +322,12 @@ class MulticalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimat
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
-        tags.classifier_tags.multi_class = False
         return tags
 
 
 def check_same_classes(classes: np.ndarray, fitted: Any) -> None:
     """Where either pair is just 0 and 1, it stands for the other's first and second class."""
     ours, theirs = classes.tolist(), np.asarray(getattr(fitted, "classes_", [0, 1])).tolist()
-    if ours != theirs and ours not in PLAIN_PAIRS and theirs not in PLAIN_PAIRS:
+    is_plain = len(ours) == len(theirs) and (ours in PLAIN_PAIRS or theirs in PLAIN_PAIRS)
+    if ours != theirs and not is_plain:
         raise InputError("y", f"has the classes {ours}, but the estimator has {theirs}")

@@ -1,6 +1,6 @@
 """A scorer that selects models on weak labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import metadata_routing
 
-from wlmc.arrays import ColumnLike, Floats, TableLike
+from wlmc.arrays import ColumnLike, TableLike
 from wlmc.auditing.estimates import Estimates
-from wlmc.calibration.scikit.base_model import positive_column
+from wlmc.calibration.scikit.base_model import as_scores
 from wlmc.calibration.scikit.metadata import (
     GROUPS,
     check_same_rows,
@@ -20,10 +20,10 @@ from wlmc.calibration.scikit.metadata import (
     refuse_unknown,
     takes,
 )
-from wlmc.calibration.scikit.targets import checked_target, labels_to_score
+from wlmc.calibration.scikit.targets import as_columns, checked_target, labels_to_score
 from wlmc.errors import InputError, choices
-from wlmc.groups import Grouped, Membership
-from wlmc.labels import Clean, Supervision
+from wlmc.groups import Grouped
+from wlmc.labels import Batch, Clean, Supervision
 from wlmc.rows import Rows
 from wlmc.stats import losses
 from wlmc.stats.witnesses import Bins
@@ -38,21 +38,27 @@ def scored_rows(
     y: ColumnLike,
     groups: TableLike | None,
     metadata: dict[str, Any],
-) -> tuple[Floats, Supervision, Membership]:
-    """The estimator's scores, and what estimates a metric of them from weak labels."""
+) -> Rows:
+    """The estimator's scores, with the weak labels."""
     refuse_unknown(metadata, metadata_names(supervision))
     check_same_arguments(estimator, supervision, metadata)
     y, given = checked_target(y), metadata.get(GROUPS)
     check_same_rows(X, {"y": y, **metadata})
     routing = metadata_routing.get_routing_for_object(estimator)
     wanted = given is not None and routing.consumes("predict_proba", [GROUPS])
-    scores = positive_column(estimator.predict_proba(X, **({GROUPS: given} if wanted else {})))
+    table = estimator.predict_proba(X, **({GROUPS: given} if wanted else {}))
     classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
+    scores = as_columns(as_scores(table, estimator, classes), classes)
     labels = labels_to_score(supervision, y, metadata, classes)
     # A score has no standard error, so a fold may leave a stratum with one cluster.
-    rows = Rows.checked(scores, labels, groups, **drawn_from(metadata), lonely_strata="centre")
+    return Rows.checked(scores, labels, groups, **drawn_from(metadata), lonely_strata="centre")
+
+
+def learned_events(rows: Rows) -> Iterator[Batch]:
+    """The top label's event and then each class's, or the only one of two classes."""
     grouped = Grouped.of(rows.groups)
-    return rows.scores, rows.labels.given(rows.scores, grouped), grouped.membership
+    for _, event in rows.events():
+        yield Batch(event.scores, event.labels.given(event.scores, grouped), grouped.membership)
 
 
 def check_same_arguments(
@@ -84,12 +90,15 @@ class WeakLabelScorer:
     ) -> float:
         groups = groups_from(X, self.groups, metadata.get(GROUPS))
         metadata["sample_weight"] = sample_weight
-        scores, labels, membership = scored_rows(
+        rows = scored_rows(
             estimator, self.supervision, X, y, None if self.metric == "brier" else groups, metadata
         )
+        events = learned_events(rows)
         if self.metric == "brier":
-            return -losses.brier(scores, labels.weights())
-        return -float(getattr(Estimates.of(scores, labels, membership, Bins()), self.metric))
+            briers = [losses.brier(event.scores, event.labels.weights()) for event in events]
+            return -sum(briers[1:] if rows.has_several_classes else briers)
+        found = (Estimates.of(each.scores, each.labels, each.membership, Bins()) for each in events)
+        return -float(max(each.mc for each in found) if self.metric == "mc" else next(found).ece)
 
     def _accept_sample_weight(self) -> bool:
         """A search with several scorers asks this of each, when metadata routing is off."""
@@ -118,7 +127,9 @@ def make_scorer(
     supervision : callable
         Makes labels of ``y``, as in `MulticalibratedClassifier`.
     metric : {"brier", "mc", "ece"}
-        The Brier score is the default because a constant score has almost no MC or ECE.
+        The Brier score is the default because a constant score has almost no MC or ECE. With
+        several classes they are as in `audit`: the classes' sum, the largest MC, and the top
+        label's ECE.
     groups : list, optional
         The columns of ``X`` that define groups. Or pass a table as ``sensitive_features``.
 

@@ -1,4 +1,4 @@
-"""From scikit-learn's ``y`` to labels, and the two classes that it names."""
+"""From scikit-learn's ``y`` to labels, and the classes that it names."""
 
 import warnings
 from collections.abc import Mapping
@@ -11,13 +11,14 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from wlmc import inputs
+from wlmc.arrays import Floats
 from wlmc.calibration.scikit.metadata import Regime, per_row_arguments, with_length
+from wlmc.classes import Classes
 from wlmc.errors import AssumptionWarning, InputError
-from wlmc.labels import Supervision
+from wlmc.groups.values import as_text
+from wlmc.labels import Complementary, Noisy, Soft, Supervision
 from wlmc.rows import checked_labels
 
-#: In the words of scikit-learn, whose checks look for them.
-ONLY_BINARY = "Only binary classification is supported."
 #: The pairs of classes in which everyone takes the second as the positive one.
 PLAIN_PAIRS = ([0, 1], [-1, 1])
 
@@ -34,16 +35,23 @@ def checked_target(y: Any) -> Any:
 
 
 def labels_to_fit(
-    supervision: Regime, y: Any, metadata: Mapping[str, Any]
+    supervision: Regime, y: Any, metadata: Mapping[str, Any], known: np.ndarray
 ) -> tuple[Supervision, np.ndarray]:
-    """The labels, and the classes: those that ``y`` names, or else 0 and 1."""
+    """The labels, and the classes: those that ``y`` or the regime names, or else 0 and 1.
+
+    ``known`` are those of an estimator that is already fitted. Of many, ``y`` may lack some.
+    """
     regime = with_per_row_arguments(supervision, metadata)
+    if len(known) > 2:
+        return matched(regime, y, known), known
     if (labels := as_it_stands(regime, y)) is not None:
+        if labels.classes is not None and labels.has_several_classes:
+            names = labels.classes.names
+            return labels, np.array(names) if labels.classes.is_named else np.arange(len(names))
         is_boolean = np.ndim(y) == 1 and pd.api.types.is_bool_dtype(inputs.as_series("y", y))
         return labels, np.array([0, 1], dtype=bool if is_boolean else int)
-    classes = classes_of(y)
-    labels = checked_labels(regime(encoded(y, classes)))
-    if labels.assumptions and classes.tolist() not in PLAIN_PAIRS:
+    labels = matched(regime, y, classes := classes_of(y))
+    if labels.assumed and classes.tolist() not in PLAIN_PAIRS:
         warnings.warn(
             f"The error rates are read with {inputs.plain(classes[1])!r} as the positive class, "
             "since it sorts last. If it is not, give y as 0 and 1.",
@@ -56,15 +64,15 @@ def labels_to_fit(
 def labels_to_score(
     supervision: Regime, y: Any, metadata: Mapping[str, Any], classes: np.ndarray
 ) -> Supervision:
-    """The labels, for an estimator with these classes. ``y`` need not hold both."""
+    """The labels, for an estimator with these classes. ``y`` need not hold them all."""
     regime = with_per_row_arguments(supervision, metadata)
-    labels = as_it_stands(regime, y)
+    labels = None if len(classes) > 2 else as_it_stands(regime, y)
     if labels is not None and classes.tolist() not in PLAIN_PAIRS and np.ndim(y) == 1:
         # Of the classes 1 and 2, rows that are all 1 look like positives, and are negatives.
         present = inputs.as_series("y", y).dropna()
         if (present.isin(classes) & present.isin([0, 1])).all():
             labels = None
-    return checked_labels(regime(encoded(y, classes))) if labels is None else labels
+    return matched(regime, y, classes) if labels is None else labels
 
 
 def with_per_row_arguments(supervision: Regime, metadata: Mapping[str, Any]) -> Regime:
@@ -72,10 +80,23 @@ def with_per_row_arguments(supervision: Regime, metadata: Mapping[str, Any]) -> 
     return partial(supervision, **{name: metadata[name] for name in given})
 
 
+def matched(regime: Regime, y: Any, classes: np.ndarray) -> Supervision:
+    """Of two classes, a regime is given 0 and 1, unless it has a matrix that may name them."""
+    if len(classes) == 2 and not (labels := checked_labels(regime(encoded(y, classes)))).matrices:
+        return labels
+    return checked_labels(regime(y)).for_classes(named(classes))
+
+
 def as_it_stands(regime: Regime, y: Any) -> Supervision | None:
-    """The labels, or None if the regime wants the class of each row, as 0 or 1, and lacks it."""
+    """The labels, or None if the regime observes classes that only ``y`` can name."""
     try:
-        return checked_labels(regime(y)).for_classes(None)
+        labels = checked_labels(regime(y))
+        if isinstance(labels, Noisy) and labels.matrices:
+            return None
+        stated = [matrix.classes for matrix in labels.matrices.values()]
+        if isinstance(labels, Soft) and labels.probability.ndim == 2:
+            stated.append(labels.columns)
+        return labels.for_classes(stated[0] if stated else None)
     except InputError as error:
         # A regime that observes the class, rightly or not, calls its first argument y.
         if error.argument != "y" or np.ndim(y) != 1:
@@ -89,13 +110,33 @@ def classes_of(y: Any) -> np.ndarray:
     present = inputs.as_series("y", y).dropna().infer_objects().to_numpy()
     kind = type_of_target(present, input_name="y")
     if kind not in ("binary", "multiclass"):
-        raise InputError("y", f"Unknown label type: {kind}. It must hold two classes")
+        raise InputError("y", f"Unknown label type: {kind}. It must hold classes")
     classes = np.unique(present)
     if len(classes) == 1:
         raise InputError("y", f"has only one class, {inputs.plain(classes[0])!r}")
-    if len(classes) > 2:
-        raise InputError("y", f"has {len(classes)} classes. {ONLY_BINARY}")
     return classes
+
+
+def named(classes: np.ndarray) -> Classes:
+    return Classes(tuple(map(as_text, classes)))
+
+
+def as_columns(scores: Floats, classes: np.ndarray) -> Floats | dict[str, Floats]:
+    """Scores of several classes, under the names to which the labels are matched."""
+    if scores.ndim == 1:
+        return scores
+    return dict(zip(named(classes).names, scores.T, strict=True))
+
+
+def suggested_classes(labels: Supervision, classes: np.ndarray) -> np.ndarray:
+    """The class that each observation speaks most for, which the estimator learns."""
+    if not labels.has_several_classes:
+        weights = labels.weights()
+        return np.asarray(classes[(weights.positive > weights.negative).astype(int)])
+    if isinstance(labels, Complementary):
+        cause = "suggests no class to learn. Wrap a trained estimator in FrozenEstimator"
+        raise InputError("supervision", cause)
+    return np.asarray(classes[labels.class_weights().argmax(axis=1)])
 
 
 def encoded(y: Any, classes: np.ndarray) -> pd.Series | np.ndarray:

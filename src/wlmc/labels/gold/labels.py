@@ -8,7 +8,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.classes import Classes, Target, is_target, matched_labels
+from wlmc.classes import Classes, Target, is_target, matched_labels, of_target
 from wlmc.groups import Grouped
 from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
 from wlmc.labels.base import Batch, Supervision
@@ -115,7 +115,7 @@ class Gold(Supervision):
         if chance is not None:
             self.chance = np.broadcast_to(inputs.rate("chance", chance), len(self.y))
             check_chances(self.chance)
-        #: The outcome model's P(Y=1) for each row, once the scores and groups are known.
+        #: The outcome model's P(Y=1) for each row, or each class's, once the scores are known.
         self.prediction: Floats | None = None
         self._imbalance: str | None = None
 
@@ -125,6 +125,8 @@ class Gold(Supervision):
     def event(self, target: Target) -> Self:
         changed = super().event(target)
         changed.y = is_target(self.y, target) * self.checked
+        if self.prediction is not None:
+            changed.prediction = of_target(self.prediction, target).astype(float)
         return changed
 
     def fitted(self, source: Source[Batch], names: list[str]) -> Source[Batch]:
