@@ -27,7 +27,7 @@ CASES = {
 }
 #: Each fault's size in the logit. They take turns, in a sample for every four of the others.
 SIZES = {"overconfident": 0.4, "one class in a group": 1.5}
-CIFAR_REPEATS = 50
+CIFAR_REPEATS = 100
 
 
 def trial(regime: str, classes: int, seed: int, fault: str) -> dict[str, float]:

@@ -99,6 +99,9 @@ GOOD = 0.7 * np.eye(3) + 0.1
         (SCORES, lambda: wlmc.Noisy(Y, confusion=GOOD, false_negative_rate=0), "has no use"),
         (SCORES, lambda: wlmc.UU([0, 1] * 2, shares=GOOD[:2], prior=EVEN[0]), "shares: .*singular"),
         (SCORES, lambda: wlmc.UU(Y, shares=GOOD, prior=0.3), "prior: needs a share for each"),
+        (SCORES, lambda: wlmc.PU(Y, design="one-sample", prior=0.5), "kind of label is binary"),
+        (SCORES, lambda: wlmc.Estimated.from_counts([[1, 2], [0, 0]]), "not all 0"),
+        (NAMED, lambda: wlmc.Clean(["cat", 1] * 2), "has both names, such as 'cat', and positions"),
         (SCORES, lambda: wlmc.Soft([0.5] * 4), "Soft is binary as given"),
         (NAMED, lambda: wlmc.Soft(NAMED.rename(columns={"dog": "fox"})), "lacks the class 'dog'"),
         (SCORES, lambda: wlmc.Pconf([0.5] * 4, prior=0.5), "Pconf is binary"),
@@ -122,5 +125,8 @@ def test_bad_input_is_refused_by_its_cause(scores, labels, message):
 def test_what_is_binary_says_so():
     with pytest.raises(wlmc.InputError, match="has 3 classes, but Monitor is binary"):
         wlmc.Monitor().update(SCORES, wlmc.Clean(Y))
+    for labels in (wlmc.Noisy([0, 1], confusion=np.eye(2)), wlmc.Complementary([0, 1])):
+        with pytest.raises(wlmc.InputError, match="cannot be monitored"):
+            wlmc.Monitor().update([0.2, 0.7], labels)
     with pytest.raises(wlmc.InputError, match="has 3 classes, but check_errors is binary"):
         wlmc.check_errors(SCORES, wlmc.Gold(Y, Y))

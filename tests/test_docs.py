@@ -65,6 +65,13 @@ def test_every_page_is_in_the_sites_contents():
     assert [name for name in names if name not in listed] == []
 
 
+def test_the_page_on_classes_runs(capsys):
+    made = {}
+    exec("\n".join(code_blocks("docs/classes.md", "python")), made)
+    assert "class cat, young" in capsys.readouterr().out
+    assert list(made["corrected"]) == ["cat", "dog", "bird"]
+
+
 def test_the_python_page_runs(scratch, capsys):
     made = {}
     exec("\n".join(code_blocks("docs/python.md", "python")), made)

@@ -103,7 +103,10 @@ class Classes:
         found, *others = self._readings(values)
         if (unknown := (found < 0) & present).any():
             value = inputs.plain(np.asarray(values)[row := int(unknown.argmax())])
-            names = choices(value, self.names, most=12)
+            if found_among([value], self.names)[0] >= 0:
+                raise InputError(argument, f"has both names, such as {value!r}, and positions", row)
+            # One number is no misspelling of another.
+            names = choices(value if isinstance(value, str) else "", self.names, most=12)
             raise InputError(argument, f"{value!r} matches no column of the scores. {names}", row)
         if others:
             raise InputError(

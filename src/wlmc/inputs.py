@@ -18,6 +18,7 @@ from wlmc.errors import InputError
 BEYOND_FLOATS = 2**53
 #: How far past 0 or 1 rounding can take a probability: eight steps of single precision.
 ROUNDING = 1e-6
+IS_BINARY = ". This kind of label is binary"
 
 
 class Logits:
@@ -174,7 +175,9 @@ def probabilities(name: str, values: ColumnLike, advice: str = "") -> Floats:
     return array.clip(0, 1)
 
 
-def binary(name: str, values: ColumnLike, present: Bools | bool = True, advice: str = "") -> Bools:
+def binary(
+    name: str, values: ColumnLike, present: Bools | bool = True, advice: str = IS_BINARY
+) -> Bools:
     """Whether each value is 1. Rows that are not ``present`` count as 0."""
     series = as_series(name, values)
     if series.dtype == bool:

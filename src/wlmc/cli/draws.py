@@ -46,7 +46,7 @@ def as_drawn(batches: Iterable[Table], label: str, coding: Coding) -> Iterator[T
             yield table
             continue
         with table.naming_rows():
-            chosen = inputs.binary(CHOSEN, values.flags(table, CHOSEN, Coding()))
+            chosen = inputs.binary(CHOSEN, values.flags(table, CHOSEN, Coding()), advice="")
             labelled = values.is_labelled(table, label, coding)
             cause = "was chosen, but has no label. Leaving chosen rows out would bias the result"
             inputs.refuse_rows(label, chosen & ~labelled, cause)

@@ -42,6 +42,9 @@ class Estimated:
     complement_of: "Estimated | None"
 
     def __init__(self, value: float, standard_error: float) -> None:
+        if np.ndim(value):
+            cause = "must be one number. For a matrix, give one for each entry, or use from_counts"
+            raise InputError("value", cause)
         error = inputs.fraction("standard_error", standard_error, closed=True)
         value = inputs.fraction("value", value, closed=True)
         vars(self).update(
@@ -54,19 +57,19 @@ class Estimated:
 
     @overload
     @classmethod
-    def from_counts(cls, count: TableLike) -> pd.DataFrame: ...
+    def from_counts(cls, count: TableLike) -> Any: ...
 
     @classmethod
-    def from_counts(cls, count: Any, total: int | None = None) -> Self | pd.DataFrame:
+    def from_counts(cls, count: Any, total: int | None = None) -> Any:
         """Estimate a share from ``count`` of ``total`` rows, drawn at random.
 
-        A table of counts, such as scikit-learn's ``confusion_matrix(true, recorded)``, needs no
-        total: each entry is a share of its row.
+        A list of counts needs no total. Nor does a table, such as scikit-learn's
+        ``confusion_matrix(true, recorded)``, in which each entry is a share of its row.
 
         Returns
         -------
-        Estimated or DataFrame
-            The share and its error, or a table of them. A count of 0 has an error too.
+        Estimated, Series or DataFrame
+            The share and its error, or one for each count. A count of 0 has an error too.
 
         Examples
         --------
@@ -75,11 +78,13 @@ class Estimated:
         Estimated(0.24, standard_error=0.0246)
         """
         if total is None and np.ndim(count) == 2:
-            table = pd.DataFrame(count)
-            rows = [
-                [cls.from_counts(entry, row.sum()) for entry in row] for row in table.to_numpy()
-            ]
-            return pd.DataFrame(rows, table.index, table.columns)
+            return pd.DataFrame(count).apply(cls.from_counts, axis=1)
+        if total is None and np.ndim(count) == 1:
+            counts = inputs.numbers("count", count)
+            if not counts.any() or (counts != counts.round()).any():
+                raise InputError("count", "each row needs whole numbers, which are not all 0")
+            shares = [cls.from_counts(int(entry), int(counts.sum())) for entry in counts]
+            return pd.Series(shares, inputs.as_series("count", count).index)
         total = inputs.whole_number("total", total, least=1)
         if (count := inputs.whole_number("count", count, least=0)) > total:
             raise InputError("count", f"cannot be more than the total, but is {count} of {total}")

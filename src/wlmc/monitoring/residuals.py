@@ -7,7 +7,7 @@ import numpy as np
 
 from wlmc.arrays import Bools, Floats
 from wlmc.errors import InputError
-from wlmc.labels import PU, Clean, Gold, Noisy, Supervision
+from wlmc.labels import PU, Clean, Complementary, Gold, Noisy, Supervision
 from wlmc.labels.gold.labels import TwoPhase
 from wlmc.labels.observation import BinaryChannel
 
@@ -21,6 +21,8 @@ def check_regime(labels: Supervision) -> None:
     name = type(labels).__name__
     if isinstance(labels, PU) and labels.design == "two-sample":
         name = "two-sample PU"
+    elif type(labels) is Noisy and labels.matrices:
+        raise InputError("confusion", "cannot be monitored. State the two error rates instead")
     elif isinstance(labels, PU) and labels.label_frequency is None:
         raise InputError(
             "prior",
@@ -28,7 +30,7 @@ def check_regime(labels: Supervision) -> None:
             "frequency instead: the share of rows that were flagged when the prior was known, "
             "over that prior",
         )
-    elif isinstance(labels, Clean | Noisy | PU | Gold):
+    elif isinstance(labels, Clean | Noisy | PU | Gold) and not isinstance(labels, Complementary):
         for argument in labels.estimates:
             raise InputError(
                 argument.partition(" #")[0],

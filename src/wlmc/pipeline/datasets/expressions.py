@@ -47,4 +47,4 @@ def holds(table: pd.DataFrame, expression: str) -> Bools:
         values = used[expression] if is_column(table, expression) else used.eval(expression)
     except (SyntaxError, TypeError, ValueError, AttributeError) as error:
         raise InputError(expression, f"cannot be evaluated: {error}") from None
-    return inputs.binary(expression, values.fillna(False))
+    return inputs.binary(expression, values.fillna(False), advice="")
