@@ -19,13 +19,11 @@ from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, labeled
 from wlmc.simulation.coverage import holds
 
 ROWS = 5_000
-#: By the number of classes: the regimes, and how many samples have right scores.
-CASES = {
-    3: (CLASS_REGIMES, 400),
-    10: (CLASS_REGIMES, 200),
-    100: (("clean", "noisy", "gold"), 100),
-}
-#: Each fault's size in the logit. They take turns, in a sample for every four of the others.
+#: By the number of classes and the regime, how many samples have right scores.
+CASES = {(3, regime): 400 for regime in CLASS_REGIMES}
+CASES |= {(10, regime): 64 if regime == "estimated" else 200 for regime in CLASS_REGIMES}
+CASES |= {(100, regime): 96 for regime in ("clean", "noisy", "gold")}
+#: Each fault's size in the logit. Each has an eighth as many samples.
 SIZES = {"overconfident": 0.4, "one class in a group": 1.5}
 CIFAR_REPEATS = 100
 
@@ -106,7 +104,7 @@ def costs() -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder that holds cifar10/")
-    cases = [(regime, k, repeats) for k, (regimes, repeats) in CASES.items() for regime in regimes]
+    cases = [(regime, k, repeats) for (k, regime), repeats in CASES.items()]
     data = parser.parse_args().data
     publish("classes", pd.DataFrame(in_parallel(line, cases)))
     publish("classes_cost", costs())

@@ -190,9 +190,11 @@ def normalised(argument: str, shares: Floats, advice: str = "") -> Floats:
 
 
 def matched_labels(
-    argument: str, labels: Any, classes: Classes | None, present: Bools | bool = True
+    argument: str, labels: NDArray[Any], classes: Classes | None, present: Bools | bool = True
 ) -> NDArray[Any]:
     """As positions or, with up to two classes, as whether each is the second."""
+    if classes is None and labels.dtype == bool:
+        return labels
     if classes is None:
         advice = ". For other labels, give the scores as a table with a column for each class"
         return inputs.binary(argument, labels, present, advice)

@@ -115,6 +115,16 @@ def test_useless_signals_cost_next_to_nothing():
     assert 350 < wlmc.audit(scores, wlmc.Gold(y, noise), groups).gold_worth < 440
 
 
+def test_a_plan_knows_how_many_rows_it_chose():
+    plan = wlmc.choose_rows(np.linspace(0, 1, 1_000), budget=100)
+    y = pd.Series(1.0, plan.index).where(plan["chosen"])
+    assert wlmc.Gold(y, chance=plan["chance"]).checked.sum() == 100
+    assert wlmc.Gold(y[:500], chance=plan["chance"][:500]).checked.sum() < 100
+    for edited in (y.fillna(1, limit=5), y.mask(y.cumsum() <= 5)):
+        with pytest.raises(wlmc.InputError, match="labels, but the plan chose 100 rows"):
+            wlmc.Gold(edited, chance=plan["chance"])
+
+
 @given(st.integers(0, 1000))
 def test_row_order_changes_nothing(seed):
     scores, y, cheap, groups, _ = judged(1500, 100, seed=seed)

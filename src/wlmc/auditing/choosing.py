@@ -13,6 +13,7 @@ from wlmc.errors import InputError
 from wlmc.groups import EVERYONE, Grouped, Membership
 from wlmc.labels import Gold
 from wlmc.labels.design import Design
+from wlmc.labels.gold.labels import DRAW
 from wlmc.labels.gold.prior import predicted_without_labels
 from wlmc.labels.gold.signals import ClassSignals, checked_signals
 from wlmc.randomness import stream
@@ -78,7 +79,8 @@ def choose_rows(
     -------
     DataFrame
         A row for each score. ``chosen`` marks the rows to label now. ``chance`` is each row's
-        chance of a label in any round: give it to `Gold` with the labels of all rounds.
+        chance of a label in any round: give it to `Gold` with the labels of all rounds. It knows
+        how many those are, and `Gold` refuses any other number.
         ``attrs["detectable_gap"]`` has each group's gap that an audit would find about 4 times in
         5, and ``attrs["forecast"]`` says so in a sentence.
 
@@ -131,6 +133,7 @@ def choose_rows(
     plan = pd.DataFrame({"chosen": chosen, "chance": inclusion}, index)
     gaps = detectable_gaps(event_scores, prediction, inclusion, design, grouped)
     plan.attrs = {"detectable_gap": gaps, "forecast": forecast(gaps)}
+    plan.attrs[DRAW] = float(inclusion.sum()), budget + int(done.sum())
     return plan
 
 

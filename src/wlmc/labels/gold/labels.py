@@ -1,6 +1,7 @@
 """The regime, and its observation model."""
 
 import copy
+import math
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 from wlmc import inputs
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.classes import Classes, Target, is_target, matched_labels, of_target
+from wlmc.errors import InputError
 from wlmc.groups import Grouped
 from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
 from wlmc.labels.base import Batch, Supervision
@@ -17,6 +19,19 @@ from wlmc.labels.gold.signals import ClassSignals, checked_signals
 from wlmc.labels.linearisation import Kinds, Likelihood, Sampling, SecondPhase, Weights
 from wlmc.labels.observation import BinaryChannel, ObservationModel, one_sample, unbounded_extremes
 from wlmc.streaming.sources import Source
+
+#: Where a plan's ``attrs`` hold the sum of its chances, and how many rows it chose in all rounds.
+DRAW = "draw"
+
+
+def check_draw(draw: tuple[float, int] | None, chance: Floats, checked: Bools) -> None:
+    """A plan's size is fixed, so another count of labels on its rows is no matter of chance."""
+    if draw is not None and math.isclose(draw[0], chance.sum()) and draw[1] != checked.sum():
+        raise InputError(
+            "y",
+            f"has {checked.sum():,} labels, but the plan chose {draw[1]:,} rows. Give a label for "
+            "every chosen row and for no other, since anything else would bias the result",
+        )
 
 
 def check_chances(chance: Floats, name: str = "chance") -> None:
@@ -115,6 +130,7 @@ class Gold(Supervision):
         if chance is not None:
             self.chance = np.broadcast_to(inputs.rate("chance", chance), len(self.y))
             check_chances(self.chance)
+            check_draw(getattr(chance, "attrs", {}).get(DRAW), self.chance, self.checked)
         #: The outcome model's P(Y=1) for each row, or each class's, once the scores are known.
         self.prediction: Floats | None = None
         self._imbalance: str | None = None
