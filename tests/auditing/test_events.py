@@ -187,6 +187,13 @@ def test_one_plan_serves_all_classes():
     assert (result.gold_labels, result.status) == (300, "miscalibrated")
 
 
+def test_a_wrong_slope_shows_in_the_ranges_of_few_rows():
+    world, _ = three_classes(rows=150)
+    result = wlmc.audit(world.scores("overconfident", 3), wlmc.Clean(world.y))
+    assert result.by_class["top label"].miscalibrated
+    assert len(result.by_class["top label"].ranges) == 3
+
+
 def test_every_view_shows_the_classes(tmp_path):
     world, _ = three_classes()
     names = ["<b>cat", "dog", "bird"]

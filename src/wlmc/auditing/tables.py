@@ -21,6 +21,8 @@ from wlmc.text import probability
 #: A range of scores is made wide enough to know its logit to this standard error, and a group has
 #: at most so many.
 RANGE_ERROR, MOST_RANGES = 0.2, 12
+#: A group with a fault has at least so many, since one point would hide a wrong slope.
+LEAST_IF_NAMED = 3
 
 
 def stacked(by_event: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -120,7 +122,8 @@ def ranges(inference: Inference, names: list[str]) -> pd.DataFrame:
     information = sums.absolute_mass * sums.columns.whole * (score * (1 - score)).clip(1e-9)
     total = information.sum(axis=1, keepdims=True)
     logit_error = divided(inference.drawn_error[:, inference.directions.families["gap"]], total)
-    count = np.floor(divided(RANGE_ERROR, logit_error) ** 2).clip(1, MOST_RANGES)
+    count = np.floor(divided(RANGE_ERROR, logit_error) ** 2)
+    count = count.clip(np.where(inference.named, LEAST_IF_NAMED, 1)[:, None], MOST_RANGES)
     position = np.floor(count * divided(information.cumsum(axis=1) - information / 2, total))
     numbers = np.arange(int(count.max()))[:, None]
     parts = (np.minimum(position, count - 1)[:, None] == numbers) * sums.columns.whole
