@@ -17,6 +17,7 @@ from wlmc.io.formats import delimited
 CLASSES = ["cat", "dog", "none"]
 SCORE = "--score cat,dog,none --groups site"
 CONFUSION = np.array([[0.8, 0.1, 0.1], [0.2, 0.7, 0.1], [0.0, 0.1, 0.9]])
+NOISY = "noisy --label vote --confusion dog=.2:.7:.1,cat=.8:.1:.1,none=0:.1:.9"
 SHARES = dict(zip("abc", CONFUSION.tolist(), strict=True))
 
 
@@ -53,9 +54,7 @@ REGIMES = {
     "complementary --label wrong": lambda t: wlmc.Complementary(t["wrong"]),
     "soft --label true_none,true_cat,true_dog": lambda t: wlmc.Soft(t.filter(like="true_")),
     "gold --label checked --cheap vote": lambda t: wlmc.Gold(t["checked"], t[["vote"]]),
-    "noisy --label vote --confusion dog=.2:.7:.1,cat=.8:.1:.1,none=0:.1:.9": lambda t: wlmc.Noisy(
-        t["vote"], confusion=CONFUSION
-    ),
+    NOISY: lambda t: wlmc.Noisy(t["vote"], confusion=CONFUSION),
     "uu --label sample --shares a=.8:.1:.1,b=.2:.7:.1,c=0:.1:.9 --prior dog=.3,cat=.4,none=.3": (
         lambda t: wlmc.UU(t["sample"], shares=SHARES, prior=[0.4, 0.3, 0.3])
     ),
@@ -112,6 +111,30 @@ def test_a_confusion_matrix_can_be_a_file_of_counts(table, audit):
     expected = wlmc.audit(table[CLASSES], labels, table[["site"]])
     errors = [group["gap_standard_error"] for group in found["groups"]]
     np.testing.assert_allclose(errors, expected.groups["gap_standard_error"])
+
+
+def test_only_a_few_entries_of_a_large_matrix_are_varied(wlmc_command, monkeypatch):
+    monkeypatch.setattr("wlmc.cli.commands.common.MOST_WORK", 3)
+    line = f"audit scores.csv --score cat,dog,none --regime {NOISY} --sensitivity --json"
+    result = wlmc_command(line)
+    assert [each["stated"] for each in json.loads(result.stdout)["sensitivity"]] == [0.7]
+    assert "Varying 1 of the 3" in result.stderr
+
+
+@pytest.mark.parametrize("scale", ["", "--logits"])
+def test_a_corrector_is_fitted_and_applied_by_name(scale, table, wlmc_command):
+    given = table.assign(**np.log(table[CLASSES])) if scale else table
+    given.to_csv("t.csv", index=False)
+    wlmc_command(f"fit t.csv {SCORE} {scale} --label y --regime clean --output m.json")
+    model = wlmc.Multicalibrator().fit(table[CLASSES], wlmc.Clean(table["y"]), table[["site"]])
+    expected = model.predict(table[CLASSES], table[["site"]])
+    assert model.changed_
+    for score in ("", "--score none,cat,dog"):
+        assert "fitted on" in wlmc_command(f"apply m.json t.csv {score} --output o.csv").stderr
+        found = pd.read_csv("o.csv")[[f"calibrated_{name}" for name in CLASSES]]
+        np.testing.assert_allclose(found, expected, atol=1e-6)
+    message = wlmc_command("apply m.json scores.csv --score true_cat --output o.csv", 2).stderr
+    assert "--score: " in message
 
 
 def test_rows_are_chosen_labelled_and_audited(table, wlmc_command):

@@ -33,6 +33,17 @@ def test_predictions_come_back_in_the_same_kind_of_table(source, model):
     np.testing.assert_array_equal(found["rating"], table()["rating"])
 
 
+@pytest.mark.parametrize("source", [*ENGINES.values(), pd.DataFrame, pa.table])
+def test_each_class_gets_a_column(source):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.dirichlet([1, 1, 1], 300), columns=["p_a", "p_b", "p_c"])
+    model = wlmc.TemperatureScaling().fit(rows, wlmc.Clean(rng.integers(3, size=300)))
+    found = model.predict_table(source(rows), score=["p_c", "p_a", "p_b"], column="new")
+    found = pa.table(found.collect() if isinstance(found, pl.LazyFrame) else found).to_pandas()
+    assert model.changed_ and list(found) == [*rows, "new_c", "new_a", "new_b"]
+    np.testing.assert_allclose(found[["new_a", "new_b", "new_c"]], model.predict(rows), atol=1e-12)
+
+
 def test_duckdb_gets_its_other_columns_back_as_they_were():
     model = wlmc.PlattScaling().fit(table()["p"], wlmc.Clean(table()["y"]))
     source = duckdb.sql(

@@ -3,6 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -304,7 +305,7 @@ class Corrector(BaseEstimator, ABC):
         self,
         source: Any,
         *,
-        score: str,
+        score: str | Sequence[str],
         column: str = "calibrated",
         logits: bool = False,
         output: str | os.PathLike[str] | None = None,
@@ -315,10 +316,10 @@ class Corrector(BaseEstimator, ABC):
         ----------
         source : path or table
             As in `audit_table`. It needs the groups and features that `fit` had, by their names.
-        score : str
-            The name of the column of scores.
+        score : str or list of str
+            The name of the column of scores, or of each class's.
         column : str
-            The name of the new column.
+            The name of the new column. Each class's is this and the class, as ``calibrated_cat``.
         logits : bool
             Whether the scores are logits. The column that `wlmc fit` read as logits or as
             percentages is read so again without it.

@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import json
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,9 @@ from wlmc.io.formats import Delimited, JsonLines, format_of
 from wlmc.io.reading import STANDARD, whole
 from wlmc.io.writing import check_apart, writable_format
 from wlmc.text import printable
+
+#: Varying one assumption takes time in proportion to their number. This caps the two's product.
+MOST_WORK = 36
 
 
 @contextmanager
@@ -93,8 +97,15 @@ def audit_options(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def sensitivities(result: wlmc.Audit, bar: tqdm) -> list[wlmc.Sensitivity]:
-    found = []
-    for name in result.assumptions:
+    """Of a large matrix, for the entries nearest to a half, which are the hardest to know."""
+    stated, found = result.assumptions, []
+    names = list(stated)
+    if result.by_class and len(names) ** 2 > MOST_WORK:
+        names.sort(key=lambda name: abs(stated[name] - 0.5))
+        del names[max(MOST_WORK // len(stated), 1) :]
+        note = f"Varying {len(names)} of the {len(stated)} stated shares: those nearest to 0.5."
+        bar.write(note, file=sys.stderr)
+    for name in names:
         bar.set_description_str(f"Varying {printable(name)}")
         found.append(result.sensitivity(name))
     return found
