@@ -44,6 +44,7 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.classes --data $(DATA)
 	$(BIN)/python -m benchmarks.awkward
 	$(BIN)/python -m benchmarks.no_harm
+	$(BIN)/python -m benchmarks.class_correcting --data $(DATA)
 	$(BIN)/python -m benchmarks.finding
 	$(BIN)/python -m benchmarks.metrics --data $(DATA)
 	$(BIN)/python -m benchmarks.features --data $(DATA)
