@@ -19,9 +19,11 @@ from benchmarks.parallel import in_parallel
 from wlmc.arrays import Floats
 from wlmc.evaluation.evaluator import Evaluator
 from wlmc.evaluation.metrics import METRICS
+from wlmc.evaluation.metrics.summaries import ALL_CLASSES, SUMMARIES
 from wlmc.groups import Grouped
 from wlmc.randomness import stream
 from wlmc.simulation import designs, drawing
+from wlmc.simulation.classes import CLASS_REGIMES, ClassWorld, labeled
 from wlmc.simulation.coverage import holds
 from wlmc.simulation.metrics import members_of, true_table
 from wlmc.simulation.populations import Population
@@ -82,6 +84,9 @@ TESTED = [
 ]
 #: Their power is measured in one sample of this many.
 POWER_EVERY = 4
+#: The labels and the number of classes, and the rows from which their true metrics are taken.
+OF_CLASSES = [*((regime, 3) for regime in CLASS_REGIMES), ("clean", 10), ("gold", 10)]
+CLASS_POPULATION = 400_000
 
 
 @cache
@@ -122,7 +127,9 @@ def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataF
         view = case.design(world, draw, ROWS, rng)
         scores, grouped = world.scores[view.rows], Grouped.of(world.groups.iloc[view.rows])
         # This is `evaluate` without its audit and its curves, which take most of its time.
-        evaluator = Evaluator.of(view.labels.given(scores, grouped), grouped, threshold, LEVEL)
+        evaluator = Evaluator.of(
+            wlmc.Rows(scores, view.labels, pd.DataFrame()), grouped, threshold, LEVEL
+        )
         table, _ = evaluator.tables(scores, with_curves=False)
         limits = table["difference_low"], from_rest, table["difference_high"]
         found = {
@@ -158,7 +165,9 @@ def alarms(case: Case, repeats: int) -> dict[str, str]:
         if cluster is not None:
             groups["a"] = cluster % 3 == 0
         grouped = Grouped.of(groups)
-        evaluator = Evaluator.of(view.labels.given(scores, grouped), grouped, 0.5, LEVEL)
+        evaluator = Evaluator.of(
+            wlmc.Rows(scores, view.labels, pd.DataFrame()), grouped, 0.5, LEVEL
+        )
         first, second, worse = expit(
             logit(scores) + [[0.5], [0.5], [1.0]] * rng.normal(size=(3, len(scores)))
         )
@@ -174,6 +183,55 @@ def alarms(case: Case, repeats: int) -> dict[str, str]:
             found[name].append(table["significant"].any())
     shares = {name: f"{100 * np.mean(found[name]):.1f}" for name in sorted(found)}
     return {"case": case.name} | shares
+
+
+def of_classes(world: ClassWorld) -> tuple[Floats, Floats, pd.DataFrame]:
+    """Two tables of scores, and a group."""
+    scores = world.scores("overconfident in a group", 0.4), world.scores("one class", 1.0)
+    return *scores, world.groups[["young"]]
+
+
+@cache
+def truth_of_classes(classes: int) -> tuple[Floats, Floats, Floats]:
+    """The metrics, their differences from the rest, and those between the two scores."""
+    world = ClassWorld.drawn(CLASS_POPULATION, classes, stream(0, "true metrics", str(classes)))
+    first, second, groups = of_classes(world)
+    members = members_of(groups)
+    true = true_table(first, world.truth, members, 0.5)
+    of_rest = true_table(first, world.truth, ~members[1:], 0.5)
+    from_rest = true - np.append(np.nan * of_rest, of_rest)
+    return true, from_rest, true_table(second, world.truth, members, 0.5) - true
+
+
+def several_classes(regime: str, classes: int, repeats: int) -> dict[str, str]:
+    (true, from_rest, between), trials = truth_of_classes(classes), []
+    rng = stream(0, "metrics of classes", regime, str(classes))
+    for _ in range(repeats):
+        world = ClassWorld.drawn(ROWS, classes, rng)
+        first, second, groups = of_classes(world)
+        rows = wlmc.Rows.checked(first, labeled(regime, world, rng), groups)
+        evaluator = Evaluator.of(rows, Grouped.of(groups), 0.5, LEVEL)
+        table, _ = evaluator.tables(first, with_curves=False)
+        paired = evaluator.differences({"first": first, "second": second})
+        with_rest = holds(table["difference_low"], from_rest, table["difference_high"])
+        with_other = holds(paired["difference_low"], between, paired["difference_high"])
+        found = {
+            "covered": holds(table["low"], true, table["high"]),
+            "width": table["high"] - table["low"],
+            "from the rest": np.where(np.isnan(from_rest), np.nan, with_rest),
+            "between scores": np.where(paired["metric"] == "prevalence", np.nan, with_other),
+        }
+        trials.append(table[["class", "metric"]].assign(**found))
+    every = pd.concat(trials)
+    is_overall = every.pop("class") == ALL_CLASSES
+    overall, each = (every[rows].groupby("metric").mean() for rows in (is_overall, ~is_overall))
+    shown = {"case": f"{classes} classes, {regime}"}
+    for summary in SUMMARIES:
+        covered, width = overall.loc[summary.name, ["covered", "width"]]
+        shown[summary.title] = f"{100 * covered:.1f} ({width:.2f})"
+    spans = {"one class": each["covered"].drop(["prevalence"] * (regime == "samples"))}
+    spans |= {name: overall[name] for name in ("from the rest", "between scores")}
+    return shown | {k: f"{100 * v.min():.1f} to {100 * v.max():.1f}" for k, v in spans.items()}
 
 
 def coverage(trials: pd.DataFrame) -> dict[str, str]:
@@ -268,6 +326,8 @@ def main() -> None:
         publish(f"metrics {name}", pd.DataFrame(rows))
     tested = in_parallel(alarms, [(case, options.repeats) for case in TESTED])
     publish("metrics alarms", pd.DataFrame(tested))
+    classes = in_parallel(several_classes, [(*case, options.repeats // 2) for case in OF_CLASSES])
+    publish("metrics classes", pd.DataFrame(classes))
 
 
 if __name__ == "__main__":

@@ -141,3 +141,8 @@ def test_each_curve_marks_the_threshold():
     with pytest.raises(wlmc.InputError, match="'men' is unknown"):
         wlmc.plots.roc_curve(result, "men")
     pyplot.close("all")
+
+
+def test_a_float32_that_prints_as_the_threshold_reaches_it():
+    scores, labels = np.float32([0.7, 0.1] * 50), wlmc.Clean([1, 0] * 50)
+    assert wlmc.evaluate(scores, labels, threshold=0.7).table["estimate"][:2].tolist() == [1, 1]

@@ -57,7 +57,7 @@ def coverage(regime, relabel=lambda labels, rng: labels, repeats=40):
     for seed in range(repeats):
         scores, labels, groups = drawn(regime, 2000, seed=seed)
         grouped = Grouped.of(groups[["g5"]])
-        evaluator = Evaluator.of(relabel(labels, rng).given(scores, grouped), grouped, 0.4, 0.8)
+        evaluator = Evaluator.of(wlmc.Rows(scores, relabel(labels, rng), groups), grouped, 0.4, 0.8)
         table, _ = evaluator.tables(scores, with_curves=False)
         differences = holds(table["difference_low"], true - of_rest, table["difference_high"])
         held.append([holds(table["low"], true, table["high"]).mean(), differences[9:].mean()])

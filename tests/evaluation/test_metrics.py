@@ -66,7 +66,8 @@ def test_a_gradient_is_that_of_its_value(metric):
     rows = Scored(np.sort(rng.random(2000).round(2)), *rng.random((2, 2000)) / 2000)
 
     def quotient(rows):
-        return metric.formula(Confusion.of(rows, np.array([0.3])) if metric.has_threshold else rows)
+        matrix = Confusion.of(rows, np.array([0.3]), 1.0 * (rows.scores[None] >= 0.3))
+        return metric.formula(matrix if metric.has_threshold else rows)
 
     step = 1e-8 * rng.random((2, 2000)) * [rows.scores**2, 1 - rows.scores]
     moved = replace(rows, positives=rows.positives + step[0], negatives=rows.negatives + step[1])

@@ -4,7 +4,7 @@ The sides are a group and the rest, or one group by two scores. They share one s
 variance of their difference allows for all that they have in common.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,9 +16,10 @@ from wlmc.evaluation.metrics.base import Metric
 from wlmc.evaluation.totals import Confusion, Quotient, Scored, Total
 from wlmc.groups import Grouped, Membership
 from wlmc.groups.membership import distinct_rows
-from wlmc.labels import Batch, Supervision, Weights
+from wlmc.labels import Batch, Parameters, Supervision, Weights
 from wlmc.stats import Columns, SufficientStatistics, Sums
 from wlmc.stats.covariance import ClusterCovariance
+from wlmc.stats.law import typical_weights
 from wlmc.stats.marginals import divided, indicators
 from wlmc.stats.terms import effective_units
 
@@ -27,6 +28,8 @@ from wlmc.stats.terms import effective_units
 BANDS = 64
 #: For two scores: bands of the first, and within each, bands of how the second differs from it.
 PAIRED_BANDS, SHIFT_BANDS = 20, 16
+#: And these edges, since the quantiles of a rare class's scores are nearly all small.
+PAIRED_EDGES = np.array([0.05, 0.2, 0.5, 0.8])
 #: Logits of scores nearer than this to 0 or 1 are taken as equal.
 SURE = 1e-12
 
@@ -42,22 +45,24 @@ def quantiles(rising: Floats, bands: int) -> Floats:
 
 @dataclass(frozen=True)
 class Side:
-    """Scores of all the rows, and the positions of some of them in rising order of score."""
+    """All the rows' scores and decisions, and the positions of some in rising order of score."""
 
     scores: Floats
+    flagged: Bools
     rows: Ints
 
     def among(self, inside: Bools) -> Self:
-        return type(self)(self.scores, self.rows[inside[self.rows]])
+        return replace(self, rows=self.rows[inside[self.rows]])
 
     @cached_property
     def rising(self) -> Floats:
         return self.scores[self.rows]
 
     def bands(self, edges: Floats) -> Ints:
-        """For all the rows. They are numbered from 1, and 0 is for those of other sides."""
+        """For all the rows, with the flagged ones apart. Those of other sides are in band 0."""
         bands = np.zeros(len(self.scores), dtype=int)
-        bands[self.rows] = 1 + np.searchsorted(np.unique(edges), self.rising, side="right")
+        of_score = np.searchsorted(np.unique(edges), self.rising, side="right")
+        bands[self.rows] = 1 + of_score + (1 + len(edges)) * self.flagged[self.rows]
         return bands
 
 
@@ -73,10 +78,14 @@ class Labeled:
     def of(cls, labels: Supervision) -> Self:
         return cls(labels, labels.weights(), Grouped.of_everyone(len(labels)).membership)
 
-    def side(self, scores: Floats) -> Side:
+    @cached_property
+    def parameters(self) -> Parameters:
+        return self.labels.parameters(self.labels.weighted_model(), self.weights)
+
+    def side(self, scores: Floats, flagged: Bools) -> Side:
         """Of every row that has any weight."""
         counts = (self.weights.positive != 0) | (self.weights.total != 0)
-        return Side(scores, np.argsort(scores)).among(counts)
+        return Side(scores, flagged, np.argsort(scores)).among(counts)
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,7 @@ class Cells:
     cell : (rows,) each row's.
     scores : (2, cells) the least score that each side has in each cell, or NaN if it has none.
         The last cells are empty, and stand for rows that the sample might have missed.
+    flagged : (2, cells) 1 where a side flags the cell's rows.
     centres : (cells,) the score from which the residuals in ``sums`` are taken.
     """
 
@@ -95,29 +105,31 @@ class Cells:
     sides: tuple[Side, Side]
     cell: Ints
     scores: Floats
+    flagged: Floats
     centres: Floats
     sums: Sums
 
     @classmethod
-    def apart(cls, labeled: Labeled, group: Side, rest: Side, thresholds: Floats) -> Self:
-        """For a group and the other rows."""
+    def apart(cls, labeled: Labeled, rest: Side, group: Side, thresholds: Floats) -> Self:
+        """For the rows outside a group, and those in it."""
         codes = [
             side.bands(np.append(quantiles(side.rising, BANDS), thresholds))
-            for side in (group, rest)
+            for side in (rest, group)
         ]
         missed = np.array([[0, 1, np.nan, np.nan], [np.nan, np.nan, 0, 1]])
-        return cls.of(labeled, (group, rest), codes, missed)
+        return cls.of(labeled, (rest, group), codes, missed)
 
     @classmethod
-    def paired(cls, labeled: Labeled, first: Side, second: Side, threshold: Floats) -> Self:
+    def paired(cls, labeled: Labeled, first: Side, second: Side) -> Self:
         """For the same rows by two scores."""
-        bands = first.bands(np.append(quantiles(first.rising, PAIRED_BANDS), threshold))
+        bands = first.bands(np.append(quantiles(first.rising, PAIRED_BANDS), PAIRED_EDGES))
         shift = np.subtract(*(logit(side.scores.clip(SURE, 1 - SURE)) for side in (second, first)))
         shifts = np.zeros_like(bands)
-        for rows in np.split(first.rows, 1 + np.flatnonzero(np.diff(bands[first.rows]))):
+        in_order = first.rows[np.argsort(bands[first.rows], kind="stable")]
+        for rows in np.split(in_order, 1 + np.flatnonzero(np.diff(bands[in_order]))):
             edges = quantiles(np.sort(shift[rows]), SHIFT_BANDS)
             shifts[rows] = np.searchsorted(edges, shift[rows], side="right")
-        codes = [bands, shifts, second.bands(threshold)]
+        codes = [bands, shifts, second.bands(np.zeros(0))]
         return cls.of(labeled, (first, second), codes, np.array([[0, 1], [1, 0]]))
 
     @classmethod
@@ -129,15 +141,26 @@ class Cells:
         scores = np.hstack([np.full((2, len(examples)), np.nan), missed])
         for least, side in zip(scores, sides, strict=True):
             np.fmin.at(least, cell[side.rows], side.rising)
+        flagged = np.hstack([[side.flagged[examples] for side in sides], missed == 1]) * 1.0
         centres = np.nan_to_num(np.fmin(*scores))
         batch = Batch(centres[cell], labeled.labels, labeled.everyone)
         statistics = SufficientStatistics.of(batch, indicators(cell, len(centres)))
         sums = Sums(statistics, Columns.plain(len(centres)))
-        return cls(labeled, sides, cell, scores, centres, sums)
+        return cls(labeled, sides, cell, scores, flagged, centres, sums)
+
+    def decided(self, side: int, threshold: float | None) -> Confusion:
+        """By a side's own decisions. They have no threshold if they are top labels."""
+        at = np.array([threshold], dtype=float)
+        return Confusion.of(self._scored(side), at, self.flagged[side, None])
 
     def confusion(self, side: int, thresholds: Floats) -> Confusion:
+        """If a score that reaches the threshold were flagged. No cell may straddle one."""
+        flagged = self.scores[side] >= thresholds[:, None]
+        return Confusion.of(self._scored(side), thresholds, flagged * 1.0)
+
+    def _scored(self, side: int) -> Scored:
         positives, mass = self.sums.positives[0], self.sums.mass[0]
-        return Confusion.of(Scored(self.scores[side], positives, mass - positives), thresholds)
+        return Scored(self.scores[side], positives, mass - positives)
 
     def of_rows(self, side: int, metrics: list[Metric]) -> list[Quotient]:
         """Metrics that have no threshold. Their values are exact, and their gradients pooled."""
@@ -164,6 +187,11 @@ class Cells:
             return 1.0
         of_clusters = noise.residual.power(2).sum(axis=0) @ is_used
         return float(divided(of_clusters, noise.residual_squares[0] @ is_used).clip(1))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """(2, cells) how many rows an independent one counts for: of each kind, by its weight."""
+        return np.asarray(typical_weights(self.sums)[:, 0] * self.design_effect)
 
     def clusters(self, side: int) -> float:
         """How many equal clusters a side's rows are worth. Infinite if there are no clusters."""

@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.arrays import ColumnLike, TableLike
+from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.differences import Paired
 from wlmc.auditing.result import CONTRADICTED, Audit
 from wlmc.auditing.settings import Settings
-from wlmc.auditing.tables import with_limits
+from wlmc.auditing.tables import stacked, with_limits
 from wlmc.auditing.wording import plain_fields
+from wlmc.classes import class_probabilities
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.evaluation import wording
-from wlmc.evaluation.evaluator import Evaluator, check_passes
+from wlmc.evaluation.evaluator import USUAL_THRESHOLD, Evaluator, by_pair, check_passes
+from wlmc.evaluation.metrics import BRIER
+from wlmc.evaluation.metrics.summaries import ALL_CLASSES
 from wlmc.evaluation.wording import GROUPS_SHOWN
 from wlmc.groups import Grouped
 from wlmc.labels import Batch, Supervision
@@ -36,6 +39,9 @@ class Comparison:
 
     A difference is the ``second`` score's value less the ``first``'s, so below 0 the second is
     better. ``better`` names the better one if the interval excludes 0, and is otherwise None.
+
+    With three or more classes, ``brier`` is of the sum over the classes. ``groups`` and ``metrics``
+    then have a ``class`` column, as `Evaluation.table` has.
 
     Attributes
     ----------
@@ -116,7 +122,10 @@ class Comparison:
         """As `findings`, for the `metrics`."""
         if self.metrics is None:
             return []
-        found, at = [], f"At a threshold of {self.threshold:g}"
+        found, at = (
+            [],
+            f"At a threshold of {self.threshold:g}" if self.threshold else "By top labels",
+        )
         for (first, second), table in self.metrics.groupby(["first", "second"], sort=False):
             lines = wording.listed(wording.clear_differences(table))
             nothing = f"{at}, no metric was found to differ between {first} and {second}."
@@ -159,9 +168,8 @@ class Comparison:
             f"{verdict}. The Brier score of {pair.second} less that of {pair.first} is {size} "
             f"({self.level:.0%} interval {limits})."
         ]
-        groups = self.groups[
-            (self.groups["first"] == pair.first) & (self.groups["second"] == pair.second)
-        ]
+        is_of_pair = (self.groups["first"] == pair.first) & (self.groups["second"] == pair.second)
+        groups = wording.placed(self.groups[is_of_pair])
         sure = np.maximum(groups["ece_low"], -groups["ece_high"])
         clear = groups.loc[sure[sure > 0].sort_values(ascending=False, kind="stable").index]
         for group in clear.head(GROUPS_SHOWN).itertuples():
@@ -177,7 +185,7 @@ class Comparison:
 
 
 def compare(
-    scores: Mapping[str, ColumnLike] | TableLike,
+    scores: Mapping[str, ColumnLike | TableLike] | TableLike,
     labels: Supervision,
     groups: TableLike | None = None,
     *,
@@ -195,13 +203,15 @@ def compare(
     Parameters
     ----------
     scores : table
-        From 2 to 10 columns of scores, by name.
+        From 2 to 10 columns of scores, by name. For several classes, a dict of tables, each with a
+        column for each class.
     labels : Supervision
         What is known of each row.
     groups : table, optional
         The group columns, as in `audit`.
     threshold : float, optional
-        Also compare each group's metrics, as `evaluate` gives them at this threshold.
+        Also compare each group's metrics, as `evaluate` gives them at this threshold. With three or
+        more classes they are always compared, and the decision is the top label.
     sample_weight, clusters, strata : column, optional
         How the rows were drawn, as in `audit`.
     lonely_strata : str
@@ -221,47 +231,88 @@ def compare(
     'new'
     """
     threshold = None if threshold is None else inputs.fraction("threshold", threshold)
-    frame = inputs.as_frame("scores", scores)
-    if not 2 <= frame.shape[1] <= MAX_SCORES:
-        raise InputError("scores", f"needs 2 to {MAX_SCORES} columns, but has {frame.shape[1]}")
     drawn = {"sample_weight": sample_weight, "clusters": clusters, "strata": strata}
-    inputs.check_aligned({"scores": scores, "labels": labels, "groups": groups, **drawn})
-    named = {name: inputs.probabilities(f"scores[{name!r}]", frame[name]) for name in frame}
+    named, mean = checked_scores(scores, labels=labels, groups=groups, **drawn)
     # What the labels learn from the scores must favour none of them.
-    mean = np.mean(list(named.values()), axis=0)
     rows = Rows.checked(mean, labels, groups, **drawn, lonely_strata=lonely_strata)
     settings = Settings.checked(**audit_options)
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
     pairs = list(combinations(named, 2))
-    if threshold is not None:
-        check_passes(len(grouped.names), len(pairs))
-    labels = rows.labels.given(rows.scores, grouped)
-    audits = {name: audit_rows(Rows(named[name], labels, rows.groups), settings) for name in named}
-
-    batch = Batch(mean, labels, grouped.membership)
-    level, overall, by_group = 1 - (1 - settings.level) / len(pairs), [], []
-    for first, second in pairs:
-        paired = Paired.of(batch, named[first], named[second], settings.witnesses)
-        difference, low, high = paired.overall_brier(level)
-        better = second if high < 0 else first if low > 0 else None
-        overall.append((first, second, difference, low, high, better))
-        columns = with_limits("brier", paired.brier(level)) | with_limits("ece", paired.ece(level))
-        table = audits[first].groups[["group", "rows"]].assign(**columns)
-        by_group.append(pd.DataFrame({"first": first, "second": second, **table}))
-
+    if has_metrics := threshold is not None or rows.has_several_classes:
+        check_passes(rows, grouped, len(pairs))
+    evaluator = Evaluator.of(rows, grouped, threshold or USUAL_THRESHOLD, settings.level)
+    audits = {
+        name: audit_rows(replace(evaluator.rows, scores=of_rows), settings)
+        for name, of_rows in named.items()
+    }
     warned = tuple(dict.fromkeys(text for audit in audits.values() for text in audit.warnings))
     for message in warned:
         warnings.warn(message, AssumptionWarning, stacklevel=2)
     contradicted = dict.fromkeys(text for audit in audits.values() for text in audit.contradictions)
-    brier_table = pd.DataFrame(
-        overall, columns=["first", "second", "difference", "low", "high", "better"]
+
+    of_a_pair = replace(evaluator, level=1 - (1 - settings.level) / len(pairs))
+    overall, by_group = [], {}
+    for first, second in pairs:
+        both = {name: named[name] for name in (first, second)}
+        (difference, low, high), by_group[first, second] = paired(of_a_pair, both, settings)
+        better = second if high < 0 else first if low > 0 else None
+        overall.append((first, second, difference, low, high, better))
+    columns = ["first", "second", "difference", "low", "high", "better"]
+    brier = pd.DataFrame(overall, columns=columns, dtype=object).astype(
+        dict.fromkeys(columns[2:5], float)
     )
-    brier_table["better"] = pd.Series([row[-1] for row in overall], dtype=object)
-    tables = brier_table, pd.concat(by_group, ignore_index=True)
-    metrics = None
-    if threshold is not None:
-        metrics = Evaluator.of(labels, grouped, threshold, settings.level).differences(named)
+    metrics = evaluator.differences(named) if has_metrics else None
+    if metrics is not None:
         metrics["significant"] &= not contradicted
-    return Comparison(
-        *tables, audits, tuple(contradicted), warned, settings.level, threshold, metrics
-    )
+    said = tuple(contradicted), warned, settings.level, threshold and evaluator.threshold
+    return Comparison(brier, by_pair(by_group), audits, *said, metrics)
+
+
+def checked_scores(scores: Any, **same_rows: Any) -> tuple[dict[str, Floats], Any]:
+    """Each as `Rows` holds it, and their mean as a user would give it."""
+    has_tables = isinstance(scores, Mapping) and any(map(inputs.is_table, scores.values()))
+    given = {str(name): scores[name] for name in scores} if has_tables else None
+    given = given or dict(inputs.as_frame("scores", scores).items())
+    if not 2 <= len(given) <= MAX_SCORES:
+        kind = "tables" if has_tables else "columns"
+        raise InputError("scores", f"needs 2 to {MAX_SCORES} {kind}, but has {len(given)}")
+    index = inputs.check_aligned({"scores": scores, **same_rows})
+    if not has_tables:
+        named = {name: inputs.probabilities(f"scores[{name!r}]", given[name]) for name in given}
+        return named, np.mean(list(named.values()), axis=0)
+
+    read = {}
+    for name, table in given.items():
+        if not inputs.is_table(table):
+            raise InputError(f"scores[{name!r}]", "needs a column for each class, as others have")
+        read[name] = class_probabilities(f"scores[{name!r}]", table)
+    classes = max((found for _, found in read.values()), key=lambda found: found.is_named)
+    named = {
+        name: table[:, classes.order_of(f"scores[{name!r}]", found)]
+        for name, (table, found) in read.items()
+    }
+    mean = pd.DataFrame(sum(named.values()) / len(named), index, list(classes.names))
+    return {
+        name: table[:, 1] if len(classes) == 2 else table for name, table in named.items()
+    }, mean
+
+
+def paired(
+    evaluator: Evaluator, both: dict[str, Floats], settings: Settings
+) -> tuple[tuple[float, float, float], pd.DataFrame]:
+    """One pair's difference in Brier score with its limits, and its rows of `Comparison.groups`."""
+    grouped, by_class = evaluator.grouped, {}
+    level = 1 - (1 - evaluator.level) / len(evaluator.labeled)
+    for position, (name, labeled) in enumerate(evaluator.labeled.items()):
+        first, second = (s if s.ndim == 1 else s[:, position] for s in both.values())
+        batch = Batch((first + second) / 2, labeled.labels, grouped.membership)
+        found = Paired.of(batch, first, second, settings.witnesses)
+        rows = found.sums.by_group(found.sums.rows).round().astype(int)
+        columns = with_limits("brier", found.brier(level)) | with_limits("ece", found.ece(level))
+        by_class[name] = pd.DataFrame({"group": grouped.names, "rows": rows} | columns)
+    if not evaluator.rows.has_several_classes:
+        return found.overall_brier(level), stacked(by_class)
+    everyone = replace(evaluator, grouped=Grouped.of_everyone(len(first)))
+    table = everyone.differences(both).set_index(["class", "metric"]).sort_index()
+    row = table.loc[ALL_CLASSES, BRIER.name]
+    return (row["difference"], row["difference_low"], row["difference_high"]), stacked(by_class)

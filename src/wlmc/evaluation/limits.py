@@ -6,7 +6,7 @@ clean labels the limits are nearly Wilson's (1927). Where weak labels blur the d
 Fieller's (1954), and open up if it might be 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,10 @@ from wlmc.arrays import Bools, Floats
 from wlmc.evaluation.cells import Cells
 from wlmc.evaluation.totals import Quotient, Total
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.law import typical_weights
 from wlmc.stats.limits import as_student, positive_root
 from wlmc.stats.marginals import NO_MASS, divided, per_mass
 from wlmc.stats.sufficient import CUBES, RARITY, SQUARES, WEIGHT
+from wlmc.stats.terms import Support
 
 SIDES = np.array([[-1], [1]])
 #: So many rows of each kind may have gone unseen. A half is Jeffreys's prior for a count.
@@ -39,12 +39,12 @@ class Trials:
     negatives: Floats
 
     @classmethod
-    def of_labels(cls, cells: Cells, weights: Floats) -> Self:
+    def of_labels(cls, cells: Cells) -> Self:
         """The regime's most extreme rows, in the numbers that give the sums.
 
         In a second phase they are the rows with their true labels.
         """
-        sums = cells.sums
+        sums, weights = cells.sums, cells.sizes
         residual, mass = sums.support.sampling.extreme_rows(cells.centres)
         if sums.support.gold_labels is not None:
             mass = np.full_like(mass, 1 / sums.support.rows)
@@ -96,9 +96,9 @@ def variance_slopes(seen: Floats, unseen: Floats) -> Floats:
     return divided(cubes - cubes[::-1] + unseen[1], squares.sum(axis=0) + unseen[0])
 
 
-def clean_variance(sums: Sums, total: Total, weights: Floats) -> Floats:
+def clean_variance(cells: Cells, total: Total) -> Floats:
     """(statistics,) if the rows were independent, with clean labels and in no fixed number."""
-    squares = classes_of(sums) * weights[::-1] / sums.support.rows
+    squares = classes_of(cells.sums) * cells.sizes[::-1] / cells.sums.support.rows
     return np.asarray(np.einsum("ksc,kc->s", total.gradient**2, squares)).clip(0)
 
 
@@ -112,7 +112,7 @@ def has_equal_masses(sums: Sums) -> bool:
     return bool(np.ptp(sums.support.sampling.extremes.total) == 0)
 
 
-def blur_of(cells: Cells, denominator: Total, weights: Floats) -> Floats:
+def blur_of(cells: Cells, denominator: Total) -> Floats:
     """(statistics,) the variance that weak labels and clusters add to the denominator.
 
     More or fewer of its own rows would scale the numerator too, so they do not count. But where
@@ -123,7 +123,7 @@ def blur_of(cells: Cells, denominator: Total, weights: Floats) -> Floats:
     mean = divided(np.einsum("ksc,kc->s", gradient, classes_of(sums)), known @ sums.mass[0])
     centred = Total(0 * mean, gradient - mean[:, None] * known)
     variance = sums.variance(contrast_of(centred, cells))[0]
-    return (variance - clean_variance(sums, centred, weights)).clip(0)
+    return (variance - clean_variance(cells, centred)).clip(0)
 
 
 @dataclass(frozen=True)
@@ -138,21 +138,60 @@ class Reach:
     variance, row : that from the sampling of the rows, and the most that one more could add.
     """
 
+    denominator: Floats
     value: Floats
     variance: Floats
     row: Floats
 
     @classmethod
-    def of(cls, cells: Cells, quotient: Quotient, weight: float) -> Self:
+    def of(cls, cells: Cells, quotient: Quotient) -> Self:
         sums, gradient = cells.sums, quotient.error.gradient
         worst = np.stack([-gradient.min(axis=0), gradient.max(axis=0)])
         is_unlabeled = (np.ptp(quotient.denominator.gradient, axis=0) == 0).all(axis=-1)
         is_unlabeled &= has_equal_masses(sums)
         return cls(
+            quotient.denominator.value,
             np.where(is_unlabeled, worst @ sums.mass[0], np.inf),
             np.vstack([sums.variance(Contrast(0 * side, side)) for side in worst[:, None]]),
-            worst.max(axis=-1).clip(0) * weight / sums.support.rows,
+            worst.max(axis=-1).clip(0) * cells.sizes.max() / sums.support.rows,
         )
+
+    def furthest(self, critical: float, freedom: float) -> Floats:
+        """(2, statistics) as `ScoreTest.margins`, whatever the labels are. It may be negative."""
+        variance = as_student(critical, freedom) ** 2 * self.variance
+        by_sampling = positive_root(critical**2 * self.row / 2, variance)
+        return per_mass(self.value + by_sampling, self.denominator)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The variance of some linear statistics, and `Trials.moments` of them.
+
+    Those are of the labels as seen, of rows that may have gone unseen, and of the residuals that an
+    outcome model expects. The last are 0 where there is none.
+    """
+
+    variance: Floats
+    seen: Floats
+    unseen: Floats
+    expected: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, error: Total) -> Self:
+        trials, has_gold = Trials.of_labels(cells), cells.sums.support.gold_labels is not None
+        seen, unseen = trials.moments(error), trials.moments(error, unseen_rows(cells))
+        expected = Trials.of_second_phase(cells).moments(error) if has_gold else 0 * seen
+        return cls(cells.sums.variance(contrast_of(error, cells))[0], seen, unseen, expected)
+
+    def scaled(self, factor: Floats, kept: list[int]) -> Self:
+        """Some of the statistics, each times its factor, which is not negative."""
+        powers = factor ** np.array([2, 3])[:, None, None]
+        moments = ((powers * part)[..., kept] for part in (self.seen, self.unseen, self.expected))
+        return type(self)((factor**2 * self.variance)[kept], *moments)
+
+    def __add__(self, other: Self) -> Self:
+        """As if they were independent."""
+        return type(self)(*(mine + getattr(other, name) for name, mine in vars(self).items()))
 
 
 @dataclass(frozen=True)
@@ -163,34 +202,28 @@ class ScoreTest:
     ----------
     variance, sizes : (tests, 2, statistics) that of the error, and how fast it grows, as the truth
         falls and as it rises. A value is ruled out only if every test rejects it.
-    shared : the error's covariance with the denominator.
-    blur : the variance that weak labels and clusters add to the denominator.
-    binomial : that of a count of clean labels in the denominator, if the quotient is a share.
     freedom : the degrees of freedom of a variance.
+    shared : the error's covariance with the denominator.
+    blur, clean : the variance that weak labels and clusters add to the denominator, and that which
+        it would have without them.
+    is_share : whether the quotient is binomial.
     """
 
-    denominator: Floats
     variance: Floats
-    shared: Floats
     sizes: Floats
-    blur: Floats
-    binomial: Floats
     freedom: float
-    reach: Reach
+    denominator: Floats
+    shared: Floats
+    blur: Floats
+    clean: Floats
+    is_share: Bools | bool = False
 
     @classmethod
-    def of(cls, cells: Cells, quotient: Quotient, is_share: Bools, clusters: float) -> Self:
-        """``clusters`` are how many the statistics rest on."""
-        sums, error, denominator = cells.sums, quotient.error, quotient.denominator
-        errors, denominators = contrast_of(error, cells), contrast_of(denominator, cells)
-        variance = sums.variance(errors)[0]
-
-        weights = (typical_weights(sums) * cells.design_effect)[:, 0]
-        trials = Trials.of_labels(cells, weights)
-        seen, unseen = trials.moments(error), trials.moments(error, unseen_rows(cells))
-        variances, sizes = [np.stack([variance] * 2)], [variance_slopes(seen, unseen)]
-        if sums.support.gold_labels is not None:
-            expected = Trials.of_second_phase(cells).moments(error)
+    def of_a_sum(cls, errors: Errors, support: Support, clusters: float) -> Self:
+        """For statistics with no denominator. ``clusters`` are how many they rest on."""
+        seen, unseen, expected = errors.seen, errors.unseen, errors.expected
+        variances, sizes = [np.stack([errors.variance] * 2)], [variance_slopes(seen, unseen)]
+        if support.gold_labels is not None:
             # A few gold labels that agree with the outcome model do not show that it is exact.
             at_least = np.maximum(variances[0], expected[0].sum(axis=0))
             # A truth to one side removes the residuals that point the other way, but no others,
@@ -200,32 +233,41 @@ class ScoreTest:
 
         # A side is centred on its own estimate, which uses up one of its clusters.
         clusters = np.nan if clusters < LEAST_CLUSTERS else clusters
+        variance, none = np.stack(variances) / (1 - 1 / clusters), np.zeros_like(errors.variance)
+        freedom = float(np.clip(clusters - 1, 1, support.freedom))
         return cls(
-            denominator.value,
-            np.stack(variances) / (1 - 1 / clusters),
-            sums.covariance(errors, denominators)[0],
-            np.stack(sizes) * sums.support.widening,
-            blur_of(cells, denominator, weights),
-            clean_variance(sums, denominator, weights) * is_share,
-            float(np.clip(clusters - 1, 1, sums.support.freedom)),
-            Reach.of(cells, quotient, weights.max()),
+            variance, np.stack(sizes) * support.widening, freedom, 1 + none, none, none, none
         )
+
+    @classmethod
+    def of(
+        cls, cells: Cells, quotient: Quotient, errors: Errors, is_share: Bools, clusters: float
+    ) -> Self:
+        """``errors`` are those of the quotient's ``error``."""
+        both = (contrast_of(total, cells) for total in (quotient.error, quotient.denominator))
+        return replace(
+            cls.of_a_sum(errors, cells.sums.support, clusters),
+            denominator=quotient.denominator.value,
+            shared=cells.sums.covariance(*both)[0],
+            blur=blur_of(cells, quotient.denominator),
+            clean=clean_variance(cells, quotient.denominator),
+            is_share=is_share,
+        )
+
+    @property
+    def doubt(self) -> Floats:
+        """The denominator's relative variance: 1 over the number of clean rows that it is worth."""
+        return divided(self.blur + self.clean, self.denominator**2, np.inf)
 
     def margins(self, critical: float) -> Floats:
         """(2, statistics) how far below each estimate the truth may lie, and how far above."""
         size, student = self.denominator, as_student(critical, self.freedom) ** 2
-        curvature = size**2 - student * self.blur + critical**2 * self.binomial
+        curvature = size**2 - student * self.blur + critical**2 * self.clean * self.is_share
         bounded = (curvature > 0) & (size > NO_MASS)
         curvature = np.where(bounded, curvature, 1)
         half = (critical**2 * self.sizes * size / 2 - SIDES * student * self.shared) / curvature
         margins = positive_root(half, student * self.variance / curvature)
         return np.where(bounded, margins.max(axis=0), np.inf)
-
-    def furthest(self, critical: float) -> Floats:
-        """(2, statistics) as `margins`, whatever the labels are. It may be negative."""
-        reach, student = self.reach, as_student(critical, self.freedom) ** 2
-        by_sampling = positive_root(critical**2 * reach.row / 2, student * reach.variance)
-        return per_mass(reach.value + by_sampling, self.denominator)
 
 
 def contrast_of(total: Total, cells: Cells) -> Contrast:

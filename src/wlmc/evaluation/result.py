@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from wlmc.auditing.result import Audit
 from wlmc.auditing.wording import plain_fields
 from wlmc.evaluation import wording
-from wlmc.evaluation.metrics import METRICS
 from wlmc.report.notebook import as_html
 from wlmc.text import printable
 
@@ -19,6 +18,11 @@ class Evaluation:
     """The result of `evaluate`. It prints as a summary in plain words, and as HTML in a notebook.
 
     Each interval holds by itself, at the ``level``. No estimate or limit is impossible.
+
+    With three or more classes, ``table`` and ``curves`` start with a ``class`` column. A class's
+    metrics are of it against the rest, with rows flagged as their top label and no "net_benefit".
+    The rows of "all classes" have "accuracy", "brier" (the sum over the classes, up to 2),
+    "macro_precision", "macro_recall", "macro_f1" and "macro_auc". ``threshold`` is then None.
 
     Attributes
     ----------
@@ -45,7 +49,7 @@ class Evaluation:
     [1.0, -1.0]
     """
 
-    threshold: float
+    threshold: float | None
     level: float
     table: pd.DataFrame
     curves: pd.DataFrame
@@ -60,6 +64,21 @@ class Evaluation:
     def warnings(self) -> tuple[str, ...]:
         """The contradictions, and anything else that a reader must know."""
         return self.audit.warnings
+
+    @property
+    def by_class(self) -> dict[str, Self]:
+        """With three or more classes, each one's part of the result, to give to a plot."""
+        if self.threshold is not None:
+            return {}
+        tables, curves = (
+            {name: rows.drop(columns="class") for name, rows in table.groupby("class", sort=False)}
+            for table in (self.table, self.curves)
+        )
+        return {
+            str(name): replace(self, table=tables[name], curves=curves[name], audit=audit)
+            for name, audit in self.audit.by_class.items()
+            if name in curves
+        }
 
     def findings(self) -> list[tuple[str, list[str]]]:
         """Describe how groups differ from the rest, where that is too large to be noise.
@@ -101,10 +120,10 @@ class Evaluation:
         if self.contradictions:
             return self.audit.verdict
         provided = f", which hold if {self.audit.condition}" if self.audit.condition else ""
-        return (
-            f"A score of {self.threshold:g} or more is flagged. The metrics have "
-            f"{100 * self.level:g}% intervals{provided}."
-        )
+        decision = "Each row is flagged as its top label"
+        if self.threshold is not None:
+            decision = f"A score of {self.threshold:g} or more is flagged"
+        return f"{decision}. The metrics have {100 * self.level:g}% intervals{provided}."
 
     @property
     def differences(self) -> list[str]:
@@ -114,12 +133,13 @@ class Evaluation:
             return []
         if not found:
             return ["No group was found to differ from the rest. That is not proof that none does."]
-        return [f"{len(found)} of {groups} groups differ from the rest:", *wording.listed(found)]
+        count = self.table["group"][self.table["significant"]].nunique()
+        return [f"{count} of {groups} groups differ from the rest:", *wording.listed(found)]
 
     @property
     def unsupported(self) -> str | None:
         """A sentence on the estimates that the data cannot support, if there are any."""
-        lacking = self.table[~self.table["supported"]]
+        lacking = wording.placed(self.table)[~self.table["supported"]]
         if self.contradictions or lacking.empty:
             return None
         first = lacking.iloc[0]
@@ -142,12 +162,6 @@ class Evaluation:
     def __repr__(self) -> str:
         lines = [self.verdict]
         if not self.contradictions:
-            lines.append("For everyone:")
-            width = max(len(metric.title) for metric in METRICS)
-            lines += [
-                f"  {wording.heading(row.metric):{width}}  {wording.estimate(row)} "
-                f"({wording.limits(row)})"
-                for row in self.table.head(len(METRICS)).itertuples()
-            ]
+            lines += wording.for_everyone(self.table)
             lines += ["  " * (i > 0) + line for i, line in enumerate(self.differences)]
         return "\n".join(map(printable, lines + self.audit.footing + self.notes))

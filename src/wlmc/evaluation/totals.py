@@ -97,7 +97,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Confusion:
-    """The confusion matrix at each of some thresholds. A score that reaches one is flagged."""
+    """The confusion matrix at each of some thresholds."""
 
     threshold: Floats
     true_positives: Total
@@ -106,8 +106,8 @@ class Confusion:
     true_negatives: Total
 
     @classmethod
-    def of(cls, scored: Scored, threshold: Floats) -> Self:
-        flagged = (scored.scores >= threshold[:, None]).astype(float)
+    def of(cls, scored: Scored, threshold: Floats, flagged: Floats) -> Self:
+        """``flagged`` is (thresholds, entries), of 0 and 1."""
         return cls(
             threshold,
             scored.total(flagged, 0),

@@ -3,25 +3,47 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from wlmc.classes import event_name
 from wlmc.evaluation.metrics import METRICS
+from wlmc.evaluation.metrics.summaries import ALL_CLASSES, SUMMARIES
+from wlmc.groups import EVERYONE
 from wlmc.text import between, decimal
 
-TITLES = {metric.name: metric.title for metric in METRICS}
+TITLES = {metric.name: metric.title for metric in METRICS} | {s.name: s.title for s in SUMMARIES}
 DECIMALS = 3
 #: How many groups a summary names.
 GROUPS_SHOWN = 5
+#: How many classes it lists, and by which metrics.
+CLASSES_SHOWN, OF_EACH_CLASS = 10, ["precision", "recall", "f1"]
 
 
 def heading(metric: str) -> str:
     return TITLES[metric][0].upper() + TITLES[metric][1:]
 
 
-def in_two_parts(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The metrics at the threshold, and the others. Together they are too wide for a page."""
+def is_overall(table: pd.DataFrame) -> pd.Series:
+    """Which rows are of several classes together."""
+    return table["class"] == ALL_CLASSES if "class" in table else pd.Series(False, table.index)
+
+
+def placed(table: pd.DataFrame) -> pd.DataFrame:
+    """With any class named in the ``group`` column, as in "class cat, young"."""
+    if "class" not in table:
+        return table
+    of_class = table["class"].map(event_name).astype(str)
+    named = of_class.where(table["group"] == EVERYONE, of_class + ", " + table["group"])
+    return table.assign(group=named.where(~is_overall(table), table["group"]))
+
+
+def in_parts(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """The metrics of all classes, those of decisions, and the others, each of which fits a page."""
+    overall = is_overall(table)
     has_threshold = table["metric"].isin([m.name for m in METRICS if m.has_threshold])
-    return table[has_threshold], table[~has_threshold]
+    parts = overall, ~overall & has_threshold, ~overall & ~has_threshold
+    return [placed(table[rows]) for rows in parts if rows.any()]
 
 
 def estimate(row: Any) -> str:
@@ -33,6 +55,34 @@ def estimate(row: Any) -> str:
 
 def limits(row: Any) -> str:
     return between(row.low, row.high, DECIMALS)
+
+
+def with_limits(row: Any) -> str:
+    return f"{estimate(row)} ({limits(row)})"
+
+
+def weakest_first(table: pd.DataFrame) -> list[str]:
+    """The classes, by everyone's F1."""
+    f1 = table[(table["group"] == EVERYONE) & (table["metric"] == "f1")]
+    return list(f1.sort_values("estimate", kind="stable")["class"])
+
+
+def for_everyone(table: pd.DataFrame) -> list[str]:
+    """A line for each metric, and then one for each of the weakest classes."""
+    everyone = table[table["group"] == EVERYONE]
+    overall = everyone[is_overall(everyone)] if "class" in table else everyone
+    width = overall["metric"].map(TITLES).str.len().max()
+    lines = [f"  {heading(row.metric):{width}}  {with_limits(row)}" for row in overall.itertuples()]
+    if "class" in table:
+        classes, shown = weakest_first(table), everyone[everyone["metric"].isin(OF_EACH_CLASS)]
+        lines.append("Each class against the rest, the lowest F1 first:")
+        for name in classes[:CLASSES_SHOWN]:
+            rows = shown[shown["class"] == name].itertuples()
+            lines.append(
+                f"  {name}: " + ", ".join(f"{TITLES[r.metric]} {with_limits(r)}" for r in rows)
+            )
+        lines += [f"  ... and {len(classes) - CLASSES_SHOWN} more"] * (len(classes) > CLASSES_SHOWN)
+    return ["For everyone:", *lines]
 
 
 def difference_limits(row: Any) -> str:
@@ -52,10 +102,10 @@ def describe(row: Any) -> str:
 
 
 def clear_differences(table: pd.DataFrame) -> list[tuple[str, list[str]]]:
-    """Each group that has any, with the largest sure difference first."""
-    clear = table[table["significant"]]
+    """Each group that has any, with the largest sure difference first. Single classes come last."""
+    clear = placed(table)[table["significant"]]
     sure = clear[["difference_low", "difference_high"]].abs().min(axis=1)
-    in_order = clear.loc[sure.sort_values(ascending=False, kind="stable").index]
+    in_order = clear.iloc[np.lexsort([-sure, ~is_overall(clear)])]
     return [
         (str(group), [describe(row) for row in rows.itertuples()])
         for group, rows in in_order.groupby("group", sort=False)

@@ -98,6 +98,13 @@ class Design:
             return unit, np.zeros(unit.max() + 1, dtype=int)
         return unit, of_units(self.stratum, unit)
 
+    def variance_of_totals(self, terms: Floats) -> Floats:
+        """(statistics,) from (rows, statistics). A lonely unit is centred on 0."""
+        unit, stratum = self.units(len(terms))
+        sizes, totals = np.bincount(stratum), summing(unit, len(stratum)) @ terms
+        means = summing(stratum, len(sizes)) @ totals * ((sizes > 1) / sizes)[:, None]
+        return np.asarray(small_sample_factor(sizes)[stratum] @ (totals - means[stratum]) ** 2)
+
     def check_units(self, names: ColumnLike | None, case: str = "") -> None:
         """A variance comes from the differences between units, so it needs two in each stratum."""
         if self.stratum is not None and self.lonely_strata == "refuse":

@@ -17,7 +17,9 @@ from matplotlib.figure import Figure
 
 from wlmc import plots
 from wlmc.atomic import whole_file
+from wlmc.classes import event_name
 from wlmc.errors import InputError
+from wlmc.groups import EVERYONE
 from wlmc.plots.faults import largest_mapped
 from wlmc.plots.selection import is_crowded, worst_first
 from wlmc.report.rendering import render
@@ -47,14 +49,16 @@ def picture(draw: Callable[..., Any], width: float, height: float) -> str:
 
 
 def curves_of(evaluation: Evaluation) -> dict[str, dict[str, str]]:
-    """Everyone's pictures, and then those of the groups that differ most from the rest."""
-    everyone, *others = evaluation.table["group"].unique()
-    groups = dict.fromkeys([everyone, *dict(evaluation.findings()), *others])
+    """Pictures of everyone and of the groups that differ most, or of the weakest classes."""
+    if by_class := evaluation.by_class:
+        weakest = evaluation.words.weakest_first(evaluation.table)
+        shown = {event_name(name): (by_class[name], EVERYONE) for name in weakest}
+    else:
+        groups = [EVERYONE, *dict(evaluation.findings()), *evaluation.table["group"].unique()]
+        shown = {group: (evaluation, group) for group in groups}
     return {
-        group: {
-            kind: picture(partial(draw, evaluation, group), 3, 3) for kind, draw in CURVES.items()
-        }
-        for group in list(groups)[: DIAGRAMS // len(CURVES)]
+        name: {kind: picture(partial(draw, *shown[name]), 3, 3) for kind, draw in CURVES.items()}
+        for name in list(shown)[: DIAGRAMS // len(CURVES)]
     }
 
 

@@ -25,3 +25,5 @@ METRICS = [
 ]
 #: Those that are also given at many thresholds.
 CURVES = [PRECISION, RECALL, FALSE_POSITIVE_RATE, NET_BENEFIT]
+#: Those of one class among several. Top labels have no threshold to price a false positive.
+OF_A_CLASS = [metric for metric in METRICS if metric is not NET_BENEFIT]

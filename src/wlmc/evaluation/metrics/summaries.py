@@ -1,0 +1,44 @@
+"""Metrics of all the classes together. Each is a sum or a mean of one class against the rest."""
+
+from dataclasses import dataclass
+
+from wlmc.evaluation.metrics.auc import AUC
+from wlmc.evaluation.metrics.base import Metric
+from wlmc.evaluation.metrics.brier import BRIER
+from wlmc.evaluation.metrics.shares import ACCURACY, F1, PRECISION, RECALL
+from wlmc.evaluation.totals import Confusion, Quotient
+
+#: What stands in the ``class`` column of their rows.
+ALL_CLASSES = "all classes"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """``most`` is its greatest possible value."""
+
+    name: str
+    title: str
+    of_class: Metric
+    is_mean: bool = False
+    most: float = 1.0
+
+    @property
+    def needs(self) -> str:
+        return self.of_class.needs
+
+
+def hits(matrix: Confusion) -> Quotient:
+    return matrix.true_positives / matrix.everyone
+
+
+#: A class's part of the accuracy. It is not shown by itself.
+HITS = Metric(hits, "hits", is_share=True)
+
+SUMMARIES = [
+    Summary(ACCURACY.name, ACCURACY.title, HITS),
+    Summary(BRIER.name, BRIER.title, BRIER, most=2.0),
+    *(
+        Summary(f"macro_{metric.name}", f"macro {metric.title}", metric, is_mean=True)
+        for metric in (PRECISION, RECALL, F1, AUC)
+    ),
+]
