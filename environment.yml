@@ -22,7 +22,7 @@ dependencies:
   - pooch>=1.8
   - pyarrow>=18
   - python-calamine>=0.5.4
-  - pytorch>=2.6
+  - pytorch>=2.13
   - scikit-learn>=1.7
   - scipy>=1.13
   - threadpoolctl>=3.2

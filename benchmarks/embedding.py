@@ -22,7 +22,7 @@ def speeds(encoder: Encoder) -> dict[str, str]:
         ready, started = next(encoder.load([batch])), time.perf_counter()
         encoder.infer(np.sort(batch), torch.nn.Identity())
         middle = time.perf_counter()
-        with torch.inference_mode(), encoder.mixed_precision():
+        with torch.inference_mode():
             encoder.states(ready).cpu()
         ours, bare = ours + middle - started, bare + time.perf_counter() - middle
     return {

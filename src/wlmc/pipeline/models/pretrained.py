@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
 
 import datasets
 import numpy as np
@@ -30,6 +28,15 @@ def best_device(name: str) -> torch.device:
     return torch.device("cpu")
 
 
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """A CPU that has no instructions for bfloat16 emulates it, which is slower than float32."""
+    if device.type == "cuda":
+        return torch.float16
+    abilities = torch.cpu.get_capabilities()
+    has_bfloat16 = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
+    return torch.bfloat16 if has_bfloat16 else torch.float32
+
+
 class Encoder(torch.nn.Module):
     """A backbone, together with a prepared data set's inputs."""
 
@@ -47,19 +54,20 @@ class Encoder(torch.nn.Module):
         kind = transformers.AutoImageProcessor if self.reads_images else transformers.AutoTokenizer
         transformers.logging.set_verbosity_error()  # Dropping the pretraining head is intended.
         transformers.logging.disable_progress_bar()
+        self.name, self.batch_size, self.device = name, batch_size, best_device(name)
+        self.on_gpu, self.precision = self.device.type == "cuda", fastest_precision(self.device)
+        # On a CPU, the fused attention's backward pass is slower than plain products.
+        attention = None if self.on_gpu else "eager"
         try:
             # Weights that are stored in half precision would stay so, and Adam then divides by 0.
             self.network = transformers.AutoModel.from_pretrained(
-                name, revision=revision, dtype=torch.float32
+                name, revision=revision, dtype=torch.float32, attn_implementation=attention
             )
             processor = kind.from_pretrained(name, revision=revision)
         except OSError as error:
             cause = f"could not be loaded: {error}\nRun again, or set pretrained.name to a folder"
             raise InputError(name, cause) from None
         self.inputs = Inputs(folder, processor, max_tokens, image_size)
-        self.name, self.batch_size, self.device = name, batch_size, best_device(name)
-        self.on_gpu = self.device.type == "cuda"
-        self.precision = torch.float16 if self.on_gpu else torch.float32
         # A GPU leaves the job's threads free to decode. On a CPU, the network needs them all.
         self.workers = torch.get_num_threads() - 1 if self.on_gpu else 0
         self.to(self.device, memory_format=torch.channels_last)  # Convolutions run faster so.
@@ -69,8 +77,9 @@ class Encoder(torch.nn.Module):
         self.network.save_pretrained(folder)
         self.inputs.processor.save_pretrained(folder)
 
-    def mixed_precision(self) -> AbstractContextManager[Any]:
-        return torch.autocast("cuda", self.precision) if self.on_gpu else nullcontext()
+    @property
+    def record(self) -> dict[str, str]:
+        return {"precision": str(self.precision).removeprefix("torch.")}
 
     def load(self, batches: Sequence[Ints]) -> Iterator[Batch]:
         return self.inputs.load(batches, self.device, self.workers)
@@ -78,10 +87,12 @@ class Encoder(torch.nn.Module):
     def states(self, batch: Batch) -> torch.Tensor:
         has_patches = self.reads_images and hasattr(self.network.config, "patch_size")
         options = {"interpolate_pos_encoding": True} if has_patches else {}
-        return self.network(**batch, **options).last_hidden_state
+        # Only the backbone is in mixed precision. A head in it would round scores into ties.
+        with torch.autocast(self.device.type, self.precision, self.precision != torch.float32):
+            return self.network(**batch, **options).last_hidden_state.float()
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        states = self.states(batch).float()
+        states = self.states(batch)
         if not self.reads_images:
             mask = batch["attention_mask"][..., None]
             return (states * mask).sum(dim=1) / mask.sum(dim=1)
@@ -93,8 +104,8 @@ class Encoder(torch.nn.Module):
         self.eval()
         batches = self.inputs.batches(rows, self.batch_size)
         progress = tqdm(self.load(batches), "inference", len(batches), unit="batch", mininterval=30)
-        with torch.inference_mode(), self.mixed_precision():
-            parts = [head(self(batch)).float().cpu().numpy().copy() for batch in progress]
+        with torch.inference_mode():
+            parts = [head(self(batch)).cpu().numpy().copy() for batch in progress]
         result = np.concatenate(parts)[np.argsort(np.concatenate(batches))]
         if not np.isfinite(result).all():
             cause = "Its weights are damaged, or finetune.learning_rate is too high"

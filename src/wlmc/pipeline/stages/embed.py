@@ -16,4 +16,4 @@ def run(inputs: Path, features: Path, **pretrained: Any) -> dict[str, str]:
     table = pd.DataFrame(vectors, copy=False).rename(columns=str)
     table.attrs["pretrained"] = pretrained
     table.to_parquet(features, index=False, use_dictionary=False)
-    return {"precision": str(encoder.precision).removeprefix("torch.")}
+    return encoder.record

@@ -75,7 +75,7 @@ def run(
     validation_rows: int | None,
     checkpoint_steps: int,
     keep_weights: bool,
-) -> None:
+) -> dict[str, str]:
     """A checkpoint is used only if the settings, the data and the code in ``sources`` match it."""
     table, name = pd.read_parquet(labels), pretrained["name"]
     truth = table["label"].to_numpy(np.float32)
@@ -87,11 +87,13 @@ def run(
     width = encoder.infer(np.arange(1), torch.nn.Identity()).shape[1]
     head = torch.nn.Sequential(torch.nn.Linear(width, 1), torch.nn.Flatten(0)).to(encoder.device)
     model = torch.nn.Sequential(encoder, head)
-    optimizer = torch.optim.AdamW(model.parameters(), learning_rate, weight_decay=weight_decay)
+    optimizer = torch.optim.AdamW(
+        model.parameters(), learning_rate, weight_decay=weight_decay, fused=True
+    )
     scaler = torch.amp.GradScaler(encoder.device.type, enabled=encoder.on_gpu)
 
     def predict(chosen: Ints) -> Floats:
-        return encoder.infer(chosen, lambda features: head(features).float().sigmoid())
+        return encoder.infer(chosen, lambda features: head(features).sigmoid())
 
     training = [epochs, batch_size, learning_rate, weight_decay, early_stopping, validation_rows]
     checkpoint = Checkpoint(
@@ -111,9 +113,8 @@ def run(
         model.train()
         # Dropout depends on the step alone, so a resumed run goes on exactly as it would have.
         torch.manual_seed(int(stream(seed, "step", str(progress.step)).integers(2**31)))
-        with encoder.mixed_precision():
-            target = torch.from_numpy(truth[batch_rows]).to(encoder.device)
-            loss = torch.nn.functional.binary_cross_entropy_with_logits(model(batch), target)
+        target = torch.from_numpy(truth[batch_rows]).to(encoder.device)
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(model(batch), target)
         if not loss.isfinite():
             cause = f"its loss is {loss.item()} at step {progress.step + 1}"
             raise InputError(name, f"has diverged: {cause}. Lower finetune.learning_rate")
@@ -154,3 +155,4 @@ def run(
     scored.attrs = {"learned": learned, "validation_auc": final["validation_auc"]}
     scored.to_parquet(scores)
     checkpoint.file.unlink()
+    return encoder.record
