@@ -11,13 +11,15 @@ import pandas as pd
 
 import wlmc
 from benchmarks.output import publish
+from benchmarks.real_labels import load
 from benchmarks.timing import cost
-from wlmc.pipeline.datasets import several_classes
+from wlmc.pipeline.real_labels.table import RealLabels
 from wlmc.randomness import stream
 from wlmc.simulation.classes import CLASS_REGIMES, ClassWorld, labeled
 
 BUDGET = 300
-REAL = {"cifar10": "CIFAR-10", "relevance": "relevance"}
+#: Each table's title, and its score that was fitted on none of its labels.
+REAL = {"cifar10": ("CIFAR-10", "gold"), "relevance": ("relevance", "cheap")}
 #: Random halves, and draws of the gold rows for the split whose second half shaped no setting.
 SPLITS, DRAWS = 12, 6
 #: probmetrics's names for its recommended temperature scaling, and structured matrix scaling.
@@ -34,10 +36,10 @@ def peer(name: str, scores: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.nd
 
 
 def real_losses(
-    table: several_classes.RealClasses, fitting: np.ndarray, judged: np.ndarray
+    table: RealLabels, scores: np.ndarray, fitting: np.ndarray, judged: np.ndarray
 ) -> dict[tuple[str, str], float]:
     """By the labels that a way has, and its method. The first rows are the gold ones."""
-    scores, y, few = table.scores.to_numpy(), table.truth, fitting[:BUDGET]
+    y, few = table.truth, fitting[:BUDGET]
 
     def ours(rows: np.ndarray, labels: wlmc.Supervision, columns: list[str]) -> np.ndarray:
         groups = table.groups[columns]
@@ -66,18 +68,25 @@ def real_losses(
 def real(data: Path) -> pd.DataFrame:
     """Each mean log loss, and in how many splits `Gold`'s is lower."""
     found = {}
-    for name, title in REAL.items():
-        table, rng = getattr(several_classes, name)(data / name), stream(0, "class correcting", name)
+    for name, (title, score) in REAL.items():
+        table, rng = (
+            load(name, data),
+            stream(0, "class correcting", name),
+        )
         halves = [np.array_split(rng.permutation(len(table.truth)), 2) for _ in range(1 + SPLITS)]
         designed_on, unseen = halves.pop(0)
         redrawn = [(rng.permutation(designed_on), unseen) for _ in range(DRAWS)]
         for heading, splits in ((title, halves), (f"{title}, unseen half", redrawn)):
-            losses = pd.DataFrame([real_losses(table, *split) for split in splits])
+            losses = pd.DataFrame([real_losses(table, table.scores[score], *s) for s in splits])
             wins = losses.gt(losses.iloc[:, -1], axis=0).sum()
-            counts = wins.map(f" ({{}}/{len(splits)})".format).where(wins.index != wins.index[-1], "")
+            counts = wins.map(f" ({{}}/{len(splits)})".format).where(
+                wins.index != wins.index[-1], ""
+            )
             found[heading] = losses.mean().map("{:.4f}".format) + counts
     table = pd.DataFrame(found, found[title].index).fillna("")
-    return pd.concat([pd.DataFrame(list(table.index), table.index, ["labels", "method"]), table], axis=1)
+    return pd.concat(
+        [pd.DataFrame(list(table.index), table.index, ["labels", "method"]), table], axis=1
+    )
 
 
 def excess(truth: np.ndarray, scores: np.ndarray) -> float:
@@ -93,7 +102,9 @@ def worlds(seed: int, rows: int, classes: int) -> tuple[ClassWorld, ClassWorld]:
 
 def faults(seeds: int = 4) -> pd.DataFrame:
     found = []
-    for rows, fault, seed in ((n, f, s) for n in (300, 5_000) for f in FAULTS for s in range(seeds)):
+    for rows, fault, seed in (
+        (n, f, s) for n in (300, 5_000) for f in FAULTS for s in range(seeds)
+    ):
         seen, unseen = worlds(seed, rows, 10)
         scores, new = (world.scores(fault, FAULTS[fault]) for world in (seen, unseen))
         outputs = {"left alone": new} | {name: peer(name, scores, seen.y, new) for name in PEERS}

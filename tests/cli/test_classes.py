@@ -117,7 +117,9 @@ def test_only_a_few_entries_of_a_large_matrix_are_varied(wlmc_command, monkeypat
     monkeypatch.setattr("wlmc.cli.commands.common.MOST_WORK", 3)
     line = f"audit scores.csv --score cat,dog,none --regime {NOISY} --sensitivity --json"
     result = wlmc_command(line)
-    assert [each["stated"] for each in json.loads(result.stdout)["sensitivity"]] == [0.7]
+    assert [each["stated"] for each in json.loads(result.stdout)["sensitivity"]] == [
+        pytest.approx(0.7)
+    ]
     assert "Varying 1 of the 3" in result.stderr
 
 
