@@ -55,6 +55,7 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.command_line
 	$(BIN)/python -m benchmarks.streaming
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.engines
 
 # The artefacts of other settings stay, so these folders grow.

@@ -18,7 +18,7 @@ import yaml
 from support import ROOT, code_blocks
 
 from wlmc import InputError
-from wlmc.pipeline.datasets import public
+from wlmc.pipeline.datasets import own, public
 from wlmc.pipeline.models.features import feature_matrix
 
 UPSTREAM = {
@@ -148,6 +148,13 @@ def test_an_own_table_keeps_codes_as_groups_and_refuses_a_missing_label(plan):
     shutil.rmtree("data/prepared")
     with pytest.raises(SystemExit, match="state: the label is missing in row 3"):
         second.make("prepare_table")
+
+
+def test_an_own_tables_reader_takes_the_flag_that_a_message_names(tmp_path):
+    pd.DataFrame({"zip": [*range(50), "none"]}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match=r"add it to --categorical\. .* the key reader\."):
+        own.table(tmp_path / "t.csv")
+    assert own.table(tmp_path / "t.csv", categorical=["zip"])["zip"].iloc[-1] == "none"
 
 
 def test_the_docs_own_table_runs_to_its_results(plan):

@@ -1,6 +1,6 @@
 """A table of the user's own, read as the command line would read it."""
 
-import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from wlmc.io.columns import Profile
 from wlmc.io.reading import read_table
 from wlmc.io.table import Dialect
 
+FLAGS = "In a data set's file, a flag such as --skip-rows is the key reader.skip_rows"
+
 
 def table(
     path: Path,
@@ -19,20 +21,20 @@ def table(
     decimal: str = ".",
     encoding: str = "utf-8",
     skip_rows: int = 0,
+    categorical: Collection[str] = (),
 ) -> pd.DataFrame:
     """Indexed by the file's row numbers, for messages."""
     columns: dict[str, Any] = {}
     try:
         file = read_table(path, Dialect(delimiter, decimal, encoding, skip_rows))
         for name in filter(None, (header.strip() for header in file.cells.column_names)):
-            column = pd.Series(Profile.of_table(file, [name]).group(name)(file))
+            if name in categorical:
+                column = pd.Series(values.names(file, name))
+            else:
+                column = pd.Series(Profile.of_table(file, [name]).group(name)(file))
             columns[name] = column if column.dtype.kind == "f" else words_or_flags(column)
     except InputError as error:
-        cause = re.sub(
-            r"--([\w-]+)", lambda flag: f"reader.{flag[1].replace('-', '_')}", error.cause
-        )
-        cause = cause.replace("add it to reader.categorical", "write it as text")
-        raise InputError(error.argument, cause) from None
+        raise InputError(error.argument, f"{error.cause}. {FLAGS}") from None
     return pd.DataFrame(columns).set_axis(file.row_numbers)
 
 
