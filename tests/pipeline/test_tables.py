@@ -151,10 +151,10 @@ def test_an_own_table_keeps_codes_as_groups_and_refuses_a_missing_label(plan):
 
 
 def test_an_own_tables_reader_takes_the_flag_that_a_message_names(tmp_path):
-    pd.DataFrame({"zip": [*range(50), "none"]}).to_csv(tmp_path / "t.csv", index=False)
+    pd.DataFrame({"zip": [*range(50), "abroad"]}).to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(InputError, match=r"add it to --categorical\. .* the key reader\."):
         own.table(tmp_path / "t.csv")
-    assert own.table(tmp_path / "t.csv", categorical=["zip"])["zip"].iloc[-1] == "none"
+    assert own.table(tmp_path / "t.csv", categorical=["zip"])["zip"].iloc[-1] == "abroad"
 
 
 def test_the_docs_own_table_runs_to_its_results(plan):
