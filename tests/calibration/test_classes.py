@@ -51,6 +51,16 @@ def test_a_fault_in_a_group_is_mended_and_good_scores_are_left(regime):
     np.testing.assert_allclose(model.predict(known.truth, known.groups), known.truth)
 
 
+def test_a_few_gold_labels_add_little_to_the_log_loss_of_good_scores():
+    added = []
+    for rng in map(np.random.default_rng, range(16)):
+        known = ClassWorld.drawn(2_000, 5, rng)
+        model = wlmc.Multicalibrator().fit(known.truth, labeled("gold", known, rng), known.groups)
+        ratio = known.truth / model.predict(known.truth, known.groups)
+        added.append((known.truth * np.log(ratio)).sum(axis=1).mean())
+    assert np.mean(added) < 0.0008
+
+
 @pytest.mark.parametrize("regime", ["clean", "noisy", "gold", "samples"])
 @pytest.mark.parametrize("corrector", FOR_CLASSES)
 def test_overconfidence_is_mended(corrector, regime):

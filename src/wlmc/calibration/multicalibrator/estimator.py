@@ -13,7 +13,7 @@ from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
 from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassScale
 from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
-from wlmc.calibration.multicalibrator.gating import Correction, correction
+from wlmc.calibration.multicalibrator.gating import EVEN_ODDS, GATE, Correction, correction
 from wlmc.calibration.multicalibrator.imputing import with_outcome_model
 from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
@@ -110,7 +110,9 @@ class Multicalibrator(Corrector):
     def _learn_classes(self, rows: Rows, grouped: Grouped) -> None:
         drawn, self.scale_ = rows.labels.drawn, ClassScale.of(rows.scores, grouped.membership)
         matrix = ClassMatrix(self.scale_, rows.scores, grouped.membership)
-        found = correction(SoftmaxObjective(matrix, Observed.of(rows.labels), drawn.cluster))
+        objective = SoftmaxObjective(matrix, Observed.of(rows.labels), drawn.cluster)
+        # With so many blocks of terms, chance passes the lower gate of gold labels 1 time in 3.
+        found = correction(objective, GATE, EVEN_ODDS)
         self._take(found)
         self._keep_if_better(found, found.change)
         corrected = matrix.corrected(found.change) if self.changed_ else rows.scores

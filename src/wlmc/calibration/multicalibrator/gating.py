@@ -62,14 +62,17 @@ class Correction:
         )
 
 
-def correction(objective: Objective) -> Correction:
+def correction(
+    objective: Objective, gate: float = IMPUTED_GATE, even_odds: float = IMPUTED_EVEN_ODDS
+) -> Correction:
+    """``gate`` and ``even_odds`` are for a change that imputed labels shape."""
     start = objective.matrix.start()
     direct = searched(objective, start)
-    if not objective.is_imputed or direct.log_evidence <= IMPUTED_GATE:
+    if not objective.is_imputed or direct.log_evidence <= gate:
         return direct.gated(direct.log_evidence)
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
     shaped = searched(objective.steadiest(), start)
-    shaped = shaped.gated(direct.log_evidence, IMPUTED_GATE, IMPUTED_EVEN_ODDS)
+    shaped = shaped.gated(direct.log_evidence, gate, even_odds)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     rest = searched(objective.on_top_of(shaped.change), 0 * start)
     return shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
