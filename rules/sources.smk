@@ -49,7 +49,7 @@ FINETUNING = ENCODING + code(
 # The cheap stages list whole layers. None lists io, report, cli, the engines or the wrappers.
 BASICS = code("arrays.py", "errors.py", "inputs.py", "randomness.py")
 BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
-LABELLING = BASICS + folders("groups", "labels", "regression", "streaming")
+LABELLING = BASICS + code("classes.py") + folders("groups", "labels", "regression", "streaming")
 LABELLING += code("simulation/drawing.py", "simulation/populations.py")
 FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
 AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")

@@ -32,7 +32,7 @@ def from_sample(sample):
 def gold(seen):
     """Any prediction will do, and this one is poor."""
     labels = wlmc.Gold(np.where(seen < 3, seen, np.nan), chance=[0.3] * len(seen))
-    return labels.predicted(np.full(len(seen), 0.9), labels.chance, None)
+    return labels.predicted(np.tile([0.9, 0.06, 0.04], (len(seen), 1)), labels.chance, None)
 
 
 CHECKED = [(0.3 * p, x, y) for p, x, y in recorded(np.eye(3))]

@@ -151,11 +151,17 @@ def test_the_teacher_sees_the_features_of_every_backbone_even_if_it_is_fine_tune
     assert ((confidence > 0.5) == POSITIVE)[confidence.notna()].all()
 
 
-def test_a_cpu_embeds_in_full_precision_and_records_it(sweep):
-    record = json.loads(
-        Path(sweep("civilcomments", "regime=pu").make("embed")[0].record).read_text()
-    )
-    assert record["made_with"]["precision"] == "float32"
+@pytest.mark.parametrize(
+    ("abilities", "precision"), [({"avx2": True}, "float32"), ({"avx512_bf16": True}, "bfloat16")]
+)
+def test_a_cpu_embeds_in_the_precision_that_it_is_built_for(
+    abilities, precision, sweep, monkeypatch
+):
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: abilities)
+    (job,) = sweep("civilcomments", "regime=pu").make("embed")
+    assert json.loads(Path(job.record).read_text())["made_with"]["precision"] == precision
+    features = pd.read_parquet(job.features)
+    assert (features.dtypes == "float32").all() and np.isfinite(features).all(axis=None)
 
 
 def test_fine_tuning_can_keep_its_last_epoch(sweep):
