@@ -29,8 +29,11 @@ FAULTLESS = [
     ("clean", 10, 20),
 ]
 #: The method was shaped on the first. No result on the others was looked at until it was fixed.
-SEEN = ("box", "slanted plane", "smooth", "ring", "product")
-UNSEEN = ("bump", "slanted wave", "highest of three", "slope in a category")
+SEEN = (
+    *("box", "slanted plane", "smooth", "ring", "product"),
+    *("bump", "slanted wave", "highest of three", "slope in a category"),
+)
+UNSEEN = ("checkerboard", "ridge")
 #: Whole runs, and further searches whose held-out labels are each drawn `REDRAWS` times.
 WHOLE_RUNS, SEARCHES, REDRAWS = 100, 30, 50
 #: A fault is sized so that a test which knew its shape would expect this deviate from all rows.
@@ -160,7 +163,7 @@ def main() -> None:
     publish("finding false alarms", false_alarms_table(in_parallel(false_alarms, FAULTLESS)))
     cases = list(product(("clean", "noisy", "pu"), range(30)))
     publish("finding planted", planted_table(in_parallel(planted, cases)))
-    publish("finding power", power_table(in_parallel(power, product(SEEN + UNSEEN, range(100)))))
+    publish("finding power", power_table(in_parallel(power, product(SEEN + UNSEEN, range(80)))))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from benchmarks.real_labels import load
 from wlmc.arrays import Bools, Floats
 from wlmc.randomness import stream
 
@@ -106,6 +107,22 @@ def images(data: Path) -> Table:
     return pd.DataFrame(chances).add_prefix("p"), pd.Series(chances.argmax(axis=1) == truth)
 
 
+def judged_comments(data: Path) -> Table:
+    """Whether people found a comment toxic, from the labels and ratings of four language models."""
+    table = load("comments", data)
+    return pd.concat([table.cheap, table.groups], axis=1), pd.Series(table.truth == 1)
+
+
+def comments(data: Path) -> Table:
+    """Whether one of CivilComments is toxic, from the identities that it mentions and its look."""
+    table = pd.read_csv(next(data.glob("civilcomments/*.csv*")))
+    text = table["comment_text"].fillna("")
+    counted = {"characters": ".", "capitals": "[A-Z]", "exclamations": "!", "questions": "[?]"}
+    counts = {name: text.str.count(pattern) for name, pattern in counted.items()}
+    identities = table[["LGBTQ", "muslim", "other_religions", "black", "white"]]
+    return identities.assign(**counts), table["toxicity"] >= 0.5
+
+
 TABLES: dict[str, Callable[[Path], Table]] = {
     "Adult": adult,
     "Credit": credit,
@@ -117,9 +134,11 @@ TABLES: dict[str, Callable[[Path], Table]] = {
     "CelebA": faces,
     "relevance": relevance,
     "CIFAR-10": images,
+    "judged comments": judged_comments,
+    "comments": comments,
 }
 #: No result on these was looked at until the method was fixed.
-UNSEEN = ("CelebA", "relevance", "CIFAR-10")
+UNSEEN = ("judged comments", "comments")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from wlmc.residuals.likelihood import RowFit, RowLikelihood
 
 #: Sums of information are in the units of clean labels, of which one at a score of 0.5 has 1/4.
 #: They were set on the tables and worlds of benchmarks/features.py that it does not call unseen.
+#: Every tree sees all the columns: with a share of them, few trees could find an interaction.
 SETTINGS = {
     "learning_rate": 0.1,
     "num_leaves": 8,
@@ -30,8 +31,6 @@ SETTINGS = {
     "max_cat_threshold": 8,
     "min_data_per_group": 50,
 }
-#: Each tree chooses among this share of the columns, but among enough for them to interact.
-COLUMN_SHARE, LEAST_COLUMNS = 0.3, 5
 #: One thread gives the same trees on any machine.
 RUNNING = {
     "num_threads": 1,
@@ -71,7 +70,6 @@ class Trees:
         import lightgbm
 
         rows, settings = np.arange(len(table)), SETTINGS | RUNNING
-        settings["feature_fraction"] = min(max(COLUMN_SHARE, LEAST_COLUMNS / table.shape[1]), 1)
         # LightGBM hands each fold's labels to the objective, so those are the rows' numbers.
         data = lightgbm.Dataset(
             table, rows, categorical_feature=categories, params=settings

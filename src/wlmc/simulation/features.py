@@ -25,6 +25,8 @@ SHAPES: dict[str, Shape] = {
     "highest of three": lambda x: x[:3].max(axis=0) - 0.85,
     # The tenth feature is shown as a category, of which this is the last.
     "slope in a category": lambda x: x[2] * (x[9] > 0.5),
+    "checkerboard": lambda x: np.sign(x[0] * x[1]) / 2,
+    "ridge": lambda x: 1.5 * np.exp(-((x[0] - x[1] + x[2]) ** 2)) - 0.5,
 }
 
 
