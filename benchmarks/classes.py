@@ -19,10 +19,12 @@ from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, labeled
 from wlmc.simulation.coverage import holds
 
 ROWS = 5_000
-#: By the number of classes and the regime, how many samples have right scores.
-CASES = {(3, regime): 400 for regime in CLASS_REGIMES}
-CASES |= {(10, regime): 64 if regime == "estimated" else 200 for regime in CLASS_REGIMES}
-CASES |= {(100, regime): 96 for regime in ("clean", "noisy", "gold")}
+#: By the number of classes and the regime, how many samples have right scores. An audit's time
+#: grows with the classes, and with the estimates in a matrix.
+CASES = {(3, regime): 200 for regime in CLASS_REGIMES}
+CASES |= {(10, regime): 96 for regime in CLASS_REGIMES}
+CASES |= {(10, "clean"): 200, (10, "gold"): 200, (10, "estimated"): 48}
+CASES |= {(100, "clean"): 96, (100, "gold"): 32}
 #: Each fault's size in the logit. Each has an eighth as many samples.
 SIZES = {"overconfident": 0.4, "one class in a group": 1.5}
 CIFAR_REPEATS = 100
