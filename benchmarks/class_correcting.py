@@ -69,10 +69,7 @@ def real(data: Path) -> pd.DataFrame:
     """Each mean log loss, and in how many splits `Gold`'s is lower."""
     found = {}
     for name, (title, score) in REAL.items():
-        table, rng = (
-            load(name, data),
-            stream(0, "class correcting", name),
-        )
+        table, rng = load(name, data), stream(0, "class correcting", name)
         halves = [np.array_split(rng.permutation(len(table.truth)), 2) for _ in range(1 + SPLITS)]
         designed_on, unseen = halves.pop(0)
         redrawn = [(rng.permutation(designed_on), unseen) for _ in range(DRAWS)]

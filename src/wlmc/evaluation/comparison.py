@@ -122,10 +122,8 @@ class Comparison:
         """As `findings`, for the `metrics`."""
         if self.metrics is None:
             return []
-        found, at = (
-            [],
-            f"At a threshold of {self.threshold:g}" if self.threshold else "By top labels",
-        )
+        found = []
+        at = f"At a threshold of {self.threshold:g}" if self.threshold else "By top labels"
         for (first, second), table in self.metrics.groupby(["first", "second"], sort=False):
             lines = wording.listed(wording.clear_differences(table))
             nothing = f"{at}, no metric was found to differ between {first} and {second}."
@@ -264,8 +262,9 @@ def compare(
     metrics = evaluator.differences(named) if has_metrics else None
     if metrics is not None:
         metrics["significant"] &= not contradicted
-    said = tuple(contradicted), warned, settings.level, threshold and evaluator.threshold
-    return Comparison(brier, by_pair(by_group), audits, *said, metrics)
+    used = evaluator.threshold if has_metrics else None
+    tables = brier, by_pair(by_group)
+    return Comparison(*tables, audits, tuple(contradicted), warned, settings.level, used, metrics)
 
 
 def checked_scores(scores: Any, **same_rows: Any) -> tuple[dict[str, Floats], Any]:
@@ -292,9 +291,9 @@ def checked_scores(scores: Any, **same_rows: Any) -> tuple[dict[str, Floats], An
         for name, (table, found) in read.items()
     }
     mean = pd.DataFrame(sum(named.values()) / len(named), index, list(classes.names))
-    return {
-        name: table[:, 1] if len(classes) == 2 else table for name, table in named.items()
-    }, mean
+    if len(classes) == 2:
+        named = {name: table[:, 1] for name, table in named.items()}
+    return named, mean
 
 
 def paired(

@@ -60,9 +60,8 @@ class FeatureCorrection:
         if not (share := kept_share(evidence)):
             return replace(nothing, log_evidence=evidence), scores
         kept = replace(nothing, model=model.times(share), log_evidence=evidence)
-        return replace(kept, leading=leading_columns(rows, change)), from_logits(
-            start + share * change
-        )
+        corrected = from_logits(start + share * change)
+        return replace(kept, leading=leading_columns(rows, change)), corrected
 
     @property
     def note(self) -> str:
