@@ -29,6 +29,7 @@ rule all:
         if_datasets(*rules.collect.output, *rules.tables.output, *rules.estimation_figure.output),
         expand(rules.correction_figures.output, dataset=if_datasets(*DATASETS)),
         if_datasets(*rules.large_model_figures.output) if MEDIA else [],
+        kept_networks,
         expand(rules.swept.output, setting=if_datasets(*VARIED)),
         if_annotators(*MODELS, *rules.annotator_tables.output, *rules.annotator_figure.output),
         expand([*rules.study_table.output, *rules.study_figure.output], study=STUDY_RUNS),

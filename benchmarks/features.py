@@ -119,6 +119,7 @@ def gains_table(runs: list[dict[str, object]]) -> pd.DataFrame:
         for name in ("ours", "MCGrad"):
             shown[f"{regime}: {name}"] = every[name].map("{:z.0f}".format)
         ratios = (means.loc["ours"] / means.loc["MCGrad"]).map("{:.2f} times".format)
+        ratios = ratios.where(means.loc["MCGrad"] > 0, "")  # A ratio to a loss would mean nothing.
         lead = (cases["ours"] - cases["MCGrad"]).map("{:+z.0f}".format)
         margin = (2 * cases["error"]).map(" ± {:.0f}".format)
         shown[f"{regime}: lead"] = pd.concat([lead + margin, ratios])

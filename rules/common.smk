@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from string import Formatter
 
 import snakemake
@@ -134,6 +135,13 @@ def networks(wildcards, output="scores"):
             seeds = [0] if cell.slices["split"]["fixed_train"] else seeds_of_model(cell)
             files += expand(rules.finetune.output[output], seed=seeds, **cell.wildcards)
     return list(dict.fromkeys(files))
+
+
+def kept_networks(wildcards):
+    made = [
+        file for output in ("scores", "losses", "record") for file in networks(wildcards, output)
+    ]
+    return [file.replace("data/prepared/media", f"results/{NAME}/networks") for file in made]
 
 
 def finetune_settings(wildcards):

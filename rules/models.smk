@@ -50,6 +50,19 @@ rule finetune:
         " --record {output.record} --config {params.config:q} 2> {log}"
 
 
+rule keep_network:
+    """Copy what a fine-tuning job wrote to the results, since it took hours."""
+    input:
+        "data/prepared/media/{media}/{network}/seed{seed}/{file}",
+    output:
+        f"results/{NAME}/networks/{{media}}/{{network}}/seed{{seed}}/{{file}}",
+    log:
+        f"logs/keep_network/{NAME}/{{media}}/{{network}}/seed{{seed}}/{{file}}.log",
+    localrule: True
+    run:
+        shutil.copyfile(input[0], output[0])
+
+
 rule join_seeds:
     """Put a fine-tuned model's scores for each seed side by side."""
     input:

@@ -3,7 +3,7 @@ rerun-incomplete: true
 nolock: true # rules/common.smk takes a lock that cannot be left behind.
 show-failed-logs: true
 scheduler: greedy
-force-use-threads: true # Or the one rule with `run:` would start a second Snakemake.
+force-use-threads: true # Or each rule with `run:` would start a second Snakemake.
 
 # These two use a GPU if there is one, so they take turns.
 resources: {gpu: 1}

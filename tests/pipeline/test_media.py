@@ -226,7 +226,8 @@ def test_seeds_that_share_a_train_split_share_a_network_and_redraw_the_rest(swee
     with pytest.raises(SystemExit, match="early_stopping: must be false with fixed_train"):
         sweep("celeba", fixed)
     planned = sweep("celeba", f"{fixed} backbone.vit.finetune.early_stopping=false")
-    assert len(planned.of("finetune")) == 1
+    (network,) = planned.of("finetune")
+    assert {job.input[0] for job in planned.of("keep_network")} == set(network.output)
     splits = pd.read_parquet(planned.make("split")[0].splits)
     scores = pd.read_parquet(planned.make("join_seeds")[0].scores)
     assert scores.isna().equals(splits == "train")
