@@ -200,8 +200,8 @@ class Likelihood:
 class ClassLikelihood:
     """The law of what was observed, given the classes' probabilities p.
 
-    With q = softmax(log p + offset), a row's log likelihood is log(given · q). For soft labels it
-    is given · log q.
+    With q = softmax(log p + offset), a row's log likelihood is log(given · q). Without a channel
+    it is given · log q, which also serves soft labels.
 
     Attributes
     ----------
@@ -215,5 +215,4 @@ class ClassLikelihood:
     given: Floats
     weight: Floats
     offset: Floats | float = 0.0
-    is_soft: bool = False
     channel: Floats | None = None

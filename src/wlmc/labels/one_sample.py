@@ -99,7 +99,7 @@ class Soft(Supervision):
 
     def class_likelihood(self) -> ClassLikelihood:
         weight = self.event(0).weighted_model().relative
-        return ClassLikelihood(self.probability, weight, is_soft=True)
+        return ClassLikelihood(self.probability, weight)
 
 
 class Pconf(Supervision):
