@@ -58,10 +58,16 @@ def test_a_sentence_that_the_results_no_longer_bear_out_is_refused(copy):
         pages.rendered(copy)
 
 
-def test_the_pages_lead_to_fine_tuned_networks_only_if_there_are_any(copy):
-    shutil.rmtree(copy / "results/finetuned", ignore_errors=True)
+def test_the_pages_say_which_networks_are_not_fine_tuned(copy):
+    file = copy / "results/finetuned/base_models.csv"
+    ours, frozen = pd.read_csv(file), pd.read_csv(copy / "results/cpu/base_models.csv")
+    resnet = ours[ours["backbone"] == "ResNet-50"]
+    resnet.to_csv(file, index=False)
     for text in pages.rendered(copy).values():
-        assert "No fine-tuned network" in text and "figures/finetuned" not in text
-    shutil.copytree(copy / "results/cpu", copy / "results/finetuned")
+        assert "also rest on ViT and DistilBERT" in text
+        assert "figures/cpu/figure3_civilcomments.png" in text
+    others = frozen[frozen["backbone"].isin(["ViT", "DistilBERT"])]
+    pd.concat([resnet, others]).to_csv(file, index=False)
     for text in pages.rendered(copy).values():
-        assert "No fine-tuned network" not in text and "figures/finetuned/figure3.png" in text
+        assert "also rest on" not in text
+        assert "figures/finetuned/figure3_civilcomments.png" in text
