@@ -1,5 +1,6 @@
 """Correct a table's scores in every way on half of its rows, and judge them on the other half."""
 
+import logging
 import pickle
 import warnings
 from pathlib import Path
@@ -12,8 +13,10 @@ from wlmc.arrays import Floats, Ints
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles
 from wlmc.pipeline.real_labels.table import RealLabels
-from wlmc.pipeline.real_labels.ways import GOLD_ALONE, UNCORRECTED, view, ways_for
+from wlmc.pipeline.real_labels.ways import ESTIMATED_RATES, GOLD_ALONE, UNCORRECTED, view, ways_for
 from wlmc.randomness import stream
+
+logger = logging.getLogger(__name__)
 
 
 def run(table: Path, briers: Path, *, seed: int, budget: int, halvings: int) -> None:
@@ -46,12 +49,19 @@ def corrected(
 ) -> Floats:
     if way == UNCORRECTED:
         return scores[judged]
-    members, (used, labels) = table.members, view(table, fitting, way, budget)
-    # What it costs to go on despite a contradiction is part of the result.
-    with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-        model = Multicalibrator().fit(
-            scores[used], labels, members.iloc[used], despite_contradictions=True
-        )
+    members = table.members
+    try:
+        used, labels = view(table, fitting, way, budget)
+        # What it costs to go on despite a contradiction is part of the result.
+        with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
+            model = Multicalibrator().fit(
+                scores[used], labels, members.iloc[used], despite_contradictions=True
+            )
+    except InputError as error:  # As when a few gold labels give rates of no use.
+        if way != ESTIMATED_RATES:
+            raise
+        logger.info("Refused, so the scores stay as they are: %s", error)
+        return scores[judged]
     return np.asarray(model.predict(scores[judged], members.iloc[judged]))
 
 
