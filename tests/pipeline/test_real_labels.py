@@ -236,6 +236,13 @@ def test_a_correction_does_not_see_the_labels_that_judge_it(comments):
     assert np.array_equal(new, again)
 
 
+def test_a_correction_from_estimated_rates_of_no_use_leaves_the_scores(comments):
+    always_wrong = dataclasses.replace(comments, face_value=~comments.truth)
+    scores, halves = np.full(ROWS, 0.1), np.arange(ROWS).reshape(2, -1)
+    new = correct_real_labels.corrected(always_wrong, scores, ways.ESTIMATED_RATES, 40, *halves)
+    assert (new == 0.1).all()
+
+
 def test_rates_of_no_use_are_counted_as_refused(comments, tmp_path):
     always_wrong = dataclasses.replace(comments, face_value=~comments.truth, votes=None)
     (tmp_path / "table").write_bytes(pickle.dumps(always_wrong))
