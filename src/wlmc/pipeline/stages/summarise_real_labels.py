@@ -35,6 +35,9 @@ def run(
         facts.append(source | {"rows": len(table.truth), "sha256": table.checksums})
     findings.mkdir(parents=True, exist_ok=True)
     for name in found[about[0]["title"]]:
-        joined = pd.concat({title: parts[name] for title, parts in found.items()}, names=["table"])
+        by_table = {title: parts[name] for title, parts in found.items()}
+        # An empty part would turn the others' counts into floats.
+        filled = {title: part for title, part in by_table.items() if len(part)}
+        joined = pd.concat(filled or by_table, names=["table"])
         joined.reset_index("table").to_parquet(findings / f"{name}.parquet", index=False)
     data.write_text(json.dumps(facts))
