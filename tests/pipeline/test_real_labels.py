@@ -127,6 +127,7 @@ def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tm
     outcomes = pd.read_csv("results/quick/real_outcomes.csv")
     assert set(outcomes["way"]) == set(ways.WAYS)
     assert (outcomes[list(summaries.OUTCOMES.values())].sum(axis=1) == 2).all()
+    assert pd.read_csv("results/quick/real_error_rates.csv")["rows"].dtype == int
     assert r"\$5 \| &lt;b>" in Path("results/quick/claims.md").read_text("utf-8")
     data = json.loads(Path("results/quick/provenance.json").read_bytes())["data"]
     facts = [(about["source"], about["rows"], len(about["sha256"])) for about in data.values()]
