@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import json
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -104,7 +103,8 @@ def sensitivities(result: wlmc.Audit, bar: tqdm) -> list[wlmc.Sensitivity]:
         names.sort(key=lambda name: abs(stated[name] - 0.5))
         del names[max(MOST_WORK // len(stated), 1) :]
         note = f"Varying {len(names)} of the {len(stated)} stated shares: those nearest to 0.5."
-        bar.write(note, file=sys.stderr)
+        bar.clear()
+        click.echo(note, err=True)
     for name in names:
         bar.set_description_str(f"Varying {printable(name)}")
         found.append(result.sensitivity(name))
