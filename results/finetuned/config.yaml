@@ -1,7 +1,7 @@
 name: finetuned
 sweep:
-  datasets: [celeba]
-  backbones: [resnet]
+  datasets: [celeba, civilcomments]
+  backbones: [resnet, vit, distilbert]
   regimes: [pu, uu, pconf]
   methods: [none, wlmc, multicalibrator, multicalibrator_no_groups, platt, temperature,
     histogram, wlmc_clean, wlmc_face_value]

@@ -1,5 +1,6 @@
 """The README's findings and docs/reproduction.md say what the committed tables do."""
 
+import itertools
 import re
 import shutil
 
@@ -58,16 +59,9 @@ def test_a_sentence_that_the_results_no_longer_bear_out_is_refused(copy):
         pages.rendered(copy)
 
 
-def test_the_pages_say_which_networks_are_not_fine_tuned(copy):
-    file = copy / "results/finetuned/base_models.csv"
-    ours, frozen = pd.read_csv(file), pd.read_csv(copy / "results/cpu/base_models.csv")
-    resnet = ours[ours["backbone"] == "ResNet-50"]
-    resnet.to_csv(file, index=False)
-    for text in pages.rendered(copy).values():
-        assert "also rest on ViT and DistilBERT" in text
-        assert "figures/cpu/figure3_civilcomments.png" in text
-    others = frozen[frozen["backbone"].isin(["ViT", "DistilBERT"])]
-    pd.concat([resnet, others]).to_csv(file, index=False)
-    for text in pages.rendered(copy).values():
-        assert "also rest on" not in text
-        assert "figures/finetuned/figure3_civilcomments.png" in text
+def test_the_readme_leads_to_the_papers_figures_on_fine_tuned_networks():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for number, dataset in itertools.product((3, 4, 5, 6), ("celeba", "civilcomments")):
+        figure = f"figures/finetuned/figure{number}_{dataset}.png"
+        assert f"]({figure})" in readme
+        assert (ROOT / figure).exists()
