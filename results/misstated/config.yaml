@@ -40,6 +40,7 @@ label_trials:
   other_budgets: [50, 100, 1000]
   rows: 5000
   samples: {faultless: 200, cheap: 100, gold: 40}
+  class_samples: {faultless: 50, cheap: 16, gold: 8}
   halvings: 15
 dataset:
   acsincome:
@@ -852,6 +853,21 @@ study:
       doubt: 0.15
     figure: wlmc.pipeline.figures.studies.wrong_matrix
 real_labels:
+  cifar10:
+    title: CIFAR-10
+    reader: {_target_: wlmc.pipeline.real_labels.class_readers.cifar10}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/cleanlab/label-errors/6d5d6b31a13216290afc40e5c6319399c4d15c06/cross_validated_predicted_probabilities/cifar10_test_set_pyx.npy
+      sha256: c445b25cee680e3919b4bd81d230a5c7c2179ed556609d84e000ee046bb44b49
+      members: []
+    - url: https://raw.githubusercontent.com/cleanlab/label-errors/6d5d6b31a13216290afc40e5c6319399c4d15c06/original_test_labels/cifar10_test_set_original_labels.npy
+      sha256: 8fba587d5b11011df52b2a20eb4a272eeaf20c2d162554059f714d4b78d23aed
+      members: []
+    - url: https://raw.githubusercontent.com/jcpeterson/cifar-10h/48da312b193b82e6939ec20f23d1f09cbdd849c8/data/cifar10h-counts.npy
+      sha256: 9b36b4550349af56c79083356312eb4af856cc5fd3caf1f669d40b9d0bbb69ff
+      members: []
   diabetes:
     title: Diabetes
     reader: {_target_: wlmc.pipeline.real_labels.readers.diabetes}
@@ -893,4 +909,37 @@ real_labels:
       members: []
     - url: https://raw.githubusercontent.com/zhydhkcws/crowd_truth_infer/8d216471071f09b9e474ee19f8d692447f982f88/datasets/d_jn-product/data_product
       sha256: 647605cba6cbe2a6f65c86452028495c8ae44a8becfb73d51d67bb11e4462a4d
+      members: []
+  relevance:
+    title: Relevance
+    reader: {_target_: wlmc.pipeline.real_labels.class_readers.relevance}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge/81159c68260d383f8da1dad8a14f6d914a9054a9/data/llmjudge_test_qrel_idx.txt
+      sha256: 3a2169a62cecf8725acf402be3222f53399fd5b3467f9f734aa3b2bbd583426c
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/NISTRetrieval-instruct0.txt
+      sha256: e4b1d4dc953bed2aa510a111bb221d4c70864778f665b3b26b879f9dae8d8658
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/Olz-gpt4o.txt
+      sha256: e65ddf334d30d653a1421824eed4fa931a04afd709fddba49a1efbbc41d0973e
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/RMITIR-llama38b.txt
+      sha256: 0d36c19426faab14cff71d3179f10f5fd520b10a2944d75b54106d432df024b4
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/RMITIR-llama70B.txt
+      sha256: 305113980beeb1e2b11e7bd8dc28e0ef9e29096280f4c1f675c846e34d8df5fe
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/TREMA-CoT.txt
+      sha256: fa2be73efd8d936cabaeb40bda714c58063c37ec672c8e7a3ff2ed134ff55dad
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/h2oloo-zeroshot1.txt
+      sha256: f817c0dddee9978133d217eebdefaf3bc6005e7366504767eb8323d5c8ad4a0d
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/prophet-setting1.txt
+      sha256: 924d7adf598e7882363349cda31e64f4d43e9142c9625380e428466b34a72f88
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/willia-umbrela1.txt
+      sha256: a7a40aca152a13313b7e39e5356d876f3f7b0d1d8f3ddadc3c4185bde350db01
       members: []
