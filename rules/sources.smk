@@ -53,6 +53,6 @@ LABELLING = BASICS + code("classes.py") + folders("groups", "labels", "regressio
 LABELLING += code("simulation/drawing.py", "simulation/populations.py")
 FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
 AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")
-CORRECTING = AUDITING + folders("calibration")
+CORRECTING = AUDITING + code("saved.py") + folders("calibration", "residuals")
 REPORTING = code("pipeline/reporting/*.py", "pipeline/naming.py", "text.py", "randomness.py")
 DRAWING = code("pipeline/figures/*.py", "plots/style.py") + REPORTING

@@ -169,7 +169,9 @@ def test_each_job_declares_the_code_that_it_imports(plan):
         stage = f"wlmc.pipeline.stages.{job.command.split()[3]}"
         files = [file.removeprefix("src/").removesuffix(".py") for file in job.input]
         declared = {file.removesuffix("/__init__").replace("/", ".") for file in files}
-        needed = {stage, *imports.find_upstream_modules(stage)}
+        # A corrector is named in the config, so the stage's own imports do not lead to it.
+        run = {stage} | {module for module in declared if within(module, "calibration")}
+        needed = run.union(*map(imports.find_upstream_modules, run))
         if (
             "figure" not in job.rule and job.rule != "swept"
         ):  # A result can draw itself, which these jobs never ask for.
