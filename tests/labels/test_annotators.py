@@ -166,6 +166,24 @@ def test_hard_rows_that_the_votes_are_too_few_to_show_accuse_no_perfect_score(
     assert accused() >= 7
 
 
+@pytest.mark.parametrize("columns", [2, 3])
+@pytest.mark.parametrize("difficulty", [0, 0.7])
+@pytest.mark.parametrize("steepness", [4, 1_000])
+def test_the_allowance_for_dependence_does_not_excuse_overconfident_scores(
+    columns, difficulty, steepness
+):
+    for seed in range(3):
+        chances, y, rng = people(4_000, seed)
+        errors = -1.7 + difficulty * rng.normal(size=(len(y), 1))
+        votes = y[:, None] ^ (rng.random((len(y), columns)) < expit(errors))
+        scores = expit(steepness * logit(chances))
+        model = wlmc.Multicalibrator()
+        model.fit(scores, wlmc.Annotators(votes), despite_contradictions=True)
+        before, after = (np.mean((each - y) ** 2) for each in (scores, model.predict(scores)))
+        with_true_labels = wlmc.Multicalibrator().fit(scores, wlmc.Clean(y)).predict(scores)
+        assert before - after > 0.8 * (before - np.mean((with_true_labels - y) ** 2))
+
+
 def test_the_verdict_says_which_model_it_rests_on():
     assert "no more than the votes show" in next(misfit_audits("by score", 3, 20_000)).condition
     scores, votes, *_ = voted(3)

@@ -39,6 +39,8 @@ Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 def reconciled(rows: Rows) -> Rows:
     if not rows.labels.movable:
         return rows
+    # Allowances are wide, so that intervals cover. Moved that far, rates would excuse gross faults.
+    rows = replace(rows, labels=rows.labels.without_allowances())
     root, derivatives_at = of_observations(rows) if rows.has_several_classes else of_bands(rows)
     errors: Floats = np.zeros(len(root))
     slope, information = derivatives_at(errors)

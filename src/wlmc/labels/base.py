@@ -321,6 +321,10 @@ class Supervision(ABC):
         """How many of the `parameters`, counted from the last, `moved` can change."""
         return len(self.sources)
 
+    def without_allowances(self) -> Self:
+        """With the errors of its estimates, and none that only allow for a wrong model."""
+        return self
+
     def moved(self, errors: Floats) -> Self:
         """The same observations, with this added to each of those parameters."""
         changed, by_source = copy.copy(self), dict(zip(self.sources, errors, strict=True))

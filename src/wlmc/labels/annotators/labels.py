@@ -204,6 +204,11 @@ class Annotators(Supervision):
     def movable(self) -> int:
         return 0 if self.learned is None else self.learned.mixing.shape[1]
 
+    def without_allowances(self) -> Self:
+        changed = copy.copy(self)
+        changed.learned = self.model().learned.without_allowances()
+        return changed
+
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)
         changed.learned = self.model().moved(errors)

@@ -54,8 +54,8 @@ class Learned:
     Attributes
     ----------
     covariance : the inverse of their information, with the prior's.
-    biases : (parameters, sources) the likely size of each source's bias in them, which counts as
-        an error.
+    luck, unseen : each (parameters, sources) the size of a bias in them, which counts as an error.
+        One is from trusting the annotators who look good, and one from dependence not fitted.
     cell_shifts : (parameters, sources) likewise, how far the rates in any one cell may be from
         those of all rows. Only the wide model has any.
     dependence : (2,) in each class, as much as the votes leave room for.
@@ -66,7 +66,8 @@ class Learned:
     parameters: Floats
     prior_variance: Floats
     covariance: Floats
-    biases: Floats
+    luck: Floats
+    unseen: Floats
     cell_shifts: Floats
     dependence: Floats
     misfit_p_value: float = 1.0
@@ -77,14 +78,18 @@ class Learned:
 
         Their error is covariance · (Σ scores − prior precision · the true parameters), and more.
         """
-        return np.hstack([self.covariance, self.biases, self.cell_shifts])
+        return np.hstack([self.covariance, self.luck, self.unseen, self.cell_shifts])
+
+    def without_allowances(self) -> Self:
+        none = np.zeros((self.layout.size, 0))
+        return replace(self, unseen=none, cell_shifts=none)
 
     @classmethod
     @one_thread()
     def of(cls, votes: Votes, weight: Floats) -> Self:
         model = LatentClasses(votes, Layout(votes.annotators, votes.ranges))
         found = cls.with_constant_rates(model, weight)
-        found = replace(found, biases=found.bias_from_luck())
+        found = replace(found, luck=found.bias_from_luck())
         omitted = np.hstack(model.misfit_scores(found.parameters))
         p_value = float(chdtrc(omitted.shape[1], found.score_statistic(model, weight, omitted)))
         if p_value <= MISFIT_RISK:
@@ -102,7 +107,7 @@ class Learned:
         variance[layout.difficulty] = DIFFICULTY_VARIANCE
         first[layout.difficulty] = FIRST_DIFFICULTY
         found = self.fitted(model, weight, first, variance)
-        found = replace(found, biases=np.pad(self.biases, [added, (0, 0)]))
+        found = replace(found, luck=np.pad(self.luck, [added, (0, 0)]))
         found = found.allowing_dependence(model, weight)
         # Some rows are harder than others, so the rates in any one cell may be off.
         sizes = np.sqrt(IN_A_CELL * found.dependence)
@@ -136,8 +141,8 @@ class Learned:
                 parameters[part] = np.roll(parameters[part], (part.stop - part.start) // 2)
             parameters[layout.shares] *= -1
         precision = gram(model.scores(parameters), weight) + np.diag(1 / variance)
-        none = np.zeros((layout.size, 0))
-        return cls(layout, parameters, variance, np.linalg.inv(precision), none, none, np.zeros(2))
+        covariance, none = np.linalg.inv(precision), np.zeros((layout.size, 0))
+        return cls(layout, parameters, variance, covariance, none, none, none, np.zeros(2))
 
     def tuned_variance(self) -> Floats:
         """How much annotators differ, by one of MacKay's fixed-point updates."""
@@ -184,8 +189,8 @@ class Learned:
         # Errors do not avoid each other, so the dependence is at least 0 in all.
         mean, variance = moments_above(-fitted, covariance @ score, covariance.diagonal())
         squares = np.diag(variance) + np.outer(mean, mean)
-        biases = np.hstack([self.biases, HIDDEN * pull @ np.linalg.cholesky(squares)])
-        return replace(self, biases=biases, dependence=fitted + np.sqrt(squares.diagonal()))
+        unseen = HIDDEN * pull @ np.linalg.cholesky(squares)
+        return replace(self, unseen=unseen, dependence=fitted + np.sqrt(squares.diagonal()))
 
     def bias_from_luck(self) -> Floats:
         """(parameters, 2) in all the rates for negatives, and in all those for positives.
