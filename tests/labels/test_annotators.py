@@ -9,6 +9,7 @@ from wlmc.calibration.loading import CORRECTORS
 from wlmc.calibration.preparing import Prepared
 from wlmc.labels.annotators import labels as regime
 from wlmc.labels.annotators import rates
+from wlmc.simulation import drawing
 from wlmc.simulation.crowds import CROWD, simulated_votes
 
 pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
@@ -182,6 +183,20 @@ def test_the_allowance_for_dependence_does_not_excuse_overconfident_scores(
         before, after = (np.mean((each - y) ** 2) for each in (scores, model.predict(scores)))
         with_true_labels = wlmc.Multicalibrator().fit(scores, wlmc.Clean(y)).predict(scores)
         assert before - after > 0.8 * (before - np.mean((with_true_labels - y) ** 2))
+
+
+# On these seeds the search for the rates overshoots at first, or meets a difficulty of 0.
+@pytest.mark.parametrize(("columns", "seed"), [(2, 16), (2, 22), (2, 24), (4, 21)])
+def test_weak_voters_whose_votes_fail_the_models_test_by_chance_leave_right_scores_alone(
+    columns, seed, monkeypatch
+):
+    monkeypatch.setattr(rates, "MISFIT_RISK", 1.0)
+    rng = np.random.default_rng(seed)
+    chances = expit(1 + rng.normal(size=6_000))
+    y = rng.random(len(chances)) < chances
+    cast = drawing.votes(y, [[0.2, 0.3], [0.3, 0.2], [0.25, 0.3], [0.3, 0.25]], rng)
+    model = wlmc.Multicalibrator().fit(chances, wlmc.Annotators(cast[:, :columns]))
+    assert np.abs(model.predict(chances) - chances).mean() < 0.005
 
 
 def test_the_verdict_says_which_model_it_rests_on():

@@ -22,8 +22,9 @@ from wlmc.stats.gaussian import square_root
 from wlmc.stats.law import Law
 from wlmc.streaming.sources import Whole
 
-#: The fit is not linear in the rates, so the Gauss–Newton step is repeated this often.
-STEPS = 3
+#: The fit is not linear in the rates, so the Gauss–Newton step is repeated until it is shorter
+#: than `SETTLED` standard errors. Where the rates are in much doubt, the first few overshoot.
+MOST_STEPS, SETTLED = 12, 0.02
 #: The chance that the true rates lie beyond where they may be moved to: three standard errors.
 RISK = 0.003
 #: A band with no positive shows no variance, so each is given at least that of this many labels.
@@ -44,12 +45,14 @@ def reconciled(rows: Rows) -> Rows:
     root, derivatives_at = of_observations(rows) if rows.has_several_classes else of_bands(rows)
     errors: Floats = np.zeros(len(root))
     slope, information = derivatives_at(errors)
-    for _ in range(STEPS):
+    for _ in range(MOST_STEPS):
         # Their posterior mean if the scores are right, and in how many directions they show.
         wanted = np.linalg.solve(np.eye(len(root)) + information, slope + information @ errors)
         directions = max(np.count_nonzero(np.linalg.eigvalsh(information) > 1), 1)
         # A fault that would take far larger errors is the scores' own, and moves the rates less.
         wanted *= min(chdtri(directions, RISK) / max(wanted @ wanted, 1e-300), 1)
+        if np.linalg.norm(wanted - errors) < SETTLED:
+            break
         try:
             slope, information = derivatives_at(wanted)
         except InputError:

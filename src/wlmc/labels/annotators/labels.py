@@ -211,7 +211,7 @@ class Annotators(Supervision):
 
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)
-        changed.learned = self.model().moved(errors)
+        changed.learned = self.model().learned.moved(errors)
         return changed
 
     def rates(self) -> pd.DataFrame:

@@ -10,7 +10,7 @@ Natarajan, Dhillon, Ravikumar and Tewari (2013), Learning with noisy labels, Neu
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -184,10 +184,6 @@ class Voted(ObservationModel):
     def parameters(self, weights: Weights) -> Parameters:
         rates = self._of_rates(self._estimate_slopes())
         return Parameters.together([self._weighted.parameters(weights), rates])
-
-    def moved(self, errors: Floats) -> Learned:
-        step = self.learned.mixing @ errors
-        return replace(self.learned, parameters=self.learned.parameters + step)
 
     def probes(self) -> Iterator[Probe]:
         """Terms whose mean is 0 in every cell if the model holds, whatever the true labels are."""

@@ -80,6 +80,16 @@ class Learned:
         """
         return np.hstack([self.covariance, self.luck, self.unseen, self.cell_shifts])
 
+    def moved(self, errors: Floats) -> Self:
+        """By errors that `mixing` turns into those of the parameters."""
+        step, at = self.mixing @ errors, self.layout.difficulty
+        parameters, deviation = self.parameters + step, self.parameters[at]
+        # The rates follow a difficulty's variance, so the step is taken in that. Near 0 its
+        # standard deviation seems to move nothing, and a long step in it would move them all.
+        variance = deviation**2 + 2 * deviation * step[at]
+        parameters[at] = np.copysign(np.sqrt(variance.clip(0)), deviation)
+        return replace(self, parameters=parameters)
+
     def without_allowances(self) -> Self:
         none = np.zeros((self.layout.size, 0))
         return replace(self, unseen=none, cell_shifts=none)
