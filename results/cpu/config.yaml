@@ -10,13 +10,13 @@ sweep:
   real_labels: []
   seeds: [0, 1, 2, 3, 4]
   vary: {}
+shared: {}
 source: bundled
 training: clean
 mode: frozen
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0
 min_group_share: 0.005
-views: {repeats: false, prior: outside_test}
 teacher:
   model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
     min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
@@ -28,8 +28,6 @@ teacher:
       C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
     scoring: neg_log_loss
     cv: 3
-  backbones: {image: vit, text: distilbert}
-  components: null
 evaluation: {bins: 10, draws: 500, resamples: 100}
 selection: mc
 annotators: null
@@ -42,6 +40,7 @@ label_trials:
   other_budgets: [50, 100, 1000]
   rows: 5000
   samples: {faultless: 200, cheap: 100, gold: 40}
+  class_samples: {faultless: 50, cheap: 16, gold: 8}
   halvings: 15
 dataset:
   acsincome:
@@ -66,6 +65,7 @@ dataset:
     input: null
     rows: 80000
     rotate_test: false
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -97,6 +97,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: [fnlwgt]
     categorical: []
     terciles: []
@@ -121,6 +122,7 @@ dataset:
     input: image
     rows: 10000
     rotate_test: true
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -147,6 +149,7 @@ dataset:
     input: comment_text
     rows: 15000
     rotate_test: true
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -176,6 +179,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: [ID]
     categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
     terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
@@ -216,6 +220,7 @@ dataset:
     input: null
     rows: 50000
     rotate_test: false
+    fixed_train: false
     drop: [denial_reason_1, denial_reason_2, denial_reason_3, purchaser_type, census_tract_number,
       county_code]
     categorical: [agency_code, loan_type, property_type, loan_purpose, owner_occupancy,
@@ -253,6 +258,7 @@ dataset:
     input: null
     rows: null
     rotate_test: false
+    fixed_train: false
     drop: []
     categorical: []
     terciles: []
@@ -271,7 +277,7 @@ backbone:
       batch_size: 16, max_tokens: 128, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   bert_fixed:
     title: BERT, fixed epochs
@@ -302,7 +308,7 @@ backbone:
       batch_size: 16, max_tokens: 128, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   distilbert_fixed:
     title: DistilBERT, fixed epochs
@@ -400,7 +406,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 112}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   resnet_fixed:
     title: ResNet-50, fixed epochs
@@ -455,7 +461,7 @@ backbone:
       batch_size: 16, max_tokens: 300, image_size: 112}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
-      early_stopping: true, checkpoint_steps: 500}
+      early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
     max_seeds: null
   vit_fixed:
     title: ViT, fixed epochs
@@ -478,6 +484,7 @@ regime:
   clean:
     title: Clean
     draw: {_target_: wlmc.simulation.drawing.clean}
+    misstate: {}
     needs_teacher: false
   contaminated:
     title: Own matrix
@@ -487,129 +494,173 @@ regime:
       - [0.6, 0.1]
       - [0.25, 0.3]
       - [0.15, 0.6]
+    misstate: {}
     needs_teacher: false
   du:
     title: DU
     draw: {_target_: wlmc.simulation.drawing.du}
+    misstate: {}
     needs_teacher: false
   noisy:
     title: Noisy
     draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1, false_negative_rate: 0.3}
+    misstate: {}
     needs_teacher: false
   pcomp:
     title: Pcomp
     draw: {_target_: wlmc.simulation.drawing.pcomp}
+    misstate: {}
     needs_teacher: false
   pconf:
     title: Pconf
     draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+    misstate: {}
     needs_teacher: true
   pu:
     title: PU
     draw: {_target_: wlmc.simulation.drawing.pu}
+    misstate: {}
     needs_teacher: false
   pu_one_sample:
     title: One-sample PU
     draw: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
       told: label_frequency}
+    misstate: {}
     needs_teacher: false
   sconf:
     title: Sconf
     draw: {_target_: wlmc.simulation.drawing.sconf}
+    misstate: {}
     needs_teacher: true
   sd:
     title: SD
     draw: {_target_: wlmc.simulation.drawing.sd}
+    misstate: {}
     needs_teacher: false
   soft:
     title: Soft
     draw: {_target_: wlmc.simulation.drawing.soft}
+    misstate: {}
     needs_teacher: true
   su:
     title: SU
     draw: {_target_: wlmc.simulation.drawing.su}
+    misstate: {}
+    needs_teacher: false
+  uneven_noise:
+    title: Uneven noise
+    draw:
+      _target_: wlmc.simulation.drawing.uneven_noise
+      group:
+        by_dataset: {adult: women, credit: female}
+      extra_missed: 0.2
+      false_positive_rate: 0.1
+      false_negative_rate: 0.2
+      told: pooled_rates
+    misstate: {}
     needs_teacher: false
   uu:
     title: UU
     draw:
       _target_: wlmc.simulation.drawing.uu
       shares: [0.8, 0.2]
+    misstate: {}
     needs_teacher: false
 method:
   histogram:
     title: Histogram
-    corrector: {_target_: wlmc.correction.scaling.HistogramBinning, bins: 10}
+    corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    main: false
   multicalibrator:
     title: Multicalibrator
-    corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+    corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    main: false
   multicalibrator_no_groups:
     title: Multicalibrator, no groups
-    corrector: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+    corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true}
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, main: true}
   platt:
     title: Platt
-    corrector: {_target_: wlmc.correction.scaling.PlattScaling}
+    corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    main: true
   temperature:
     title: Temperature
-    corrector: {_target_: wlmc.correction.scaling.TemperatureScaling}
+    corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    main: true
   wlmc:
     title: WLMC
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: weak
     sees_groups: true
+    main: true
   wlmc_clean:
     title: WLMC, clean labels
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: clean
     sees_groups: true
+    main: false
   wlmc_face_value:
     title: WLMC, face value
     corrector:
-      _target_: wlmc.correction.boosting.WLMC
-      witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+      _target_: wlmc.WLMC
+      witnesses: {_target_: wlmc.Bins, count: 10}
       step: adaptive
       tolerance: 0.001
       max_rounds: 200
       early_stopping: true
     labels: face_value
     sees_groups: true
+    main: false
 study:
   ablation:
     title: Which parts of WLMC matter
     simulate:
       _target_: wlmc.pipeline.studies.ablation.simulate
       regimes:
-        PU: {_target_: wlmc.simulation.drawing.pu}
+        PU:
+          title: PU
+          draw: {_target_: wlmc.simulation.drawing.pu}
+          misstate: {}
+          needs_teacher: false
         UU:
-          _target_: wlmc.simulation.drawing.uu
-          shares: [0.8, 0.2]
-        Noisy: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-          false_negative_rate: 0.3}
+          title: UU
+          draw:
+            _target_: wlmc.simulation.drawing.uu
+            shares: [0.8, 0.2]
+          misstate: {}
+          needs_teacher: false
+        Noisy:
+          title: Noisy
+          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+            false_negative_rate: 0.3}
+          misstate: {}
+          needs_teacher: false
       corrector:
-        _target_: wlmc.correction.boosting.WLMC
-        witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+        _target_: wlmc.WLMC
+        witnesses: {_target_: wlmc.Bins, count: 10}
         step: adaptive
         tolerance: 0.001
         max_rounds: 200
@@ -623,11 +674,11 @@ study:
         Witnesses:
           equal-width bins: {}
           quantile bins:
-            witnesses: {_target_: wlmc.witnesses.QuantileBins}
+            witnesses: {_target_: wlmc.QuantileBins}
           thresholds:
-            witnesses: {_target_: wlmc.witnesses.Thresholds}
+            witnesses: {_target_: wlmc.Thresholds}
           smooth:
-            witnesses: {_target_: wlmc.witnesses.Smooth}
+            witnesses: {_target_: wlmc.Smooth}
         Step and stopping:
           adaptive, stopped early: {}
           adaptive, not stopped: {early_stopping: false}
@@ -643,28 +694,80 @@ study:
       sizes: [500, 2000, 8000, 32000, 128000]
       repeats: 60
       regimes:
-        Clean: {_target_: wlmc.simulation.drawing.clean}
-        Soft: {_target_: wlmc.simulation.drawing.soft}
-        Noisy: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-          false_negative_rate: 0.3}
-        PU: {_target_: wlmc.simulation.drawing.pu}
-        One-sample PU: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
-          told: label_frequency}
+        Clean:
+          title: Clean
+          draw: {_target_: wlmc.simulation.drawing.clean}
+          misstate: {}
+          needs_teacher: false
+        Soft:
+          title: Soft
+          draw: {_target_: wlmc.simulation.drawing.soft}
+          misstate: {}
+          needs_teacher: true
+        Noisy:
+          title: Noisy
+          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+            false_negative_rate: 0.3}
+          misstate: {}
+          needs_teacher: false
+        PU:
+          title: PU
+          draw: {_target_: wlmc.simulation.drawing.pu}
+          misstate: {}
+          needs_teacher: false
+        One-sample PU:
+          title: One-sample PU
+          draw: {_target_: wlmc.simulation.drawing.pu_one_sample, label_frequency: 0.5,
+            told: label_frequency}
+          misstate: {}
+          needs_teacher: false
         UU:
-          _target_: wlmc.simulation.drawing.uu
-          shares: [0.8, 0.2]
+          title: UU
+          draw:
+            _target_: wlmc.simulation.drawing.uu
+            shares: [0.8, 0.2]
+          misstate: {}
+          needs_teacher: false
         Own matrix:
-          _target_: wlmc.simulation.drawing.contaminated
-          matrix:
-          - [0.6, 0.1]
-          - [0.25, 0.3]
-          - [0.15, 0.6]
-        Pconf: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
-        Sconf: {_target_: wlmc.simulation.drawing.sconf}
-        SU: {_target_: wlmc.simulation.drawing.su}
-        DU: {_target_: wlmc.simulation.drawing.du}
-        SD: {_target_: wlmc.simulation.drawing.sd}
-        Pcomp: {_target_: wlmc.simulation.drawing.pcomp}
+          title: Own matrix
+          draw:
+            _target_: wlmc.simulation.drawing.contaminated
+            matrix:
+            - [0.6, 0.1]
+            - [0.25, 0.3]
+            - [0.15, 0.6]
+          misstate: {}
+          needs_teacher: false
+        Pconf:
+          title: Pconf
+          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+          misstate: {}
+          needs_teacher: true
+        Sconf:
+          title: Sconf
+          draw: {_target_: wlmc.simulation.drawing.sconf}
+          misstate: {}
+          needs_teacher: true
+        SU:
+          title: SU
+          draw: {_target_: wlmc.simulation.drawing.su}
+          misstate: {}
+          needs_teacher: false
+        DU:
+          title: DU
+          draw: {_target_: wlmc.simulation.drawing.du}
+          misstate: {}
+          needs_teacher: false
+        SD:
+          title: SD
+          draw: {_target_: wlmc.simulation.drawing.sd}
+          misstate: {}
+          needs_teacher: false
+        Pcomp:
+          title: Pcomp
+          draw: {_target_: wlmc.simulation.drawing.pcomp}
+          misstate: {}
+          needs_teacher: false
     figure: wlmc.pipeline.figures.studies.convergence
   group_noise:
     title: Noise that differs by group
@@ -674,13 +777,13 @@ study:
       extras: [0.0, 0.05, 0.1, 0.2, 0.3]
       correctors:
         WLMC:
-          _target_: wlmc.correction.boosting.WLMC
-          witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+          _target_: wlmc.WLMC
+          witnesses: {_target_: wlmc.Bins, count: 10}
           step: adaptive
           tolerance: 0.001
           max_rounds: 200
           early_stopping: true
-        Multicalibrator: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+        Multicalibrator: {_target_: wlmc.Multicalibrator}
       rows: 20000
       repeats: 20
     figure: wlmc.pipeline.figures.studies.group_noise
@@ -692,13 +795,13 @@ study:
       label_frequencies: [0.1, 0.2, 0.5, 0.8]
       correctors:
         WLMC:
-          _target_: wlmc.correction.boosting.WLMC
-          witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+          _target_: wlmc.WLMC
+          witnesses: {_target_: wlmc.Bins, count: 10}
           step: adaptive
           tolerance: 0.001
           max_rounds: 200
           early_stopping: true
-        Multicalibrator: {_target_: wlmc.correction.multicalibrator.Multicalibrator}
+        Multicalibrator: {_target_: wlmc.Multicalibrator}
       rows: 32000
       clean_sizes: [500, 2000, 8000, 32000, 64000]
       repeats: 16
@@ -710,21 +813,33 @@ study:
       _target_: wlmc.pipeline.studies.wrong_matrix.simulate
       cases:
         PU prior:
-          draw: {_target_: wlmc.simulation.drawing.pu}
+          regime:
+            title: PU
+            draw: {_target_: wlmc.simulation.drawing.pu}
+            misstate: {}
+            needs_teacher: false
           parameter: prior
         UU first share:
-          draw:
-            _target_: wlmc.simulation.drawing.uu
-            shares: [0.8, 0.2]
+          regime:
+            title: UU
+            draw:
+              _target_: wlmc.simulation.drawing.uu
+              shares: [0.8, 0.2]
+            misstate: {}
+            needs_teacher: false
           parameter: shares[0]
         Noisy miss rate:
-          draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
-            false_negative_rate: 0.3}
+          regime:
+            title: Noisy
+            draw: {_target_: wlmc.simulation.drawing.noisy, false_positive_rate: 0.1,
+              false_negative_rate: 0.3}
+            misstate: {}
+            needs_teacher: false
           parameter: false_negative_rate
       errors: [-0.15, -0.1, -0.05, 0.0, 0.05, 0.1, 0.15]
       corrector:
-        _target_: wlmc.correction.boosting.WLMC
-        witnesses: {_target_: wlmc.witnesses.Bins, count: 10}
+        _target_: wlmc.WLMC
+        witnesses: {_target_: wlmc.Bins, count: 10}
         step: adaptive
         tolerance: 0.001
         max_rounds: 200
@@ -734,6 +849,21 @@ study:
       doubt: 0.15
     figure: wlmc.pipeline.figures.studies.wrong_matrix
 real_labels:
+  cifar10:
+    title: CIFAR-10
+    reader: {_target_: wlmc.pipeline.real_labels.class_readers.cifar10}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/cleanlab/label-errors/6d5d6b31a13216290afc40e5c6319399c4d15c06/cross_validated_predicted_probabilities/cifar10_test_set_pyx.npy
+      sha256: c445b25cee680e3919b4bd81d230a5c7c2179ed556609d84e000ee046bb44b49
+      members: []
+    - url: https://raw.githubusercontent.com/cleanlab/label-errors/6d5d6b31a13216290afc40e5c6319399c4d15c06/original_test_labels/cifar10_test_set_original_labels.npy
+      sha256: 8fba587d5b11011df52b2a20eb4a272eeaf20c2d162554059f714d4b78d23aed
+      members: []
+    - url: https://raw.githubusercontent.com/jcpeterson/cifar-10h/48da312b193b82e6939ec20f23d1f09cbdd849c8/data/cifar10h-counts.npy
+      sha256: 9b36b4550349af56c79083356312eb4af856cc5fd3caf1f669d40b9d0bbb69ff
+      members: []
   diabetes:
     title: Diabetes
     reader: {_target_: wlmc.pipeline.real_labels.readers.diabetes}
@@ -775,4 +905,37 @@ real_labels:
       members: []
     - url: https://raw.githubusercontent.com/zhydhkcws/crowd_truth_infer/8d216471071f09b9e474ee19f8d692447f982f88/datasets/d_jn-product/data_product
       sha256: 647605cba6cbe2a6f65c86452028495c8ae44a8becfb73d51d67bb11e4462a4d
+      members: []
+  relevance:
+    title: Relevance
+    reader: {_target_: wlmc.pipeline.real_labels.class_readers.relevance}
+    folder: null
+    bundled: null
+    downloads:
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge/81159c68260d383f8da1dad8a14f6d914a9054a9/data/llmjudge_test_qrel_idx.txt
+      sha256: 3a2169a62cecf8725acf402be3222f53399fd5b3467f9f734aa3b2bbd583426c
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/NISTRetrieval-instruct0.txt
+      sha256: e4b1d4dc953bed2aa510a111bb221d4c70864778f665b3b26b879f9dae8d8658
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/Olz-gpt4o.txt
+      sha256: e65ddf334d30d653a1421824eed4fa931a04afd709fddba49a1efbbc41d0973e
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/RMITIR-llama38b.txt
+      sha256: 0d36c19426faab14cff71d3179f10f5fd520b10a2944d75b54106d432df024b4
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/RMITIR-llama70B.txt
+      sha256: 305113980beeb1e2b11e7bd8dc28e0ef9e29096280f4c1f675c846e34d8df5fe
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/TREMA-CoT.txt
+      sha256: fa2be73efd8d936cabaeb40bda714c58063c37ec672c8e7a3ff2ed134ff55dad
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/h2oloo-zeroshot1.txt
+      sha256: f817c0dddee9978133d217eebdefaf3bc6005e7366504767eb8323d5c8ad4a0d
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/prophet-setting1.txt
+      sha256: 924d7adf598e7882363349cda31e64f4d43e9142c9625380e428466b34a72f88
+      members: []
+    - url: https://raw.githubusercontent.com/llm4eval/LLMJudge-benchmark/968a1f9c962fddfc6508faa2d45e3e7edd1c3829/submissions/scores/willia-umbrela1.txt
+      sha256: a7a40aca152a13313b7e39e5356d876f3f7b0d1d8f3ddadc3c4185bde350db01
       members: []
