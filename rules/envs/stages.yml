@@ -17,7 +17,7 @@ dependencies:
   - pillow>=11
   - pooch>=1.8
   - pyarrow>=18
-  - python-calamine>=0.5.4
+  - python-calamine>=0.5.4,<0.12
   - pytorch>=2.13
   - scikit-learn>=1.7
   - scipy>=1.13
