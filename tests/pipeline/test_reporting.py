@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from wlmc.pipeline.figures import heatmaps
+from wlmc.pipeline.figures import correction, heatmaps
 from wlmc.pipeline.figures.methods import method_styles
 from wlmc.pipeline.reporting import claims, formats, heads
 from wlmc.pipeline.reporting.results import AXES, DATASET, REGIME, RESAMPLED
@@ -76,6 +76,15 @@ def test_figure_4_names_every_seeds_choice():
     prefers_wlmc = (runs["method"] == "wlmc") == (runs["seed"] < 3)
     heatmaps.selected(figure, runs.assign(validation_weak_mc=1 - prefers_wlmc), "mc")
     assert figure.axes[1].texts[0].get_text() == "−0.30\n3 × wlmc\n2 × none"
+
+
+@pytest.mark.parametrize("mcs", [(0.002, 0.002), (0.0016, 0.0066), (0.005, 0.006), (0.001, 0.2)])
+def test_figure_6_has_a_few_round_ticks_however_alike_the_groups_are(mcs):
+    runs, figure = runs_with(0.5, 0.01), Figure()
+    correction.group_mc_scatter(figure, runs.assign(group_mcs=[mcs] * len(runs)))
+    low, high = figure.axes[0].get_xlim()
+    ticks = [tick for tick in figure.axes[0].get_xticks() if low <= tick <= high]
+    assert 2 <= len(ticks) <= 5 and {f"{tick:e}"[:3] for tick in ticks} <= {"1.0", "3.0"}
 
 
 def test_the_heads_are_said_to_be_helped_or_harmed_only_beyond_noise():

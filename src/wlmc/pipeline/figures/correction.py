@@ -11,6 +11,8 @@ from wlmc.plots.style import GREY, literal
 
 #: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
 LEAST = 0.001
+#: As ratios: the margin at each end of an axis, and the least span that always holds two ticks.
+MARGIN, LEAST_SPAN = 1.5, 10
 
 
 def before_and_after(figure: Figure, runs: pd.DataFrame) -> None:
@@ -58,7 +60,8 @@ def group_mc_scatter(figure: Figure, runs: pd.DataFrame) -> None:
     for backbone, model in runs.groupby(BACKBONE, observed=True):
         lines = model.groupby([REGIME, METHOD], observed=True)
         means = pd.concat(mean_group_mcs(line) for _, line in lines)
-        limits[backbone] = (means.min() / 1.5, means.max() * 1.5)
+        margin = max(MARGIN, np.sqrt(LEAST_SPAN * means.min() / means.max()))
+        limits[backbone] = (means.min() / margin, means.max() * margin)
     for ax, line, look in by_cell(figure, beside(runs), *labels, sharex="row", sharey="row"):
         if line["method"].iloc[0] == "none":
             ends = limits[line[BACKBONE].iloc[0]]
