@@ -5,10 +5,12 @@ from scipy.special import expit, logit
 from support import drawn, world
 
 import wlmc
+from wlmc.calibration import reconciling
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.calibration.preparing import Prepared
 from wlmc.labels.annotators import labels as regime
 from wlmc.labels.annotators import rates
+from wlmc.rows import Rows
 from wlmc.simulation import drawing
 from wlmc.simulation.crowds import CROWD, simulated_votes
 
@@ -185,18 +187,40 @@ def test_the_allowance_for_dependence_does_not_excuse_overconfident_scores(
         assert before - after > 0.8 * (before - np.mean((with_true_labels - y) ** 2))
 
 
+def weak_voters(seed, rows=1_000, columns=2):
+    rng = np.random.default_rng(seed)
+    chances = expit(1 + rng.normal(size=rows))
+    y = rng.random(len(chances)) < chances
+    cast = drawing.votes(y, [[0.2, 0.3], [0.3, 0.2], [0.25, 0.3], [0.3, 0.25]], rng)
+    return chances, wlmc.Annotators(cast[:, :columns])
+
+
 # On these seeds the search for the rates overshoots at first, or meets a difficulty of 0.
 @pytest.mark.parametrize(("columns", "seed"), [(2, 16), (2, 22), (2, 24), (4, 21)])
 def test_weak_voters_whose_votes_fail_the_models_test_by_chance_leave_right_scores_alone(
     columns, seed, monkeypatch
 ):
     monkeypatch.setattr(rates, "MISFIT_RISK", 1.0)
-    rng = np.random.default_rng(seed)
-    chances = expit(1 + rng.normal(size=6_000))
-    y = rng.random(len(chances)) < chances
-    cast = drawing.votes(y, [[0.2, 0.3], [0.3, 0.2], [0.25, 0.3], [0.3, 0.25]], rng)
-    model = wlmc.Multicalibrator().fit(chances, wlmc.Annotators(cast[:, :columns]))
+    chances, labels = weak_voters(seed, 6_000, columns)
+    model = wlmc.Multicalibrator().fit(chances, labels)
     assert np.abs(model.predict(chances) - chances).mean() < 0.005
+
+
+# On these seeds, full Gauss–Newton steps swing back and forth.
+@pytest.mark.parametrize("seed", [23, 31, 32, 113])
+def test_the_search_for_two_weak_voters_rates_settles_where_right_scores_look_right(seed):
+    chances, labels = weak_voters(seed)
+    prepared = Prepared.of(Rows.checked(chances, labels, None))
+    assert prepared.rates_settled
+    assert prepared.rows.labels.model().estimates.mean() == pytest.approx(chances.mean(), abs=0.01)
+
+
+def test_a_fit_warns_if_the_search_for_the_rates_is_cut_short(monkeypatch):
+    model = wlmc.PlattScaling()
+    with monkeypatch.context() as patch, pytest.warns(wlmc.ConvergenceWarning):
+        patch.setattr(reconciling, "MOST_STEPS", 1)
+        assert not model.fit(*weak_voters(23)).converged_
+    assert model.fit(*weak_voters(23)).converged_
 
 
 def test_the_verdict_says_which_model_it_rests_on():

@@ -179,7 +179,9 @@ class Corrector(BaseEstimator, ABC):
         """The rest of `fit`. Preparing can be slow, and several correctors can share it."""
         if prepared.audit.contradictions and not despite_contradictions:
             raise ContradictionError.of(prepared.audit.contradictions)
+        self.converged_ = True
         self.learn(prepared.rows, held_out)
+        self.converged_ &= prepared.rates_settled
         self.classes_ = None if prepared.rows.classes is None else prepared.rows.classes.names
         self.warnings_ = (*prepared.audit.warnings, *self.cautions_)
         self.notes_ = prepared.notes(self.changed_, self.rule)

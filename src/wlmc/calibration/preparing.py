@@ -58,6 +58,7 @@ class Prepared:
     rows: Rows
     audit: Audit
     weights_trimmed: bool
+    rates_settled: bool
 
     @classmethod
     @one_thread()
@@ -66,7 +67,8 @@ class Prepared:
         rows = replace(rows, labels=audited.labels)
         trimmed = with_trimmed_weights(rows)
         audit = audit_rows(audited, Settings.checked())
-        return cls(reconciled(trimmed), audit, weights_trimmed=trimmed is not rows)
+        moved, settled = reconciled(trimmed)
+        return cls(moved, audit, weights_trimmed=trimmed is not rows, rates_settled=settled)
 
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
@@ -121,7 +123,8 @@ def prepared_validation(validation: Any, fitting: Rows, weighted: bool, lonely_s
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
     rows = replace(rows, labels=as_audited(rows).labels)
-    return reconciled(with_trimmed_weights(rows))
+    moved, _ = reconciled(with_trimmed_weights(rows))
+    return moved
 
 
 def check_same_classes(rows: Rows, fitting: Rows) -> None:

@@ -23,8 +23,8 @@ from wlmc.stats.law import Law
 from wlmc.streaming.sources import Whole
 
 #: The fit is not linear in the rates, so the Gauss–Newton step is repeated until it is shorter
-#: than `SETTLED` standard errors. Where the rates are in much doubt, the first few overshoot.
-MOST_STEPS, SETTLED = 12, 0.02
+#: than `SETTLED` standard errors. Most searches need under five steps.
+MOST_STEPS, SETTLED = 30, 0.02
 #: The chance that the true rates lie beyond where they may be moved to: three standard errors.
 RISK = 0.003
 #: A band with no positive shows no variance, so each is given at least that of this many labels.
@@ -37,28 +37,45 @@ NUDGE = 0.1
 Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 
-def reconciled(rows: Rows) -> Rows:
+def reconciled(rows: Rows) -> tuple[Rows, bool]:
+    """The rows with their rates moved, and whether the search for those settled."""
     if not rows.labels.movable:
-        return rows
+        return rows, True
     # Allowances are wide, so that intervals cover. Moved that far, rates would excuse gross faults.
     rows = replace(rows, labels=rows.labels.without_allowances())
     root, derivatives_at = of_observations(rows) if rows.has_several_classes else of_bands(rows)
-    errors: Floats = np.zeros(len(root))
-    slope, information = derivatives_at(errors)
+    errors, settled = search(derivatives_at, len(root))
+    return replace(rows, labels=rows.labels.moved(root @ errors)), settled
+
+
+def search(derivatives_at: Derivatives, count: int) -> tuple[Floats, bool]:
+    """Steps in a trust region, without which rates in much doubt are overshot back and forth."""
+    errors: Floats = np.zeros(count)
+    previous: Floats = np.zeros(count)
+    radius, derivatives = np.inf, derivatives_at(errors)
     for _ in range(MOST_STEPS):
-        # Their posterior mean if the scores are right, and in how many directions they show.
-        wanted = np.linalg.solve(np.eye(len(root)) + information, slope + information @ errors)
-        directions = max(np.count_nonzero(np.linalg.eigvalsh(information) > 1), 1)
-        # A fault that would take far larger errors is the scores' own, and moves the rates less.
-        wanted *= min(chdtri(directions, RISK) / max(wanted @ wanted, 1e-300), 1)
-        if np.linalg.norm(wanted - errors) < SETTLED:
-            break
+        step = likeliest_errors(errors, *derivatives) - errors
+        if step @ previous < 0:
+            radius = min(radius, float(np.linalg.norm(previous)) / 2)
+        length = min(float(np.linalg.norm(step)), radius)
+        if length < SETTLED:
+            return errors, True
+        step *= length / np.linalg.norm(step)
         try:
-            slope, information = derivatives_at(wanted)
-        except InputError:
-            break
-        errors = wanted
-    return replace(rows, labels=rows.labels.moved(root @ errors))
+            derivatives = derivatives_at(errors + step)
+        except InputError:  # No labels could have those rates.
+            radius = length / 2
+        else:
+            errors, previous = errors + step, step
+    return errors, False
+
+
+def likeliest_errors(errors: Floats, slope: Floats, information: Floats) -> Floats:
+    """Their posterior mean if the scores are right, from the derivatives at ``errors``."""
+    mean: Floats = np.linalg.solve(np.eye(len(errors)) + information, slope + information @ errors)
+    directions_shown = max(np.count_nonzero(np.linalg.eigvalsh(information) > 1), 1)
+    # A fault that would take far larger errors is the scores' own, and moves the rates less.
+    return mean * min(float(chdtri(directions_shown, RISK) / max(mean @ mean, 1e-300)), 1)
 
 
 def of_bands(rows: Rows) -> tuple[Floats, Derivatives]:
