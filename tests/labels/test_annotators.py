@@ -215,6 +215,19 @@ def test_the_search_for_two_weak_voters_rates_settles_where_right_scores_look_ri
     assert prepared.rows.labels.model().estimates.mean() == pytest.approx(chances.mean(), abs=0.01)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("seed", range(8))
+def test_two_good_voters_vague_logits_do_not_excuse_grossly_high_scores(seed, weighted):
+    rng = np.random.default_rng(seed)
+    logits = rng.normal(-1.7, 1, size=400)
+    y = rng.random(len(logits)) < expit(logits)
+    labels = wlmc.Annotators(drawing.votes(y, [[0.05, 0.05], [0.1, 0.1]], rng))
+    scores = expit(8 * (logits + 2.2 + 0.5 * rng.normal(size=len(y))))
+    weight = rng.uniform(50, 100, size=len(y)) if weighted else None
+    after = wlmc.PlattScaling().fit(scores, labels, sample_weight=weight).predict(scores)
+    assert after.mean() - y.mean() < (scores.mean() - y.mean()) / 2
+
+
 def test_a_fit_warns_if_the_search_for_the_rates_is_cut_short(monkeypatch):
     model = wlmc.PlattScaling()
     with monkeypatch.context() as patch, pytest.warns(wlmc.ConvergenceWarning):

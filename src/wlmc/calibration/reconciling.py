@@ -63,7 +63,7 @@ def search(derivatives_at: Derivatives, count: int) -> tuple[Floats, bool]:
         step *= length / np.linalg.norm(step)
         try:
             derivatives = derivatives_at(errors + step)
-        except InputError:  # No labels could have those rates.
+        except InputError:  # The labels rule out those rates.
             radius = length / 2
         else:
             errors, previous = errors + step, step
@@ -87,6 +87,7 @@ def of_bands(rows: Rows) -> tuple[Floats, Derivatives]:
     root = square_root(covariance[-count:, -count:])
 
     def derivatives_at(errors: Floats) -> tuple[Floats, Floats]:
+        evidence.labels.check_move(root @ errors)
         sums = evidence.sums(evidence.labels.moved(root @ errors)) if errors.any() else stated
         bands = Contrast.over(sums.columns.bands)
         least = LEAST_LABELS * Law.of(sums).jumps[:, 0].max(axis=0) ** 2

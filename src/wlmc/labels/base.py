@@ -325,6 +325,9 @@ class Supervision(ABC):
         """With the errors of its estimates, and none that only allow for a wrong model."""
         return self
 
+    def check_move(self, errors: Floats) -> None:  # noqa: B027
+        """Refuse errors that the observations rule out, although their variances allow them."""
+
     def moved(self, errors: Floats) -> Self:
         """The same observations, with this added to each of those parameters."""
         changed, by_source = copy.copy(self), dict(zip(self.sources, errors, strict=True))

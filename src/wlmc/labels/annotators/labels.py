@@ -14,6 +14,7 @@ from wlmc.errors import InputError
 from wlmc.groups.membership import distinct_rows
 from wlmc.groups.values import as_text, natural_order
 from wlmc.labels import arguments
+from wlmc.labels.annotators.moving import is_ruled_out
 from wlmc.labels.annotators.observation import Voted
 from wlmc.labels.annotators.rates import Learned
 from wlmc.labels.annotators.screening import LEAST_OVERLAP, too_alike, without_tie_breaks
@@ -208,6 +209,10 @@ class Annotators(Supervision):
         changed = copy.copy(self)
         changed.learned = self.model().learned.without_allowances()
         return changed
+
+    def check_move(self, errors: Floats) -> None:
+        if is_ruled_out(self.model(), self.moved(errors).model(), errors):
+            raise InputError("votes", "could not have come from those error rates")
 
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)

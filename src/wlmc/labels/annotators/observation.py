@@ -122,13 +122,19 @@ class Voted(ObservationModel):
         return Sampling(self.sample, label_extremes(ends, self._weighted.sizes[0]), (np.inf,))
 
     @cached_property
-    def _influence(self) -> sparse.csr_array:
-        """Rows count as they did when the rates were learned: by their effective weights."""
-        scores, weight = self.latent.scores(self.learned.parameters), self.sample_weight
-        if weight is None:
-            return scores
+    def effective_weight(self) -> Floats:
+        """(rows,) how much each counted when the rates were learned."""
+        if (weight := self.sample_weight) is None:
+            return np.ones(len(self.sample))
         squares = self.counts @ (self.design_effect * weight**2)
-        return scaled_rows(weight * (self.counts @ weight) / squares, scores)
+        return np.asarray(weight * (self.counts @ weight) / squares)
+
+    @cached_property
+    def _influence(self) -> sparse.csr_array:
+        scores = self.latent.scores(self.learned.parameters)
+        if self.sample_weight is None:
+            return scores
+        return scaled_rows(self.effective_weight, scores)
 
     def mean_rates(self, design: Design) -> tuple[Floats, Floats]:
         """Each (2, annotators): a and b over all ranges of scores, and their standard errors."""

@@ -227,8 +227,10 @@ def moments_above(least: Floats, mean: Floats, variance: Floats) -> tuple[Floats
     return mean + shift, variance - shift * (mean + shift - least)
 
 
-def maximised(model: LatentClasses, weight: Floats, first: Floats, variance: Floats) -> Floats:
-    """The mode of the posterior, for Gaussian priors around 0 with these variances."""
+def maximised(
+    model: LatentClasses, weight: Floats, first: Floats, variance: Floats, held: slice | None = None
+) -> Floats:
+    """The posterior's mode, for Gaussian priors around 0. Any ``held`` keep their first values."""
     from scipy.optimize import minimize  # Slow to import.
 
     # Each parameter is measured in its own rough standard error, which the optimiser needs.
@@ -245,7 +247,10 @@ def maximised(model: LatentClasses, weight: Floats, first: Floats, variance: Flo
         log_likelihood, posterior = model.posterior(parameters)
         pull = parameters / variance
         loss = parameters @ pull / 2 - weight @ log_likelihood
-        return float(loss), scale * (pull - model.gradient(parameters, posterior, weight))
+        slope = scale * (pull - model.gradient(parameters, posterior, weight))
+        if held is not None:
+            slope[held] = 0
+        return float(loss), slope
 
     options = {"ftol": 1e-15, "gtol": 1e-5, "maxiter": 2_000, "maxcor": 30}
     best = minimize(objective, first / scale, jac=True, method="L-BFGS-B", options=options)
