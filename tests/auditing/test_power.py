@@ -87,3 +87,18 @@ def test_a_known_prior_shows_a_shifted_mean_from_a_few_positives():
     scores = np.append(np.full(10, 0.0015), rng.uniform(0.0005, 0.0019, 10_000))
     labels = wlmc.PU(np.arange(10_010) < 10, design="two-sample", prior=0.001)
     assert wlmc.audit(scores, labels).groups["gap_high"][0] < 0
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", ["all positive", "one negative", "all negative", "soft"])
+def test_a_fault_is_found_when_millions_of_rows_are_all_off_by_as_much(case):
+    rows = np.arange(3_000_000)
+    scores = np.full(len(rows), 0.3)
+    labels = {
+        "all positive": lambda: wlmc.Clean(rows >= 0),
+        "one negative": lambda: wlmc.Clean(rows > 0),
+        "all negative": lambda: wlmc.Clean(rows < 0),
+        "soft": lambda: wlmc.Soft(scores + 0.4),
+    }[case]()
+    result = wlmc.audit(scores, labels)
+    assert result.miscalibrated and result.p_value < 0.001

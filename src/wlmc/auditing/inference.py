@@ -213,8 +213,12 @@ class Inference:
     @cached_property
     def drawn_error(self) -> Floats:
         """(groups, directions) the standard error of the draws."""
-        of_nugget = (self.directions.contrast.residual**2 @ self.nugget[..., None])[..., 0]
-        return np.asarray(np.sqrt(self.variance + of_nugget) * (of_nugget > 0))
+        squares = self.directions.contrast.residual**2
+        of_nugget = (squares @ self.nugget[..., None])[..., 0]
+        # If all rows are off by about as much, centring leaves less variance than the jitter.
+        of_jitter = (squares @ self.sums.noise.jitter[..., None])[..., 0]
+        variance = np.maximum(self.variance + of_nugget, of_jitter)
+        return np.asarray(np.sqrt(variance) * (of_nugget > 0))
 
     @cached_property
     def statistic(self) -> float:

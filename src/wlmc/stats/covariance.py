@@ -14,7 +14,7 @@ from scipy import sparse
 from wlmc.arrays import Floats, Ints, chunks
 from wlmc.labels.design import small_sample_factor, summing, totals_by
 from wlmc.stats.contrasts import Contrast
-from wlmc.stats.gaussian import joint_draws
+from wlmc.stats.gaussian import JITTER, joint_draws
 from wlmc.stats.marginals import divided
 from wlmc.stats.sufficient import SufficientStatistics
 
@@ -47,6 +47,11 @@ class RowCovariance:
     @property
     def design_effect(self) -> Floats:
         return np.ones(len(self.residual_squares))
+
+    @property
+    def jitter(self) -> Floats:
+        """(groups, columns) what `draws` adds to each variance, and centring does not remove."""
+        return JITTER * self.residual_squares
 
     def products(self, first: Contrast, second: Contrast) -> Floats:
         """(groups, statistics) the sum over units of one statistic's term times the other's."""
@@ -176,6 +181,11 @@ class ClusterCovariance:
         """(groups,) that of the clusters within a cell, and at least 1."""
         of_units = self._by_group(self._squares).sum(axis=1)
         return divided(of_units, self.residual_squares.sum(axis=1)).clip(1)
+
+    @property
+    def jitter(self) -> Floats:
+        """None to speak of, since these totals are centred before they are drawn."""
+        return np.zeros_like(self.residual_squares)
 
     @cached_property
     def _within_groups(self) -> Floats:
