@@ -10,7 +10,7 @@ Natarajan, Dhillon, Ravikumar and Tewari (2013), Learning with noisy labels, Neu
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -113,8 +113,26 @@ class Voted(ObservationModel):
     def weights(self) -> Weights:
         return self._weighted.weights()
 
+    @property
+    def noise(self) -> Floats:
+        """(2, rows) the variance of each estimate, if the label is 0 and if it is 1."""
+        of_votes = self.say**2 * self.rates * (1 - self.rates)
+        squares = np.where(self.usable, self.precision**2, np.inf)
+        return np.asarray((self.votes.cast @ of_votes.T).T / squares)
+
     def likelihood(self) -> Likelihood:
-        return self._weighted.likelihood()
+        """That of one noisy label for each row, whose estimate would vary as much as the row's.
+
+        As soft labels the estimates would have no likeliest rate wherever their mean strays outside
+        [0, 1], and their noise would pass for evidence near either end.
+        """
+        negative, positive = self.noise
+        # With error rates α and β, those variances are α(1 − α) and β(1 − β), over contrast².
+        contrast = 1 / np.sqrt((1 + positive - negative) ** 2 + 4 * negative)
+        if_negative = (1 - contrast * (1 + positive - negative)) / 2
+        observed = if_negative + contrast * self.estimates
+        chances = {"if_negative": if_negative, "if_positive": if_negative + contrast}
+        return replace(self._weighted, observed=observed, **chances).likelihood()
 
     def sampling(self) -> Sampling:
         ordinary = lower_quantiles(self.estimates[self.usable], ENDS, self.counts[self.usable])
