@@ -8,6 +8,7 @@ import wlmc
 from wlmc.calibration import reconciling
 from wlmc.calibration.loading import CORRECTORS
 from wlmc.calibration.preparing import Prepared
+from wlmc.groups import Grouped
 from wlmc.labels.annotators import labels as regime
 from wlmc.labels.annotators import rates
 from wlmc.rows import Rows
@@ -228,12 +229,52 @@ def test_two_good_voters_vague_logits_do_not_excuse_grossly_high_scores(seed, we
     assert after.mean() - y.mean() < (scores.mean() - y.mean()) / 2
 
 
-def test_a_fit_warns_if_the_search_for_the_rates_is_cut_short(monkeypatch):
+def test_a_fit_warns_if_the_search_for_the_rates_is_cut_short(monkeypatch, tmp_path):
     model = wlmc.PlattScaling()
     with monkeypatch.context() as patch, pytest.warns(wlmc.ConvergenceWarning):
         patch.setattr(reconciling, "MOST_STEPS", 1)
-        assert not model.fit(*weak_voters(23)).converged_
+        model.fit(*weak_voters(23)).save(tmp_path / "model.json")
+    assert not model.converged_ and not wlmc.load(tmp_path / "model.json").converged_
     assert model.fit(*weak_voters(23)).converged_
+
+
+def test_a_fit_warns_if_the_search_for_the_validation_rows_rates_is_cut_short(monkeypatch):
+    scores, labels, _ = drawn("clean", 2_000, "none")
+    monkeypatch.setattr(reconciling, "MOST_STEPS", 1)
+    with pytest.warns(wlmc.ConvergenceWarning):
+        wlmc.WLMC().fit(scores, labels, validation=(*weak_voters(23), None))
+
+
+def test_each_rows_likelihood_has_the_mean_and_the_variance_of_its_estimate():
+    scores, votes, *_ = voted(3, 2_000)
+    model = wlmc.Annotators(votes).given(scores, Grouped.of_everyone(len(scores))).model()
+    law, estimates = model.likelihood(), model.estimates
+    contrast = law.if_positive[0] - law.if_negative[0]
+    assert (law.outcome[0] - law.if_negative[0]) / contrast == pytest.approx(estimates)
+
+    # Each pattern of three votes once, with its exact chance under either label.
+    whole = np.flatnonzero(~np.isnan(votes).any(axis=1))
+    patterns, first = np.unique(votes[whole], axis=0, return_index=True)
+    assert len(patterns) == 8 and not model.learned.layout.is_wide
+    rows, rates = whole[first], model.rates[:, :3]
+    for label, says_yes in enumerate([law.if_negative[0, rows], law.if_positive[0, rows]]):
+        chances = np.where(patterns == 1, rates[label], 1 - rates[label]).prod(axis=1)
+        variance = chances @ (estimates[rows] - label) ** 2
+        assert says_yes * (1 - says_yes) / contrast[rows] ** 2 == pytest.approx(variance)
+
+
+@pytest.mark.parametrize("clusters", [None, np.arange(6_000) // 10], ids=["rows", "clusters"])
+@pytest.mark.parametrize("fault", [0, 1])
+@pytest.mark.parametrize("seed", range(6))
+def test_noisy_votes_on_extreme_scores_neither_hide_a_fault_nor_invent_one(seed, fault, clusters):
+    rng = np.random.default_rng(seed)
+    logits, groups = rng.normal(-2, 5, size=6_000), pd.DataFrame({"a": rng.random(6_000) < 0.3})
+    y = rng.random(len(logits)) < expit(logits)
+    labels = wlmc.Annotators(drawing.votes(y, [[0.25, 0.25], [0.3, 0.3], [0.25, 0.25]], rng))
+    scores = expit(logits + fault * groups["a"].to_numpy())
+    model = wlmc.Multicalibrator().fit(scores, labels, groups, clusters=clusters)
+    before, after = ((s - expit(logits)) ** 2 for s in (scores, model.predict(scores, groups)))
+    assert model.converged_ and after.mean() <= 0.7 * before.mean()
 
 
 def test_the_verdict_says_which_model_it_rests_on():

@@ -166,12 +166,14 @@ class Corrector(BaseEstimator, ABC):
                 raise InputError("features", "only a Multicalibrator learns from them")
             same_rows = {"scores": scores, "labels": labels, "groups": groups}
             rows = replace(rows, features=checked_features(features, **same_rows))
-        held_out = None
+        held_out, settled = None, True
         if validation is not None:
-            held_out = prepared_validation(
+            held_out, settled = prepared_validation(
                 validation, rows, sample_weight is not None, lonely_strata
             )
-        return self.fit_prepared(Prepared.of(rows), held_out, despite_contradictions)
+        prepared = Prepared.of(rows)
+        prepared = replace(prepared, rates_settled=prepared.rates_settled and settled)
+        return self.fit_prepared(prepared, held_out, despite_contradictions)
 
     def fit_prepared(
         self, prepared: Prepared, held_out: Rows | None = None, despite_contradictions: bool = False

@@ -19,7 +19,7 @@ CORRECTORS: dict[str, type[Corrector]] = {
     for corrector in (Multicalibrator, WLMC, PlattScaling, TemperatureScaling, HistogramBinning)
 }
 #: What a version 1 file means by leaving these out of its state.
-FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0, "converged": True}
+FROM_VERSION_1 = {"clips": True, "order": None, "outer_slope": 1.0}
 
 
 def load_corrector(path: str | os.PathLike[str]) -> Corrector:
@@ -35,6 +35,7 @@ def load_corrector(path: str | os.PathLike[str]) -> Corrector:
     if "classes" in content:
         model.classes_ = tuple(content["classes"])
     model._restore(content["state"] | (FROM_VERSION_1 if saved["version"] == 1 else {}))
+    model.converged_ = content["state"].get("converged", True)  # Always there from version 3 on.
     model.metadata_ = saved["metadata"]
     if "fitted_on" in content:
         score, scale = FittedOn(**content["fitted_on"])

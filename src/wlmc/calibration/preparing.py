@@ -102,8 +102,10 @@ def as_audited(rows: Rows) -> Rows:
     return replace(rows, labels=rows.labels.given(rows.scores, grouped))
 
 
-def prepared_validation(validation: Any, fitting: Rows, weighted: bool, lonely_strata: str) -> Rows:
-    """From the ``validation`` that a user gave to ``fit``. These rows need no audit."""
+def prepared_validation(
+    validation: Any, fitting: Rows, weighted: bool, lonely_strata: str
+) -> tuple[Rows, bool]:
+    """As `reconciled`, from the ``validation`` that a user gave to ``fit``. It needs no audit."""
     if not isinstance(validation, tuple | list) or len(validation) not in (3, 4):
         raise InputError("validation", "must be (scores, labels, groups)")
     drawn: Any = validation[3] if len(validation) == 4 else {}
@@ -123,8 +125,7 @@ def prepared_validation(validation: Any, fitting: Rows, weighted: bool, lonely_s
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
     rows = replace(rows, labels=as_audited(rows).labels)
-    moved, _ = reconciled(with_trimmed_weights(rows))
-    return moved
+    return reconciled(with_trimmed_weights(rows))
 
 
 def check_same_classes(rows: Rows, fitting: Rows) -> None:

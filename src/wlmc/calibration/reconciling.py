@@ -87,8 +87,8 @@ def of_bands(rows: Rows) -> tuple[Floats, Derivatives]:
     root = square_root(covariance[-count:, -count:])
 
     def derivatives_at(errors: Floats) -> tuple[Floats, Floats]:
-        evidence.labels.check_move(root @ errors)
-        sums = evidence.sums(evidence.labels.moved(root @ errors)) if errors.any() else stated
+        move = root @ errors
+        sums = evidence.sums(evidence.labels.checked_move(move)) if errors.any() else stated
         bands = Contrast.over(sums.columns.bands)
         least = LEAST_LABELS * Law.of(sums).jumps[:, 0].max(axis=0) ** 2
         deviation = np.sqrt(np.maximum(sums.noise.products(bands, bands)[0], least))

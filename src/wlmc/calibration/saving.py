@@ -31,7 +31,8 @@ def as_text(model: "Corrector") -> str:
         name: witnesses_to_dict(value) if isinstance(value, Witnesses) else plain(value)
         for name, value in model.get_params(deep=False).items()
     }
-    content = {"kind": model._kind, "parameters": parameters, "state": model._state()}
+    state = model._state() | {"converged": model.converged_}
+    content = {"kind": model._kind, "parameters": parameters, "state": state}
     if model.classes_ is not None:
         content["classes"] = model.classes_
     if model.fitted_on_ is not None:

@@ -325,8 +325,9 @@ class Supervision(ABC):
         """With the errors of its estimates, and none that only allow for a wrong model."""
         return self
 
-    def check_move(self, errors: Floats) -> None:  # noqa: B027
-        """Refuse errors that the observations rule out, although their variances allow them."""
+    def checked_move(self, errors: Floats) -> Self:
+        """As `moved`, but it refuses errors that the observations rule out."""
+        return self.moved(errors)
 
     def moved(self, errors: Floats) -> Self:
         """The same observations, with this added to each of those parameters."""

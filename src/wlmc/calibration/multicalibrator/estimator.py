@@ -194,7 +194,6 @@ class Multicalibrator(Corrector):
             "changes": self.changes_.to_dict("list"),
             "order": None if self.order_ is None else asdict(self.order_),
             "outer_slope": self.outer_slope_,
-            "converged": self.converged_,
             "features": None if self.features_ is None else self.features_.to_dict(),
         }
 
@@ -206,7 +205,7 @@ class Multicalibrator(Corrector):
         self.changed_, self.log_evidence_ = bool(state["coefficients"]), state["log_evidence"]
         self.changes_ = pd.DataFrame(state["changes"])
         self.order_ = None if state["order"] is None else Order(**state["order"])
-        self.outer_slope_, self.converged_ = state["outer_slope"], state["converged"]
+        self.outer_slope_ = state["outer_slope"]
         if state.get("features") is not None:  # From version 3 on.
             self.features_ = FeatureCorrection.from_dict(state["features"])
             self.changed_ |= self.features_.model is not None

@@ -210,9 +210,11 @@ class Annotators(Supervision):
         changed.learned = self.model().learned.without_allowances()
         return changed
 
-    def check_move(self, errors: Floats) -> None:
-        if is_ruled_out(self.model(), self.moved(errors).model(), errors):
+    def checked_move(self, errors: Floats) -> Self:
+        moved = self.moved(errors)
+        if is_ruled_out(self.model(), moved.model(), errors):
             raise InputError("votes", "could not have come from those error rates")
+        return moved
 
     def moved(self, errors: Floats) -> Self:
         changed = copy.copy(self)
