@@ -8,8 +8,10 @@ from support import drawn, world
 import wlmc
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.loading import CORRECTORS
+from wlmc.calibration.logits import LITERAL
 from wlmc.rows import Rows
 from wlmc.simulation.drawing import REGIMES
+from wlmc.simulation.populations import Population
 
 
 def overconfident(scores):
@@ -76,3 +78,43 @@ def test_scaling_keeps_distinct_scores_distinct(corrector, stretch):
     model = corrector().fit(expit(stretch * logit(eta)), labels)
     scores = [0, 1e-300, 1e-30, 1e-12, 1e-7, 0.5, 1 - 1e-7, 1 - 1e-12, 1]
     assert (np.diff(model.predict(scores)) > 0).all()
+
+
+def leaves(rows, rng):
+    """Right scores, but for the tenth of rows in a tree's pure leaves, which are often wrong."""
+    scores = rng.choice(np.linspace(0.05, 0.7, 30), rows)
+    is_pure, says_yes = rng.random(rows) < 0.1, rng.random(rows) < 0.3
+    eta = np.where(is_pure, np.where(says_yes, 0.55, 0.2), scores)
+    return np.where(is_pure, says_yes, scores), eta
+
+
+@pytest.mark.parametrize("corrector", [wlmc.PlattScaling, wlmc.TemperatureScaling])
+@pytest.mark.parametrize("regime", ["clean", "pu", "uu", "noisy"])
+@pytest.mark.parametrize("clipped_at", [0, 1e-15, 1e-6, 1e-4, 1e-3])
+def test_a_few_wrong_and_certain_scores_do_not_ruin_scaling(corrector, regime, clipped_at):
+    rng = np.random.default_rng(0)
+    scores, eta = leaves(8000, rng)
+    scores = scores.clip(clipped_at, 1 - clipped_at)
+    view = REGIMES[regime](Population(eta, eta.mean(), rng))
+    corrected = corrector().fit(scores[view.rows], view.labels).predict(scores)
+    assert np.mean((corrected - eta) ** 2) < np.mean((scores - eta) ** 2)
+
+
+def test_a_forests_zeros_do_not_ruin_a_temperature_of_several_classes():
+    rng = np.random.default_rng(0)
+    eta = rng.dirichlet([1, 1, 1], 6000)
+    y = (rng.random(6000)[:, None] > eta.cumsum(axis=1)).sum(axis=1)
+    is_pure = rng.random(6000) < 0.1
+    scores = np.where(is_pure[:, None], np.eye(3)[eta.argmax(axis=1)], eta)
+    corrected = wlmc.TemperatureScaling().fit(scores, wlmc.Clean(y)).predict(scores)
+    assert np.mean((corrected - eta) ** 2) < np.mean((scores - eta) ** 2)
+
+
+def test_scaling_takes_ordinary_scores_and_those_of_a_rare_outcome_literally():
+    eta, labels, _ = drawn("pu", 4000, "none")
+    assert wlmc.TemperatureScaling().fit(overconfident(eta), labels).limit_ == LITERAL
+
+    rng = np.random.default_rng(0)
+    rare = np.append(np.zeros(500), expit(rng.normal(-7.5, 1, 50_000)))
+    model = wlmc.PlattScaling().fit(rare, wlmc.Clean(rng.random(len(rare)) < rare))
+    assert model.limit_ > -logit(np.median(rare))

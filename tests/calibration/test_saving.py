@@ -57,3 +57,9 @@ def test_a_version_1_corrector_that_is_saved_again_still_predicts_as_it_did(kind
     wlmc.load(SAVED / "v1" / f"{kind}.json").save(tmp_path / "again.json")
     for path in (SAVED / "v1" / f"{kind}.json", tmp_path / "again.json"):
         np.testing.assert_allclose(wlmc.load(path).predict(rows["score"], rows), rows[kind], 1e-6)
+
+
+def test_a_version_3_temperature_of_several_classes_predicts_as_it_did():
+    model = wlmc.load(SAVED / "v3" / "class_temperature.json")
+    expected = [[0.998366081190456, 0.0014606906546614068, 0.00017322815488263766]]
+    np.testing.assert_allclose(model.predict([[1 - 1e-12, 1e-12, 0]]), expected, rtol=1e-9)

@@ -29,16 +29,16 @@ def squeezed(values: Floats, limit: float) -> Floats:
     return np.asarray(inside + np.sign(values) * SQUEEZE * np.log1p(np.abs(values - inside)))
 
 
-def logits(scores: Floats, clips: bool = False) -> Floats:
+def logits(scores: Floats, clips: bool = False, limit: float = LITERAL) -> Floats:
     """``clips`` cuts scores off at `EPSILON`, as the correctors of format version 1 do."""
     if clips:
         return np.asarray(logit(np.clip(scores, EPSILON, 1 - EPSILON)))
-    return squeezed(logit(scores).clip(LOWEST, HIGHEST), LITERAL)
+    return squeezed(logit(scores).clip(LOWEST, HIGHEST), limit)
 
 
-def class_logits(scores: Floats) -> Floats:
+def class_logits(scores: Floats, limit: float = LITERAL_LOG) -> Floats:
     """The logs of several classes' probabilities. A temperature can make much of a tiny one."""
-    return squeezed(np.log(np.maximum(scores, np.nextafter(0, 1))), LITERAL_LOG)
+    return squeezed(np.log(np.maximum(scores, np.nextafter(0, 1))), limit)
 
 
 def from_logits(values: Floats, clips: bool = False) -> Floats:

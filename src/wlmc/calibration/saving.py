@@ -13,7 +13,7 @@ from wlmc.stats.witnesses import Witnesses, witnesses_to_dict
 if TYPE_CHECKING:
     from wlmc.calibration.base import Corrector
 
-VERSION = 3
+VERSION = 4
 FORMAT = Format("corrector", VERSION)
 
 

@@ -1,14 +1,21 @@
 """The usual group-blind calibrators, fitted from weak labels. They ignore ``groups``."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logit, softmax
 
 from wlmc.arrays import Floats, chunks
 from wlmc.calibration.base import Corrector
-from wlmc.calibration.logits import ROWS_AT_ONCE, class_logits, from_logits, logits
+from wlmc.calibration.logits import (
+    LITERAL,
+    LITERAL_LOG,
+    ROWS_AT_ONCE,
+    class_logits,
+    from_logits,
+    logits,
+)
 from wlmc.calibration.multicalibrator.imputing import with_outcome_model
 from wlmc.groups import Grouped
 from wlmc.labels import Weights
@@ -21,10 +28,42 @@ from wlmc.stats.witnesses import Bins
 RIDGE = 1e-6
 #: A slope stays above this, so that its temperature is finite.
 LEAST_SLOPE = 1e-4
+#: Tighter limits on a logit: those of the usual places to clip a score.
+LIMITS = logit([0.9999, 0.999, 0.99, 0.95]).tolist()
+#: Scores are piled up at an end if more than this share of the rows have the most extreme one.
+PILED_UP = 0.01
+
+
+class Line(NamedTuple):
+    """logit p = slope · logit f + intercept, with logit f squeezed beyond ± limit."""
+
+    loss: float
+    slope: float
+    intercept: float
+    limit: float
+
+
+def limits_to_try(values: Floats, literal: float) -> list[float]:
+    """The ``literal`` limit on these logits, and tighter ones if the extreme scores are suspect.
+
+    A tree's leaf of three rows scores 0, and is often wrong. Taken literally, a few such rows
+    outweigh all others in the log loss, and flatten the line. Clipped scores do the same.
+    """
+    sizes = np.abs(values)
+    at_one_end = max(np.sum(values == end) for end in (values.min(), values.max()))
+    is_piled_up = at_one_end > max(1, PILED_UP * len(values))
+    ordinary = np.unique(sizes[sizes < min(literal, sizes.max())])
+    if not len(ordinary) or not (is_piled_up or sizes.max() >= literal):
+        return [literal]
+    # A limit is for the tails. With a rare outcome, small scores are the ordinary ones.
+    return [literal, *(limit for limit in LIMITS if np.median(ordinary) < limit < sizes.max())]
 
 
 class PlattScaling(Corrector):
     """A baseline that ignores groups: logit p = ``slope_`` · logit f + ``intercept_``.
+
+    Beyond ± ``limit_``, logit f all but stops growing. That is at 10⁻⁶ from 0 and 1, unless some
+    scores are that extreme, or are piled up at an end as a tree's are. Then it is fitted too.
 
     References
     ----------
@@ -45,10 +84,19 @@ class PlattScaling(Corrector):
     _bounds: tuple[tuple[float | None, float | None], ...] = ((None, None), (None, None))
 
     def learn(self, rows: Rows, validation: Rows | None) -> None:
+        limits = limits_to_try(logits(rows.scores), LITERAL)
+        self._keep_best([self._line(rows, limit) for limit in limits])
+
+    def _keep_best(self, lines: list[Line]) -> None:
+        best = min(lines, key=lambda line: line.loss)
+        self.slope_, self.intercept_, self.limit_ = best.slope, best.intercept, best.limit
+        self._clips = False
+
+    def _line(self, rows: Rows, limit: float) -> Line:
         from scipy.optimize import minimize  # Slow to import, and not needed to predict.
 
         # Summing over equal scores, in order, makes the fit the same for any order of rows.
-        distinct, position = np.unique(logits(rows.scores), return_inverse=True)
+        distinct, position = np.unique(logits(rows.scores, limit=limit), return_inverse=True)
         by_row = rows.labels.weights()
         sums = (np.bincount(position, values) for values in (by_row.positive, by_row.total))
         weights = Weights(*(values.astype(float).round(14) for values in sums))
@@ -62,24 +110,30 @@ class PlattScaling(Corrector):
         # From a flat line both classes' parts of the loss are positive, so its slope is true.
         options = {"ftol": 1e-13, "gtol": 1e-9}
         best = minimize(objective, [0, 0], jac=True, bounds=self._bounds, options=options)
-        self.slope_, self.intercept_ = best.x.tolist()
-        self._clips = False
+        slope, intercept = best.x.tolist()
+        return Line(best.fun, slope, intercept, limit)
 
     def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
-        return from_logits(self.slope_ * logits(scores, self._clips) + self.intercept_, self._clips)
+        line = self.slope_ * logits(scores, self._clips, self.limit_) + self.intercept_
+        return from_logits(line, self._clips)
 
     def _state(self) -> dict[str, Any]:
-        return {"slope": self.slope_, "intercept": self.intercept_, "clips": self._clips}
+        line = {"slope": self.slope_, "intercept": self.intercept_}
+        return line | {"limit": self.limit_, "clips": self._clips}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.slope_, self.intercept_ = state["slope"], state["intercept"]
+        # Before format version 4 the limit was never fitted.
+        has_several_classes = len(self.classes_ or ()) > 2
+        self.limit_ = state.get("limit", LITERAL_LOG if has_several_classes else LITERAL)
         self._clips = state["clips"]
 
 
 class TemperatureScaling(PlattScaling):
     """A baseline that ignores groups: logit p = logit f / ``temperature_``.
 
-    With several classes, p = softmax(log f / ``temperature_``).
+    With several classes, p = softmax(log f / ``temperature_``). Extreme scores have a ``limit_``,
+    as in `PlattScaling`.
 
     References
     ----------
@@ -97,13 +151,17 @@ class TemperatureScaling(PlattScaling):
     _bounds = ((LEAST_SLOPE, None), (0.0, 0.0))
 
     def learn(self, rows: Rows, validation: Rows | None) -> None:
-        from scipy.optimize import minimize_scalar  # Slow to import, and not needed to predict.
-
         if not rows.has_several_classes:
             return super().learn(rows, validation)
         everyone = Grouped.of_everyone(len(rows.scores)).membership
         weights = with_outcome_model(rows, everyone).labels.class_weights()
-        logs = class_logits(rows.scores)
+        limits = limits_to_try(class_logits(rows.scores), LITERAL_LOG)
+        return self._keep_best([self._class_line(rows.scores, weights, limit) for limit in limits])
+
+    def _class_line(self, scores: Floats, weights: Floats, limit: float) -> Line:
+        from scipy.optimize import minimize_scalar  # Slow to import, and not needed to predict.
+
+        logs = class_logits(scores, limit)
 
         def objective(log_slope: float) -> float:
             by_class = np.zeros(logs.shape[1])
@@ -114,13 +172,12 @@ class TemperatureScaling(PlattScaling):
             return float(by_class.clip(0).sum() + RIDGE * np.expm1(log_slope) ** 2)
 
         best = minimize_scalar(objective, bounds=np.log([LEAST_SLOPE, 1 / LEAST_SLOPE]))
-        self.slope_, self.intercept_, self._clips = float(np.exp(best.x)), 0.0, False
-        return None
+        return Line(best.fun, float(np.exp(best.x)), 0.0, limit)
 
     def correct(self, scores: Floats, groups: pd.DataFrame) -> Floats:
         if scores.ndim == 1:
             return super().correct(scores, groups)
-        return np.asarray(softmax(self.slope_ * class_logits(scores), axis=1))
+        return np.asarray(softmax(self.slope_ * class_logits(scores, self.limit_), axis=1))
 
     @property
     def temperature_(self) -> float:
