@@ -11,7 +11,6 @@ from wlmc.labels.linearisation import (
     Probe,
     Sampling,
     SecondPhase,
-    Weights,
 )
 from wlmc.labels.mixtures import UU, Contaminated
 from wlmc.labels.noisy import Complementary, Noisy
@@ -19,6 +18,7 @@ from wlmc.labels.one_sample import Clean, Pconf, Soft
 from wlmc.labels.pairwise import DU, SD, SU, Pcomp, Sconf
 from wlmc.labels.positive_unlabeled import PU
 from wlmc.labels.stratified import Stratified
+from wlmc.labels.weights import Weights
 
 __all__ = [
     "DU",

@@ -18,9 +18,10 @@ from wlmc.errors import InputError, choices
 from wlmc.groups import Grouped, Membership
 from wlmc.labels.design import Design
 from wlmc.labels.estimated import Estimated, plain_value
-from wlmc.labels.linearisation import ClassLikelihood, Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.linearisation import ClassLikelihood, Likelihood, Parameters, Sampling
 from wlmc.labels.observation import ObservationModel
 from wlmc.labels.stochastic import StochasticMatrix
+from wlmc.labels.weights import Weights
 from wlmc.streaming.sources import Source, Whole
 
 #: For derivatives in an estimate, by differences.

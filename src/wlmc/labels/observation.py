@@ -25,8 +25,8 @@ from wlmc.labels.linearisation import (
     Probe,
     Sampling,
     SecondPhase,
-    Weights,
 )
+from wlmc.labels.weights import Weights
 
 
 def one_sample(rows: int) -> Ints:

@@ -14,9 +14,10 @@ from wlmc.arrays import ColumnLike, Floats, Ints
 from wlmc.errors import InputError
 from wlmc.labels.base import Supervision
 from wlmc.labels.estimated import Estimated, Stated, plain_value
-from wlmc.labels.linearisation import Likelihood, Parameters, Sampling, Weights
+from wlmc.labels.linearisation import Likelihood, Parameters, Sampling
 from wlmc.labels.mixtures import check_filled, positions
 from wlmc.labels.observation import ObservationModel
+from wlmc.labels.weights import Weights
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from wlmc.arrays import Floats
-from wlmc.labels import Weights
+from wlmc.labels.weights import Weights
 
 
 def brier(scores: Floats, weights: Weights) -> float:

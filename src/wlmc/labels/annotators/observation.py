@@ -22,8 +22,9 @@ from wlmc.labels.annotators.latent import LatentClasses
 from wlmc.labels.annotators.rates import CROWD, Learned
 from wlmc.labels.annotators.votes import Votes, gram
 from wlmc.labels.design import Design, scaled_rows, summing, totals_by
-from wlmc.labels.linearisation import Kinds, Likelihood, Parameters, Probe, Sampling, Weights
+from wlmc.labels.linearisation import Kinds, Likelihood, Parameters, Probe, Sampling
 from wlmc.labels.observation import BinaryChannel, ObservationModel, label_extremes, one_sample
+from wlmc.labels.weights import Weights
 
 #: A row is left out if its votes have less than this share of the median row's precision. Its
 #: estimate would be mostly noise, and would drown the others.

@@ -16,8 +16,9 @@ from wlmc.labels.arguments import BinaryWithGaps, Probabilities, Signals
 from wlmc.labels.base import Batch, Supervision
 from wlmc.labels.gold.learning import Learned
 from wlmc.labels.gold.signals import ClassSignals, checked_signals
-from wlmc.labels.linearisation import Kinds, Likelihood, Sampling, SecondPhase, Weights
+from wlmc.labels.linearisation import Kinds, Likelihood, Sampling, SecondPhase
 from wlmc.labels.observation import BinaryChannel, ObservationModel, one_sample, unbounded_extremes
+from wlmc.labels.weights import Weights
 from wlmc.streaming.sources import Source
 
 #: Where a plan's ``attrs`` hold the sum of its chances, and how many rows it chose in all rounds.

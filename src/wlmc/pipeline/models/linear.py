@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from wlmc.arrays import Floats
-from wlmc.labels import Weights
+from wlmc.labels.weights import Weights
 from wlmc.stats.losses import brier, nonnegative_log_loss
 
 

@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import softplus
 
 from wlmc.arrays import Floats
-from wlmc.labels import Weights
+from wlmc.labels.weights import Weights
 from wlmc.stats.losses import brier
 
 
