@@ -179,13 +179,13 @@ class Corrector(BaseEstimator, ABC):
         self, prepared: Prepared, held_out: Rows | None = None, despite_contradictions: bool = False
     ) -> Self:
         """The rest of `fit`. Preparing can be slow, and several correctors can share it."""
-        if prepared.audit.contradictions and not despite_contradictions:
-            raise ContradictionError.of(prepared.audit.contradictions)
+        if prepared.contradictions and not despite_contradictions:
+            raise ContradictionError.of(prepared.contradictions)
         self.converged_ = True
         self.learn(prepared.rows, held_out)
         self.converged_ &= prepared.rates_settled
         self.classes_ = None if prepared.rows.classes is None else prepared.rows.classes.names
-        self.warnings_ = (*prepared.audit.warnings, *self.cautions_)
+        self.warnings_ = (*prepared.warnings, *self.cautions_)
         self.notes_ = prepared.notes(self.changed_, self.rule)
         if self.features_ is not None and self.features_.model is not None:
             self.notes_ = (self.features_.note,)

@@ -53,26 +53,37 @@ class ContradictionError(InputError):
 
 @dataclass(frozen=True)
 class Prepared:
-    """The rows as a corrector should see them, and the audit of the rows as they were given."""
+    """The rows as a corrector should see them, and the audit of the rows as they were given.
+
+    The audit only warns and refuses, so thousands of fits that would heed neither can do without.
+    """
 
     rows: Rows
-    audit: Audit
+    audit: Audit | None
     weights_trimmed: bool
     rates_settled: bool
 
     @classmethod
     @one_thread()
-    def of(cls, rows: Rows) -> Self:
+    def of(cls, rows: Rows, with_audit: bool = True) -> Self:
         audited = as_audited(rows)
         rows = replace(rows, labels=audited.labels)
         trimmed = with_trimmed_weights(rows)
-        audit = audit_rows(audited, Settings.checked())
+        audit = audit_rows(audited, Settings.checked()) if with_audit else None
         moved, settled = reconciled(trimmed)
         return cls(moved, audit, weights_trimmed=trimmed is not rows, rates_settled=settled)
 
+    @property
+    def contradictions(self) -> tuple[str, ...]:
+        return self.audit.contradictions if self.audit else ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.audit.warnings if self.audit else ()
+
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
-        if self.audit.contradictions or changed == self.audit.miscalibrated:
+        if self.audit is None or self.contradictions or changed == self.audit.miscalibrated:
             return ()
         p_value = f"(p = {self.audit.p_value:.2g})"
         if changed:
@@ -124,8 +135,8 @@ def prepared_validation(
         check_same_classes(rows, fitting)
     except InputError as error:
         raise InputError(f"validation {error.argument}", error.cause, error.row) from None
-    rows = replace(rows, labels=as_audited(rows).labels)
-    return reconciled(with_trimmed_weights(rows))
+    prepared = Prepared.of(rows, with_audit=False)
+    return prepared.rows, prepared.rates_settled
 
 
 def check_same_classes(rows: Rows, fitting: Rows) -> None:
