@@ -1,5 +1,6 @@
 """A pretrained backbone, as a map from images or texts to one vector each."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -21,8 +22,15 @@ def warn(text: str) -> None:
         print(f"Warning: {text}", flush=True)
 
 
+def make_repeatable() -> None:
+    """By default, CUDA's convolutions and attention add up in an order that varies between runs."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it as it starts.
+    torch.use_deterministic_algorithms(True)
+
+
 def best_device(name: str) -> torch.device:
     if torch.cuda.is_available():
+        make_repeatable()
         return torch.device("cuda")
     warn(f"torch {torch.__version__} finds no GPU, so {name} runs on the CPU.")
     return torch.device("cpu")
@@ -67,6 +75,11 @@ class Encoder(torch.nn.Module):
         except OSError as error:
             cause = f"could not be loaded: {error}\nRun again, or set pretrained.name to a folder"
             raise InputError(name, cause) from None
+        config = self.network.config
+        if self.on_gpu and hasattr(config, "patch_size") and image_size != config.image_size:
+            # They are resized bicubically, and CUDA has no repeatable gradient of that.
+            for weight_name, weight in self.network.named_parameters():
+                weight.requires_grad_(not weight_name.endswith("position_embeddings"))
         self.inputs = Inputs(folder, processor, max_tokens, image_size)
         # A GPU leaves the job's threads free to decode. On a CPU, the network needs them all.
         self.workers = torch.get_num_threads() - 1 if self.on_gpu else 0
