@@ -5,21 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from wlmc.pipeline.reporting.latex import latex
 from wlmc.text import printable
-
-LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": "$<$",
-    ">": "$>$",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-}
 
 
 def markdown_text(text: object) -> str:
@@ -31,22 +18,6 @@ def markdown(table: pd.DataFrame) -> str:
     rows = [table.columns, *table.itertuples(index=False)]
     lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
     return "\n".join([lines[0], "|---" * table.shape[1] + "|", *lines[1:]]) + "\n"
-
-
-def latex_text(text: object) -> str:
-    return printable(str(text)).translate(str.maketrans(LATEX))
-
-
-def latex(table: pd.DataFrame, caption: str) -> str:
-    rows = [table.columns, *table.itertuples(index=False)]
-    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in rows)
-    top = [
-        r"% Needs \usepackage{booktabs,longtable}.",
-        r"\begin{longtable}{" + "l" * table.shape[1] + "}",
-        r"\caption{" + latex_text(caption) + r"} \\",
-    ]
-    lines = [*top, r"\toprule", head, r"\midrule", r"\endhead", *body, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{longtable}", ""])
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
