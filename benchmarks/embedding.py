@@ -32,8 +32,8 @@ def speeds(encoder: Encoder) -> dict[str, str]:
 
 
 def main() -> None:
-    cells = run_pipeline(" ".join(["experiment=cpu", *sys.argv[1:]]), "prepare_media")
-    by_encoder, table = {cell.wildcards["encoder"]: cell for cell in cells if cell.about}, []
+    cells = run_pipeline(" ".join(["experiment=frozen", *sys.argv[1:]]), "prepare_media")
+    by_encoder, table = {cell.wildcards["encoder"]: cell for cell in cells}, []
     for cell in (cell for encoder, cell in by_encoder.items() if encoder):
         folder = ROOT / "data/prepared/media" / cell.wildcards["media"]
         encoder = Encoder(folder / "inputs", **cell.slices["embed"])

@@ -58,7 +58,8 @@ def run_pipeline(overrides: str, *until: str) -> list[Cell]:
     for rule in until:  # Given several at once, Snakemake stalls if one is upstream of another.
         command = [*snakemake, "--until", rule, "--config", f"hydra={overrides}"]
         subprocess.run(command, cwd=ROOT, check=True)
-    return list(cells_of(load_experiment(ROOT / "conf", {"hydra": overrides})))
+    cells = cells_of(load_experiment(ROOT / "conf", {"hydra": overrides}))
+    return [cell for cell in cells if cell.about]
 
 
 def tables(overrides: str) -> Iterator[Problem]:
@@ -68,7 +69,7 @@ def tables(overrides: str) -> Iterator[Problem]:
         truth = clean_labels(ROOT / f"data/prepared/tables/{names['table']}/labels.parquet")
         groups = pd.read_parquet(folder / "groups.parquet")
         splits = read_splits(folder / "splits.parquet")
-        views = pd.read_pickle(folder / f"weak_labels/{names['regime']}.pickle")
+        views = pd.read_pickle(folder / f"weak_labels/{names['views']}.pickle")
         about = {"kind": "table", "case": cell.about["dataset"], "setting": cell.about["backbone"]}
         about["regime"] = cell.about["regime"]
         for seed, scores in read_by_seed(folder / names["model"] / "scores.parquet").items():

@@ -10,8 +10,8 @@ name: null # Of the folders in results/ and figures/. By default it follows from
 
 # What runs. On the command line, dataset=adult or dataset=[adult,credit] sets the first, and so on.
 sweep:
-  datasets: [adult, credit]
-  backbones: [logistic, tree, forest, naive_bayes, svm, mlp]
+  datasets: [adult, credit, celeba, civilcomments]
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored, distilbert_stored]
   regimes: [pu, uu, pconf]
   methods:
     - none
@@ -23,7 +23,7 @@ sweep:
     - histogram
     - wlmc_clean
     - wlmc_face_value
-  seeds: [0, 1, 2, 3, 4]
+  seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
   studies: []
   real_labels: []
   vary: {} # Any other setting, as in sweep.vary.regime.uu.draw.shares=[[0.8,0.2],[0.6,0.4]]
@@ -32,28 +32,18 @@ shared: {} # Values that several settings follow, as ${shared.error}, so that th
 
 source: bundled # Or download. A data set that is not bundled is always downloaded.
 training: clean # Or weak: base models learn from the weak labels alone.
-mode: frozen # Or finetune, for the pretrained backbones.
+mode: frozen # Or finetune, for the pretrained backbones. Stored ones are never trained.
 
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
-test_seed: 0 # Fixes the test split. Seeds reshuffle the other rows.
+test_seed: 0 # Fixes the test splits. Seeds reshuffle the other rows.
 min_group_share: 0.005
 
-# Gives each row a confidence, in the regimes that need one.
+# Gives each row a confidence, in the regimes that need one. Each base model has its own teacher: a
+# logistic fit on the groups, a curve in that model's logit, and the data set's reference score.
 teacher:
-  model:
-    _target_: sklearn.ensemble.HistGradientBoostingClassifier
-    max_leaf_nodes: 12
-    min_samples_leaf: 40
-    l2_regularization: 1.0
-    early_stopping: true
-  folds: 3
-  # For images and texts it is this head, on the groups and all the sweep's backbones' features.
-  head:
-    _target_: sklearn.model_selection.GridSearchCV
-    estimator: {_target_: sklearn.linear_model.LogisticRegression, max_iter: 1000}
-    param_grid: {C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]}
-    scoring: neg_log_loss
-    cv: 3
+  sees_score: true # False breaks Pconf's assumption, as in experiment/blind_teacher.yaml.
+  knots: 6 # Of the curve, at the quantiles of the logit.
+  folds: 5 # It is cross-fitted on the calibration and validation rows.
 
 evaluation:
   bins: 10
@@ -63,6 +53,7 @@ evaluation:
 selection: mc # Or brier: what chooses a method on weak validation data, in Figure 4.
 
 annotators: null # See experiment/annotators.yaml. It takes the place of the regimes.
+known_truth: null # See experiment/known_truth.yaml. It takes the place of the real labels.
 
 # The right half of Figure 1, on a synthetic population.
 error_curve: {sizes: [500, 2000, 8000, 32000], repeats: 60}

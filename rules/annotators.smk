@@ -33,7 +33,7 @@ rule annotate:
 MODELS = {
     rules.annotate.output.annotated.format(**c.wildcards): [c.about["dataset"], c.about["backbone"]]
     for c in CELLS
-    if c.about
+    if c.about and not c.is_redrawn
 }
 
 

@@ -10,20 +10,22 @@ from filelock import FileLock, Timeout
 from snakemake.settings.types import DeploymentMethod
 
 from wlmc.errors import InputError
-from wlmc.pipeline.planning.cells import cells_of, segment
+from wlmc.pipeline.planning.available import available_cells
+from wlmc.pipeline.planning.cells import KEPT, segment
 from wlmc.pipeline.planning.config import load_experiment
 from wlmc.pipeline.planning.simulations import simulations_of
 from wlmc.pipeline.targets import targets_in
 
 try:
     EXPERIMENT = load_experiment(ROOT / "conf", config)
-    CELLS = list(cells_of(EXPERIMENT))
+    CELLS, NOTES = available_cells(EXPERIMENT, ROOT)
 except InputError as error:
     sys.exit(f"Error: {error}")
 
 CONFIG, NAME = EXPERIMENT.config, EXPERIMENT.name
-DATASETS, STUDIES = CONFIG["sweep"]["datasets"], CONFIG["sweep"]["studies"]
-ANNOTATORS = CONFIG["annotators"]
+DATASETS = list(dict.fromkeys(cell.about["dataset"] for cell in CELLS if cell.about))
+STUDIES = CONFIG["sweep"]["studies"]
+ANNOTATORS, KNOWN_TRUTH = CONFIG["annotators"], CONFIG["known_truth"]
 MEDIA = [name for name in DATASETS if CONFIG["dataset"][name]["modality"] != "table"]
 # Each varied setting, by its part of a file's name.
 VARIED = {re.sub(r"\W+", "_", key): key for key in EXPERIMENT.variants[0][0]}
@@ -48,14 +50,21 @@ else:
 lock = FileLock(".snakemake/wlmc.lock")
 
 
+def print_notes():
+    for note in NOTES:
+        print(f"Note: {note}")
+
+
 onstart:
     try:
         lock.acquire(blocking=False)
     except Timeout:
         sys.exit("Error: another run is using this folder. Wait for it, or stop it.")
+    print_notes()
 
 
 onsuccess:
+    print_notes()
     print(f"The tables are in results/{NAME}/ and the figures in figures/{NAME}/.")
 
 
@@ -92,8 +101,12 @@ def in_sweep(*patterns):
 
 
 def if_datasets(*files):
-    """In a sweep of regimes and methods, whose place annotators can take."""
-    return list(files) if DATASETS and not ANNOTATORS else []
+    """In a sweep of regimes and methods, whose place annotators or a known truth can take."""
+    return list(files) if DATASETS and not ANNOTATORS and not KNOWN_TRUTH else []
+
+
+def if_known_truth(*files):
+    return list(files) if DATASETS and KNOWN_TRUTH else []
 
 
 def if_annotators(*files):
@@ -104,13 +117,17 @@ def titles_in(group):
     return {name: option["title"] or name for name, option in CONFIG[group].items()}
 
 
+def in_project(path):
+    return os.path.relpath(ROOT / path)
+
+
 def location(wildcards):
     """The file or folder that a data set is read from."""
     cell = cells_with(wildcards)[0]
     if cell.wildcards["download"]:
         return rules.download.output[0].format(**cell.wildcards)
     if cell.slices["prepare"]["source"] == "bundled":
-        return os.path.relpath(ROOT / cell.slices["location"])
+        return in_project(cell.slices["location"])
     return os.path.expanduser(cell.slices["location"])
 
 
@@ -137,21 +154,31 @@ def networks(wildcards, output="scores"):
     return list(dict.fromkeys(files))
 
 
-def kept_networks(wildcards):
-    made = [
-        file for output in ("scores", "losses", "record") for file in networks(wildcards, output)
-    ]
-    return [file.replace("data/prepared/media", f"results/{NAME}/networks") for file in made]
+def kept_scores(wildcards):
+    made = [file for name in ("scores", "losses", "record") for file in networks(wildcards, name)]
+    kept = [file.replace("data/prepared/media", f"results/{NAME}/networks") for file in made]
+    for cell in CELLS:
+        if cell.wildcards.get("encoder") and cell.wildcards["model"] == cell.wildcards["backbone"]:
+            kept.append(rules.keep_head.output[0].format(**cell.wildcards))
+    return list(dict.fromkeys(kept))
 
 
 def finetune_settings(wildcards):
     return json.dumps(cells_with(wildcards)[0].slices["finetune"] | {"seed": int(wildcards.seed)})
 
 
+def estimates_of(cell):
+    if cell.is_redrawn:
+        return in_project(KEPT.format(**cell.wildcards))
+    maker = rules.known_truth if KNOWN_TRUTH else rules.estimate
+    return maker.output.estimates.format(**cell.wildcards)
+
+
 def description(_):
-    pattern, cells = rules.estimate.output.estimates, [cell for cell in CELLS if cell.about]
-    files = {(pattern.format(**c.wildcards), c.about["variant"]): c.about for c in cells}
-    estimates = [(file, about) for (file, _), about in files.items()]
+    files = {
+        (estimates_of(c), c.about["variant"], c.about["regime"]): c.about for c in CELLS if c.about
+    }
+    estimates = [(file, about) for (file, *_), about in files.items()]
     about = {"overrides": EXPERIMENT.overrides, "config": CONFIG, "variants": EXPERIMENT.variants}
     return json.dumps(about | {"estimates": estimates})
 
@@ -160,6 +187,7 @@ def records(wildcards):
     """Of every artefact behind the results."""
     stages = ["prepare_table", "prepare_media", "split", "group", "embed"]
     stages += if_datasets("teach", "weak_labels", "correct", "estimate") + if_annotators("annotate")
+    stages += if_known_truth("known_truth")
     patterns = [getattr(rules, name).output.record for name in stages]
     found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
     found += expand(rules.simulate.output.record, simulation=SIMULATIONS)

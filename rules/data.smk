@@ -103,7 +103,7 @@ rule group:
     input:
         columns=in_sweep(rules.prepare_table.output.columns, rules.prepare_media.output.columns),
         code=code("pipeline/stages/group.py", "pipeline/datasets/expressions.py")
-        + BASICS
+        + CHECKING
         + folders("groups"),
     output:
         groups="data/interim/{dataset}/groups.parquet",
@@ -124,27 +124,27 @@ rule group:
 
 
 rule weak_labels:
-    """Draw each split's weak view."""
+    """Draw each split's weak view. With confidences, each base model has its own."""
     input:
         labels=in_sweep(*LABELS),
         splits=rules.split.output.splits,
         groups=rules.group.output.groups,
-        confidence=in_sweep("data/interim/{dataset}/{teacher}/confidence.parquet"),
-        code=code("pipeline/stages/weak_labels.py", "pipeline/views.py") + LABELLING,
+        confidence=in_sweep("data/interim/{dataset}/{confidence}.parquet"),
+        code=code("pipeline/stages/weak_labels.py") + LABELLING,
         draw=targets_of("weak_labels"),
     output:
-        views="data/interim/{dataset}/weak_labels/{regime}.pickle",
-        record="data/interim/{dataset}/weak_labels/{regime}.json",
+        views="data/interim/{dataset}/weak_labels/{views}.pickle",
+        record="data/interim/{dataset}/weak_labels/{views}.json",
     log:
-        "logs/weak_labels/{dataset}/{regime}.log",
+        "logs/weak_labels/{dataset}/{views}.log",
     benchmark:
-        "logs/weak_labels/{dataset}/{regime}.tsv"
+        "logs/weak_labels/{dataset}/{views}.tsv"
     conda:
         "envs/stages.yml"
     params:
         config=slice_of("weak_labels"),
     message:
-        "Drawing {wildcards.regime} labels for {wildcards.dataset}"
+        "Drawing {wildcards.views} labels for {wildcards.dataset}"
     shell:
         "python -m wlmc.pipeline weak_labels --labels {input.labels} --splits {input.splits}"
         " --groups {input.groups} --confidence {input.confidence} --views {output.views}"

@@ -1,10 +1,7 @@
 wildcard_constraints:
     corrected=r"corrected(-\w+)?",
     estimates=r"estimates(-\w+)?",
-
-
-# {model} is a backbone, with the way it was trained if that is not the plain one.
-SCORES = "data/interim/{dataset}/{model}/scores.parquet"
+    truth=r"truth(-\w+)?",
 
 
 rule correct:
@@ -15,7 +12,7 @@ rule correct:
         labels=in_sweep(*LABELS),
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
-        code=code("pipeline/stages/correct.py") + CORRECTING,
+        code=code("pipeline/stages/correct.py", "pipeline/correcting.py") + CORRECTING,
         methods=targets_of("correct"),
     output:
         corrected="data/interim/{dataset}/{model}/{corrected}/corrected.parquet",
@@ -47,9 +44,8 @@ rule estimate:
         groups=rules.group.output.groups,
         splits=rules.split.output.splits,
         confidence=in_sweep(rules.teach.output.confidence),
-        code=code(
-            "pipeline/stages/estimate.py", "pipeline/reporting/results.py", "pipeline/naming.py"
-        )
+        code=code("pipeline/stages/estimate.py", "pipeline/measuring.py")
+        + code("pipeline/reporting/results.py", "pipeline/naming.py")
         + AUDITING,
     output:
         estimates="data/interim/{dataset}/{model}/{corrected}/{estimates}.parquet",
@@ -71,6 +67,38 @@ rule estimate:
         " --config {params.config:q} 2> {log}"
 
 
+rule known_truth:
+    """In place of the last two: correct and audit on a semi-synthetic population."""
+    input:
+        scores=SCORES,
+        reference=in_sweep(REFERENCE),
+        labels=in_sweep(*LABELS),
+        groups=rules.group.output.groups,
+        splits=rules.split.output.splits,
+        code=code("pipeline/stages/known_truth.py", "pipeline/correcting.py")
+        + code("pipeline/measuring.py", "pipeline/models/teacher.py")
+        + CORRECTING,
+        methods=targets_of("known_truth"),
+    output:
+        estimates="data/interim/{dataset}/{model}/{truth}.parquet",
+        record="data/interim/{dataset}/{model}/{truth}.json",
+    log:
+        "logs/known_truth/{dataset}/{model}/{truth}.log",
+    benchmark:
+        "logs/known_truth/{dataset}/{model}/{truth}.tsv"
+    conda:
+        "envs/stages.yml"
+    params:
+        config=slice_of("known_truth"),
+    message:
+        "Trying {wildcards.model} of {wildcards.dataset} on a known truth"
+    shell:
+        "python -m wlmc.pipeline known_truth --scores {input.scores} --reference {input.reference}"
+        " --labels {input.labels} --groups {input.groups} --splits {input.splits}"
+        " --estimates {output.estimates} --record {output.record} --config {params.config:q}"
+        " 2> {log}"
+
+
 rule describe:
     """Write down what the sweep is made of, which is too long for a command line."""
     output:
@@ -89,7 +117,7 @@ rule collect:
     """Gather a sweep's estimates."""
     input:
         sweep=rules.describe.output,
-        estimates=in_sweep(rules.estimate.output.estimates),
+        estimates=lambda _: sorted({estimates_of(cell) for cell in CELLS if cell.about}),
         code=code("pipeline/stages/collect.py") + REPORTING,
     output:
         runs=f"data/interim/sweeps/{NAME}/runs.parquet",
@@ -108,8 +136,7 @@ rule collect:
 rule simulate:
     """Run a study on a synthetic population."""
     input:
-        code=code("pipeline/stages/simulate.py", "pipeline/studies/*.py", "pipeline/views.py")
-        + CORRECTING,
+        code=code("pipeline/stages/simulate.py", "pipeline/studies/*.py") + CORRECTING,
         study=lambda wildcards: modules_named_in(simulation_settings(wildcards)),
     output:
         table="data/interim/studies/{simulation}/table.parquet",

@@ -1,3 +1,8 @@
+# {model} is a backbone, with the way it was trained if that is not the plain one.
+SCORES = "data/interim/{dataset}/{model}/scores.parquet"
+REFERENCE = "data/interim/{dataset}/{reference}/scores.parquet"
+
+
 wildcard_constraints:
     backbone=r"[\w-]+",
     seed=r"\d+",
@@ -50,19 +55,6 @@ rule finetune:
         " --record {output.record} --config {params.config:q} 2> {log}"
 
 
-rule keep_network:
-    """Copy what a fine-tuning job wrote to the results, since it took hours."""
-    input:
-        "data/prepared/media/{media}/{network}/seed{seed}/{file}",
-    output:
-        f"results/{NAME}/networks/{{media}}/{{network}}/seed{{seed}}/{{file}}",
-    log:
-        f"logs/keep_network/{NAME}/{{media}}/{{network}}/seed{{seed}}/{{file}}.log",
-    localrule: True
-    run:
-        shutil.copyfile(input[0], output[0])
-
-
 rule join_seeds:
     """Put a fine-tuned model's scores for each seed side by side."""
     input:
@@ -82,6 +74,30 @@ rule join_seeds:
     shell:
         "python -m wlmc.pipeline join_seeds --networks {input.networks} --scores {output.scores}"
         " --record {output.record} --config {params.config:q} 2> {log}"
+
+
+rule stored:
+    """Take a stored backbone's scores."""
+    input:
+        stored=lambda wildcards: in_project(cells_with(wildcards)[0].slices["stored"]["file"]),
+        labels=in_sweep(*LABELS),
+        splits=rules.split.output.splits,
+        code=code("pipeline/stages/stored.py") + BASICS,
+    output:
+        scores="data/interim/{dataset}/{backbone}.stored/scores.parquet",
+        record="data/interim/{dataset}/{backbone}.stored/scores.json",
+    log:
+        "logs/stored/{dataset}/{backbone}.log",
+    benchmark:
+        "logs/stored/{dataset}/{backbone}.tsv"
+    conda:
+        "envs/stages.yml"
+    params:
+        config=slice_of("stored"),
+    shell:
+        "python -m wlmc.pipeline stored --stored {input.stored:q} --labels {input.labels}"
+        " --splits {input.splits} --scores {output.scores} --record {output.record}"
+        " --config {params.config:q} 2> {log}"
 
 
 rule train:
@@ -115,9 +131,9 @@ rule train_weakly:
     """The same, from one regime's weak labels and no clean one."""
     input:
         features=in_sweep(rules.prepare_table.output.features, rules.embed.output.features),
-        views=rules.weak_labels.output.views,
+        views="data/interim/{dataset}/weak_labels/{regime}.pickle",
         splits=rules.split.output.splits,
-        code=code("pipeline/stages/train.py") + FITTING,
+        code=code("pipeline/stages/train_weakly.py") + FITTING,
         model=targets_of("train"),
     output:
         scores="data/interim/{dataset}/{backbone}.weak-{regime}/scores.parquet",
@@ -133,37 +149,35 @@ rule train_weakly:
     message:
         "Training {wildcards.backbone} on {wildcards.dataset}, from {wildcards.regime} labels"
     shell:
-        "python -m wlmc.pipeline train --features {input.features} --views {input.views}"
+        "python -m wlmc.pipeline train_weakly --features {input.features} --views {input.views}"
         " --splits {input.splits} --scores {output.scores} --record {output.record}"
         " --config {params.config:q} 2> {log}"
 
 
 rule teach:
-    """Give each row a confidence, for the regimes that need one."""
+    """Give each row a confidence that knows this model's score, for the regimes that need one."""
     input:
-        features=in_sweep(
-            rules.prepare_table.output.features,
-            "data/prepared/media/{media}/{teachers_encoder}/features.parquet",
-        ),
+        scores=SCORES,
+        reference=in_sweep(REFERENCE),
         labels=in_sweep(*LABELS),
         splits=rules.split.output.splits,
         groups=rules.group.output.groups,
-        code=code("pipeline/stages/teach.py", "pipeline/models/features.py") + BASICS,
-        model=targets_of("teach"),
+        code=code("pipeline/stages/teach.py") + TEACHING,
     output:
-        confidence="data/interim/{dataset}/{teacher}/confidence.parquet",
-        record="data/interim/{dataset}/{teacher}/confidence.json",
+        confidence="data/interim/{dataset}/{model}/{teacher}/confidence.parquet",
+        record="data/interim/{dataset}/{model}/{teacher}/confidence.json",
     log:
-        "logs/teach/{dataset}/{teacher}.log",
+        "logs/teach/{dataset}/{model}/{teacher}.log",
     benchmark:
-        "logs/teach/{dataset}/{teacher}.tsv"
+        "logs/teach/{dataset}/{model}/{teacher}.tsv"
     conda:
         "envs/stages.yml"
     params:
         config=slice_of("teach"),
     message:
-        "Training the teacher on {wildcards.dataset}"
+        "Training the teacher of {wildcards.model} on {wildcards.dataset}"
     shell:
-        "python -m wlmc.pipeline teach --features {input.features} --labels {input.labels}"
-        " --splits {input.splits} --groups {input.groups} --confidence {output.confidence}"
-        " --record {output.record} --config {params.config:q} 2> {log}"
+        "python -m wlmc.pipeline teach --scores {input.scores} --reference {input.reference}"
+        " --labels {input.labels} --splits {input.splits} --groups {input.groups}"
+        " --confidence {output.confidence} --record {output.record} --config {params.config:q}"
+        " 2> {log}"

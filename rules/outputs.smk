@@ -1,4 +1,16 @@
 TABLES = ["data", "base_models", "summary", *(f"table_{name}" for name in DATASETS)]
+PUBLISHED = {name: CONFIG["dataset"][name]["published"] for name in DATASETS}
+# Only of the base models that the sweep has, and only if it corrects with clean labels too.
+CORRECTED = {name: {} for name in DATASETS}
+if any(CONFIG["method"][name]["labels"] == "clean" for name in CONFIG["sweep"]["methods"]):
+    for name in DATASETS:
+        theirs = CONFIG["dataset"][name]["published_corrected"]
+        CORRECTED[name] = {b: theirs[b] for b in CONFIG["sweep"]["backbones"] if b in theirs}
+TAUGHT = [name for name in CONFIG["sweep"]["regimes"] if CONFIG["regime"][name]["needs_teacher"]]
+if TAUGHT:
+    TABLES.append("teachers")
+if any(CORRECTED.values()):
+    TABLES.append("clean_labels")
 # The bound is judged on the convergence study if there is one, which has every regime.
 BOUNDS = simulations({"convergence"} & {*STUDIES}) or CURVES
 
@@ -21,7 +33,7 @@ rule tables:
     conda:
         "envs/stages.yml"
     params:
-        config=as_json(published={name: CONFIG["dataset"][name]["published"] for name in DATASETS}),
+        config=as_json(published=PUBLISHED, published_corrected=CORRECTED, taught=TAUGHT),
     shell:
         "python -m wlmc.pipeline tables --results {input.runs} --data {input.data}"
         " --runs {output.runs} --config {params.config:q} 2> {log}"
@@ -149,7 +161,7 @@ rule study_figure:
 
 
 rule claims:
-    """Judge each of the paper's claims."""
+    """Judge the paper's claims, and our own questions."""
     input:
         runs=if_datasets(rules.collect.output.runs),
         curves=simulated(*BOUNDS),
@@ -172,6 +184,25 @@ rule claims:
     shell:
         "python -m wlmc.pipeline claims --results {input.runs} --curves {input.curves}"
         " --page {output.page} --csv {output.csv} --config {params.config:q} 2> {log}"
+
+
+rule forest_plot:
+    """Draw the pooled effects."""
+    input:
+        claims=rules.claims.output.csv,
+        code=code("pipeline/stages/forest_plot.py") + DRAWING,
+    output:
+        picture=figure("claims", "forest", "Claims"),
+        pdf=f"figures/{NAME}/claims.pdf",
+    log:
+        f"logs/forest_plot/{NAME}.log",
+    benchmark:
+        f"logs/forest_plot/{NAME}.tsv"
+    conda:
+        "envs/stages.yml"
+    shell:
+        "python -m wlmc.pipeline forest_plot --claims {input.claims} --picture {output.picture}"
+        " 2> {log}"
 
 
 rule check_config:
@@ -203,6 +234,7 @@ rule provenance:
     input:
         sweep=rules.describe.output,
         data=if_datasets(rules.collect.output.data)
+        + if_known_truth(rules.collect.output.data)
         + if_annotators(rules.annotator_tables.output.data)
         + REAL_DATA,
         records=lambda wildcards: records(wildcards) + REAL_RECORDS,

@@ -164,7 +164,7 @@ rule real_labels_claims:
     """Say where the paper's assumption holds on real labels, and which ways can be trusted."""
     input:
         findings=rules.summarise_real_labels.output.findings,
-        code=code("pipeline/stages/real_labels_claims.py", "pipeline/stages/claims.py") + REPORTING,
+        code=code("pipeline/stages/real_labels_claims.py") + REPORTING,
     output:
         report(
             f"results/{NAME}/{'claims' if ONLY_REAL else 'real_claims'}.md",

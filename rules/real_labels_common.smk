@@ -32,7 +32,7 @@ def real_folder(wildcards):
     if source == "download":
         return rules.download_real_labels.output[0].format(**wildcards)
     if source == "bundled":
-        return os.path.relpath(ROOT / settings["bundled"])
+        return in_project(settings["bundled"])
     return os.path.expanduser(settings["folder"])
 
 

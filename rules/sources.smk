@@ -1,4 +1,6 @@
 # Snakemake does not see imports, so each rule lists the code that it runs among its inputs.
+# Those are copies without comments, so only a change to the code itself reruns a job.
+from wlmc.pipeline.planning.sources import watched
 
 
 def code(*patterns):
@@ -8,7 +10,7 @@ def code(*patterns):
         if not (files := list(ROOT.glob(f"src/wlmc/{pattern}"))):
             raise WorkflowError(f"The rules list src/wlmc/{pattern}, and there is no such file.")
         found += files
-    return sorted(os.path.relpath(file) for file in found)
+    return sorted(watched(file, ROOT) for file in found)
 
 
 def folders(*names):
@@ -23,7 +25,9 @@ def modules_named_in(settings):
     found = []
     for name in modules:
         files = [top / f"{name.replace('.', '/')}.py" for top in SEARCHED]
-        found += [os.path.relpath(file) for file in files if file.exists()][:1]
+        for file in [file for file in files if file.exists()][:1]:
+            is_ours = file.is_relative_to(ROOT / "src")
+            found.append(watched(file, ROOT) if is_ours else os.path.relpath(file))
     return found
 
 
@@ -36,6 +40,7 @@ PREPARING = code(
     "pipeline/datasets/preparing.py",
     "pipeline/datasets/expressions.py",
     "pipeline/datasets/locating.py",
+    "pipeline/datasets/public.py",
     "randomness.py",
 )
 ENCODING = code("pipeline/models/pretrained.py", "pipeline/models/inputs.py")
@@ -46,12 +51,18 @@ FINETUNING = ENCODING + code(
     "randomness.py",
 )
 
-# The cheap stages list whole layers. None lists io, report, cli, the engines or the wrappers.
-BASICS = code("arrays.py", "errors.py", "inputs.py", "randomness.py")
-BASICS += code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
-LABELLING = BASICS + code("classes.py") + folders("groups", "labels", "regression", "streaming")
-LABELLING += code("simulation/drawing.py", "simulation/populations.py")
-FITTING = LABELLING + code("pipeline/models/features.py", "**/losses.py")
+# Base models come next in cost. Messages and type names, in errors.py and arrays.py, change no number.
+BASICS = code("pipeline/artefacts.py", "pipeline/datasets/splitting.py", "pipeline/targets.py")
+BASICS += code("randomness.py")
+FITTING = BASICS + code("pipeline/models/features.py", "pipeline/models/fitting.py")
+FITTING += code("labels/weights.py", "stats/losses.py")
+
+# The other stages list whole layers. None lists io, report, cli, the engines or the wrappers.
+CHECKING = BASICS + code("arrays.py", "inputs.py")
+TEACHING = BASICS + code("pipeline/models/teacher.py", "calibration/logits.py")
+LABELLING = CHECKING + code("classes.py") + folders("groups", "labels", "regression", "streaming")
+LABELLING += code("simulation/drawing.py", "simulation/populations.py", "pipeline/views.py")
+LABELLING += code("pipeline/misstating.py")
 AUDITING = LABELLING + code("text.py", "**/rows.py") + folders("stats", "auditing", "simulation")
 CORRECTING = AUDITING + code("saved.py") + folders("calibration", "residuals")
 REPORTING = code("pipeline/reporting/*.py", "pipeline/naming.py", "text.py", "randomness.py")

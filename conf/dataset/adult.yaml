@@ -7,6 +7,7 @@ downloads:
     members: [adult.data, adult.test]
 label: income == '>50K'
 drop: [fnlwgt] # A survey weight, which says nothing of the person.
+rotate_test: true # So that five seeds judge every row once.
 groups:
   women: sex == 'Female'
   men: sex == 'Male'

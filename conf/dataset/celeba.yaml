@@ -8,6 +8,14 @@ hub:
 input: image
 label: Blond_Hair
 rotate_test: true # So that every row of a subsample is judged once in five seeds.
+reference: vit
+scored: # The rows that the stored backbones scored: the first 10,000. No image is needed.
+  reader: {_target_: wlmc.pipeline.datasets.public.celeba_attributes, rows: 10000}
+  folder: data/local/celeba # The attributes may not be bundled. Put list_attr_celeba.txt here.
+  labels_sha256: 4c11b64a8f5f826604883afc628777097713560b974dcbcc2fd21b242c905611
+  train: 0.36
+  test_seed: 0
+  reference: vit_frozen_stored
 groups:
   Male: Male
   not Male: not Male
@@ -30,3 +38,5 @@ groups:
 published: # By Hansen et al., in percent: all 202,599 rows, with every layer trained.
   resnet: {accuracy: 93.00, ece: 2.21}
   vit: {accuracy: 91.68, ece: 2.39}
+  resnet_stored: ${.resnet}
+  vit_stored: ${.vit}

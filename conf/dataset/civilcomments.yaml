@@ -8,6 +8,15 @@ hub:
 input: comment_text
 label: toxicity >= 0.5
 rotate_test: true # So that every row of a subsample is judged once in five seeds.
+reference: distilbert
+scored: # The rows that the stored backbones scored. No text is needed.
+  reader: {_target_: wlmc.pipeline.datasets.public.comment_labels}
+  bundled: data/bundled/civilcomments
+  unit: text
+  labels_sha256: 29159336cbd3b39975dbea45878c58aed6c65f051edc5f7a9e4c565bf4c5156a
+  train: 0.36
+  test_seed: 0
+  reference: distilbert_frozen_stored
 groups: # Each column is the share of raters who saw that identity mentioned.
   male: male >= 0.5
   not male: male < 0.5
@@ -27,3 +36,4 @@ groups: # Each column is the share of raters who saw that identity mentioned.
   not white: white < 0.5
 published: # By Hansen et al., in percent: all 448,000 rows, fine-tuned.
   distilbert: {accuracy: 91.43, ece: 2.90}
+  distilbert_stored: ${.distilbert}

@@ -8,6 +8,7 @@ label: Y
 drop: [ID]
 categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
 terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
+rotate_test: true # So that five seeds judge every row once.
 # X2 is sex, X3 education, X4 marriage and X5 age.
 groups:
   male under 30: X2 == 1 and X5 < 30
@@ -32,3 +33,10 @@ published: # By Hansen et al., in percent.
   naive_bayes: {accuracy: 79.27, ece: 19.94, worst_group_ece: 26.62}
   svm: {accuracy: 81.97, ece: 18.03, worst_group_ece: 23.29}
   mlp: {accuracy: 82.07, ece: 2.09, worst_group_ece: 9.94}
+published_corrected: # Their ECE in percent, after correcting with clean labels.
+  logistic: {HKRR: 1.30, isotonic: 1.12, Platt: 2.11}
+  tree: {HKRR: 2.21, isotonic: 0.78, Platt: 2.74}
+  forest: {HKRR: 1.61, isotonic: 1.30, Platt: 1.78}
+  naive_bayes: {HKRR: 3.29, isotonic: 1.38, Platt: 1.24}
+  svm: {HKRR: 2.80, isotonic: 0.48, Platt: 0.48}
+  mlp: {HKRR: 2.07, isotonic: 1.34, Platt: 2.01}

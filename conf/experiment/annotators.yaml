@@ -3,9 +3,11 @@
 sweep:
   datasets: [credit, acsincome, hmda, meps]
   regimes: [clean] # Unused: the votes below are the labels.
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp]
   methods: [temperature, platt, histogram, multicalibrator]
   seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 dataset:
+  credit: {rotate_test: false}
   acsincome: {rows: 80000}
   hmda: {rows: 50000}
 

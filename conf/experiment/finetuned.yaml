@@ -1,5 +1,6 @@
 # @package _global_
 # The paper's networks with every weight trained, at sizes that a CPU can manage in about six hours.
+# It made the stored scores that the plain run reads.
 sweep:
   datasets: [celeba, civilcomments]
   backbones: [resnet, vit, distilbert]

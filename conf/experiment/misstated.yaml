@@ -1,6 +1,7 @@
 # @package _global_
 # A wrong contamination matrix on Adult and Credit: one assumed number is off by shared.error.
 sweep:
+  datasets: [adult, credit]
   backbones: [logistic, tree, naive_bayes] # Next to no fault, a small one, and a gross one.
   regimes: [pu, uu, noisy]
   methods: [wlmc, multicalibrator]

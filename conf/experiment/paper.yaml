@@ -3,6 +3,7 @@
 sweep:
   datasets: [adult, credit, acsincome, hmda, meps, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet, vit, distilbert, bert]
+  seeds: [0, 1, 2, 3, 4]
 mode: finetune
 dataset: # In full, they have test rows enough.
   celeba: {rotate_test: false}

@@ -1,4 +1,5 @@
 # @package _global_
-# All five studies, and the plain run, which the claims need.
+# All five studies.
 sweep:
+  datasets: []
   studies: [convergence, price, wrong_matrix, group_noise, ablation]

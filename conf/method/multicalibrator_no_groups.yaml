@@ -3,3 +3,4 @@ title: Multicalibrator, no groups
 corrector: ${method.multicalibrator.corrector}
 sees_groups: false
 main: false
+audited: false

@@ -1,2 +1,3 @@
 title: Platt
 corrector: {_target_: wlmc.PlattScaling}
+audited: false

@@ -1,2 +1,3 @@
 title: Temperature
 corrector: {_target_: wlmc.TemperatureScaling}
+audited: false

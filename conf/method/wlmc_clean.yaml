@@ -3,3 +3,4 @@ title: WLMC, clean labels
 corrector: ${method.wlmc.corrector}
 labels: clean
 main: false
+audited: false

@@ -3,3 +3,4 @@ title: WLMC, face value
 corrector: ${method.wlmc.corrector}
 labels: face_value
 main: false
+audited: false

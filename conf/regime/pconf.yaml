@@ -1,5 +1,5 @@
 title: Pconf
 draw:
   _target_: wlmc.simulation.drawing.pconf
-  floor: 0.01 # On the teacher's confidence. A higher one biases the audit.
+  floor: 1.0e-6 # On the teacher's confidence. The rows below it lose mass, however many there are.
 needs_teacher: true

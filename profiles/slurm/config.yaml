@@ -15,11 +15,11 @@ set-resources:
   prepare_media: {mem_mb: 16000, runtime: 60}
   embed: {mem_mb: 16000, runtime: 120, gpu: 1}
   finetune: {mem_mb: 16000, runtime: 1440, gpu: 1}
-  teach: {mem_mb: 16000, runtime: 100}
   train: {mem_mb: 16000, runtime: 100}
   train_weakly: {mem_mb: 16000, runtime: 100}
   correct: {runtime: 60}
   estimate: {runtime: 60}
+  known_truth: {runtime: 60}
   annotate: {runtime: 60}
 set-threads: {embed: 8, finetune: 8}
 
@@ -28,6 +28,7 @@ groups:
   weak_labels: labels
   tables: outputs
   claims: outputs
+  forest_plot: outputs
   provenance: outputs
   estimation_figure: outputs
   correction_figures: outputs

@@ -60,17 +60,17 @@ class Plan(list):
         return pd.read_csv(self.make("tables")[0].runs, keep_default_na=False)
 
 
-def planned(overrides):
+def planned(overrides, *targets):
     """The jobs of the project in the working folder."""
     from snakemake.api import SnakemakeApi
-    from snakemake.settings.types import ConfigSettings, ResourceSettings
+    from snakemake.settings.types import ConfigSettings, DAGSettings, ResourceSettings
 
     with SnakemakeApi() as api:
         given = ConfigSettings(config={"hydra": overrides})
         reader = api.workflow(
             ResourceSettings(cores=1), given, snakefile=Path("Snakefile").absolute()
         )
-        reader.dag()
+        reader.dag(DAGSettings(targets=set(targets)))
         workflow = reader._workflow
         workflow._prepare_dag(forceall=False, ignore_incomplete=True, lock_warn_only=True)
         workflow._build_dag()

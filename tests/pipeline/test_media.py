@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -142,13 +143,42 @@ def test_both_heads_share_their_features_and_reach_the_claims_and_one_figure(swe
     assert Path(planned.make("large_model_figures")[0].pictures[0]).name == "figure3.png"
 
 
-def test_the_teacher_sees_the_features_of_every_backbone_even_if_it_is_fine_tuned(sweep):
+def test_a_networks_teacher_reads_its_scores_and_a_frozen_reference(sweep):
     planned = sweep("celeba", "backbone=[vit,resnet] mode=finetune")
-    (job,) = planned.of("teach")
-    assert sorted(job.input.features) == sorted(j.output.features for j in planned.of("embed"))
-    assert len(job.input.features) == 2
+    (head,) = planned.of("train")
+    networks = {job.output.scores for job in planned.of("join_seeds")}
+    assert {job.input.scores for job in planned.of("teach")} == networks
+    assert {tuple(job.input.reference) for job in planned.of("teach")} == {(head.output.scores,)}
     confidence = pd.read_parquet(planned.make("teach")[0].confidence)["seed0"]
     assert ((confidence > 0.5) == POSITIVE)[confidence.notna()].all()
+
+
+def test_seeds_that_share_a_train_split_share_a_head_that_saw_no_other_label(sweep):
+    fixed = "sweep.seeds=[1,2] dataset.celeba={fixed_train:true,rotate_test:false}"
+    planned = sweep("celeba", f"{fixed} regime=pu")
+    kept = pd.read_parquet(planned.make("keep_head")[0][0])
+    (job,) = planned.of("train")
+    is_train = pd.read_parquet(job.input.splits)["seed1"] == "train"
+    assert kept.isna().squeeze().tolist() == is_train.tolist()
+
+    labels = pd.read_parquet(job.input.labels[0])
+    labels.assign(label=labels["label"] ^ ~is_train).to_parquet(job.input.labels[0])
+    Path(job.output.scores).unlink()
+    job.run()
+    assert pd.read_parquet(job.output.scores)["seed2"].equals(kept["seed1"])
+
+
+def test_a_gpu_is_asked_for_repeatable_algorithms(monkeypatch):
+    import torch
+
+    from wlmc.pipeline.models.pretrained import best_device
+
+    asked = []
+    monkeypatch.setattr("os.environ", {})
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "use_deterministic_algorithms", asked.append)
+    assert best_device("any").type == "cuda"
+    assert asked == [True] and os.environ["CUBLAS_WORKSPACE_CONFIG"] == ":4096:8"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import grimp
@@ -20,7 +21,16 @@ OUTER = ("io", "atomic", "streaming.engines", "report", "cli", "calibration.scik
 
 
 def scores(plan):
-    return {job.output.scores.removeprefix("data/interim/") for job in plan.of("train")}
+    """Of the base models that are trained, less the teachers' reference."""
+    return {job.output.scores.removeprefix("data/interim/") for job in trained(plan)}
+
+
+def trained(plan):
+    return [job for job in plan.of("train") if not job.wildcards["backbone"].startswith("boosting")]
+
+
+def source_of(file):
+    return file.removeprefix(".snakemake/code/")
 
 
 def settings(job):
@@ -43,7 +53,10 @@ def test_the_plain_run_has_plain_paths_and_downloads_nothing(plan):
     jobs = plan("")
     assert len(scores(jobs)) == 12 and "adult/forest/scores.parquet" in scores(jobs)
     assert {len(job.input.views) for job in jobs.of("estimate")} == {3}
-    assert not jobs.of("download")
+    assert not jobs.of("download") + jobs.of("embed") + jobs.of("finetune")
+    drawn = {Path(file).name for job in jobs for file in job.output if file.endswith(".png")}
+    for dataset, number in product(("adult", "credit", "celeba", "civilcomments"), range(2, 7)):
+        assert f"figure{number}_{dataset}.png" in drawn
     assert jobs.of("tables")[0].output.runs == "results/default/runs.csv"
 
 
@@ -72,13 +85,13 @@ def test_a_changed_setting_marks_only_its_own_part_of_a_path(plan):
     jobs = plan("dataset=adult backbone=[forest,tree] backbone.forest.model.max_depth=5,7")
     forests = sorted(scores(jobs) - {"adult/tree/scores.parquet"})
     assert [bool(re.fullmatch(r"adult/forest-\w{8}/scores.parquet", f)) for f in forests] == [1, 1]
-    assert sorted(settings(job)["model"]["max_depth"] for job in jobs.of("train")) == [5, 7, 10]
+    assert sorted(settings(job)["model"]["max_depth"] for job in trained(jobs)) == [5, 7, 10]
 
 
 def test_a_count_and_a_share_that_are_equal_as_numbers_are_different_settings(plan):
     edit("conf/backbone/tree.yaml", "max_depth: 10", "max_features: 1.0")
     jobs = plan("dataset=adult backbone=tree sweep.vary.backbone.tree.model.max_features=[1,1.0]")
-    assert {repr(settings(job)["model"]["max_features"]) for job in jobs.of("train")} == {
+    assert {repr(settings(job)["model"]["max_features"]) for job in trained(jobs)} == {
         "1",
         "1.0",
     }
@@ -87,7 +100,7 @@ def test_a_count_and_a_share_that_are_equal_as_numbers_are_different_settings(pl
 def test_every_option_names_a_real_target_with_real_arguments(plan):
     everything = [f"{g}=[{','.join(f.stem for f in Path('conf', g).iterdir())}]" for g in GROUPS]
     (written,) = plan(" ".join(everything)).make("check_config")
-    assert yaml.safe_load(Path(written[0]).read_text())["sweep"]["seeds"] == [0, 1, 2, 3, 4]
+    assert yaml.safe_load(Path(written[0]).read_text())["sweep"]["seeds"] == list(range(10))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +116,12 @@ def test_every_option_names_a_real_target_with_real_arguments(plan):
         ("backbone.tree.model.max_dept=3", "Did you mean 'max_depth'"),
         ("sweep.vary.regime.uu.draw.share=[1,2]", "Did you mean 'shares'"),
         ("training=weak", "logistic cannot learn from weak labels"),
-        ("dataset=celeba", "has none for celeba"),
+        ("dataset=celeba backbone=tree", "has none for celeba"),
+        ("dataset=celeba regime=noisy", "put them in data/local/celeba"),
+        ("dataset.civilcomments.rows=500", "cannot change the rows of stored scores"),
+        ("dataset.adult.reference=boost", "Did you mean 'boosting'"),
+        ("dataset.adult.reference=vit", "vit cannot score this data set"),
+        ("experiment=known_truth test_seed=1,2", "cannot be used with sweep.vary"),
         ("dataset.adult.folder=nowhere", "there is no file or folder 'nowhere'"),
         ("splits.test=0.5", "sum to 1"),
         ("backbone.logistic.model.C.by_dataset.Credit=1", "Did you mean 'credit'"),
@@ -128,7 +146,7 @@ def test_a_mistyped_key_in_an_experiments_file_is_refused(plan):
 
 def test_only_their_own_settings_reach_embedding_and_fine_tuning(plan):
     before = plan(PAPER)
-    assert [len(before.of(rule)) for rule in ("finetune", "embed", "download")] == [12, 4, 5]
+    assert [len(before.of(rule)) for rule in ("finetune", "embed", "download")] == [12, 2, 5]
     edit("conf/dataset/celeba.yaml", "groups:\n", "groups:\n  Bald: Bald\n")
     others = "dataset.celeba.groups.Goatee=Goatee min_group_share=0.01 evaluation.bins=5"
     after = plan(f"{PAPER} {others} method=wlmc sweep.seeds=[0,1,2,9] backbone.vit.max_seeds=4")
@@ -163,11 +181,12 @@ def test_each_job_declares_the_code_that_it_imports(plan):
     imports = library_imports()
     harmless = HARMLESS.union(*map(imports.find_upstream_modules, HARMLESS))
     jobs = plan(f"{PAPER} study=price regime.uu.draw.shares=[0.9,0.1],[0.8,0.2]")
-    for job in jobs:
+    others = plan("experiment=known_truth") + plan("experiment=weak_training")
+    for job in {job.rule: job for job in others + jobs}.values():
         if job.command is None or job.rule in ("download", "check_config"):
             continue  # Gigabytes are not fetched again for an edit, and a check changes no result.
         stage = f"wlmc.pipeline.stages.{job.command.split()[3]}"
-        files = [file.removeprefix("src/").removesuffix(".py") for file in job.input]
+        files = [source_of(file).removeprefix("src/").removesuffix(".py") for file in job.input]
         declared = {file.removesuffix("/__init__").replace("/", ".") for file in files}
         # A corrector is named in the config, so the stage's own imports do not lead to it.
         run = {stage} | {module for module in declared if within(module, "calibration")}
@@ -179,15 +198,17 @@ def test_each_job_declares_the_code_that_it_imports(plan):
         assert needed - declared - harmless - {"wlmc"} == set(), job.rule
         assert [module for module in declared if within(module, *OUTER)] == [], job.rule
 
-    sources = {f for inputs, _ in expensive(jobs).values() for f in inputs if f.endswith(".py")}
+    sources = {
+        source_of(f) for inputs, _ in expensive(jobs).values() for f in inputs if f.endswith(".py")
+    }
     outside = {file for file in sources if not file.startswith("src/wlmc/pipeline/")}
-    assert outside == {"src/wlmc/randomness.py"} and len(sources) <= 13
+    assert outside == {"src/wlmc/randomness.py"} and len(sources) <= 14
 
 
 #: The rules that compute a result, as against those that gather and show results.
 COMPUTING = (
     *("prepare_table", "prepare_media", "split", "group", "embed", "finetune", "join_seeds"),
-    *("teach", "weak_labels", "train", "train_weakly", "correct", "estimate", "simulate"),
+    *("teach", "weak_labels", "train", "train_weakly", "stored", "correct", "estimate", "simulate"),
 )
 TABLE = "dataset=adult backbone=linear regime=[uu,pconf] method=wlmc sweep.seeds=[0]"
 FACES = "dataset=celeba backbone=vit regime=pconf method=wlmc sweep.seeds=[0]"
@@ -211,7 +232,8 @@ def computing(plan):
         ),
         (f"{TABLE} study=price", "method.wlmc.corrector.max_rounds", ["5", "10"]),
         (f"{TABLE} training=weak", "regime.uu.misstate.shares.0", ["-0.1", "0.1"]),
-        (TABLE, "teacher.model.max_leaf_nodes", ["4", "8"]),
+        (TABLE, "backbone.boosting.model.max_leaf_nodes", ["4", "8"]),
+        (TABLE, "teacher.sees_score", ["true", "false"]),
         (TABLE, "dataset.adult.rows", ["2000", "4000"]),
         (TABLE, "evaluation.bins", ["5", "20"]),
         (f"{FACES} mode=finetune", "backbone.vit.pretrained.image_size", ["64", "96"]),

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import code_blocks
+from support import code_blocks, world
 
 import wlmc
 from wlmc.pipeline.artefacts import clean_labels, read_splits
@@ -34,7 +34,8 @@ def test_scrambling_the_clean_labels_changes_no_weak_method(overrides, redone, p
 
 def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan):
     regimes = f"regime=[{','.join(REGIMES)}]"
-    sweep = plan(f"{SMOKE} {regimes} training=weak backbone=linear sweep.seeds=[0,1]")
+    fixed = "dataset.adult.rotate_test=false"
+    sweep = plan(f"{SMOKE} {regimes} training=weak backbone=linear sweep.seeds=[0,1] {fixed}")
     splits = read_splits(sweep.make("split")[0].splits)
     assert [len(rows) for rows in splits[0].values()] == [1080, 720, 600, 600]
     assert len(np.unique(np.concatenate(list(splits[0].values())))) == 3000
@@ -80,6 +81,8 @@ def test_a_wrong_prior_misleads_the_corrector_and_is_drawn_against_its_error(pla
     assert table["Uncorrected"].nunique() == 1
     assert min(table["WLMC"][[-0.15, 0.15]]) > 3 * table["WLMC"][0]
     assert Path(made.picture).exists()
+    tests = pd.read_csv(sweep.make("claims")[0].csv)
+    assert tests["breaks_assumption"].equals(~tests["regime"].str.endswith("error=0"))
 
 
 def test_uneven_noise_misses_more_positives_of_the_data_sets_group_alone(plan):
@@ -96,7 +99,8 @@ def test_uneven_noise_misses_more_positives_of_the_data_sets_group_alone(plan):
 def test_seeds_share_the_resamples_of_the_test_rows_that_they_share():
     from wlmc.pipeline.stages.estimate import resample_counts
 
-    one, other = (resample_counts(np.arange(start, start + 500), 750, 20) for start in (0, 250))
+    drawn = np.random.default_rng(0).poisson(1, (750, 20))
+    one, other = (resample_counts(drawn, np.arange(start, start + 500)) for start in (0, 250))
     assert np.corrcoef(one[250:500].ravel(), other[250:500].ravel())[0, 1] > 0.99
     assert one.sum(axis=0) == pytest.approx(500, rel=1e-4) and not one[500:].any()
 
@@ -110,13 +114,13 @@ def test_rotating_test_splits_judge_every_row_once(plan):
 
 def test_the_teachers_own_error_is_reported(plan):
     sweep = plan(f"{SMOKE} regime=pconf backbone=naive_bayes method=multicalibrator_no_groups")
-    models = pd.read_csv(Path(sweep.make("tables")[0].runs).with_name("base_models.csv"))
+    models = pd.read_csv(Path(sweep.make("tables")[0].runs).with_name("teachers.csv"))
     test = read_splits(sweep.make("split")[0].splits)[0]["test"]
     confidence = pd.read_parquet(sweep.make("teach")[0].confidence)["seed0"][test]
     labels = clean_labels(sweep.make("prepare_table")[0].labels)[test]
     groups = pd.read_parquet(sweep.make("group")[0].groups).loc[test]
     expected = wlmc.audit(confidence, wlmc.Clean(labels), groups, witnesses=wlmc.Bins(10)).mc
-    teacher = models.set_index("backbone").loc["Teacher"]
+    teacher = models.set_index("backbone").loc["Naive Bayes"]
     assert teacher["oracle_mc"] == pytest.approx(expected, abs=1e-6)
 
     (kept,) = Path(sweep.make("correct")[0].correctors).iterdir()
@@ -184,7 +188,7 @@ def test_a_researchers_corrector_is_judged_in_the_claims(with_my_corrector):
     sweep = with_my_corrector()
     assert sweep.make("check_config") and sweep.make("correction_figures")
     assert "elsewhere/my_correctors.py" in sweep.of("correct")[0].input
-    tests = pd.read_csv(sweep.make("claims")[0].csv).set_index("claim")
+    tests = pd.read_csv(sweep.make("claims")[0].csv).query("model == 'pooled'").set_index("claim")
     assert tests.loc["Group shift lowers MC without clean labels", "verdict"] == "holds"
     mc = sweep.runs().set_index("method")["oracle_mc"]
     ratio = tests.loc["Group shift beats WLMC", "estimate"]
@@ -220,9 +224,9 @@ def test_a_varied_setting_gets_a_column_where_it_applies(plan):
     assert runs["weak_noise_floor"].iloc[2] > runs["weak_noise_floor"].iloc[1]
     assert len(sweep.of("train")) == 1
     tests = pd.read_csv(sweep.make("claims")[0].csv)
-    bounds = tests.loc[tests["claim"] == "The finite-sample bound holds", "case"]
+    bounds = tests.loc[tests["claim"] == "The finite-sample bound holds", "regime"]
     regimes = ["PU", "UU, shares=[0.8,0.2]", "UU, shares=[0.6,0.4]"]
-    assert [case.partition(":")[0] for case in bounds] == regimes
+    assert bounds.tolist() == regimes
     table = pd.read_csv(sweep.make("swept")[0].csv)
     assert set(table["regime"]) == {"UU"} and set(table["value"]) == {"[0.8,0.2]", "[0.6,0.4]"}
 
@@ -245,7 +249,7 @@ def test_every_study_gives_a_table_and_a_figure(plan):
     few += " study.group_noise.simulate.extras=[0.3] study.ablation.simulate.rows=1000"
     few += " method.wlmc.corrector.max_rounds=10"
     sweep = plan(f"name=few sweep.datasets=[] sweep.studies=[{','.join(studies)}] {few}")
-    for rule in ("study_table", "study_figure", "claims", "provenance"):
+    for rule in ("study_table", "study_figure", "forest_plot", "provenance"):
         sweep.make(rule)
     results = Path("results/few")
     assert len(list(Path("figures/few").glob("study_*.png"))) == len(studies) == 5
@@ -253,4 +257,30 @@ def test_every_study_gives_a_table_and_a_figure(plan):
     assert slopes.mean() == pytest.approx(-0.5, abs=0.06)
     assert pd.read_csv(results / "study_group_noise.csv")["accused"].tolist() == [0, 1]
     page = (results / "claims.md").read_text(encoding="utf-8")
-    assert "## WLMC lowers MC without clean labels: not run" in page
+    assert "The finite-sample bound holds" in page and "WLMC lowers MC" not in page
+
+
+@pytest.mark.parametrize("regime", ["clean", "pu", "uu", "pconf"])
+def test_the_pipeline_measures_what_the_public_audit_does(regime):
+    from wlmc.pipeline.measuring import Judge
+
+    known = world()
+    view = REGIMES[regime](known.population(3000, np.random.default_rng(0)))
+    judge, rows = Judge(known.groups, view, bins=10, draws=500), view.rows
+    result = wlmc.audit(known.scores[rows], view.labels, known.groups.iloc[rows], draws=500)
+    expected = (result.mc, result.ece, *result.mc_interval, result.noise_floor, result.p_value)
+    assert judge.audit(known.scores) == pytest.approx((*expected, len(result.contradictions)))
+    eces = judge.group_eces(judge.errors(known.scores))
+    np.testing.assert_allclose(eces, result.groups["ece"], atol=1e-9)
+
+
+def test_our_clean_label_results_stand_beside_the_published_ones(plan):
+    few = "backbone=[tree,linear] regime=pu method=[wlmc,wlmc_clean] sweep.seeds=[0]"
+    sweep = plan(f"dataset=credit {few} dataset.credit.rows=3000")
+    ece = sweep.runs().query("backbone == 'tree'").set_index("method")["oracle_ece"]
+    table = pd.read_csv(Path(sweep.make("tables")[0].runs).with_name("clean_labels.csv"))
+    assert table.to_dict("records") == [
+        {"dataset": "Credit", "backbone": "Tree"}
+        | {"Uncorrected": ece["none"], "WLMC, clean labels": ece["wlmc_clean"]}
+        | {"published HKRR": 0.0221, "published isotonic": 0.0078, "published Platt": 0.0274}
+    ]

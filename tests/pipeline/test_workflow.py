@@ -96,7 +96,7 @@ def test_it_writes_every_table_and_figure_and_then_has_nothing_to_do(project):
     assert "Nothing to be done" in snakemake()
 
 
-FIGURES = {"estimation_figure", "correction_figures"}
+FIGURES = {"estimation_figure", "correction_figures", "forest_plot"}
 AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "provenance", *FIGURES}
 
 
@@ -104,7 +104,7 @@ AFTER_CORRECTING = {"correct", "estimate", "collect", "tables", "claims", "prove
     ("file", "old", "new", "reruns"),
     [
         ("src/wlmc/pipeline/figures/canvas.py", "dpi=120", "dpi=90", FIGURES),
-        ("src/wlmc/calibration/boosting.py", "\n\n", "\n\n\n", AFTER_CORRECTING | {"simulate"}),
+        ("src/wlmc/calibration/boosting.py", "= 0.05", "= 0.06", AFTER_CORRECTING | {"simulate"}),
         (
             "conf/dataset/adult.yaml",
             "groups:\n",
@@ -118,12 +118,12 @@ def test_an_edit_reruns_only_what_depends_on_it(file, old, new, reruns, due):
     assert due() == reruns
 
 
-def edit_all(*patterns):
+def edit_all(*patterns, line=b"EDITED = True\n"):
     for pattern in patterns:
         files = list(Path("src/wlmc").glob(pattern))
         assert files, pattern
         for file in files:
-            file.write_bytes(file.read_bytes() + b"# Edited.\n")
+            file.write_bytes(file.read_bytes() + line)
 
 
 def test_what_no_job_runs_reruns_nothing_and_the_audit_retrains_no_base_model(due):
@@ -131,12 +131,22 @@ def test_what_no_job_runs_reruns_nothing_and_the_audit_retrains_no_base_model(du
     assert due() == set()
     edit_all("auditing/*.py")
     assert due() == AFTER_CORRECTING | {"simulate"}
+    edit_all("labels/gold/*.py", "errors.py", "inputs.py")
+    assert due() == AFTER_CORRECTING | {"simulate", "group", "teach", "weak_labels"}
+
+
+def test_a_comment_or_a_docstring_reruns_nothing(due):
+    edit_all("**/*.py", line=b"# A remark.\n")
+    edit("src/wlmc/pipeline/stages/train.py", "Fit a base model", "Train a base model")
+    assert due() == set()
+    shutil.rmtree(".snakemake/code")
+    assert due() == set()
 
 
 def test_deleted_scores_are_made_again_by_this_checkouts_code_in_a_debugger(due, unfriendly):
     scores = one("data/interim/adult*/naive_bayes/scores.parquet")
     scores.unlink()
-    assert due() == AFTER_CORRECTING | {"train"}
+    assert due() == AFTER_CORRECTING | {"train", "teach", "weak_labels"}
 
     writing = "    write_by_seed(scores, by_seed)"
     edit("src/wlmc/pipeline/stages/train.py", writing, f"    breakpoint()\n{writing}")

@@ -32,3 +32,9 @@ def read_splits(file: Path) -> dict[int, dict[str, Ints]]:
         seed: {split: np.flatnonzero(names == split) for split in SPLITS}
         for seed, names in read_by_seed(file).items()
     }
+
+
+def described(runs: pd.DataFrame, labels: Path, members: pd.DataFrame) -> pd.DataFrame:
+    """With the facts about their data set and its groups, which `collect` reports."""
+    runs.attrs = pd.read_parquet(labels).attrs | members.attrs | {"groups": list(members)}
+    return runs

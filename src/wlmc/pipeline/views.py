@@ -1,22 +1,21 @@
 """From a regime's settings to a view of weak labels."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError, choices
+from wlmc.labels import Clean
+from wlmc.pipeline.misstating import errors_in
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View
 from wlmc.simulation.populations import Population
 
 
-def errors_in(misstate: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
-    """By the names of `Supervision.assumptions`: ``shares: {0: e}`` is an error in shares[0]."""
-    for name, error in misstate.items():
-        if isinstance(error, Mapping):
-            yield from ((f"{name}[{entry}]", value) for entry, value in error.items())
-        else:
-            yield name, error
+def clean_view(rows: Ints, truth: Bools) -> View:
+    """Only for the oracle, and for the methods that are said to have clean labels."""
+    return View(rows, Clean(truth[rows]), truth[rows])
 
 
 def misstated(view: View, misstate: Mapping[str, Any]) -> View:

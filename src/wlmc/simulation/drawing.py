@@ -108,7 +108,7 @@ def contaminated(
     return View(rows, labels, (chances[:, 0] > chances[:, 1])[answer])
 
 
-def pconf(population: Population, floor: float = 0.01) -> View:
+def pconf(population: Population, floor: float = 1e-6) -> View:
     rows: Ints
     if population.size is None:
         rows = np.flatnonzero(population.labels(population.everyone()))

@@ -9,6 +9,7 @@ from PIL import Image
 
 from wlmc.errors import InputError
 from wlmc.pipeline.datasets.locating import one_file
+from wlmc.pipeline.datasets.public import celeba_attributes
 
 
 def hub_copy(folder: Path) -> datasets.Dataset:
@@ -26,8 +27,7 @@ def civil_comments(folder: Path) -> datasets.Dataset:
 
 def celeba(folder: Path) -> datasets.Dataset:
     """The official layout, with the images in their zip archive or unpacked."""
-    listing = one_file(folder, "list_attr_celeba.txt", "Anno/list_attr_celeba.txt")
-    attributes = pd.read_csv(listing, sep=r"\s+", skiprows=1) == 1
+    attributes = celeba_attributes(folder)
     names = ("img_align_celeba", "img_align_celeba.zip")
     found = one_file(folder, *names, *(f"Img/{name}" for name in names))
     images: list[dict[str, object]] = []
@@ -37,7 +37,9 @@ def celeba(folder: Path) -> datasets.Dataset:
             images.append({"path": name, "bytes": (pictures / name).read_bytes()})
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         cause = f"cannot give {attributes.index[len(images)]} ({error}). Fetch the images again"
-        raise InputError(str(found), f"{cause}, or take its line out of {listing.name}") from None
+        raise InputError(
+            str(found), f"{cause}, or take its line out of list_attr_celeba.txt"
+        ) from None
     table = datasets.Dataset.from_dict({"image": images, **attributes.to_dict("list")})
     return table.cast_column("image", datasets.Image())
 

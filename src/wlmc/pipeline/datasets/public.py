@@ -1,4 +1,4 @@
-"""The five public tables, each read from the folder of its upstream files."""
+"""The public tables, each read from the folder of its files."""
 
 from pathlib import Path
 
@@ -56,3 +56,13 @@ def meps(folder: Path) -> pd.DataFrame:
     pairs = [(f"meps_{part}_processed.csv", f"mepsdata_{part}_labels.txt") for part in parts]
     tables = [[pd.read_csv(one_file(folder, name)) for name in pair] for pair in pairs]
     return pd.concat([side_by_side(folder, pair) for pair in tables], ignore_index=True)
+
+
+def celeba_attributes(folder: Path, rows: int | None = None) -> pd.DataFrame:
+    """Of the first so many images, indexed by their names."""
+    listing = one_file(folder, "list_attr_celeba.txt", "Anno/list_attr_celeba.txt")
+    return pd.read_csv(listing, sep=r"\s+", skiprows=1, nrows=rows) == 1
+
+
+def comment_labels(folder: Path) -> pd.DataFrame:
+    return pd.read_csv(one_file(folder, "labels.csv.gz"))

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from wlmc.pipeline.figures.canvas import MARKERS, legend, panels, plain_log
 from wlmc.pipeline.figures.methods import look_of
-from wlmc.pipeline.reporting.results import REGIME
+from wlmc.pipeline.reporting.results import REGIME, agree
 from wlmc.plots.style import GREY, literal
 
 #: In percent. A logarithmic axis has no 0, so anything smaller is drawn here.
@@ -25,7 +25,7 @@ def percents(runs: pd.DataFrame) -> list[pd.Series]:
 
 
 def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame) -> None:
-    runs = runs[runs["method"].isin(SERIES)]
+    runs = runs[runs["method"].isin(SERIES) & runs["weak_p_value"].notna()]
     regimes = runs.groupby(REGIME, observed=True)
     count = len(regimes) + 1
     axes = list(panels(figure, math.ceil(count / 4), min(count, 4), (3.1, 2.9)).flat)
@@ -36,10 +36,10 @@ def weak_against_oracle(figure: Figure, runs: pd.DataFrame, curve: pd.DataFrame)
             shown = panel[panel["method"] == method]
             if len(shown):
                 ax.plot(*percents(shown), linestyle="", label=label, **look_of(method), **HOLLOW)
-        held = panel["oracle_mc"].between(panel["weak_mc_low"], panel["weak_mc_high"])
-        label = "The weak 95% interval misses the oracle"
+        held = agree(panel)
+        label = "Apart by more than both 95% margins"
         ax.plot(*percents(panel[~held]), "o", color=MISSED, markersize=7, zorder=1, label=label)
-        misses = f"{(~held).sum()} of {len(held)} intervals miss"
+        misses = f"{(~held).sum()} of {len(held)} are apart"
         ax.text(0.04, 0.94, misses, transform=ax.transAxes)
         ax.plot(limits, limits, color=GREY, linestyle="--", linewidth=1)
         plain_log(ax.xaxis)

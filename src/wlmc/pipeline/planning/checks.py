@@ -14,9 +14,18 @@ from wlmc.pipeline.planning.schema import GROUPS
 
 Settings = dict[str, Any]
 #: Mappings whose keys are the user's to choose.
-OPEN = {"vary", "groups", "by_dataset", "published", "hub", "rates", "misstate", "shared"}
+OPEN = {"vary", "groups", "by_dataset", "published", "hub", "rates", "misstate", "shared", "scores"}
 #: These apply to a sweep as a whole.
 FIXED = {"name", "sweep", "selection", "error_curve", "study", "real_labels", "label_trials"}
+
+
+def in_use(config: Any, group: str) -> list[str]:
+    """The options that the sweep chose, and for backbones also its data sets' references."""
+    names = list(config["sweep"][GROUPS[group]])
+    if group == "backbone":
+        chosen = [name for name in config["sweep"]["datasets"] if name in config["dataset"]]
+        names += [config["dataset"][name]["reference"] for name in chosen]
+    return names
 
 
 def checked_name(name: str) -> str:
@@ -53,7 +62,7 @@ def check_varied(config: DictConfig, key: str, values: Any) -> None:
     if group in FIXED or (group in GROUPS and not setting):
         raise InputError(f"sweep.vary.{key}", "cannot vary within a sweep")
     checked_override(config, key)
-    if group in GROUPS and name not in config.sweep[GROUPS[group]]:
+    if group in GROUPS and name not in in_use(config, group):
         raise InputError(f"sweep.vary.{key}", f"{name!r} is not in sweep.{GROUPS[group]}")
 
 
@@ -63,8 +72,8 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
         group, name, *_ = [*key.split("."), ""]
         if key in varied:
             raise InputError(key, f"is varied in this sweep. Set sweep.vary.{key}=[...] instead")
-        if group in GROUPS and name not in ("", *sweep[GROUPS[group]]):
-            # No error, since a teacher, a study or another method can still be using it.
+        if group in GROUPS and name not in ("", *in_use(config, group)):
+            # No error, since a study or another method can still be using it.
             print(f"Note: {name} is not chosen, so {key} may change nothing.", file=sys.stderr)
     for group, key in GROUPS.items():
         for name in set(sweep[key]) - config[group].keys():
@@ -75,6 +84,12 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
     for name in sweep["datasets"]:
         if config["dataset"][name]["rotate_test"] and config["dataset"][name]["fixed_train"]:
             raise InputError(f"dataset.{name}.fixed_train", "needs rotate_test=false")
+        check_reference(config, name)
+    for name in sweep["backbones"]:
+        if bool(config["backbone"][name]["model"]) == bool(config["backbone"][name]["scores"]):
+            raise InputError(f"backbone.{name}", "needs either a model or stored scores")
+    if not config["method"]["none"]["audited"]:
+        raise InputError("method.none.audited", "must be true: it says which models have a fault")
     extras = ("studies", "real_labels")  # These can run without a data set.
     for key in (*GROUPS.values(), "seeds"):
         if len(set(sweep[key])) < len(sweep[key]):
@@ -94,8 +109,19 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
         raise InputError("sweep.vary.evaluation.draws", "cannot vary with real labels")
     if config["annotators"]:
         check_annotators(config["annotators"], varied)
+    if config["known_truth"] and (varied or config["annotators"] or config["training"] == "weak"):
+        raise InputError(
+            "known_truth", "cannot be used with sweep.vary, annotators or training=weak"
+        )
     if min(shares) <= 0 or not math.isclose(sum(shares), 1):
         raise InputError("splits", "must be above 0 and sum to 1")
+
+
+def check_reference(config: Settings, dataset: str) -> None:
+    data, known = config["dataset"][dataset], config["backbone"]
+    for key, part in (("reference", data), ("scored.reference", data["scored"])):
+        if part and (name := part["reference"]) not in known:
+            raise InputError(f"dataset.{dataset}.{key}", f"is no backbone. {choices(name, known)}")
 
 
 def check_annotators(annotators: Settings, varied: Settings) -> None:

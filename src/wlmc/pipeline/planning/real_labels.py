@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wlmc.errors import InputError
-from wlmc.pipeline.planning.cells import pick, segment
+from wlmc.pipeline.planning.cells import segment
 from wlmc.pipeline.planning.checks import Settings
 from wlmc.pipeline.planning.config import Experiment
+from wlmc.pipeline.planning.slices import pick
 
 #: `Gold` refuses fewer labels.
 LEAST_BUDGET = 20

@@ -32,6 +32,20 @@ class Download:
 
 
 @dataclass
+class Scored:
+    """The rows of a data set that its stored backbones scored, and how those were trained."""
+
+    reader: Any = MISSING  # It gives their labels and groups, as a table.
+    bundled: str | None = None
+    folder: str | None = None  # Where to look, unless the data set's own folder is set.
+    unit: str | None = None  # Rows that agree on this column stay in one split.
+    labels_sha256: str = MISSING
+    train: float = MISSING
+    test_seed: int = MISSING
+    reference: str = MISSING
+
+
+@dataclass
 class Dataset:
     title: str | None = None
     modality: Modality = Modality.table
@@ -47,11 +61,14 @@ class Dataset:
     input: str | None = None
     rows: int | None = None
     rotate_test: bool = False  # Each seed tests on another part of the rows.
-    fixed_train: bool = False  # All seeds share a train split, and so one fine-tuned network.
+    fixed_train: bool = False  # All seeds share a train split, and so each base model.
+    reference: str = "boosting"  # The backbone whose score every teacher reads. It stays frozen.
+    scored: Scored | None = None
     drop: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     terciles: list[str] = field(default_factory=list)
     published: dict[str, dict[str, float]] = field(default_factory=dict)
+    published_corrected: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass
@@ -79,7 +96,8 @@ class Finetune:
 class Backbone:
     title: str | None = None
     modality: Modality = Modality.table
-    model: Any = MISSING
+    model: Any = None
+    scores: dict[str, str] | None = None  # In place of a model: a file for each data set.
     standardize: bool = False
     learns_from_weights: bool = False
     pretrained: Pretrained | None = None
@@ -102,6 +120,7 @@ class Method:
     corrector: Any = None
     labels: Labels = Labels.weak
     sees_groups: bool = True
+    audited: bool = True  # Whether its scores get intervals and p-values, which take most time.
     main: bool = True  # Whether the main Figures 3 to 6 show it. The full ones show every method.
 
 
@@ -117,6 +136,12 @@ class Annotators:
     counts: list[int] = MISSING
     rates: dict[str, list[list[float]]] = MISSING
     published: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class KnownTruth:
+    audits: int = MISSING
+    calibration_rows: Any = MISSING
 
 
 @dataclass
@@ -166,6 +191,7 @@ class Config:
     evaluation: dict[str, int] = MISSING
     selection: Selection = MISSING
     annotators: Annotators | None = None
+    known_truth: KnownTruth | None = None
     error_curve: dict[str, Any] = MISSING
     label_trials: LabelTrials = field(default_factory=LabelTrials)
     dataset: dict[str, Dataset] = field(default_factory=dict)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wlmc.pipeline.naming import label_of
-from wlmc.pipeline.planning.cells import for_dataset, pick, segment
+from wlmc.pipeline.planning.cells import segment
 from wlmc.pipeline.planning.checks import Settings
 from wlmc.pipeline.planning.config import Experiment
+from wlmc.pipeline.planning.slices import for_dataset, pick
 
 CURVE = "wlmc.pipeline.studies.convergence.simulate"
 

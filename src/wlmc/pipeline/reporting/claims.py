@@ -1,174 +1,120 @@
-"""The paper's claims, each judged by tests whose intervals come from the results."""
+"""Judge each claim: one pooled effect for each regime, and each model alone after a correction."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from wlmc.arrays import Floats
-from wlmc.pipeline.reporting.intervals import RISK, bootstrap, change, mc_ratio
-from wlmc.pipeline.reporting.results import (
-    BACKBONE,
-    BROKEN,
-    DATASET,
-    METHOD,
-    REGIME,
-    before_correcting,
-    beside,
-    with_condition,
+from wlmc.pipeline.reporting.intervals import RISK, Effect, averaged, holm, pooled
+from wlmc.pipeline.reporting.questions import PAPER, Measure, Question, questions
+from wlmc.pipeline.reporting.results import BACKBONE, DATASET, METHOD, REGIME
+from wlmc.pipeline.reporting.verdicts import Test
+
+#: The ``model`` of a row that is of them all.
+POOLED = "pooled"
+COLUMNS = (
+    *("claim", "whose", "measure", "scale", "needs", "threshold"),
+    *("regime", "condition", "breaks_assumption", "model", "count"),
+    *("estimate", "low", "high", "low_here", "high_here", "p_holm", "verdict"),
 )
-from wlmc.pipeline.reporting.verdicts import Claim, Test
-
-GROUP_BLIND = ("platt", "temperature", "histogram", "multicalibrator_no_groups")
-OURS = "multicalibrator"
-#: Any other corrector that uses weak labels, ours or a researcher's, gets claims of its own.
-PAPERS_AND_BASELINES = ("none", "wlmc", *GROUP_BLIND)
-LEAST_CORRELATION, LEAST_COVERAGE = 0.9, 0.9
-#: Below this MC, a weak estimate from some thousands of rows is mostly noise.
-SMALL_MC = 0.01
-#: Fewer points than this give no correlation worth an interval.
-LEAST_POINTS = 5
-#: A Brier score that rises by less than this many points is not harmed.
-HARMLESS = 0.1
-MODEL = [DATASET, BACKBONE]
-
-
-def tracking(runs: pd.DataFrame) -> Iterator[Test]:
-    def correlation(weak: Floats, oracle: Floats) -> float:
-        return float(pd.Series(weak).corr(pd.Series(oracle)))
-
-    def coverage(weak: Floats, oracle: Floats, below: Floats, above: Floats) -> float:
-        """A missing interval is NaN, and so holds nothing."""
-        return float(np.mean((weak - below <= oracle) & (oracle <= weak + above)))
-
-    both: dict[str, str | None] = {"weak_mc": "weak_resampled", "oracle_mc": "oracle_resampled"}
-    runs = runs.assign(
-        below=runs["weak_mc"] - runs["weak_mc_low"], above=runs["weak_mc_high"] - runs["weak_mc"]
-    )
-    for regime, cell in runs.groupby(REGIME, observed=True):
-        for is_small, part in cell.groupby(cell["oracle_mc"] < SMALL_MC):
-            if len(part) >= LEAST_POINTS:
-                case = f"{regime}: correlation, MC {'under' if is_small else 'from'} {SMALL_MC:.0%}"
-                r, low, high = np.clip(bootstrap(part, correlation, both), -1, 1).tolist()
-                yield Test(case, r, low, high, "above", LEAST_CORRELATION, judged=not is_small)
-        missing = cell[["below", "above"]].isna().any(axis=1).sum()
-        case = f"{regime}: share within the interval" + f" ({missing} missing)" * bool(missing)
-        limits = both | {"below": None, "above": None}
-        estimate, low, high = np.clip(bootstrap(cell, coverage, limits), 0, 1).tolist()
-        yield Test(case, estimate, low, high, "above", LEAST_COVERAGE)
-
-
-def has_fault(runs: pd.DataFrame) -> pd.Series:
-    """For each run, whether the oracle finds its uncorrected model at fault in most seeds."""
-    return before_correcting(runs, runs["oracle_p_value"] < RISK) > 0.5
-
-
-def lower_mc(runs: pd.DataFrame, method: str, than: str, by: list[str]) -> Iterator[Test]:
-    """The last of ``by`` gives the columns of the page's table."""
-    paired = beside(runs, than).query("method == @method")
-    for (*case, column), cell in paired.groupby(titles_of(paired, by), observed=True):
-        yield Test(" · ".join(case), *mc_ratio(cell), "below", 1, column)
-
-
-def no_harm(runs: pd.DataFrame, method: str) -> Iterator[Test]:
-    paired = beside(runs).query("method == @method")
-    for (*case, regime), cell in paired.groupby(titles_of(paired, [*MODEL, REGIME]), observed=True):
-        yield Test(" · ".join(case), *change(cell, "brier"), "below", HARMLESS, regime)
-
-
-def titles_of(paired: pd.DataFrame, by: list[str]) -> list[str]:
-    """A method that the sweep varies is judged once for each of its settings."""
-    varied = [c for c in (METHOD, f"{METHOD}_before") if c not in by and paired[c].nunique() > 1]
-    return [*varied, *by]
-
-
-def bound_failures(curve: pd.DataFrame) -> Iterator[Test]:
-    bounded = curve.dropna(subset="failures").astype({"failures": int})
-    totals = bounded.groupby("regime", sort=False)[["failures", "repeats"]].sum()
-    for regime, (failed, trials) in totals.iterrows():
-        low = betaincinv(failed, trials - failed + 1, 0.025) if failed else 0.0
-        high = betaincinv(failed + 1, trials - failed, 0.975) if failed < trials else 1.0
-        yield Test(f"{regime}: {failed} of {trials}", failed / trials, low, high, "below", RISK)
+Row = dict[str, Any]
 
 
 def judge(
     runs: pd.DataFrame | None, curve: pd.DataFrame | None, titles: dict[str, str]
-) -> list[Claim]:
-    faulty = None if runs is None else with_condition(runs)[has_fault(runs)]
-    faultless = None if runs is None else runs[~has_fault(runs)]
+) -> pd.DataFrame:
+    """A row for each test. Its ``count`` is of the models that it pools, or of seeds or samples."""
+    rows = [row for q in ([] if runs is None else questions(runs, titles)) for row in tests_of(q)]
+    rows += [] if curve is None else list(bound_failures(curve))
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return table.sort_values("whose", key=lambda whose: whose != PAPER, kind="stable")
 
-    def lower(method: str, others: tuple[str, ...], *by: str) -> list[Test]:
-        if faulty is None:
-            return []
-        return [test for other in others for test in lower_mc(faulty, method, other, list(by))]
 
-    def harmless(name: str, method: str, whose: str = "") -> Claim:
-        return Claim(
-            f"{name} does no harm where there is nothing to correct{whose}",
-            "For each model without a fault: the change in its Brier score, in points.",
-            f"the method {method}, and a model without a fault",
-            [] if faultless is None else list(no_harm(faultless, method)),
-        )
+def tests_of(question: Question) -> list[Row]:
+    measure, runs = question.measure, question.runs
+    # A method that the sweep varies is judged once for each of its settings.
+    varied = [name for name in (METHOD, f"{METHOD}_before") if has_settings(runs, name)]
+    about: Row = {"claim": question.claim, "whose": question.whose, "measure": measure.name}
+    about |= {"scale": measure.scale, "needs": measure.needs, "threshold": measure.threshold}
+    rows = []
+    for on_purpose, family in runs.groupby("breaks_assumption"):
+        of_models: list[tuple[Row, Effect]] = []
+        cases = family.groupby(["condition", *varied, REGIME], observed=True)
+        for (condition, *names), case in cases:
+            place = about | {"regime": " · ".join(names), "condition": condition}
+            place["breaks_assumption"] = on_purpose
+            effects: dict[str, list[Effect]] = {}
+            for (dataset, backbone), own in case.groupby([DATASET, BACKBONE], observed=True):
+                effect = floored(measure.effect(own), measure, own)
+                effects.setdefault(dataset, []).append(effect)
+                model = {"model": f"{dataset} · {backbone}", "count": own["seed"].nunique()}
+                of_models.append((place | model, effect))
+            rows.append(place | together(list(effects.values()), measure, case))
+        rows += after_holm(of_models, measure)
+    return rows
 
-    ratio = "For each model with a fault: the ratio of oracle MCs"
 
-    def of_another(method: str) -> list[Claim]:
-        name, whose = titles[method], " (our claim, not the paper's)" * (method == OURS)
-        return [
-            Claim(
-                f"{name} lowers MC without clean labels{whose}",
-                f"{ratio}, after over before.",
-                f"the method {method}, and a model with a fault",
-                lower(method, ("none",), *MODEL, REGIME),
-            ),
-            Claim(
-                f"{name} beats WLMC{whose}",
-                f"{ratio}, its own over WLMC's.",
-                f"the methods {method} and wlmc, and a model with a fault",
-                lower(method, ("wlmc",), *MODEL, REGIME),
-            ),
-            harmless(name, method, whose),
-        ]
+def together(by_dataset: list[list[Effect]], measure: Measure, runs: pd.DataFrame) -> Row:
+    """What is undecided for models in general may be decided "here", for these very models."""
+    effects = [effect for own in by_dataset for effect in own]
+    general, here = (
+        judged(floored(effect, measure, runs), measure)
+        for effect in (pooled(by_dataset), averaged(effects))
+    )
+    if general["verdict"] == "undecided" and here["verdict"] != "undecided":
+        general["verdict"] = f"{here['verdict']} here"
+    limits = {"low_here": here["low"], "high_here": here["high"]}
+    return {"model": POOLED, "count": len(effects)} | general | limits
 
-    weak = [] if runs is None else runs.loc[runs["labels"] == "weak", "method"].unique()
-    others = [method for method in weak if method not in PAPERS_AND_BASELINES]
-    several = runs is not None and min(runs[REGIME].nunique(), runs[BACKBONE].nunique()) > 1
-    return [
-        Claim(
-            "Weak estimates track the oracle",
-            "The correlation of weak and oracle MC, and the share of runs whose weak 95% interval "
-            f"holds the oracle's MC. Under {SMALL_MC:.0%} an estimate is mostly noise, which its "
-            "interval should show, so the correlation there is shown and not judged.",
-            "a data set",
-            [] if runs is None else list(tracking(runs)),
-        ),
-        Claim(
-            "The finite-sample bound holds",
-            "On a synthetic population, the share of samples in which a cell's error passed the "
-            "bound for δ = 0.05, with its Clopper-Pearson interval.",
-            "a data set, or the convergence study",
-            [] if curve is None else list(bound_failures(curve)),
-        ),
-        Claim(
-            "WLMC lowers MC without clean labels",
-            "Oracle MC after over before, as a geometric mean over the models with a fault. Broken "
-            f"ones, with an MC of {BROKEN:.0%} or more, are apart from sound ones.",
-            "the method wlmc, and a model with a fault",
-            lower("wlmc", ("none",), DATASET, "condition", REGIME),
-        ),
-        Claim(
-            "WLMC works across regimes and backbones",
-            f"{ratio}, after over before.",
-            "the method wlmc, two regimes and two backbones, one with a fault",
-            lower("wlmc", ("none",), *MODEL, REGIME) if several else [],
-        ),
-        Claim(
-            "WLMC beats group-blind scaling",
-            f"{ratio}, WLMC's over that of each method that sees only the score.",
-            f"the method wlmc, one of {', '.join(GROUP_BLIND)}, and a model with a fault",
-            lower("wlmc", GROUP_BLIND, *MODEL, REGIME, f"{METHOD}_before"),
-        ),
-        harmless("WLMC", "wlmc"),
-        *(claim for method in others for claim in of_another(method)),
-    ]
+
+def has_settings(runs: pd.DataFrame, title: str) -> bool:
+    return f"{METHOD}_before" in runs and runs[title].nunique() > 1
+
+
+def floored(effect: Effect, measure: Measure, runs: pd.DataFrame) -> Effect:
+    """A share of 0 or 1 has no spread, yet is not certain. It gets at least the error of Agresti
+    and Coull (1998), with each model's seed as one trial."""
+    if measure.scale != "share":
+        return effect
+    trials = len(runs.drop_duplicates([DATASET, BACKBONE, "seed"]))
+    share = (effect.estimate * trials + 2) / (trials + 4)
+    return effect._replace(least_error=np.sqrt(share * (1 - share) / (trials + 4)))
+
+
+def judged(effect: Effect, measure: Measure) -> Row:
+    interval = np.array(effect.interval)
+    shown = {"ratio": np.exp(interval), "share": interval.clip(0, 1), "points": interval}
+    estimate, low, high = shown[measure.scale].tolist()
+    verdict = Test("", estimate, low, high, measure.needs, measure.threshold).verdict
+    return {"estimate": estimate, "low": low, "high": high, "verdict": verdict}
+
+
+def after_holm(tests: list[tuple[Row, Effect]], measure: Measure) -> Iterator[Row]:
+    """Each interval stands alone, but a verdict must survive the correction for all these tests."""
+    null = np.log(measure.threshold) if measure.scale == "ratio" else measure.threshold
+    adjusted = holm(np.array([effect.p_value(null) for _, effect in tests]))
+    for (place, effect), p_value in zip(tests, adjusted, strict=True):
+        row = place | judged(effect, measure) | {"p_holm": p_value}
+        yield row if p_value < RISK else row | {"verdict": "undecided"}
+
+
+def bound_failures(curve: pd.DataFrame) -> Iterator[Row]:
+    """With the interval of Clopper and Pearson."""
+    bounded = curve.dropna(subset="failures").astype({"failures": int})
+    bounded["breaks_assumption"] = bounded.get("breaks_assumption", np.nan) == 1
+    by = ["breaks_assumption", "regime"]
+    totals = bounded.groupby(by, sort=False)[["failures", "repeats"]].sum()
+    for (on_purpose, regime), (failed, trials) in totals.iterrows():
+        low = betaincinv(failed, trials - failed + 1, RISK / 2) if failed else 0.0
+        high = betaincinv(failed + 1, trials - failed, 1 - RISK / 2) if failed < trials else 1.0
+        test = Test("", failed / trials, low, high, "below", RISK)
+        yield {
+            **{"claim": "The finite-sample bound holds", "whose": PAPER, "scale": "share"},
+            **{"measure": "Share of synthetic samples beyond it", "needs": "below"},
+            **{"threshold": RISK, "regime": regime, "condition": "", "model": POOLED},
+            **{"breaks_assumption": on_purpose, "count": trials, "estimate": test.estimate},
+            **{"low": low, "high": high, "low_here": low, "high_here": high},
+            "verdict": test.verdict,
+        }

@@ -16,7 +16,6 @@ RESAMPLED = {
     "oracle_mc": "oracle_resampled",
     "oracle_ece": "ece_resampled",
     "brier": "brier_resampled",
-    "weak_mc": "weak_resampled",
 }
 #: Numbers are rounded to this many decimals, so that the last bits of a sum change no table.
 DECIMALS = 6
@@ -30,6 +29,8 @@ OF_A_MODEL = (
 #: A base model is broken if its oracle MC is this or more, about ten times a good model's. A mean
 #: over models is carried by such ones, so they are given apart from the sound ones.
 BROKEN = 0.05
+#: How a data set's source begins if its estimates were not computed again.
+REDRAWN = "estimates kept"
 
 
 def in_order(runs: pd.DataFrame) -> pd.DataFrame:
@@ -75,6 +76,15 @@ def before_correcting(runs: pd.DataFrame, values: pd.Series) -> pd.Series:
 def with_condition(runs: pd.DataFrame) -> pd.DataFrame:
     is_broken = before_correcting(runs, runs["oracle_mc"]) >= BROKEN
     return runs.assign(condition=is_broken.map({True: "broken", False: "sound"}))
+
+
+def agree(runs: pd.DataFrame) -> pd.Series:
+    """Whether weak less oracle MC is within both estimates' 95% margins, added in quadrature.
+
+    The oracle's MC is an estimate too. A missing interval is NaN, and so agrees with nothing.
+    """
+    weak, oracle = (runs[f"{kind}_mc_high"] - runs[f"{kind}_mc"] for kind in ("weak", "oracle"))
+    return (runs["weak_mc"] - runs["oracle_mc"]).abs() <= (weak**2 + oracle**2) ** 0.5
 
 
 def along(runs: pd.DataFrame, key: str) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from wlmc.pipeline.reporting.results import (
     DATASET,
     METHOD,
     OF_A_MODEL,
+    REDRAWN,
     REGIME,
     beside,
     with_condition,
@@ -62,9 +63,9 @@ def scope(runs: pd.DataFrame) -> str:
     """What the runs of one data set rest on."""
     rows = " or ".join(f"{count:,}" for count in runs["rows"].unique())
     seeds, models = runs["seed"].nunique(), [kind for kind in runs["model"].unique() if kind]
-    return ", ".join(
-        [f"{runs[DATASET].iloc[0]}: {rows} rows", *models, f"{seeds} seed{'s' * (seeds > 1)}"]
-    )
+    parts = [f"{runs[DATASET].iloc[0]}: {rows} rows", *models, f"{seeds} seed{'s' * (seeds > 1)}"]
+    is_redrawn = runs["source"].str.startswith(REDRAWN).any()
+    return ", ".join(parts + ["redrawn from committed estimates"] * int(is_redrawn))
 
 
 def scopes(runs: pd.DataFrame) -> list[str]:
@@ -81,29 +82,64 @@ def of_dataset(runs: pd.DataFrame) -> Table:
     shown["noise floor"] = percent(numbers["oracle_noise_floor"])
     shown.insert(1, "MC removed", numbers["mc_removed"].map("{:.0%}".format))
     limits = percent(numbers["weak_mc_low"]) + " to " + percent(numbers["weak_mc_high"])
-    shown.insert(4, "its 95% interval", limits)
+    shown.insert(4, "its 95% interval", limits.replace(" to ", ""))
     caption = (
         f"{scope(runs)}. {SPREAD} A negative MC removed is harm. The noise floor is the oracle MC "
-        "that faultless scores would show. The interval's limits are means over seeds."
+        "that faultless scores would show. The interval's limits are means over seeds. Both "
+        "are empty for a method that is not audited."
     )
     return finished(caption, numbers, shown)
 
 
-def with_teachers(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each data set's teacher, as one more base model."""
-    if "teacher_brier" not in runs:
-        return runs
-    values = {name: runs[f"teacher_{name}"] for name in OF_A_MODEL}
-    teachers = runs.assign(backbone="teacher", **{BACKBONE: "Teacher"}, **values)
-    teachers = teachers.dropna(subset="brier")
-    if (teachers.groupby([DATASET, "seed"], observed=True)["brier"].nunique() > 1).any():
-        teachers[BACKBONE] = "Teacher of " + runs[BACKBONE].astype(str)  # The sweep varies it.
-    both = pd.concat([runs, teachers], ignore_index=True)
-    return both.assign(**{BACKBONE: pd.Categorical(both[BACKBONE], both[BACKBONE].unique())})
+def teachers(runs: pd.DataFrame) -> Table:
+    """Of the regimes whose labels carry a confidence."""
+    runs = runs[runs["method"] == "none"].dropna(subset="teacher_brier")
+    runs = runs.assign(**{name: runs[f"teacher_{name}"] for name in OF_A_MODEL})
+    by = [DATASET, BACKBONE, REGIME]
+    numbers, shown = over_seeds(
+        runs, by, ["oracle_ece", "oracle_mc", "oracle_noise_floor", "brier", "auc"]
+    )
+    views = runs.groupby(by, observed=True)
+    mass = views["calibration_mass"].agg(["median", "min", "max"])
+    numbers[[f"weights_sum_{name}" for name in mass]] = mass
+    numbers["effective_rows"] = views["calibration_effective_rows"].median()
+    shown["weights' sum"] = [f"{m:.2f} ({a:.2f} to {b:.2f})" for m, a, b in mass.to_numpy()]
+    shown["effective rows"] = numbers["effective_rows"].map("{:,.0f}".format)
+    caption = (
+        f"The teacher that gave each base model's confidences. {SPREAD} The last two columns are "
+        "of the calibration view, as the median and range over seeds. Its weights should sum to "
+        "1, and its effective rows are their squared sum over their sum of squares."
+    )
+    return finished(caption, numbers, shown)
+
+
+def clean_labels(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
+    """Our ECEs after correcting with clean labels, beside those that were published."""
+    has_published = [
+        b in published[d] for d, b in zip(runs["dataset"], runs["backbone"], strict=True)
+    ]
+    runs = runs[
+        np.array(has_published) & ((runs["labels"] == "clean") | (runs["method"] == "none"))
+    ]
+    by = [DATASET, BACKBONE]
+    numbers, shown = over_seeds(
+        runs.drop_duplicates([*by, METHOD, "seed"]), [*by, METHOD], ["oracle_ece"]
+    )
+    numbers, shown = (t.iloc[:, 0].unstack().rename(columns=str) for t in (numbers, shown))
+    names = runs.groupby(by, observed=True)[["dataset", "backbone"]].first()
+    theirs = pd.DataFrame([published[d][b] for d, b in names.to_numpy()], names.index) / 100
+    for method, values in theirs.add_prefix("published ").items():
+        numbers[method], shown[method] = values, percent(values)
+    caption = (
+        f"Oracle ECE after correcting with clean labels. {SPREAD} Published values are those of "
+        "Hansen et al. (2024), who correct on as many rows. HKRR's setting is their best on "
+        "validation rows."
+    )
+    return finished(caption, numbers, shown)
 
 
 def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
-    runs, by = with_teachers(runs[runs["method"] == "none"]), [DATASET, BACKBONE]
+    runs, by = runs[runs["method"] == "none"], [DATASET, BACKBONE]
     # A model trained on weak labels is a different one in each regime.
     differs = runs.groupby([*by, "seed"], observed=True)["brier"].transform("nunique") > 1
     if differs.any():
@@ -122,9 +158,8 @@ def base_models(runs: pd.DataFrame, published: dict[str, Any]) -> Table:
             position = shown.columns.get_loc(HEADINGS[column]) + 1
             shown.insert(position, "published", percent(numbers[f"published_{key}"]), True)
     caption = (
-        f"Uncorrected models, and any teacher that gave confidences. {SPREAD} Published values are "
-        "those of Hansen et al. (2024), on the whole of each data set, and with every layer of a "
-        "large model trained."
+        f"Uncorrected models. {SPREAD} Published values are those of Hansen et al. (2024), on the "
+        "whole of each data set, and with every layer of a large model trained."
     )
     return finished(caption, numbers, shown)
 
@@ -152,10 +187,11 @@ def summary(runs: pd.DataFrame) -> Table:
 
 def swept(paired: pd.DataFrame, key: str) -> Table:
     """``paired`` is from `beside` and then `along`."""
+    is_audited = paired["weak_p_value"].notna()
     paired = paired.assign(
         value=pd.Categorical(paired[key], paired[key].unique()),
-        accused=paired["weak_p_value"] < RISK,
-        contradicted=paired["weak_warnings"] > 0,
+        accused=(paired["weak_p_value"] < RISK).astype(float).where(is_audited),
+        contradicted=(paired["weak_warnings"] > 0).astype(float).where(is_audited),
     )
     by = [DATASET, BACKBONE, REGIME, METHOD, "value"]
     numbers, shown = over_seeds(paired, by, ["oracle_mc", "weak_mc", "brier"])
@@ -167,7 +203,10 @@ def swept(paired: pd.DataFrame, key: str) -> Table:
     ]
     for name in ("accused", "contradicted"):
         numbers[name] = cells[name].mean()
-        shown[name] = cells[name].sum().astype(str) + " of " + cells.size().astype(str)
+        shown[name] = [
+            f"{n:.0f} of {of:.0f}" * bool(of)
+            for n, of in cells[name].agg(["sum", "count"]).to_numpy()
+        ]
     caption = (
         f"The value is that of {key}. {SPREAD} Brackets hold 95% intervals. The last two columns "
         "count the seeds in which the weak audit of these scores found a fault, and found the "

@@ -1,6 +1,5 @@
 """A claim, the tests that it rests on, and what their intervals say of it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,15 +14,9 @@ class Test:
     high: float
     needs: Literal["below", "above"]
     threshold: float
-    #: Tests that share a case, and a threshold, are shown side by side under these headings.
-    column: str = ""
-    #: False for a number that is only shown, since the claim does not need it.
-    judged: bool = True
 
     @property
     def verdict(self) -> str:
-        if not self.judged:
-            return "not judged"
         if self.high < self.threshold or self.low > self.threshold:
             return "holds" if (self.high < self.threshold) == (self.needs == "below") else "fails"
         return "undecided"
@@ -39,13 +32,6 @@ class Claim:
 
     @property
     def verdict(self) -> str:
-        return weakest(self.tests)
-
-
-def weakest_of(verdicts: Iterable[str]) -> str:
-    found = set(verdicts)
-    return next((v for v in ("fails", "undecided", "holds") if v in found), "not run")
-
-
-def weakest(tests: Iterable[Test]) -> str:
-    return weakest_of(test.verdict for test in tests)
+        """The weakest of its tests'."""
+        found = {test.verdict for test in self.tests}
+        return next((v for v in ("fails", "undecided", "holds") if v in found), "not run")

@@ -13,10 +13,12 @@ from hydra.utils import get_object
 
 from wlmc import Corrector
 from wlmc.errors import InputError, choices
-from wlmc.pipeline.planning.cells import for_dataset
+from wlmc.pipeline.misstating import errors_in
+from wlmc.pipeline.planning.checks import in_use
 from wlmc.pipeline.planning.schema import GROUPS
+from wlmc.pipeline.planning.slices import for_dataset
 from wlmc.pipeline.targets import build, targets_in
-from wlmc.pipeline.views import errors_in, misstated
+from wlmc.pipeline.views import misstated
 from wlmc.randomness import stream
 from wlmc.simulation import drawing
 from wlmc.simulation.worlds import make_world
@@ -29,9 +31,11 @@ def run(sweep: Path, resolved: Path) -> None:
     described = json.loads(sweep.read_bytes())
     options: dict[str, tuple[str, Any]] = {}  # Each once, however many variants have it.
     for _, config in described["variants"]:
-        chosen = {"teacher": config["teacher"]}
-        for group, key in GROUPS.items():
-            chosen |= {f"{group}.{name}": config[group][name] for name in config["sweep"][key]}
+        chosen = {
+            f"{group}.{name}": config[group][name]
+            for group in GROUPS
+            for name in in_use(config, group)
+        }
         options |= {json.dumps(pair): pair for pair in chosen.items()}
     for place, option in options.values():
         for key, spec in targets_in(option, place):

@@ -7,14 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc import Clean, InputError, Soft, Supervision
-from wlmc.arrays import Floats
+from wlmc import InputError
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
-from wlmc.pipeline.targets import build
-from wlmc.simulation.drawing import View
-
-#: Correctors are fitted on the first, and those that stop early stop on the second.
-FITTING = ("calibration", "validation")
+from wlmc.pipeline.correcting import FITTING, Methods
+from wlmc.pipeline.views import clean_view
 
 
 def run(
@@ -30,49 +26,29 @@ def run(
     methods: dict[str, dict[str, Any]],
 ) -> None:
     """``views`` has a file for each of ``regimes``. The result has a column for each method."""
-    members, truth, rows_by_seed = (
-        pd.read_parquet(groups),
-        clean_labels(labels),
-        read_splits(splits),
-    )
+    truth, rows_by_seed = clean_labels(labels), read_splits(splits)
     views_by_regime = dict(zip(regimes, map(pd.read_pickle, views), strict=True))
-    makers = {name: build(how["corrector"]) for name, how in methods.items() if how["corrector"]}
+    fitting = Methods(methods, pd.read_parquet(groups))
     correctors.mkdir(parents=True, exist_ok=True)
 
     tables = []
     for seed, base in read_by_seed(scores).items():
         rows = rows_by_seed[seed]
-        clean = {s: View(rows[s], Clean(truth[rows[s]]), truth[rows[s]]) for s in FITTING}
+        clean = {split: clean_view(rows[split], truth) for split in FITTING}
+        weak = {regime: by_seed[seed] for regime, by_seed in views_by_regime.items()}
         judged = np.concatenate([rows["validation"], rows["test"]])
-        results: dict[str, Floats] = {}
-        for regime, weak in views_by_regime.items():
-            table = pd.DataFrame({"seed": seed, "regime": regime, "row": judged})
-            for name, method in methods.items():
-                kind = method["labels"]
-                # A fit to clean labels serves every regime.
-                fit = f"{name}.seed{seed}" if kind == "clean" else f"{name}.{regime}.seed{seed}"
-                if name in makers and fit not in results:
-                    given = clean if kind == "clean" else weak[seed]
-                    visible = members if method["sees_groups"] else members[[]]
-                    fitting, validation = (seen(given[s], base, visible, kind) for s in FITTING)
-                    # What it costs to go on despite a contradiction is part of the result.
-                    fitted = makers[name]().fit(
-                        *fitting, validation=validation, despite_contradictions=True
-                    )
-                    keep(fitted, correctors / f"{fit}.json")
-                    results[fit] = fitted.predict(base[judged], visible.iloc[judged])
-                table[name] = results.get(fit, base[judged])
-            tables.append(table)
+        columns = {regime: dict.fromkeys(methods, base[judged]) for regime in regimes}
+        for fit in fitting.fitted(base, clean, weak):
+            name = ".".join(filter(None, [fit.method, fit.regime, f"seed{seed}"]))
+            keep(fit.corrector, correctors / f"{name}.json")
+            after = fit.corrector.predict(base[judged], fit.groups.iloc[judged])
+            for regime in [fit.regime] if fit.regime else regimes:
+                columns[regime][fit.method] = after
+        for regime, by_method in columns.items():
+            tables.append(pd.DataFrame({"seed": seed, "regime": regime, "row": judged} | by_method))
     result = pd.concat(tables, ignore_index=True)
     result.attrs["labels"] = {name: method["labels"] for name, method in methods.items()}
     result.to_parquet(corrected, index=False)
-
-
-def seen(
-    view: View, scores: Floats, groups: pd.DataFrame, kind: str
-) -> tuple[Floats, Supervision, pd.DataFrame]:
-    told = Soft(view.face_value) if kind == "face_value" else view.labels
-    return scores[view.rows], told, groups.iloc[view.rows]
 
 
 def keep(fitted: Any, file: Path) -> None:

@@ -6,55 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from wlmc import Audit, Bins, Clean, audit
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.auditing.estimates import Estimates
-from wlmc.groups import Groups
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_splits
+from wlmc.pipeline.measuring import Judge
 from wlmc.pipeline.reporting.results import OF_A_MODEL
+from wlmc.pipeline.views import clean_view
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
-from wlmc.stats.losses import brier
-
-
-def auc(scores: Floats, labels: Bools) -> float:
-    """By ranks: importing scikit-learn for this would double the job's time."""
-    ranks, positives = pd.Series(scores).rank().to_numpy(), labels.sum()
-    return float((ranks[labels].mean() - (positives + 1) / 2) / (len(labels) - positives))
-
-
-def as_list(values: Floats) -> list[float]:
-    return values.astype(float).round(7).tolist()
-
-
-class Judge:
-    """Measures scores on one view. The oracle is the view whose labels are clean."""
-
-    def __init__(self, groups: pd.DataFrame, view: View, bins: Bins, draws: int) -> None:
-        self.view, self.bins, self.weights = view, bins, view.labels.weights()
-        groups = groups.iloc[view.rows]
-        self.groups, self.draws = groups, draws
-        self.members = np.nonzero(np.column_stack([np.ones(len(groups)), groups]))
-
-    def audit(self, scores: Floats) -> Audit:
-        seen = (scores[self.view.rows], self.view.labels, self.groups)
-        return audit(*seen, witnesses=self.bins, draws=self.draws)
-
-    def criteria(self, scores: Floats) -> dict[str, float]:
-        scores = scores[self.view.rows]
-        membership = Groups.of(self.groups).assign(self.groups)
-        mc = Estimates.of(scores, self.view.labels, membership, self.bins).mc
-        return {"validation_weak_mc": mc, "validation_weak_brier": brier(scores, self.weights)}
-
-    def resampled_errors(self, scores: Floats, counts: Floats) -> Floats:
-        """(cells, resamples), with everyone's bins first. ``counts`` is from `resample_counts`."""
-        (row, group), scores = self.members, scores[self.view.rows]
-        basis, residual = self.bins.at(scores), self.weights.residual(scores).astype(np.float32)
-        where = (group * basis.size + basis.index[0, row], self.view.rows[row])
-        terms = sparse.coo_array((residual[row], where), (where[0].max() + 1, len(counts)))
-        return np.asarray(np.abs(terms @ counts))
+from wlmc.stats.losses import accuracy, brier
 
 
 def run(
@@ -69,94 +29,113 @@ def run(
     bins: int,
     draws: int,
     resamples: int,
+    audited: list[str],
 ) -> None:
     stored, members = pd.read_parquet(corrected), pd.read_parquet(groups)
     methods, truth, rows_by_seed = stored.attrs["labels"], clean_labels(labels), read_splits(splits)
     views_by_regime = dict(zip(stored["regime"].unique(), map(pd.read_pickle, views), strict=True))
     taught = read_by_seed(confidence) if confidence else {}
+    drawn_counts = stream(0, "test resamples").poisson(1, (len(truth), resamples))
+
+    def judge_of(view: View) -> Judge:
+        return Judge(members, view, bins, draws)
 
     def runs_of(seed: int, of_seed: pd.DataFrame) -> Iterator[dict[str, Any]]:
         test = rows_by_seed[seed]["test"]
-        oracle = Judge(members, View(test, Clean(truth[test]), truth[test]), Bins(bins), draws)
-        counts = resample_counts(test, len(truth), resamples)
+        oracle, counts = judge_of(clean_view(test, truth)), resample_counts(drawn_counts, test)
         teacher = teacher_values(oracle, taught[seed]) if taught else {}
         known = {}  # Uncorrected scores, for one, are the same in every regime.
         for regime, table in of_seed.groupby("regime", sort=False):
             drawn = views_by_regime[regime][seed]
-            weak = Judge(members, drawn["test"], Bins(bins), draws)
-            validation = Judge(members, drawn["validation"], Bins(bins), draws)
+            weak, validation = judge_of(drawn["test"]), judge_of(drawn["validation"])
             for method, method_labels in methods.items():
                 scores = np.full(len(truth), np.nan)
                 scores[table["row"]] = table[method]
-                if (key := scores.tobytes()) not in known:
-                    known[key] = oracle_values(oracle, scores, counts)
+                is_audited = method in audited
+                if (key := (is_audited, scores.tobytes())) not in known:
+                    known[key] = oracle_values(oracle, scores, counts, is_audited)
                 yield (
                     {"regime": regime, "method": method, "seed": seed}
                     | {"test_rows": len(test), "labels": method_labels}
                     | known[key]
-                    | weak_values(weak, scores, counts)
-                    | validation.criteria(scores)
+                    | {f"weak_{name}": v for name, v in weak.measured(scores, is_audited).items()}
+                    | criteria(validation, scores)
+                    | view_values(drawn["calibration"])
                     | teacher
                 )
 
     by_seed = stored.groupby("seed", sort=False)
     runs = pd.DataFrame(row for seed, of_seed in by_seed for row in runs_of(seed, of_seed))
-    runs.attrs = pd.read_parquet(labels).attrs | members.attrs | {"groups": list(members)}
-    runs.to_parquet(estimates, index=False)
+    described(runs, labels, members).to_parquet(estimates, index=False)
 
 
-def resample_counts(test: Ints, rows: int, resamples: int) -> Floats:
-    """How often each row is in each resample, shape (rows, resamples).
+def resample_counts(drawn: Ints, test: Ints) -> Floats:
+    """How often each test row is in each resample, shape (rows, resamples).
 
-    It is the Poisson bootstrap, with a row's counts the same in every seed. So seeds whose test
-    splits overlap, wholly or in part, do not pass for independent evidence.
+    It is the Poisson bootstrap, with the counts that were ``drawn`` the same in every seed. So
+    seeds whose test splits overlap, wholly or in part, do not pass for independent evidence.
     """
-    rng, counts = stream(0, "test resamples"), np.zeros((rows, resamples), dtype=np.float32)
-    for column in counts.T:
-        drawn = rng.poisson(1, rows)[test]
-        column[test] = drawn / drawn.mean()
+    counts = np.zeros(drawn.shape, dtype=np.float32)
+    counts[test] = drawn[test] / drawn[test].mean(axis=0)
     return counts
 
 
-def shared_values(kind: str, result: Audit) -> dict[str, Any]:
-    low, high = result.mc_interval
-    values = {"mc": result.mc, "mc_low": low, "mc_high": high, "ece": result.ece}
-    values |= {"noise_floor": result.noise_floor, "p_value": result.p_value}
-    return {f"{kind}_{name}": value for name, value in values.items()}
+def auc(scores: Floats, labels: Bools) -> float:
+    """By ranks: importing scikit-learn for this would add a second to each job."""
+    ranks, positives = pd.Series(scores).rank().to_numpy(), labels.sum()
+    return float((ranks[labels].mean() - (positives + 1) / 2) / (len(labels) - positives))
 
 
-def headline_values(judge: Judge, scores: Floats, result: Audit) -> dict[str, Any]:
-    return shared_values("oracle", result) | {
-        "worst_group_ece": result.worst_group_ece,
-        "brier": result.brier,
-        "accuracy": result.accuracy,
-        "auc": auc(scores[judge.view.rows], judge.view.face_value == 1),
+def as_list(values: Floats) -> list[float]:
+    return values.astype(float).round(6).tolist()
+
+
+def headline_values(oracle: Judge, scores: Floats, is_audited: bool = True) -> dict[str, Any]:
+    measured, errors = oracle.measured(scores, is_audited), oracle.errors(scores)
+    own = scores[oracle.view.rows]
+    group_eces = oracle.group_eces(errors)
+    values = {f"oracle_{name}": v for name, v in measured.items() if name != "warnings"}
+    return values | {
+        "worst_group_ece": float(np.nanmax(group_eces)),
+        "brier": brier(own, oracle.weights),
+        "accuracy": accuracy(own, oracle.weights),
+        "auc": auc(own, oracle.view.face_value == 1),
+        "group_eces": as_list(group_eces),
+        "group_mcs": as_list(errors.max(axis=1)),
     }
 
 
-def oracle_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
-    result = judge.audit(scores)
-    moments = result.cells["moment"].to_numpy().reshape(len(result.groups), -1)
-    errors, rows = judge.resampled_errors(scores, counts), judge.view.rows
-    squared_errors = (scores[rows] - judge.view.face_value).astype(np.float32) ** 2
-    return headline_values(judge, scores, result) | {
-        "group_eces": result.groups["ece"].round(7).tolist(),
-        "group_mcs": np.abs(moments).max(axis=1).round(7).tolist(),
+def oracle_values(
+    oracle: Judge, scores: Floats, counts: Floats, is_audited: bool
+) -> dict[str, Any]:
+    errors, rows = oracle.resampled_errors(scores, counts), oracle.view.rows
+    squared_errors = np.zeros(len(counts), dtype=np.float32)
+    squared_errors[rows] = (scores[rows] - oracle.view.face_value) ** 2
+    return headline_values(oracle, scores, is_audited) | {
         "oracle_resampled": as_list(errors.max(axis=0)),
-        "ece_resampled": as_list(errors[: len(judge.bins.names)].sum(axis=0)),
-        "brier_resampled": as_list(squared_errors @ counts[rows] / len(rows)),
+        "ece_resampled": as_list(errors[: len(oracle.bins.names)].sum(axis=0)),
+        "brier_resampled": as_list(squared_errors @ counts / len(rows)),
     }
 
 
-def teacher_values(judge: Judge, confidence: Floats) -> dict[str, Any]:
+def teacher_values(oracle: Judge, confidence: Floats) -> dict[str, Any]:
     """Labels that carry a confidence are only as good as the teacher that gave it."""
-    values = headline_values(judge, confidence, judge.audit(confidence))
+    values = headline_values(oracle, confidence)
     return {f"teacher_{name}": values[name] for name in OF_A_MODEL}
 
 
-def weak_values(judge: Judge, scores: Floats, counts: Floats) -> dict[str, Any]:
-    result = judge.audit(scores)
-    return shared_values("weak", result) | {
-        "weak_warnings": len(result.contradictions),
-        "weak_resampled": as_list(judge.resampled_errors(scores, counts).max(axis=0)),
+def criteria(validation: Judge, scores: Floats) -> dict[str, float]:
+    """What may choose a method, since it needs no clean label."""
+    return {
+        "validation_weak_mc": float(validation.errors(scores).max()),
+        "validation_weak_brier": brier(scores[validation.view.rows], validation.weights),
+    }
+
+
+def view_values(view: View) -> dict[str, float]:
+    """The share of the population that the rows stand for, and Kish's (Σw)² / Σw² of them."""
+    total = view.labels.weights().total
+    return {
+        "calibration_mass": float(total.sum()),
+        "calibration_effective_rows": float(total.sum() ** 2 / (total @ total)),
     }

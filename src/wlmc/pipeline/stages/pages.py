@@ -9,7 +9,6 @@ import jinja2
 import pandas as pd
 
 from wlmc.errors import InputError
-from wlmc.pipeline.reporting.verdicts import weakest_of
 
 #: The part of the README that is generated.
 FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- end -->)", re.DOTALL)
@@ -40,15 +39,6 @@ class Results:
             raise InputError(f"results/{table}.csv", f"has {len(found)} rows with {where}, not 1")
         return found.iloc[0]
 
-    def tally(self, experiment: str, claim: str) -> dict[str, str] | None:
-        """A claim's line at the top of the claims page, or None if it was not judged there."""
-        if self.ran(experiment):
-            for line in (self.folder / experiment / "claims.md").read_text("utf-8").splitlines():
-                statement, *cells = (cell.strip() for cell in line.strip("|").split("|"))
-                if cells and statement.startswith(claim) and cells[0] != "not run":
-                    return dict(zip(("verdict", "hold", "undecided", "fail"), cells, strict=True))
-        return None
-
 
 def given(condition: bool) -> str:
     """Guards a sentence that says in words what the results show."""
@@ -74,7 +64,7 @@ def rendered(root: Path) -> dict[Path, str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"percent": percent, "interval": interval, "weakest": weakest_of}
+    templates.filters |= {"percent": percent, "interval": interval}
     templates.globals |= {"results": Results(root / "results"), "given": given}
     findings = templates.get_template("findings.md.j2").render()
     readme, places = FINDINGS.subn(lambda _: findings, (root / "README.md").read_text("utf-8"))

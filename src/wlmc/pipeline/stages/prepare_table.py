@@ -1,5 +1,6 @@
 """Read a table, and store its features and its labels apart."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,18 @@ def run(
     source: str,
     reader: dict[str, Any],
     label: str,
-    keep: str | None,
-    rows: int | None,
-    drop: list[str],
-    categorical: list[str],
-    terciles: list[str],
+    keep: str | None = None,
+    rows: int | None = None,
+    unit: str | None = None,
+    drop: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    terciles: Sequence[str] = (),
 ) -> None:
     whole = build(reader)(location)
     chosen, about = chosen_rows(whole, location, source, keep, rows)
     table = whole.iloc[chosen]
-    write_labels(labels, labels_of(table, label), np.arange(len(table)), about)
+    units = table[unit].to_numpy() if unit else np.arange(len(table))
+    write_labels(labels, labels_of(table, label), units, about)
     table.to_parquet(columns)
 
     dropped = [column_named(table, name) for name in drop]

@@ -1,48 +1,49 @@
-"""A teacher's confidence for every row, from models that did not see that row's label."""
+"""One base model's teacher: a confidence for each row, from fits that did not see its label."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.preprocessing import StandardScaler
 
-from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
-from wlmc.pipeline.models.features import feature_matrix, is_embedding
-from wlmc.pipeline.targets import build
+from wlmc.pipeline.artefacts import read_by_seed, read_splits, write_by_seed
+from wlmc.pipeline.datasets.splitting import divide
+from wlmc.pipeline.models.teacher import chances, teachers_terms
+from wlmc.randomness import stream
 
 
 def run(
-    features: list[Path],
+    scores: Path,
+    reference: Path,
     labels: Path,
     splits: Path,
     groups: Path,
     confidence: Path,
     *,
-    model: dict[str, Any],
-    head: dict[str, Any],
+    sees_score: bool,
+    knots: int,
     folds: int,
 ) -> None:
-    """``features`` has a table's, or those of each backbone of some images or texts.
+    """It is cross-fitted on the calibration and validation rows, and reads no other row's label.
 
-    A confidence must be the row's chance given all that the audited score knows, so the teacher
-    sees them all. With 0 ``folds``, the train split gets none. Only weak training needs one there.
+    A test row gets the mean of the folds' fits, and a train row gets nothing.
     """
-    tables, truth, by_seed = [pd.read_parquet(file) for file in features], clean_labels(labels), {}
-    for seed, rows in read_splits(splits).items():
-        train = rows["train"]
-        x, y = np.column_stack([feature_matrix(table, train) for table in tables]), truth[train]
-        teacher = build(head if is_embedding(tables[0]) else model)()
-        if is_embedding(tables[0]):
-            x = np.column_stack([x, pd.read_parquet(groups)])
-            x = StandardScaler().fit(x[train]).transform(x.astype(float))
-        if "random_state" in teacher.get_params():
-            teacher.set_params(random_state=seed)
-        by_seed[seed] = teacher.fit(x[train], y).predict_proba(x)[:, 1]
-        by_seed[seed][train] = np.nan
-        if folds:
-            crossed = StratifiedKFold(folds, shuffle=True, random_state=seed)
-            held_out = cross_val_predict(teacher, x[train], y, cv=crossed, method="predict_proba")
-            by_seed[seed][train] = held_out[:, 1]
+    known, members = pd.read_parquet(labels), pd.read_parquet(groups)
+    truth, unit = known["label"].to_numpy(), known["unit"].to_numpy()
+    references, rows_by_seed, by_seed = read_by_seed(reference), read_splits(splits), {}
+    for seed, base in read_by_seed(scores).items():
+        rows = rows_by_seed[seed]
+        taught = np.concatenate([rows["calibration"], rows["validation"]])
+        used = np.concatenate([taught, rows["test"]])
+        seen = base[used] if sees_score else None
+        terms = teachers_terms(seen, references[seed][used], members.iloc[used], knots)
+
+        # From here on, rows are numbered by their places in `used`.
+        places, found = np.arange(len(taught)), np.zeros(len(used))
+        for fold in divide(places, unit[taught], [1] * folds, stream(seed, "teacher")):
+            others = np.setdiff1d(places, fold)
+            fitted = chances(terms, others, truth[taught[others]])
+            found[fold] = fitted[fold]
+            found[len(taught) :] += fitted[len(taught) :] / folds
+        by_seed[seed] = np.full(len(truth), np.nan)
+        by_seed[seed][used] = found
     write_by_seed(confidence, by_seed)

@@ -1,63 +1,60 @@
-"""Fit a base model on each seed's train split, and score every row."""
+"""Fit a base model to the clean labels of each seed's train split, and score the other rows."""
 
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
-from wlmc.arrays import Bools, Floats
-from wlmc.labels import Clean
-from wlmc.pipeline.artefacts import clean_labels, read_splits, write_by_seed
-from wlmc.pipeline.models.features import feature_matrix
-from wlmc.pipeline.targets import build
-from wlmc.simulation.drawing import View
+from wlmc.arrays import Floats, Ints
+from wlmc.pipeline.artefacts import read_splits, write_by_seed
+from wlmc.pipeline.datasets.splitting import divide
+from wlmc.pipeline.models.fitting import Learner, with_clean_labels
+from wlmc.randomness import stream
+
+#: Where all seeds share one model, it chooses its penalty or epoch on this share of its train rows.
+HELD_OUT = 0.2
 
 
 def run(
     features: Path,
     splits: Path,
-    labels: Path | None,
-    views: Path | None,
+    labels: Path,
     scores: Path,
     *,
-    model: dict[str, Any],
-    standardize: bool,
-    learns_from_weights: bool,
     max_seeds: int | None,
+    fixed_train: bool,
+    folds: int,
+    **backbone: Any,
 ) -> None:
-    """It is given either the clean ``labels`` or weak ``views``."""
-    table, by_seed = pd.read_parquet(features), {}
-    for seed, rows in list(read_splits(splits).items())[: max_seeds or None]:
-        x = feature_matrix(table, rows["train"]).astype(float)
-        if standardize:
-            x = StandardScaler().fit(x[rows["train"]]).transform(x)
-        if labels:
-            truth = clean_labels(labels)
-            seen = {
-                split: View(part, Clean(truth[part]), truth[part]) for split, part in rows.items()
-            }
-        else:
-            seen = pd.read_pickle(views)[seed]
+    """With ``folds``, each train row is scored by a model that did not see it."""
+    table, known, learner = pd.read_parquet(features), pd.read_parquet(labels), Learner(**backbone)
+    truth, unit = known["label"].to_numpy(), known["unit"].to_numpy()
 
-        learner = build(model)()
-        if learns_from_weights:
-            train, validation = seen["train"], seen["validation"]
-            learner.fit(
-                (x[train.rows], train.labels.weights()),
-                (x[validation.rows], validation.labels.weights()),
-                seed,
-            )
-            by_seed[seed] = learner.scores(x).astype(float)
-        else:
-            by_seed[seed] = classifier_scores(learner, x, seen["train"], seed).astype(float)
+    def scores_of(train: Ints, validation: Ints | None, seed: int) -> Floats:
+        x = learner.encoded(table, train)
+
+        def fitted_to(rows: Ints) -> Floats:
+            stopping = rows if validation is None else validation
+            if validation is None and learner.is_tuned:
+                rows, stopping = divide(rows, unit, [1 - HELD_OUT, HELD_OUT], stream(seed, "tune"))
+            fitting, held = (with_clean_labels(part, truth) for part in (rows, stopping))
+            return learner.scores(x, fitting, held, seed)
+
+        found = fitted_to(train)
+        if validation is None:
+            found[train] = np.nan
+        for fold in divide(train, unit, [1] * folds, stream(seed, "folds")) if folds else ():
+            found[fold] = fitted_to(np.setdiff1d(train, fold))[fold]
+        return found
+
+    rows_by_seed = dict(list(read_splits(splits).items())[: max_seeds or None])
+    if fixed_train:  # No seed's validation rows may be used, since they are another's test rows.
+        shared = scores_of(next(iter(rows_by_seed.values()))["train"], None, seed=0)
+        by_seed = dict.fromkeys(rows_by_seed, shared)
+    else:
+        by_seed = {
+            seed: scores_of(rows["train"], rows["validation"], seed)
+            for seed, rows in rows_by_seed.items()
+        }
     write_by_seed(scores, by_seed)
-
-
-def classifier_scores(classifier: Any, x: Floats, train: View, seed: int) -> Floats | Bools:
-    """One with no probabilities gives its hard predictions."""
-    if "random_state" in classifier.get_params():
-        classifier.set_params(random_state=seed)
-    classifier.fit(x[train.rows], train.face_value)
-    soft = hasattr(classifier, "predict_proba")
-    return classifier.predict_proba(x)[:, 1] if soft else classifier.predict(x)

@@ -29,6 +29,8 @@ def run(
     taught, draw = read_by_seed(confidence) if confidence else {}, drawer(regime)
     drawn: dict[int, dict[str, View]] = {}
     for seed, rows_by_split in read_splits(splits).items():
+        if taught and seed not in taught:
+            continue  # The base model has fewer seeds than the sweep.
         prior, drawn[seed] = float(np.delete(truth, rows_by_split["test"]).mean()), {}
         if not weak_training:
             del rows_by_split["train"]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.auditing.precision import finite_sample_bound
+from wlmc.pipeline.misstating import misinforms
 from wlmc.pipeline.studies.common import Spec, captioned, largest_error, study_world, weak_estimates
 from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream
@@ -33,7 +34,7 @@ def simulate(regimes: dict[str, Spec], sizes: list[int], repeats: int) -> pd.Dat
         if frame["bound"].isna().all():  # The regime has no bound that could fail.
             table["failures"] = np.nan
         table.insert(0, "regime", regime)
-        tables.append(table)
+        tables.append(table.assign(breaks_assumption=True) if misinforms(spec) else table)
     return captioned(
         pd.concat(tables, ignore_index=True),
         "Means over repeats. The error is the largest of any cell, and the bound may fail 5% "
