@@ -49,7 +49,7 @@ def change(root, table, column, how):
 
 
 def test_a_changed_table_is_noticed_in_both_pages(copy):
-    change(copy, "misstated/swept_shared_error", "oracle_mc", lambda mc: mc + 0.01)
+    change(copy, "known_truth/coverage", "coverage", lambda share: share - 0.01)
     assert outdated(copy) == ["README.md", "reproduction.md"]
 
 
@@ -62,6 +62,18 @@ def test_a_sentence_that_the_results_no_longer_bear_out_is_refused(copy):
 def test_the_readme_leads_to_the_papers_figures_on_fine_tuned_networks():
     readme = (ROOT / "README.md").read_text("utf-8")
     for number, dataset in itertools.product((3, 4, 5, 6), ("celeba", "civilcomments")):
-        figure = f"figures/finetuned/figure{number}_{dataset}.png"
+        figure = f"figures/default/figure{number}_{dataset}.png"
         assert f"]({figure})" in readme
         assert (ROOT / figure).exists()
+
+
+def test_weak_intervals_hold_the_known_truth_in_every_regime_and_data_set():
+    assert pd.read_csv(ROOT / "results/known_truth/coverage.csv")["coverage"].min() >= 0.93
+
+
+def test_with_pu_labels_scaling_does_no_base_model_much_harm():
+    runs = pd.read_csv(ROOT / "results/default/runs.csv").query("regime == 'pu'")
+    brier = runs.groupby(["method", "dataset", "backbone"])["brier"].mean()
+    assert (
+        max((brier[method] - brier["none"]).max() for method in ("platt", "temperature")) <= 0.003
+    )

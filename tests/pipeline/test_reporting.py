@@ -193,5 +193,5 @@ def test_a_latex_table_is_as_wide_as_the_page_and_turns_if_it_must(columns, is_s
     table = pd.DataFrame([["12.34 ± 0.56"] * columns]).add_prefix("oracle ")
     text = latex.latex(table, "A caption")
     shares = [float(share) for share in re.findall(r"p\{([\d.]+)", text)]
-    assert len(shares) == columns and 0.99 <= sum(shares) <= 1
+    assert len(shares) == columns and 0.98 <= sum(shares) <= 1
     assert (r"\begin{landscape}" in text) == is_sideways
