@@ -70,9 +70,10 @@ class Trees:
         import lightgbm
 
         rows, settings = np.arange(len(table)), SETTINGS | RUNNING
-        # LightGBM hands each fold's labels to the objective, so those are the rows' numbers.
+        # The objective is given a part's labels, as float32. That cannot hold every row's number,
+        # so they are the rows' folds, and a part is all the rows of some folds, in order.
         data = lightgbm.Dataset(
-            table, rows, categorical_feature=categories, params=settings
+            table, fold, categorical_feature=categories, params=settings
         ).construct()
         if not any(map(data.feature_num_bin, range(table.shape[1]))):
             return cls([]), np.zeros(len(table))
@@ -80,7 +81,7 @@ class Trees:
 
         def fit_at(change: Floats, part: Any) -> RowFit:
             if id(part) not in parts:
-                parts[id(part)] = likelihood[part.get_label().astype(int)]
+                parts[id(part)] = likelihood[rows[np.isin(fold, np.unique(part.get_label()))]]
             return parts[id(part)].at(change)
 
         def objective(change: Floats, part: Any) -> tuple[Floats, Floats]:
