@@ -14,6 +14,9 @@ from wlmc.residuals.features import Encoded
 #: A column is named if it alone explains this share of the label's variance that the scores leave.
 #: A copy of the label explains all of it, and one with 10% of its values flipped about a half.
 LEAKING = 1 / 3
+#: A part of a column also leaks if it has under this share of the rows of one class that the
+#: scores lead one to expect there, and at least so many were expected.
+NEARLY_NONE, LEAST_EXPECTED = 0.05, 30
 #: A column's bins are joined into about this many parts, in each of this many ranges of scores.
 PARTS, RANGES = 12, 4
 
@@ -28,11 +31,30 @@ def leaking_columns(
     residual, left = weights.residual(rate[band]), mass @ (rate * (1 - rate))
     found = {}
     for feature, bins in zip(rows.features, rows.bins, strict=True):
-        cell = joined(bins, feature.is_number) * RANGES + band
-        explained, error = explained_variance(cell, residual, weights.total, unit)
-        if explained > max(LEAKING * left, BY_CHANCE * error) and left > 0:
+        part = joined(bins, feature.is_number)
+        explained, error = explained_variance(part * RANGES + band, residual, weights.total, unit)
+        is_leaking = explained > LEAKING * left or has_part_of_one_class(part, rate[band], weights)
+        if is_leaking and explained > BY_CHANCE * error and left > 0:
             found[feature.column.name] = min(explained / left, 1.0)
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def has_part_of_one_class(part: Ints, rate: Floats, weights: Weights) -> bool:
+    """A column that is set only after a positive may be set for few rows, and so explain little.
+
+    ``rate`` is each row's chance of being positive, by its score alone.
+    """
+    for seen, chance in ((weights.positive, rate), (weights.negative, 1 - rate)):
+        found, expected = totals_by(part, seen), totals_by(part, weights.total * chance)
+        # Weak labels cannot show that a class is missing, only that it is within their noise of 0.
+        noise = 2 * np.sqrt(totals_by(part, seen**2))
+        is_plenty = expected * len(part) >= LEAST_EXPECTED
+        is_none = (found < NEARLY_NONE * expected + noise * (seen.min() < 0)) & (
+            noise < expected / 3
+        )
+        if (is_plenty & is_none).any():
+            return True
+    return False
 
 
 def joined(bins: Ints, is_ordered: bool) -> Ints:
@@ -65,8 +87,10 @@ def explained_variance(
 
 def leak_warnings(leaks: dict[str, float]) -> Iterator[str]:
     for name, share in leaks.items():
+        evidence = "some of its values occur with only one class"
+        if share > LEAKING:
+            evidence = f"by itself it explains about {share:.0%} of what the scores leave unknown"
         yield (
-            f"The column {name!r} may leak the label: by itself it explains about {share:.0%} of "
-            "what the scores leave unknown. If it is not known when a score is made, leave it "
-            "out. If it is, the model should use it."
+            f"The column {name!r} may leak the label: {evidence}. If it is not known when a score "
+            "is made, leave it out. If it is, the model should use it."
         )
