@@ -118,3 +118,11 @@ def test_scaling_takes_ordinary_scores_and_those_of_a_rare_outcome_literally():
     rare = np.append(np.zeros(500), expit(rng.normal(-7.5, 1, 50_000)))
     model = wlmc.PlattScaling().fit(rare, wlmc.Clean(rng.random(len(rare)) < rare))
     assert model.limit_ > -logit(np.median(rare))
+
+
+@pytest.mark.parametrize("kind", CORRECTORS)
+def test_fit_passes_on_the_hint_that_the_scores_are_the_other_classs(kind):
+    eta, labels, _ = drawn("clean", 2000, "none")
+    with pytest.warns(wlmc.AssumptionWarning, match="may be those of the other class"):
+        CORRECTORS[kind]().fit(1 - eta, labels)
+    assert CORRECTORS[kind]().fit(eta, labels).warnings_ == ()

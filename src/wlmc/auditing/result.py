@@ -261,8 +261,7 @@ class Audit:
     def notes(self) -> list[str]:
         """The warnings that the verdict does not hold, and any hint."""
         others = [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
-        hint = wording.SHUFFLED_HINT if self.by_class else wording.REVERSED_HINT
-        return others + [f"Hint: {hint}"] * self.looks_reversed
+        return others + [f"Hint: {hint}" for hint in wording.hints(self)]
 
     is_impossible = staticmethod(wording.is_impossible)
 

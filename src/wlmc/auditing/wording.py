@@ -36,6 +36,10 @@ SHUFFLED_HINT = (
 )
 
 
+def hints(audit: Audit) -> list[str]:
+    return [SHUFFLED_HINT if audit.by_class else REVERSED_HINT] * audit.looks_reversed
+
+
 def summary(audit: Audit) -> list[str]:
     lines = [audit.verdict]
     if not audit.contradictions:

@@ -7,6 +7,7 @@ from typing import Any, Self
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
+from wlmc.auditing.wording import hints
 from wlmc.calibration.reconciling import reconciled
 from wlmc.calibration.trimming import with_trimmed_weights
 from wlmc.errors import InputError
@@ -79,7 +80,8 @@ class Prepared:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.audit.warnings if self.audit else ()
+        """With the audit's hints, since a corrector would quietly turn swapped classes round."""
+        return (*self.audit.warnings, *hints(self.audit)) if self.audit else ()
 
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
