@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
 from wlmc.errors import InputError, choices
-from wlmc.groups.values import identity, positions
+from wlmc.groups.values import identity, natural_order, positions
 
 MAX_CLASSES = 1_000
 #: The name of the event that the class with the highest score is the true one.
@@ -69,9 +69,19 @@ class Classes:
         """Whether they are 1 and then 0."""
         return tuple(map(identity, self.stems)) == ("1", "0")
 
+    @cached_property
+    def _by_name(self) -> Ints:
+        return np.array(sorted(range(len(self)), key=lambda at: natural_order(self.names[at])))
+
+    def top_labels(self, scores: Floats) -> Ints:
+        """A tie goes to the name that sorts first, so that the columns' order does not matter."""
+        if np.all(np.diff(self._by_name) > 0):
+            return np.asarray(scores.argmax(axis=1))
+        return np.asarray(self._by_name[scores[:, self._by_name].argmax(axis=1)])
+
     def target(self, event: str, scores: Floats) -> int | Ints:
         """The class that is positive in an event: each row's top label, or the one of that name."""
-        return np.asarray(scores.argmax(axis=1)) if event == TOP_LABEL else self.names.index(event)
+        return self.top_labels(scores) if event == TOP_LABEL else self.names.index(event)
 
     @cached_property
     def _spellings(self) -> list[tuple[str, ...]]:

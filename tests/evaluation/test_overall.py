@@ -86,8 +86,9 @@ def test_and_not_if_noisy_labels_are_taken_as_clean():
 
 def test_a_class_that_is_never_flagged_leaves_the_macro_precision_open():
     scores, y = np.tile([[0.6, 0.3, 0.1], [0.3, 0.6, 0.1]], (500, 1)), np.arange(1000) % 2
+    y[0] = 2
     found = overall(wlmc.evaluate(scores, wlmc.Clean(y)).table)
-    assert found.loc["macro_precision", ["estimate", "high"]].tolist() == [1, 1]
+    assert found.loc["macro_precision", "estimate"] == pytest.approx(0.999)
     assert 0.65 < found["low"]["macro_precision"] < 2 / 3 < 0.99 < found["low"]["accuracy"] < 1
 
 
@@ -145,3 +146,29 @@ def test_bad_input_is_refused(result):
     }.items():
         with pytest.raises(wlmc.InputError, match=message):
             attempt()
+
+
+def votes_and_classes(rows=3000):
+    rng, names = np.random.default_rng(0), np.array(["cat", "dog", "bird"])
+    votes = rng.multinomial(4, rng.dirichlet([2, 2, 2], rows)) / 4
+    truth = names[(rng.random((rows, 1)) > votes.cumsum(axis=1)).sum(axis=1)]
+    return pd.DataFrame(votes, columns=names), truth
+
+
+def test_tied_scores_give_one_result_in_any_order_of_the_columns():
+    scores, truth = votes_and_classes()
+    first, second = (wlmc.evaluate(s, wlmc.Clean(truth)) for s in (scores, scores.iloc[:, ::-1]))
+    tables = [found.table.set_index(["class", "metric"]).sort_index() for found in (first, second)]
+    pd.testing.assert_frame_equal(*tables)
+    assert first.audit.ece == pytest.approx(second.audit.ece)
+
+
+@pytest.mark.parametrize("absent", [1, 12])
+def test_classes_that_never_occur_change_no_macro_interval(absent):
+    scores, truth = votes_and_classes()
+    padded = scores.assign(**{f"other {number}": 0.0 for number in range(absent)})
+    tables = (wlmc.evaluate(s, wlmc.Clean(truth)).table for s in (scores, padded))
+    macros = [
+        t.loc[t["metric"].str.startswith("macro"), ["estimate", "low", "high"]] for t in tables
+    ]
+    np.testing.assert_allclose(*macros, atol=1e-9)

@@ -14,7 +14,7 @@ from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.settings import Settings
-from wlmc.classes import TOP_LABEL
+from wlmc.classes import TOP_LABEL, Classes
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.evaluation import tables
 from wlmc.evaluation.cells import Cells, Labeled, Side
@@ -181,9 +181,12 @@ class Evaluator:
 
     def _sides(self, scores: Floats) -> dict[str, Side]:
         if self.threshold is None:
-            top, events = scores.argmax(axis=1), enumerate(self.labeled.items())
+            top, events = (
+                Classes(tuple(self.labeled)).top_labels(scores),
+                enumerate(self.labeled.items()),
+            )
             return {name: labeled.side(scores[:, k], top == k) for k, (name, labeled) in events}
-        # The float32 that prints as 0.7 is just below 0.7, and is meant to reach it.
+        # A float32 that was widened before it came here is still meant to reach the threshold.
         scores = np.where(scores == np.float32(self.threshold), self.threshold, scores)
         return {"": self.labeled[""].side(scores, scores >= self.threshold)}
 

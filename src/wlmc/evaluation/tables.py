@@ -79,8 +79,7 @@ def of_a_group(
         added = [ClassSums.of(side, criticals) for side in sides]
         totals = list(map(ClassSums.__add__, totals, added)) if totals else added
     first, second, difference = (
-        Overall.of(total, side, len(rows), criticals)
-        for total, side in zip(totals, sides, strict=True)
+        Overall.of(total, side, criticals) for total, side in zip(totals, sides, strict=True)
     )
     estimate, bounds = second.estimate - first.estimate, BOUNDS - BOUNDS[::-1]
     difference = replace(difference, raw=estimate, estimate=estimate, bounds=bounds)
