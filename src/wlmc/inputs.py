@@ -164,11 +164,24 @@ def numbers(name: str, values: ColumnLike) -> Floats:
     return series.to_numpy(dtype=float)
 
 
+def decimals(name: str, values: ColumnLike) -> Floats:
+    """`numbers`, with a narrow float as the short decimal that it stands for, if there is one.
+
+    The float32 that prints as 0.7 is just below 0.7, and would fall in the bin below that edge.
+    """
+    series = as_series(name, values)
+    exact, stored = numbers(name, series), getattr(series.dtype, "numpy_dtype", series.dtype)
+    if stored not in (np.float16, np.float32):
+        return exact
+    short = exact.round(np.finfo(stored).precision)
+    return np.where(short.astype(stored) == exact, short, exact)
+
+
 def probabilities(name: str, values: ColumnLike, advice: str = "") -> Floats:
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
         return array  # A NaN fails both tests, so there is no row to look for.
-    array = numbers(name, series)
+    array = decimals(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
     refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice)

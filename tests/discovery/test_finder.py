@@ -221,7 +221,6 @@ def test_users_text_stays_text_in_every_view(tmp_path):
         ({"features": sparse.eye_array(200)}, "is sparse"),
         ({"features": np.zeros((199, 2))}, "has length 199"),
         ({"features": {"id": [f"p{i}" for i in range(200)]}}, r"features\['id'\].*identifier"),
-        ({"features": {"x": [1.0] * 199 + [np.inf]}}, r"finite.*position 199"),
         ({"clusters": [0, 1, 2, 3] * 50}, "at least 10"),
         ({"sample_weight": [0, 0, 1, 0] * 50}, "has 50 rows"),
         ({"labels": wlmc.Gold([0, 1] * 15 + [None] * 170)}, "needs 40"),
@@ -234,3 +233,46 @@ def test_bad_input_is_refused(change, message):
     given = {"scores": [0.5] * 200, "labels": wlmc.Clean([0, 1] * 100), "features": range(200)}
     with pytest.raises(wlmc.InputError, match=message):
         wlmc.find_groups(**given | change)
+
+
+def dated(rows=6000):
+    """Scores that are too low from 29 August on."""
+    rng = np.random.default_rng(0)
+    day, scores = rng.integers(0, 300, rows), rng.uniform(0.1, 0.6, rows)
+    dates = pd.Series(pd.Timestamp("2025-01-01") + pd.to_timedelta(day, unit="D"))
+    return scores, rng.random(rows) < scores + 0.3 * (day >= 240), dates, day >= 240
+
+
+AS_DATES = {
+    "datetime": lambda dates: dates,
+    "date": lambda dates: dates.dt.date,
+    "text": lambda dates: dates.astype(str),
+    "categories": lambda dates: dates.astype(str).astype("category"),
+    "zoned": lambda dates: dates.dt.tz_localize("Asia/Tokyo"),
+    "instants": lambda dates: dates + pd.to_timedelta(dates.index * 13, unit="s"),
+}
+
+
+@pytest.mark.parametrize("form", AS_DATES)
+def test_a_fault_that_starts_on_a_date_is_one_rule(form):
+    scores, truth, dates, late = dated()
+    features = pd.DataFrame({"date": AS_DATES[form](dates)})
+    found = wlmc.find_groups(scores, wlmc.Clean(truth), features)
+    members = found.members(features)
+    assert members.columns[0].startswith("date > 2025-0") and not found.warnings
+    assert overlap(members.iloc[:, 0], late) > 0.85
+
+
+def test_dates_that_could_be_read_two_ways_are_warned_of():
+    scores, truth, dates, _ = dated(1000)
+    with pytest.warns(wlmc.AssumptionWarning, match="Write them all as 2025-01-31"):
+        wlmc.find_groups(scores, wlmc.Clean(truth), {"date": dates.dt.strftime("%d/%m/%Y")})
+
+
+def test_an_infinite_ratio_is_the_largest_value():
+    rng = np.random.default_rng(0)
+    scores, is_infinite = rng.uniform(0.1, 0.5, 4000), rng.random(4000) < 0.1
+    features = pd.DataFrame({"ratio": np.where(is_infinite, np.inf, rng.lognormal(size=4000))})
+    labels = wlmc.Clean(rng.random(4000) < scores + 0.35 * is_infinite)
+    members = wlmc.find_groups(scores, labels, features).members(features)
+    assert overlap(members.iloc[:, 0], is_infinite) > 0.9

@@ -63,7 +63,8 @@ def is_one_row(scores: Any) -> bool:
 def quick_row(corrector: Any, score: Any, groups: Any) -> Any:
     """What ``correct`` can take in place of a frame. None if the row needs a table's checks."""
     values = {} if groups is None else groups
-    is_binary = isinstance(score, Real) and len(corrector.classes_ or ()) <= 2
+    # A float32 is no float here, and takes the way that reads it as its decimal.
+    is_binary = isinstance(score, float | int) and len(corrector.classes_ or ()) <= 2
     # wlmc's own correctors only hand their frame to `Groups.assign`. Yours may do anything with it.
     if is_binary and corrector._is_built_in() and isinstance(values, Mapping) and 0 <= score <= 1:
         return OneRow.of(corrector.group_columns_, values)

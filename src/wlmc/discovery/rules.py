@@ -35,7 +35,7 @@ class Condition:
         return np.asarray(self.allowed[self.feature.bins(self.feature.read(frame))])
 
     def to_dict(self) -> dict[str, Any]:
-        """A number lies ``above`` and ``at_most``. A name is ``one_of`` or ``none_of`` some."""
+        """A number or date is ``above`` and ``at_most``. A name is ``one_of`` or ``none_of``."""
         feature, (*allowed, gap, unseen) = self.feature, self.allowed.tolist()
         found: dict[str, Any] = {"column": feature.column.name, "missing": gap}
         if not feature.is_number:
@@ -44,7 +44,7 @@ class Condition:
             return found | {"none_of" if unseen else "one_of": names}
         if not any(allowed):
             return found | {"one_of": []}
-        ends, inside = (None, *feature.cuts, None), np.flatnonzero(allowed)
+        ends, inside = (None, *map(feature.shown, feature.cuts), None), np.flatnonzero(allowed)
         return found | {"above": ends[inside[0]], "at_most": ends[inside[-1] + 1]}
 
     def __str__(self) -> str:
@@ -69,10 +69,11 @@ def listed(name: str, for_one: str, for_several: str, values: list[str]) -> str:
     return f"{name} {for_one} {values[0]}" if values else ""
 
 
-def in_range(name: str, above: float | None, at_most: float | None) -> str:
-    if at_most is None:
-        return f"{name} is present" if above is None else f"{name} > {above:.15g}"
-    return ("" if above is None else f"{above:.15g} < ") + f"{name} ≤ {at_most:.15g}"
+def in_range(name: str, above: float | str | None, at_most: float | str | None) -> str:
+    low, high = (f"{end:.15g}" if isinstance(end, float) else end for end in (above, at_most))
+    if high is None:
+        return f"{name} is present" if low is None else f"{name} > {low}"
+    return ("" if low is None else f"{low} < ") + f"{name} ≤ {high}"
 
 
 Rule = tuple[Condition, ...]

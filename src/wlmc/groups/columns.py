@@ -13,7 +13,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, distinct_codes, lower_quantiles
 from wlmc.errors import InputError
-from wlmc.groups import values
+from wlmc.groups import dates, values
 from wlmc.groups.values import as_text, natural_order
 
 EVERYONE = "everyone"
@@ -92,7 +92,7 @@ class Column:
     """The groups that one column defines. They never overlap."""
 
     name: str
-    kind: Literal["boolean", "values", "quantiles"]
+    kind: Literal["boolean", "values", "quantiles", "dates"]  # Only a feature is of dates.
     values: tuple[str, ...] = ()
     edges: tuple[float, ...] = ()
     has_missing: bool = False
@@ -155,6 +155,8 @@ class Column:
         if self.kind == "boolean" and series.dtype == bool:
             outside = (~series.to_numpy()).view(np.uint8)
             return outside * np.uint8(nowhere) if self.has_missing else outside
+        if self.kind == "dates":
+            return np.isnan(dates.as_days(name, series)) * np.uint8(missing)
         if self.kind == "quantiles":
             numbers = as_numbers(name, series)
             codes = np.isnan(numbers) * np.uint8(missing)

@@ -116,6 +116,11 @@ def floats(table: Table, name: str) -> np.ndarray:
     return np.asarray(table.column(name).to_numpy())
 
 
+def stored_numbers(table: Table, name: str) -> np.ndarray:
+    """`values.numbers`, but a stored float keeps its precision."""
+    return floats(table, name) if is_float(table.header, name) else values.numbers(table, name)
+
+
 def first_rows(table: Table, name: str) -> Table:
     # The codes number the cells in the order in which they first appear.
     newest = np.maximum.accumulate(values.encoded(table, name)[0])
@@ -145,10 +150,12 @@ def holds_numbers(sample: Table, name: str) -> bool:
     return False
 
 
-def fitted(header: Header, name: str, column: Column) -> Reader:
+def fitted(name: str, column: Column) -> Reader:
     """A group column as a fitted corrector knows it. That needs no profile."""
     if column.kind == "quantiles":
-        return partial(floats if is_float(header, name) else values.numbers, name=name)
+        return partial(stored_numbers, name=name)
+    if column.kind == "dates":
+        return partial(values.names, name=name)
     return partial(known_values, name=name, column=column)
 
 

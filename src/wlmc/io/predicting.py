@@ -129,7 +129,7 @@ class FilePredictor:
         with table.naming_rows():
             scores = self.predictor.scores(table)
             for read, name in self.traits.items():
-                traits[read.name] = columns.fitted(table.header, name, read)(table)
+                traits[read.name] = columns.fitted(name, read)(table)
                 for role in ("groups", "features"):
                     places[f"{role}[{read.name!r}]"] = f"column {name!r}"
         with (

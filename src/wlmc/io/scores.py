@@ -14,6 +14,7 @@ from wlmc.arrays import Floats
 from wlmc.classes import normalised
 from wlmc.errors import InputError
 from wlmc.io import values
+from wlmc.io.columns import stored_numbers
 from wlmc.io.table import Table, loosely
 
 #: A few logits may all lie in [0, 1]. This many hardly ever do.
@@ -52,7 +53,7 @@ class Scores:
         return self.as_probabilities({name: self._read(table, name) for name in self.names})
 
     def as_probabilities(self, columns: pd.DataFrame | dict[str, Floats]) -> pd.DataFrame:
-        found = np.array([inputs.numbers(name, columns[name]) for name in self.names]).T
+        found = np.array([inputs.decimals(name, columns[name]) for name in self.names]).T
         if self.scale == "logit":
             found = np.asarray(inputs.Logits(found).probabilities).reshape(found.shape)
         elif self.scale == "percent":
@@ -63,7 +64,7 @@ class Scores:
         return pd.DataFrame(checked)
 
     def _read(self, table: Table, name: str) -> Floats:
-        scores = inputs.numbers(name, values.numbers(table, name))
+        scores = inputs.decimals(name, stored_numbers(table, name))
         if self.scale != "probability" and has_percent_signs(table, name):
             if not (self.is_known and self.scale == "percent"):
                 flag = "--percent" if self.scale == "percent" else "--logits"

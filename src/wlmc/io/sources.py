@@ -9,8 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from wlmc.io import values
-from wlmc.io.columns import Profile, Reader
+from wlmc.io.columns import Profile, Reader, stored_numbers
 from wlmc.io.reading import table_file
 from wlmc.io.table import Dialect, Table
 
@@ -29,7 +28,7 @@ def file_batches(
         profile = Profile(file.header, file.batches, untyped)
         readers: dict[str, Reader] = {name: partial(Table.column, name=name) for name in names}
         readers |= {name: profile.natural(name) for name in untyped}
-        readers |= {name: partial(values.numbers, name=name) for name in numbers}
+        readers |= {name: partial(stored_numbers, name=name) for name in numbers}
 
         def batches() -> Iterator[pa.Table]:
             for table in filter(len, file.batches(names)):

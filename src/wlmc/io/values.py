@@ -17,6 +17,8 @@ from wlmc.io.table import Table
 
 TEXT = "string[pyarrow]"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+#: As pandas, R and JavaScript write it. INF, in capitals, is more often a code.
+INFINITY = r"^[-+]?([iI]nf|Infinity)$"
 #: A number whose thousands are set apart by one of some marks, and its decimals by another.
 GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+({decimal}\d+)?$"
 #: The marks between thousands that are never a decimal mark.
@@ -126,7 +128,7 @@ def parsed(cells: pd.Series, decimal: str) -> Floats:
     cells = without_thousands(cells, decimal)
     if decimal == ",":
         cells = cells.mask(cells.str.contains(".", regex=False), "").str.replace(",", ".")
-    plain = pa.array(cells.where(cells.str.match(NUMBER)).str.removeprefix("+"))
+    plain = pa.array(cells.where(cells.str.match(f"{NUMBER}|{INFINITY}")).str.removeprefix("+"))
     return np.asarray(plain.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 

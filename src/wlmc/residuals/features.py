@@ -13,6 +13,7 @@ from scipy import sparse
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
 from wlmc.errors import InputError, choices
+from wlmc.groups import dates
 from wlmc.groups.columns import (
     MAX_VALUES,
     MAX_WHOLE_NUMBERS,
@@ -63,11 +64,15 @@ def numbers_of(name: str, series: pd.Series) -> Floats:
         import pyarrow as pa  # Slow to import.
 
         single = pa.array(series.to_numpy(np.float32, na_value=np.nan))
-        numbers = single.cast(pa.string()).cast(pa.float64()).to_numpy()
-    else:
-        numbers = as_numbers(f"features[{name!r}]", series)
-    inputs.refuse_rows(f"features[{name!r}]", np.isinf(numbers), "must be finite", numbers)
-    return np.asarray(numbers)
+        return np.asarray(single.cast(pa.string()).cast(pa.float64()).to_numpy())
+    return as_numbers(f"features[{name!r}]", series)
+
+
+def with_finite_ends(numbers: Floats) -> Floats:
+    """An infinity, such as a ratio over 0, as a number just beyond all the others."""
+    finite = numbers[np.isfinite(numbers)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    return numbers.clip(low - abs(low) - 1, high + abs(high) + 1)
 
 
 def roundest(low: float, high: float) -> float:
@@ -96,7 +101,7 @@ def cuts_of(numbers: Floats) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class Feature:
-    """One column.
+    """One column. A date is a number, of days.
 
     Attributes
     ----------
@@ -113,23 +118,27 @@ class Feature:
     def of(cls, name: str, series: pd.Series) -> Self:
         has_gaps = bool(series.hasnans)
         present = series.dropna() if has_gaps else series
-        if len(present) and pd.api.types.infer_dtype(present) in NUMERIC:
-            numbers = numbers_of(name, series)
-            numbers = numbers[~np.isnan(numbers)]
-            fill = None if has_gaps else float(np.median(numbers))
-            return cls(Column(name, "quantiles", has_missing=has_gaps), cuts_of(numbers), fill)
+        is_number = len(present) and pd.api.types.infer_dtype(present) in NUMERIC
+        if is_number or dates.are_dates(present):
+            column = Column(name, "quantiles" if is_number else "dates", has_missing=has_gaps)
+            numbers = cls(column).values(series)
+            numbers = with_finite_ends(numbers[~np.isnan(numbers)])
+            return cls(column, cuts_of(numbers), None if has_gaps else float(np.median(numbers)))
         try:
             return cls(Column.of_values(name, present.unique(), has_gaps, len(series)))
         except (InputError, TypeError):
             raise InputError(
                 f"features[{name!r}]",
-                f"must hold numbers, or at most {MAX_VALUES:,} names that repeat. Leave out an "
-                "identifier or free text, and give a date as a number, such as its year",
+                f"must hold numbers, dates, or at most {MAX_VALUES:,} names that repeat. Leave "
+                "out an identifier or free text, and write a date as 2025-01-31",
             ) from None
 
     @property
     def is_number(self) -> bool:
-        return self.column.kind == "quantiles"
+        return self.column.kind in ("quantiles", "dates")
+
+    def shown(self, cut: float) -> float | str:
+        return dates.as_date(cut) if self.column.kind == "dates" else cut
 
     @property
     def n_bins(self) -> int:
@@ -138,6 +147,8 @@ class Feature:
 
     def values(self, series: pd.Series) -> Floats:
         """Numbers with NaN for a gap, or the bins of names."""
+        if self.column.kind == "dates":
+            return dates.as_days(f"features[{self.column.name!r}]", series)
         if self.is_number:
             return numbers_of(self.column.name, series)
         codes = self.column.codes(series).astype(float)
@@ -151,7 +162,7 @@ class Feature:
         return found.astype(np.uint16)
 
     def doubts(self) -> Iterator[str]:
-        """Warnings of names that may be one, and of numbers that a stray word turned into names."""
+        """Warnings of names that may be one, and of numbers or dates that were taken as names."""
         yield from self.column.doubts()
         names = pd.Series(self.column.values, dtype=object)
         words = names[pd.to_numeric(names, errors="coerce").isna()].tolist()
@@ -159,6 +170,12 @@ class Feature:
             yield (
                 f"{self.column.name!r} holds numbers, but also {', '.join(map(repr, words))}. So "
                 "each value was taken as a name, in no order. If they are amounts, make those gaps."
+            )
+        like_dates = [w for w in words if dates.ISO.fullmatch(w) or dates.AMBIGUOUS.fullmatch(w)]
+        if len(like_dates) > len(names) / 2:
+            yield (
+                f"{self.column.name!r} holds dates, such as {like_dates[0]!r}, but each was taken "
+                "as a name, in no order. Write them all as 2025-01-31, and leave gaps empty."
             )
 
     def read(self, frame: pd.DataFrame) -> Floats:
