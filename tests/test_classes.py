@@ -130,3 +130,19 @@ def test_what_is_binary_says_so():
             wlmc.Monitor().update([0.2, 0.7], labels)
     with pytest.raises(wlmc.InputError, match="has 3 classes, but check_errors is binary"):
         wlmc.check_errors(SCORES, wlmc.Gold(Y, Y))
+
+
+@pytest.mark.parametrize("names", [("prob_yes", "prob_no"), ("Positive", "Negative"), ("p1", "p0")])
+@pytest.mark.parametrize("kind", [bool, int])
+def test_one_means_yes_in_either_order_of_the_columns(names, kind):
+    rng = np.random.default_rng(0)
+    p = rng.beta(2, 5, 3000)
+    y, scores = (rng.random(3000) < p).astype(kind), pd.DataFrame(np.c_[p, 1 - p], columns=names)
+    assert wlmc.audit(scores, wlmc.Clean(y)).brier == pytest.approx(np.mean((p - y) ** 2))
+    corrected = wlmc.PlattScaling().fit(scores, wlmc.Clean(y)).predict(scores)
+    assert corrected[names[0]].mean() == pytest.approx(y.mean(), abs=1e-4)
+
+    noisy = wlmc.Noisy(y, false_positive_rate=0.1, false_negative_rate=0.2)
+    for analysis, labels in ((wlmc.evaluate, wlmc.Clean(y)), (wlmc.audit, noisy)):
+        with pytest.raises(wlmc.InputError, match="must be the second"):
+            analysis(scores, labels)

@@ -25,6 +25,15 @@ ROUNDING, MOST_ROUNDING = 0.005, 0.05
 #: [0, 1] of how much each class counts. A table gives the mean of any loss.
 Target: TypeAlias = int | Ints | Floats
 WHOLE_NUMBER = re.compile(r"-?\d+")
+#: Names of two classes that say which is the positive one.
+YES_AND_NO = {
+    ("1", "0"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("t", "f"),
+    ("positive", "negative"),
+    ("pos", "neg"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,8 @@ class Classes:
     """The columns' names. Those of an array are its positions.
 
     A label is a column's name or its position. Where all names share a start or an end, as in
-    ``p_cat`` and ``p_dog``, a label may leave that out. Names that are numbers are never positions.
+    ``p_cat`` and ``p_dog``, a label may leave that out. Names that are numbers are never positions,
+    and beside the names yes and no, 1 is yes.
     """
 
     names: tuple[str, ...]
@@ -66,8 +76,16 @@ class Classes:
 
     @property
     def is_reversed(self) -> bool:
-        """Whether they are 1 and then 0."""
-        return tuple(map(identity, self.stems)) == ("1", "0")
+        """Whether they are 1 and then 0, or yes and then no."""
+        return tuple(identity(stem).lower() for stem in self.stems) in YES_AND_NO
+
+    def check_positive_is_second(self) -> None:
+        """For whatever treats the two classes unlike, as a recall or a label frequency does."""
+        if self.is_reversed:
+            cause = (
+                f"the positive class's column must be the second, and {self.names[0]!r} is first"
+            )
+            raise InputError("scores", cause)
 
     @cached_property
     def _by_name(self) -> Ints:
@@ -86,6 +104,8 @@ class Classes:
     @cached_property
     def _spellings(self) -> list[tuple[str, ...]]:
         """The ways in which a column of labels may name the classes."""
+        if self.is_reversed:  # Here 1 and True mean yes, and are no position.
+            return [self.names, self.stems, ("1", "0")]
         by_position = self.numbered(len(self)).names
         has_numbers = any(WHOLE_NUMBER.fullmatch(identity(name)) for name in self.names)
         if has_numbers or set(self.stems) == set(by_position):

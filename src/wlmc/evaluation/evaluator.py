@@ -137,6 +137,8 @@ class Evaluator:
         if rows.has_several_classes and threshold != USUAL_THRESHOLD:
             cause = "has no meaning for several classes, where the decision is the top label"
             raise InputError("threshold", f"{cause}. The curves have each class's thresholds")
+        if rows.classes is not None:
+            rows.classes.check_positive_is_second()
         if ALL_CLASSES in class_names(rows):
             raise InputError("scores", f"no class can be named {ALL_CLASSES!r}")
         events = ((name, rows.event(name)) for name in class_names(rows))

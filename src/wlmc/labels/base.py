@@ -135,8 +135,8 @@ class Supervision(ABC):
                 "classes. Use Clean, Soft, Gold, Complementary, Noisy with a confusion matrix, or "
                 "UU with a share for each class",
             )
-        if classes is not None and classes.is_reversed:
-            raise InputError("scores", "the positive class's column must be the second")
+        if classes is not None:
+            classes.check_positive_is_second()
 
     @property
     def has_several_classes(self) -> bool:
