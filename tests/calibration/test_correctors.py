@@ -100,6 +100,17 @@ def test_a_few_wrong_and_certain_scores_do_not_ruin_scaling(corrector, regime, c
     assert np.mean((corrected - eta) ** 2) < np.mean((scores - eta) ** 2)
 
 
+def test_platt_does_not_run_off_towards_one_class_on_few_weak_labels():
+    rng = np.random.default_rng(0)
+    scores = 1.0 * (rng.random(450) < 0.11)
+    eta, errors = np.where(scores, 0.7, 0.16), []
+    for _ in range(40):
+        view = REGIMES["uu"](Population(eta, eta.mean(), rng, size=200))
+        corrected = wlmc.PlattScaling().fit(scores[view.rows], view.labels).predict(scores)
+        errors.append(np.mean((corrected - eta) ** 2))
+    assert max(errors) < np.mean((scores - eta) ** 2)
+
+
 def test_a_forests_zeros_do_not_ruin_a_temperature_of_several_classes():
     rng = np.random.default_rng(0)
     eta = rng.dirichlet([1, 1, 1], 6000)

@@ -1,5 +1,6 @@
 """The usual group-blind calibrators, fitted from weak labels. They ignore ``groups``."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from wlmc.calibration.multicalibrator.imputing import with_outcome_model
 from wlmc.groups import Grouped
 from wlmc.labels import Weights
 from wlmc.rows import Rows
-from wlmc.stats.losses import nonnegative_log_loss
+from wlmc.stats.losses import brier_of_logits, nonnegative_log_loss
 from wlmc.stats.marginals import per_mass
 from wlmc.stats.witnesses import Bins
 
@@ -32,6 +33,10 @@ LEAST_SLOPE = 1e-4
 LIMITS = logit([0.9999, 0.999, 0.99, 0.95]).tolist()
 #: Scores are piled up at an end if more than this share of the rows have the most extreme one.
 PILED_UP = 0.01
+#: An optimiser stops about this near to the kink where a class's loss reaches 0.
+AT_FLOOR = 1e-4
+#: From logits and weights to a loss and its gradient.
+Loss = Callable[[Floats, Weights], tuple[float, Floats]]
 
 
 class Line(NamedTuple):
@@ -84,15 +89,32 @@ class PlattScaling(Corrector):
     _bounds: tuple[tuple[float | None, float | None], ...] = ((None, None), (None, None))
 
     def learn(self, rows: Rows, validation: Rows | None) -> None:
+        self._fit(rows, nonnegative_log_loss)
+        if self._is_overfitted(rows):
+            self._fit(rows, brier_of_logits)
+
+    def _fit(self, rows: Rows, loss_of: Loss) -> None:
         limits = limits_to_try(logits(rows.scores), LITERAL)
-        self._keep_best([self._line(rows, limit) for limit in limits])
+        self._keep_best([self._line(rows, limit, loss_of) for limit in limits])
+
+    def _is_overfitted(self, rows: Rows) -> bool:
+        """Whether noise let the line take a class's part of the log loss down to its floor of 0.
+
+        That class then no longer holds the line back. The bounded Brier score needs no floor.
+        """
+        weights = rows.labels.weights()
+        line = self.slope_ * logits(rows.scores, limit=self.limit_) + self.intercept_
+        return any(
+            weight.min() < 0 and weight @ np.logaddexp(0, sign * line) < AT_FLOOR
+            for weight, sign in ((weights.positive, -1), (weights.negative, 1))
+        )
 
     def _keep_best(self, lines: list[Line]) -> None:
         best = min(lines, key=lambda line: line.loss)
         self.slope_, self.intercept_, self.limit_ = best.slope, best.intercept, best.limit
         self._clips = False
 
-    def _line(self, rows: Rows, limit: float) -> Line:
+    def _line(self, rows: Rows, limit: float, loss_of: Loss) -> Line:
         from scipy.optimize import minimize  # Slow to import, and not needed to predict.
 
         # Summing over equal scores, in order, makes the fit the same for any order of rows.
@@ -103,7 +125,7 @@ class PlattScaling(Corrector):
         terms, unchanged = np.column_stack([distinct, np.ones_like(distinct)]), np.array([1.0, 0])
 
         def objective(line: Floats) -> tuple[float, Floats]:
-            loss, gradient = nonnegative_log_loss(terms @ line, weights)
+            loss, gradient = loss_of(terms @ line, weights)
             change = line - unchanged
             return loss + RIDGE * change @ change, gradient @ terms + 2 * RIDGE * change
 
@@ -152,7 +174,8 @@ class TemperatureScaling(PlattScaling):
 
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         if not rows.has_several_classes:
-            return super().learn(rows, validation)
+            # With no intercept, the line cannot run off towards one class.
+            return self._fit(rows, nonnegative_log_loss)
         everyone = Grouped.of_everyone(len(rows.scores)).membership
         weights = with_outcome_model(rows, everyone).labels.class_weights()
         limits = limits_to_try(class_logits(rows.scores), LITERAL_LOG)

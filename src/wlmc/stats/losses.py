@@ -12,6 +12,12 @@ def brier(scores: Floats, weights: Weights) -> float:
     return float(np.vdot(weights.positive, 1 - 2 * scores) + np.sum(weights.total @ scores**2))
 
 
+def brier_of_logits(logits: Floats, weights: Weights) -> tuple[float, Floats]:
+    """With its gradient."""
+    scores = expit(logits)
+    return brier(scores, weights), -2 * weights.residual(scores) * scores * (1 - scores)
+
+
 def accuracy(scores: Floats, weights: Weights) -> float:
     """Of predicting 1 from a score of 0.5 upwards."""
     return float(np.where(scores >= 0.5, weights.positive, weights.negative).sum())
