@@ -31,7 +31,7 @@ class Job:
     def run(self):
         from wlmc.pipeline.__main__ import main
 
-        if all(map(os.path.exists, self.output)):
+        if self.output and all(map(os.path.exists, self.output)):
             return
         for parent in self.parents:
             parent.run()
