@@ -15,17 +15,7 @@ mode: frozen
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0
 min_group_share: 0.005
-teacher:
-  model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
-    min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
-  folds: 3
-  head:
-    _target_: sklearn.model_selection.GridSearchCV
-    estimator: {_target_: sklearn.linear_model.LogisticRegression, max_iter: 1000}
-    param_grid:
-      C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
-    scoring: neg_log_loss
-    cv: 3
+teacher: {sees_score: true, knots: 6, folds: 5}
 evaluation: {bins: 10, draws: 500, resamples: 100}
 selection: mc
 annotators:
@@ -80,6 +70,7 @@ annotators:
         temperature: [19.12, 12.09]
         platt: [11.76, 3.37]
         histogram: [10.56, 2.39]
+known_truth: null
 error_curve:
   sizes: [500, 2000, 8000, 32000]
   repeats: 60
@@ -115,12 +106,15 @@ dataset:
     rows: 80000
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: []
     categorical: []
     terciles: []
     published:
       logistic: {accuracy: 77.57, ece: 1.09}
       forest: {accuracy: 81.68, ece: 0.93}
+    published_corrected: {}
   adult:
     title: Adult
     modality: table
@@ -145,12 +139,15 @@ dataset:
     keep: null
     input: null
     rows: null
-    rotate_test: false
+    rotate_test: true
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [fnlwgt]
     categorical: []
     terciles: []
     published: {}
+    published_corrected: {}
   celeba:
     title: CelebA
     modality: image
@@ -172,12 +169,25 @@ dataset:
     rows: null
     rotate_test: true
     fixed_train: false
+    reference: vit
+    scored:
+      reader: {_target_: wlmc.pipeline.datasets.public.celeba_attributes, rows: 10000}
+      bundled: null
+      folder: data/local/celeba
+      unit: null
+      labels_sha256: 4c11b64a8f5f826604883afc628777097713560b974dcbcc2fd21b242c905611
+      train: 0.36
+      test_seed: 0
+      reference: vit_frozen_stored
     drop: []
     categorical: []
     terciles: []
     published:
       resnet: {accuracy: 93.0, ece: 2.21}
       vit: {accuracy: 91.68, ece: 2.39}
+      resnet_stored: {accuracy: 93.0, ece: 2.21}
+      vit_stored: {accuracy: 91.68, ece: 2.39}
+    published_corrected: {}
   civilcomments:
     title: CivilComments
     modality: text
@@ -199,11 +209,23 @@ dataset:
     rows: null
     rotate_test: true
     fixed_train: false
+    reference: distilbert
+    scored:
+      reader: {_target_: wlmc.pipeline.datasets.public.comment_labels}
+      bundled: data/bundled/civilcomments
+      folder: null
+      unit: text
+      labels_sha256: 29159336cbd3b39975dbea45878c58aed6c65f051edc5f7a9e4c565bf4c5156a
+      train: 0.36
+      test_seed: 0
+      reference: distilbert_frozen_stored
     drop: []
     categorical: []
     terciles: []
     published:
       distilbert: {accuracy: 91.43, ece: 2.9}
+      distilbert_stored: {accuracy: 91.43, ece: 2.9}
+    published_corrected: {}
   credit:
     title: Credit
     modality: table
@@ -229,6 +251,8 @@ dataset:
     rows: null
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [ID]
     categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
     terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
@@ -239,6 +263,13 @@ dataset:
       naive_bayes: {accuracy: 79.27, ece: 19.94, worst_group_ece: 26.62}
       svm: {accuracy: 81.97, ece: 18.03, worst_group_ece: 23.29}
       mlp: {accuracy: 82.07, ece: 2.09, worst_group_ece: 9.94}
+    published_corrected:
+      logistic: {HKRR: 1.3, isotonic: 1.12, Platt: 2.11}
+      tree: {HKRR: 2.21, isotonic: 0.78, Platt: 2.74}
+      forest: {HKRR: 1.61, isotonic: 1.3, Platt: 1.78}
+      naive_bayes: {HKRR: 3.29, isotonic: 1.38, Platt: 1.24}
+      svm: {HKRR: 2.8, isotonic: 0.48, Platt: 0.48}
+      mlp: {HKRR: 2.07, isotonic: 1.34, Platt: 2.01}
   hmda:
     title: HMDA
     modality: table
@@ -270,6 +301,8 @@ dataset:
     rows: 50000
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [denial_reason_1, denial_reason_2, denial_reason_3, purchaser_type, census_tract_number,
       county_code]
     categorical: [agency_code, loan_type, property_type, loan_purpose, owner_occupancy,
@@ -277,6 +310,7 @@ dataset:
       co_applicant_race_1, co_applicant_sex]
     terciles: []
     published: {}
+    published_corrected: {}
   meps:
     title: MEPS
     modality: table
@@ -308,11 +342,14 @@ dataset:
     rows: null
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: []
     categorical: []
     terciles: []
     published:
       logistic: {accuracy: 86.31, ece: 1.76}
+    published_corrected: {}
 backbone:
   bert:
     title: BERT
@@ -320,6 +357,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
@@ -338,11 +376,46 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  bert_fixed_stored:
+    title: BERT, fixed epochs
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/bert_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  bert_frozen_stored:
+    title: BERT, frozen
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/bert_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  boosting:
+    title: Boosted trees
+    modality: table
+    model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
+      min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
+    scores: null
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   distilbert:
@@ -351,6 +424,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
@@ -369,11 +443,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  distilbert_fixed_stored:
+    title: DistilBERT, fixed epochs
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  distilbert_frozen_stored:
+    title: DistilBERT, frozen
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  distilbert_stored:
+    title: DistilBERT
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   forest:
@@ -386,6 +494,7 @@ backbone:
         by_dataset: {default: 20, credit: 10}
       min_samples_split:
         by_dataset: {default: 10, credit: 5}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -398,6 +507,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [1.0, 0.1, 0.01, 0.001, 0.0001]
+    scores: null
     standardize: false
     learns_from_weights: true
     pretrained: null
@@ -412,6 +522,7 @@ backbone:
       C:
         by_dataset: {default: 1.0, credit: 4.0, hmda: 4.0, acsincome: 0.4, meps: 0.4}
       max_iter: 1000
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -427,6 +538,7 @@ backbone:
       epochs: 5
       learning_rate: 0.01
       batch_size: 128
+    scores: null
     standardize: false
     learns_from_weights: true
     pretrained: null
@@ -436,7 +548,11 @@ backbone:
   naive_bayes:
     title: Naive Bayes
     modality: table
-    model: {_target_: sklearn.naive_bayes.GaussianNB, var_smoothing: 1.0e-09}
+    model:
+      _target_: sklearn.naive_bayes.GaussianNB
+      var_smoothing:
+        by_dataset: {default: 1.0e-09, adult: 0.01}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -449,6 +565,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
@@ -467,11 +584,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  resnet_fixed_stored:
+    title: ResNet-50, fixed epochs
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  resnet_frozen_stored:
+    title: ResNet-50, frozen
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  resnet_stored:
+    title: ResNet-50
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   svm:
@@ -482,6 +633,7 @@ backbone:
       loss: hinge
       alpha:
         by_dataset: {default: 0.0001, credit: 0.01}
+    scores: null
     standardize: true
     learns_from_weights: false
     pretrained: null
@@ -492,6 +644,7 @@ backbone:
     title: Tree
     modality: table
     model: {_target_: sklearn.tree.DecisionTreeClassifier, max_depth: 10}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -504,6 +657,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
@@ -522,11 +676,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  vit_fixed_stored:
+    title: ViT, fixed epochs
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  vit_frozen_stored:
+    title: ViT, frozen
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  vit_stored:
+    title: ViT
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
 regime:
@@ -562,7 +750,7 @@ regime:
     needs_teacher: false
   pconf:
     title: Pconf
-    draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+    draw: {_target_: wlmc.simulation.drawing.pconf, floor: 1.0e-06}
     misstate: {}
     needs_teacher: true
   pu:
@@ -621,31 +809,37 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    audited: false
     main: false
   multicalibrator:
     title: Multicalibrator
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    audited: true
     main: false
   multicalibrator_no_groups:
     title: Multicalibrator, no groups
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, main: true}
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
+    main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    audited: false
     main: true
   temperature:
     title: Temperature
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    audited: false
     main: true
   wlmc:
     title: WLMC
@@ -658,6 +852,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    audited: true
     main: true
   wlmc_clean:
     title: WLMC, clean labels
@@ -670,6 +865,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    audited: false
     main: false
   wlmc_face_value:
     title: WLMC, face value
@@ -682,6 +878,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    audited: false
     main: false
 study:
   ablation:
@@ -789,7 +986,7 @@ study:
           needs_teacher: false
         Pconf:
           title: Pconf
-          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 1.0e-06}
           misstate: {}
           needs_teacher: true
         Sconf:
