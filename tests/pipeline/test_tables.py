@@ -88,10 +88,10 @@ def test_no_download_follows_a_branch():
 
 
 def test_credit_has_the_published_118_features(plan):
-    sweep = plan("")
-    features = pd.read_parquet(sweep.make("prepare_table")[1].features)
+    sweep = plan("dataset=credit")
+    features = pd.read_parquet(sweep.make("prepare_table")[0].features)
     assert feature_matrix(features, np.arange(30_000)).shape == (30_000, 118)
-    groups = pd.read_parquet(sweep.make("group")[1].groups)
+    groups = pd.read_parquet(sweep.make("group")[0].groups)
     assert list(groups.attrs["left_out"]) == ["female over 65", "other education"]
 
 
