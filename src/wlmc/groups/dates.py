@@ -19,7 +19,9 @@ def are_dates(present: pd.Series) -> bool:
     """Whether all these values are, as a library's dates or as text."""
     if not len(present) or present.dtype.kind == "M":
         return len(present) > 0
-    return all(ISO.fullmatch(as_text(value)) for value in present)
+    if not ISO.fullmatch(as_text(present.iloc[0])):
+        return False
+    return all(ISO.fullmatch(as_text(value)) for value in present.unique())
 
 
 def as_days(name: str, series: pd.Series) -> Floats:
@@ -27,7 +29,9 @@ def as_days(name: str, series: pd.Series) -> Floats:
     if series.dtype.kind == "M":
         moments = pd.to_datetime(series, utc=True)
     else:
-        texts = series.astype(object).map(as_text, na_action="ignore").astype("string")
+        codes, seen = pd.factorize(series)  # Dates repeat, so each is spelled once.
+        texts = pd.Series([*map(as_text, seen), None], dtype="string").iloc[codes]
+        texts = texts.set_axis(series.index)
         moments = pd.to_datetime(
             texts.where(texts.str.fullmatch(ISO.pattern)),
             format="ISO8601",
