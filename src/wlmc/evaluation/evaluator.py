@@ -183,10 +183,8 @@ class Evaluator:
 
     def _sides(self, scores: Floats) -> dict[str, Side]:
         if self.threshold is None:
-            top, events = (
-                Classes(tuple(self.labeled)).top_labels(scores),
-                enumerate(self.labeled.items()),
-            )
+            top = Classes(tuple(self.labeled)).top_labels(scores)
+            events = enumerate(self.labeled.items())
             return {name: labeled.side(scores[:, k], top == k) for k, (name, labeled) in events}
         # A float32 that was widened before it came here is still meant to reach the threshold.
         scores = np.where(scores == np.float32(self.threshold), self.threshold, scores)

@@ -34,9 +34,8 @@ def is_absent(cells: Cells) -> bool:
     weights = cells.labeled.weights
     # In rows of the least weight, since one light row of the class is enough.
     lightest = np.abs(weights.total[weights.total != 0]).min()
-    return np.abs(weights.positive).sum() < lightest / 2 and not any(
-        side.flagged.any() for side in cells.sides
-    )
+    is_flagged = any(side.flagged.any() for side in cells.sides)
+    return np.abs(weights.positive).sum() < lightest / 2 and not is_flagged
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,8 @@ class ClassSums:
         inverse = divided(is_linear * 1.0, test.denominator)
         # A quotient's terms are centred on its own estimate, which uses up one of its rows.
         scale = inverse / np.sqrt(1 - test.doubt.clip(max=1 / LEAST_ROWS))
-        value = np.select([is_linear, has_own_limits], [measured.raw, measured.estimate], np.nan)[
-            at
-        ]
+        kinds, values = [is_linear, has_own_limits], [measured.raw, measured.estimate]
+        value = np.select(kinds, values, np.nan)[at]
         of_positives, of_negatives = (error * scale).gradient[:, at].swapaxes(1, 2)
         weights = cells.labeled.weights
         terms = weights.positive[:, None] * of_positives[cells.cell]

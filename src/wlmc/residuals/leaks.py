@@ -49,9 +49,8 @@ def has_part_of_one_class(part: Ints, rate: Floats, weights: Weights) -> bool:
         # Weak labels cannot show that a class is missing, only that it is within their noise of 0.
         noise = 2 * np.sqrt(totals_by(part, seen**2))
         is_plenty = expected * len(part) >= LEAST_EXPECTED
-        is_none = (found < NEARLY_NONE * expected + noise * (seen.min() < 0)) & (
-            noise < expected / 3
-        )
+        most = NEARLY_NONE * expected + noise * (seen.min() < 0)
+        is_none = (found < most) & (noise < expected / 3)
         if (is_plenty & is_none).any():
             return True
     return False

@@ -24,7 +24,7 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-class Layout(NamedTuple):
+class PageLayout(NamedTuple):
     """Widths are in points, on a page of LaTeX's standard article."""
 
     font: str
@@ -39,10 +39,10 @@ class Layout(NamedTuple):
 
 #: A table takes the first of these that it fits.
 LAYOUTS = (
-    Layout("small", False, 345, 4.7),
-    Layout("scriptsize", False, 345, 4.0),
-    Layout("small", True, 550, 4.7),
-    Layout("scriptsize", True, 550, 4.0),
+    PageLayout("small", False, 345, 4.7),
+    PageLayout("scriptsize", False, 345, 4.0),
+    PageLayout("small", True, 550, 4.7),
+    PageLayout("scriptsize", True, 550, 4.0),
 )
 #: Points on each side of a cell.
 GUTTER = 2
@@ -71,7 +71,7 @@ def latex_text(text: object) -> str:
     return printable(str(text)).translate(str.maketrans(LATEX))
 
 
-def column_shares(table: pd.DataFrame) -> tuple[Layout, Floats]:
+def column_shares(table: pd.DataFrame) -> tuple[PageLayout, Floats]:
     """Each column gets room for its longest word, and the rest goes to the longer cells."""
     texts = [[str(heading), *map(str, cells)] for heading, cells in table.items()]
     words = np.array([max(map(width, " ".join(own).split()), default=1) for own in texts])

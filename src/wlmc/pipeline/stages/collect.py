@@ -24,7 +24,7 @@ def axis_of(key: str, variants: Variants) -> str:
     return {"regime": "regime", "teacher": "regime", "method": "method"}.get(group, "backbone")
 
 
-def titles_in(config: dict[str, Any], axis: str) -> dict[str, str]:
+def distinct_titles(config: dict[str, Any], axis: str) -> dict[str, str]:
     """Runs are told apart by their titles, so options that share one also get their names."""
     titles = {name: option["title"] or name for name, option in config[axis].items()}
     counts = Counter(titles[name] for name in config["sweep"][f"{axis}s"])
@@ -51,7 +51,7 @@ def run(sweep: Path, runs: Path, data: Path) -> None:
     untouched = {key: untouched_by(key, variants) for key in variants[0][0]}
     axes = {key: axis_of(key, variants) for key in untouched}
     datasets, seeds = config["sweep"]["datasets"], config["sweep"]["seeds"]
-    rows, used, titled = [], {}, {axis: titles_in(config, axis) for axis in AXES}
+    rows, used, titled = [], {}, {axis: distinct_titles(config, axis) for axis in AXES}
     for file, cell in described["estimates"]:
         estimates = pd.read_parquet(file)
         about = estimates.attrs | {"dataset": cell["dataset"]}
