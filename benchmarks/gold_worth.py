@@ -26,7 +26,8 @@ def worth(name: str, trained_on: str, plan: str, data: Path | None) -> dict[str,
     which is far steadier than the spread of the gaps themselves.
     """
     real, rng = real_labels.load(name, data), stream(0, "gold worth", name)
-    scores, rows, grouped = real.scores[trained_on], len(real.truth), Grouped.of(real.groups)
+    groups = wlmc.Members(real.groups)
+    scores, rows, grouped = real.scores[trained_on], len(real.truth), Grouped.of(groups)
     variances = []
     for seed in range(REPEATS):
         size = {"at random": BUDGET, "chosen": 0}.get(plan, FIRST_ROUND)
@@ -34,7 +35,7 @@ def worth(name: str, trained_on: str, plan: str, data: Path | None) -> dict[str,
         if plan != "at random":
             first = np.where(checked, real.truth, np.nan) if size else None
             table = wlmc.choose_rows(
-                scores, real.cheap, real.groups, budget=BUDGET - size, y=first, random_state=seed
+                scores, real.cheap, groups, budget=BUDGET - size, y=first, random_state=seed
             )
             checked, chance = checked | table["chosen"].to_numpy(), table["chance"]
         labels = wlmc.Gold(np.where(checked, real.truth, np.nan), real.cheap, chance)

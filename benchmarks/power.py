@@ -28,7 +28,9 @@ def patients(rows: int, rng: np.random.Generator) -> Scored:
     """The worked example's real scores and groups."""
     table = example.tables()[0].sample(rows, random_state=rng, ignore_index=True)
     groups = table[["sex", "race"]].assign(age=pd.qcut(table["age"], 4).astype(str))
-    return Scored(table["score"].clip(1e-4, 1 - 1e-4).to_numpy(), pd.get_dummies(groups))
+    return Scored(
+        table["score"].clip(1e-4, 1 - 1e-4).to_numpy(), wlmc.Members(pd.get_dummies(groups))
+    )
 
 
 #: The test's weights were set on the first, and never tried on the others before they were fixed.

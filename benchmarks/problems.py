@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from wlmc.arrays import Bools, Floats
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
 from wlmc.pipeline.planning.cells import Cell, cells_of
 from wlmc.pipeline.planning.config import load_experiment
 from wlmc.randomness import stream
@@ -67,7 +67,7 @@ def tables(overrides: str) -> Iterator[Problem]:
     for cell in run_pipeline(f"{TABLES} {overrides}", "train", "weak_labels", "group"):
         names, folder = cell.wildcards, ROOT / "data/interim" / cell.wildcards["dataset"]
         truth = clean_labels(ROOT / f"data/prepared/tables/{names['table']}/labels.parquet")
-        groups = pd.read_parquet(folder / "groups.parquet")
+        groups = read_members(folder / "groups.parquet")
         splits = read_splits(folder / "splits.parquet")
         views = pd.read_pickle(folder / f"weak_labels/{names['views']}.pickle")
         about = {"kind": "table", "case": cell.about["dataset"], "setting": cell.about["backbone"]}

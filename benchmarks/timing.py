@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from wlmc import Members
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -28,7 +30,7 @@ def sample(rows: int, groups: int = 16) -> tuple[np.ndarray, np.ndarray, pd.Data
     logits = rng.normal(-1, 1.3, rows)
     labels = rng.random(rows) < expit(logits)
     logits += 0.4 * member["g0"] - 0.3 * member["g5"] + 0.8 * (member["g1"] & member["g2"])
-    return expit(logits), labels, pd.DataFrame(member)
+    return expit(logits), labels, Members(member)
 
 
 def timed(

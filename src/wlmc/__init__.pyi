@@ -18,6 +18,7 @@ from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputEr
 from .evaluation.comparison import Comparison, compare
 from .evaluation.evaluator import evaluate
 from .evaluation.result import Evaluation
+from .groups import Members
 from .inputs import Logits
 from .labels import (
     DU,
@@ -73,6 +74,7 @@ __all__ = [
     "HistogramBinning",
     "InputError",
     "Logits",
+    "Members",
     "Monitor",
     "MonitorResult",
     "MulticalibratedClassifier",

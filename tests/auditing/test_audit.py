@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 
 
 def test_a_small_table_matches_a_calculation_by_hand():
-    groups = {"young": [True, True, False, False, False]}
+    groups = wlmc.Members({"young": [True, True, False, False, False]})
     result = wlmc.audit([0.1, 0.1, 0.15, 0.9, 1.0], wlmc.Clean([1, 1, 0, 0, 1]), groups)
     assert result.mc == pytest.approx(1.8 / 5)
     assert result.ece == pytest.approx((1.65 + 0.9) / 5)
@@ -72,8 +72,9 @@ def test_each_kind_of_column_gives_its_groups():
     n = np.arange(100)
     groups = {"flag": n < 5, "site": ["NA", None] * 50, "grade": n % 2, "age": n * 1.0}
     names = wlmc.audit(n / 100, wlmc.Clean(n % 2), groups).groups["group"].tolist()
-    assert names[:6] == ["everyone", "flag", "site=NA", "site is missing", "grade=0", "grade=1"]
-    assert names[6:] == ["age ≤ 24", "24 < age ≤ 49", "49 < age ≤ 74", "age > 74"]
+    assert names[:3] == ["everyone", "flag=False", "flag=True"]
+    assert names[3:7] == ["site=NA", "site is missing", "grade=0", "grade=1"]
+    assert names[7:] == ["age ≤ 24", "24 < age ≤ 49", "49 < age ≤ 74", "age > 74"]
 
 
 @given(st.sampled_from(list(REGIMES)), st.integers(0, 1000), st.sampled_from([1, 8]))
@@ -110,7 +111,7 @@ def test_polars_nullable_and_arrow_inputs_give_the_same_result(convert):
 
 def test_a_group_of_negative_mass_has_no_ece():
     labels = wlmc.UU([0] * 50 + [1] * 50, shares=(0.8, 0.6), prior=0.2)
-    result = wlmc.audit([0.5] * 100, labels, {"odd": np.arange(100) < 5})
+    result = wlmc.audit([0.5] * 100, labels, wlmc.Members({"odd": np.arange(100) < 5}))
     assert result.groups["mass"][1] < 0
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["groups"][1]["ece"] is None
 

@@ -20,7 +20,7 @@ from wlmc.discovery.result import TOO_HIGH, TOO_LOW, FoundGroups
 from wlmc.discovery.rules import Rule, covered_by, members_of, name_of
 from wlmc.discovery.search import Found, search_rules
 from wlmc.errors import AssumptionWarning, InputError
-from wlmc.groups import Grouped
+from wlmc.groups import Grouped, Members
 from wlmc.labels import Batch, Gold, Supervision
 from wlmc.labels.gold.learning import LEAST_GOLD, checked_rows
 from wlmc.regression.threads import one_thread
@@ -210,7 +210,7 @@ def searched(
     return found, predicted
 
 
-def parts_of_rules(found: list[Found], rows: Encoded) -> pd.DataFrame:
+def parts_of_rules(found: list[Found], rows: Encoded) -> Members:
     """Groups: each rule, each of its conditions, and each name that a condition lists."""
     conditions = [condition for one in found for condition in one.rule]
     names = [
@@ -220,7 +220,7 @@ def parts_of_rules(found: list[Found], rows: Encoded) -> pd.DataFrame:
         for number in min(sorted(condition.bins), sorted(condition.opposite().bins), key=len)
     ]
     rules = dict.fromkeys([*(one.rule for one in found), *zip(conditions + names)])
-    return pd.DataFrame({str(i): covered_by(rule, rows) for i, rule in enumerate(rules)})
+    return Members({str(i): covered_by(rule, rows) for i, rule in enumerate(rules)})
 
 
 def logits_to_search(scores: Floats) -> Floats:

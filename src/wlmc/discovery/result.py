@@ -11,6 +11,7 @@ from wlmc.arrays import TableLike
 from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT, Audit
 from wlmc.auditing.wording import is_impossible, plain_fields
 from wlmc.discovery.rules import Rule, members_of
+from wlmc.groups import Members
 from wlmc.report.notebook import as_html
 from wlmc.residuals.features import checked_frame
 from wlmc.text import points, points_between, printable
@@ -125,7 +126,7 @@ class FoundGroups:
             return CONTRADICTED
         return MISCALIBRATED if self.miscalibrated else NO_FAULT
 
-    def members(self, features: TableLike) -> pd.DataFrame:
+    def members(self, features: TableLike) -> Members:
         """Say which rows each rule covers.
 
         Parameters
@@ -135,7 +136,7 @@ class FoundGroups:
 
         Returns
         -------
-        DataFrame
+        Members
             A true/false column for each of ``groups``, to give as the groups of `audit` or ``fit``.
         """
         frame, index = checked_frame(features), inputs.check_aligned({"features": features})

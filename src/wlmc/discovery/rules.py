@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools
+from wlmc.groups import Members
 from wlmc.residuals.features import Encoded, Feature
 
 
@@ -90,9 +91,9 @@ def covered_by(rule: Rule, rows: Encoded) -> Bools:
     return inside
 
 
-def members_of(rules: dict[str, Rule], frame: pd.DataFrame) -> pd.DataFrame:
+def members_of(rules: dict[str, Rule], frame: pd.DataFrame) -> Members:
     inside = {
         name: np.all([condition.holds(frame) for condition in rule], axis=0)
         for name, rule in rules.items()
     }
-    return pd.DataFrame(inside, frame.index)
+    return Members(pd.DataFrame(inside, frame.index))

@@ -2,6 +2,7 @@
 
 from wlmc.groups.columns import EVERYONE
 from wlmc.groups.family import Grouped, Groups
+from wlmc.groups.members import Members
 from wlmc.groups.membership import Membership
 
-__all__ = ["EVERYONE", "Grouped", "Groups", "Membership"]
+__all__ = ["EVERYONE", "Grouped", "Groups", "Members", "Membership"]

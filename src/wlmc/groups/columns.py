@@ -14,6 +14,7 @@ from wlmc import inputs
 from wlmc.arrays import Floats, Ints, distinct_codes, lower_quantiles
 from wlmc.errors import InputError
 from wlmc.groups import dates, values
+from wlmc.groups.members import MemberColumn
 from wlmc.groups.values import as_text, natural_order
 
 EVERYONE = "everyone"
@@ -37,6 +38,10 @@ def is_single(series: pd.Series) -> bool:
     dtype = series.dtype
     dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
     return bool(getattr(dtype, "numpy_dtype", dtype) == np.float32)
+
+
+def is_true_or_false(series: pd.Series) -> bool:
+    return series.dtype == bool or pd.api.types.infer_dtype(series.dropna()) == "boolean"
 
 
 def single_readings(number: float) -> tuple[float, float]:
@@ -64,6 +69,8 @@ def as_numbers(name: str, series: pd.Series) -> Floats:
 
 def factorised(series: pd.Series) -> tuple[Ints, Any]:
     """Each row's position among some distinct values, or −1 where it is missing."""
+    if series.dtype == bool:
+        return series.to_numpy().view(np.int8), np.array([False, True])
     if isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.codes, series.cat.categories.to_numpy()
     codes, seen = pd.factorize(series)
@@ -89,10 +96,14 @@ def too_many_values(name: str, found: str) -> InputError:
 
 @dataclass(frozen=True)
 class Column:
-    """The groups that one column defines. They never overlap."""
+    """The groups that one column defines. They never overlap.
+
+    The kind "boolean" is one group, the true rows, as in `Members`. Any other true/false column is
+    of "values". Only a feature is of "dates".
+    """
 
     name: str
-    kind: Literal["boolean", "values", "quantiles", "dates"]  # Only a feature is of dates.
+    kind: Literal["boolean", "values", "quantiles", "dates"]
     values: tuple[str, ...] = ()
     edges: tuple[float, ...] = ()
     has_missing: bool = False
@@ -101,19 +112,16 @@ class Column:
     def of(cls, name: str, series: pd.Series, counts: Ints | None = None) -> Self:
         """``counts`` says how many rows each entry of the series stands for."""
         check_single_values(name, series)
-        if series.dtype == bool:
-            return cls(name, "boolean")
+        if isinstance(series, MemberColumn) and is_true_or_false(series):
+            return cls(name, "boolean", has_missing=bool(series.hasnans))
         rows = len(series) if counts is None else int(counts.sum())
-        if isinstance(series.dtype, pd.CategoricalDtype):
+        if series.dtype == bool or isinstance(series.dtype, pd.CategoricalDtype):
             codes, categories = factorised(series)
             used = distinct_codes(codes, len(categories))
             return cls.of_values(name, categories[used[used >= 0]], bool(used[0] < 0), rows)
         has_missing = bool(series.hasnans)
         present = series.dropna() if has_missing else series
-        kind = pd.api.types.infer_dtype(present)
-        if kind == "boolean":
-            return cls(name, "boolean", has_missing=has_missing)
-        if kind in NUMERIC and len(present):
+        if pd.api.types.infer_dtype(present) in NUMERIC and len(present):
             numbers = present.to_numpy(dtype=float)
             if not are_few_and_whole(numbers):
                 counts = None if counts is None else counts[series.notna().to_numpy()]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
 from wlmc.arrays import Floats, Ints
+from wlmc.groups import Members
 from wlmc.labels import UU, Clean, Complementary, Gold, Noisy, Soft, Supervision
 from wlmc.labels.estimated import Estimated
 
@@ -29,13 +29,13 @@ class ClassWorld:
 
     truth: Floats
     y: Ints
-    groups: pd.DataFrame
+    groups: Members
 
     @classmethod
     def drawn(cls, rows: int, classes: int, rng: np.random.Generator) -> Self:
         truth = softmax(SPREAD * rng.standard_normal((rows, classes)), axis=1)
         groups = {"site": rng.choice(list("abc"), rows), "young": rng.random(rows) < 0.3}
-        return cls(truth, categorical(truth, rng), pd.DataFrame(groups))
+        return cls(truth, categorical(truth, rng), Members(groups))
 
     def scores(self, fault: str = "none", size: float = 0.0) -> Floats:
         """With logits that are off by this much, in one of the ways of `FAULTS`."""

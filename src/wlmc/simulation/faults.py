@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from wlmc.arrays import Bools, Floats
+from wlmc.groups import Members
 from wlmc.labels import PU, Clean, Gold, Noisy, Supervision
 
 #: A fault is sized so that the one test which knew its direction would expect this deviate.
@@ -26,14 +27,14 @@ class Scored:
     """Rows with their scores, and a boolean column for each group."""
 
     scores: Floats
-    groups: pd.DataFrame
+    groups: Members
 
 
 def partitions(rows: int, rng: np.random.Generator) -> Scored:
     """Ten groups: three columns of two, three and four values, and a tenth of the rows."""
     columns = {f"of {size}": rng.integers(size, size=rows).astype(str) for size in (2, 3, 4)}
     groups = pd.get_dummies(pd.DataFrame(columns)).assign(tenth=rng.random(rows) < 0.1)
-    return Scored(expit(rng.normal(-1, 1.3, rows)), groups)
+    return Scored(expit(rng.normal(-1, 1.3, rows)), Members(groups))
 
 
 def confident(rows: int, rng: np.random.Generator) -> Scored:
@@ -41,7 +42,7 @@ def confident(rows: int, rng: np.random.Generator) -> Scored:
     share = np.linspace(1, 8, 20)
     site = rng.choice(20, rows, p=share / share.sum())
     groups = pd.get_dummies(site, "site").assign(a=rng.random(rows) < 0.4, b=rng.random(rows) < 0.6)
-    return Scored(expit(rng.normal(0.3, 2.8, rows) + site / 20), groups)
+    return Scored(expit(rng.normal(0.3, 2.8, rows) + site / 20), Members(groups))
 
 
 Direction = Callable[[Scored, np.random.Generator], Floats]

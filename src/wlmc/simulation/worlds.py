@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from wlmc.arrays import Floats
 from wlmc.auditing.estimates import Estimates
-from wlmc.groups import Groups, Membership
+from wlmc.groups import Groups, Members, Membership
 from wlmc.labels import Soft
 from wlmc.randomness import stream
 from wlmc.simulation.populations import Population
@@ -29,7 +29,7 @@ class World:
 
     eta: Floats
     scores: Floats
-    groups: pd.DataFrame
+    groups: Members
 
     def population(self, size: int, rng: np.random.Generator) -> Population:
         return Population(self.eta, float(self.eta.mean()), rng, self.eta, size, self.groups)
@@ -125,4 +125,5 @@ def make_world(
     eta = MARGIN + (1 - 2 * MARGIN) * expit(hidden)
     error = FAULTS[fault](logit(eta), member.astype(float), rng)
     scores = np.where(error == 0, eta, expit(logit(eta) + error))
-    return World(eta, scores, pd.DataFrame(member, columns=[f"g{i}" for i in range(len(shares))]))
+    groups = pd.DataFrame(member, columns=[f"g{i}" for i in range(len(shares))])
+    return World(eta, scores, Members(groups))

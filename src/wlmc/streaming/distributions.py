@@ -117,7 +117,7 @@ class Distribution:
             )
         else:
             codes, seen = pd.factorize(values, use_na_sentinel=False)
-            distinct = pd.Series(seen)
+            distinct = type(values)(seen)  # A column of `Members` must stay one.
         sizes = np.bincount(codes, counts).astype(int)
         found = cls(name, distinct[sizes > 0].reset_index(drop=True), sizes[sizes > 0])
         if is_numeric(found.exact) and len(found.exact) > MOST_NUMBERS:

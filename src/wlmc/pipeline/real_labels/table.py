@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 from wlmc.arrays import Bools, Floats, Ints
 from wlmc.classes import of_target
+from wlmc.groups import Members
 
 FOLDS = 5
 #: Enough for the faultless score to follow the model, with many rows in most kinds.
@@ -45,9 +46,10 @@ class RealLabels:
     only_misses: bool = False
 
     @property
-    def members(self) -> pd.DataFrame:
+    def members(self) -> Members:
         """A yes/no column for each group, so that every sample has the same groups."""
-        return pd.get_dummies(self.groups, prefix_sep="=") if self.groups.size else self.groups
+        groups = self.groups
+        return Members(pd.get_dummies(groups, prefix_sep="=") if groups.size else groups)
 
     @property
     def is_binary(self) -> bool:

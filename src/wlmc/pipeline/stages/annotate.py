@@ -15,7 +15,7 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.preparing import Prepared
 from wlmc.groups import Grouped, Groups
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
 from wlmc.pipeline.targets import build
 from wlmc.randomness import stream
 from wlmc.rows import Rows
@@ -55,7 +55,7 @@ def run(
     counts: list[int],
     rates: dict[str, list[list[float]]],
 ) -> None:
-    members, truth = pd.read_parquet(groups), clean_labels(labels)
+    members, truth = read_members(groups), clean_labels(labels)
     makers = {name: build(how["corrector"]) for name, how in methods.items() if how["corrector"]}
     rows_by_seed = read_splits(splits)
 

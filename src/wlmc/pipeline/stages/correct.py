@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc import InputError
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
 from wlmc.pipeline.correcting import FITTING, Methods
 from wlmc.pipeline.views import clean_view
 
@@ -28,7 +28,7 @@ def run(
     """``views`` has a file for each of ``regimes``. The result has a column for each method."""
     truth, rows_by_seed = clean_labels(labels), read_splits(splits)
     views_by_regime = dict(zip(regimes, map(pd.read_pickle, views), strict=True))
-    fitting = Methods(methods, pd.read_parquet(groups))
+    fitting = Methods(methods, read_members(groups))
     correctors.mkdir(parents=True, exist_ok=True)
 
     tables = []

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools, Floats, Ints
-from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_members, read_splits
 from wlmc.pipeline.measuring import Judge
 from wlmc.pipeline.reporting.results import OF_A_MODEL
 from wlmc.pipeline.views import clean_view
@@ -31,7 +31,7 @@ def run(
     resamples: int,
     audited: list[str],
 ) -> None:
-    stored, members = pd.read_parquet(corrected), pd.read_parquet(groups)
+    stored, members = pd.read_parquet(corrected), read_members(groups)
     methods, truth, rows_by_seed = stored.attrs["labels"], clean_labels(labels), read_splits(splits)
     views_by_regime = dict(zip(stored["regime"].unique(), map(pd.read_pickle, views), strict=True))
     taught = read_by_seed(confidence) if confidence else {}

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Floats
-from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_members, read_splits
 from wlmc.pipeline.correcting import Methods
 from wlmc.pipeline.measuring import Judge
 from wlmc.pipeline.models.teacher import chances, teachers_terms
@@ -84,7 +84,7 @@ def run(
     draws: int,
 ) -> None:
     """Each run lists its true MC at each of ``calibration_rows``. Some also list weak intervals."""
-    truth, members = clean_labels(labels), pd.read_parquet(groups)
+    truth, members = clean_labels(labels), read_members(groups)
     references, rows_by_seed = read_by_seed(reference), read_splits(splits)
 
     def world_of(seed: int, base: Floats) -> World:

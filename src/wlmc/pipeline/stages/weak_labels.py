@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
 from wlmc.pipeline.views import drawer
 from wlmc.randomness import stream
 from wlmc.simulation.drawing import View
@@ -25,7 +25,7 @@ def run(
     **regime: dict[str, Any],
 ) -> None:
     """The views are stored by seed and by split. Their rows are numbered as in the data set."""
-    truth, members = clean_labels(labels).astype(float), pd.read_parquet(groups)
+    truth, members = clean_labels(labels).astype(float), read_members(groups)
     taught, draw = read_by_seed(confidence) if confidence else {}, drawer(regime)
     drawn: dict[int, dict[str, View]] = {}
     for seed, rows_by_split in read_splits(splits).items():
