@@ -29,7 +29,7 @@ ANIMALS = ["cat", "dog", "bird"]
         (["p10", "p11", "p12"], [12, 10], [2, 0]),
         (["p1", "p2", "p3"], [0, 1, 2], [0, 1, 2]),
         (["p1", "p2", "p3"], [1, 2, 3], [0, 1, 2]),
-        (["True", "False"], [True, False], [False, True]),
+        (["True", "False"], [True, False], [True, False]),
     ],
 )
 def test_a_label_is_a_name_or_a_position(names, labels, expected):
@@ -111,9 +111,9 @@ GOOD = 0.7 * np.eye(3) + 0.1
             "Noisy with a confusion matrix",
         ),
         (
-            {1: [0.5] * 4, 0: [0.5] * 4},
+            {"cat": [0.5] * 4, "dog": [0.5] * 4},
             lambda: wlmc.Pconf([0.5] * 4, prior=0.5),
-            "must be the second",
+            "do not say which class is positive",
         ),
     ],
 )
@@ -130,19 +130,3 @@ def test_what_is_binary_says_so():
             wlmc.Monitor().update([0.2, 0.7], labels)
     with pytest.raises(wlmc.InputError, match="has 3 classes, but check_errors is binary"):
         wlmc.check_errors(SCORES, wlmc.Gold(Y, Y))
-
-
-@pytest.mark.parametrize("names", [("prob_yes", "prob_no"), ("Positive", "Negative"), ("p1", "p0")])
-@pytest.mark.parametrize("kind", [bool, int])
-def test_one_means_yes_in_either_order_of_the_columns(names, kind):
-    rng = np.random.default_rng(0)
-    p = rng.beta(2, 5, 3000)
-    y, scores = (rng.random(3000) < p).astype(kind), pd.DataFrame(np.c_[p, 1 - p], columns=names)
-    assert wlmc.audit(scores, wlmc.Clean(y)).brier == pytest.approx(np.mean((p - y) ** 2))
-    corrected = wlmc.PlattScaling().fit(scores, wlmc.Clean(y)).predict(scores)
-    assert corrected[names[0]].mean() == pytest.approx(y.mean(), abs=1e-4)
-
-    noisy = wlmc.Noisy(y, false_positive_rate=0.1, false_negative_rate=0.2)
-    for analysis, labels in ((wlmc.evaluate, wlmc.Clean(y)), (wlmc.audit, noisy)):
-        with pytest.raises(wlmc.InputError, match="must be the second"):
-            analysis(scores, labels)

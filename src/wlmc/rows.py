@@ -19,7 +19,8 @@ class Rows:
     """Scores, labels and groups of the same rows. The labels carry the sampling design.
 
     It is what a `Corrector` of your own is given to learn from. With three or more classes the
-    scores are (rows, classes). With two they are the second's.
+    scores are (rows, classes). With two they are the positive class's, whose name is
+    ``classes.positive``.
 
     Examples
     --------
@@ -34,7 +35,7 @@ class Rows:
     groups: pd.DataFrame
     #: Raw columns, for a corrector that takes them.
     features: pd.DataFrame | None = None
-    #: Those of the scores' columns, if there were several.
+    #: Those of the scores' columns, if there were several, or those that the labels have named.
     classes: Classes | None = None
 
     @classmethod
@@ -56,7 +57,9 @@ class Rows:
             labels.drawn.with_pairs(None if array.ndim == 2 else labels.pair_numbers())
         labels.check_gaps()
         labels.check_sample()
-        return cls(array, labels, frame, classes=classes)
+        return cls(
+            array, labels, frame, classes=labels.classes if labels.positive_class else classes
+        )
 
     @property
     def has_several_classes(self) -> bool:
@@ -85,10 +88,10 @@ class Rows:
 
 
 def classes_of(scores: ColumnLike | TableLike) -> Classes | None:
-    """None for one column."""
-    return (
-        Classes.of("scores", inputs.as_frame("scores", scores)) if inputs.is_table(scores) else None
-    )
+    """None for one column. Of two, the positive one is second."""
+    if not inputs.is_table(scores):
+        return None
+    return Classes.of("scores", inputs.as_frame("scores", scores)).with_yes_second()
 
 
 def checked_scores(

@@ -8,39 +8,47 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from wlmc import inputs
 from wlmc.arrays import Floats, Ints, TableLike
-from wlmc.classes import Classes
+from wlmc.classes import Classes, classes_of_one_column, has_header
 from wlmc.errors import InputError
 from wlmc.groups.family import OneRow
-from wlmc.rows import classes_of
 
 
 @dataclass(frozen=True)
 class Layout:
     """The columns that were given, and where each fitted class stands among them.
 
-    Both are None for one column. With two classes, a corrector sees only the second's scores.
+    All are None for one column. With two classes, a corrector sees only the scores of the one that
+    was ``positive`` in fitting, which is the second of those fitted.
     """
 
     columns: Any = None
     order: Ints | None = None
+    positive: Floats | None = None
 
     @classmethod
     def of(cls, scores: Any, fitted: tuple[str, ...] | None) -> Self:
-        wanted, given = Classes(fitted) if fitted else Classes.numbered(2), classes_of(scores)
-        if given is None:
-            if len(wanted) > 2:
-                cause = f"needs a column for each of the {len(wanted):,} classes that were fitted"
+        if not inputs.is_table(scores):
+            if fitted and len(fitted) > 2:
+                cause = f"needs a column for each of the {len(fitted):,} classes that were fitted"
                 raise InputError("scores", cause)
             return cls()
-        names = given.names if given.is_named else None
+        frame = inputs.as_frame("scores", scores)
+        given = Classes.of("scores", frame, has_header(scores))
+        wanted = Classes(fitted) if fitted else classes_of_one_column("scores", given)
+        names, order = given.names if given.is_named else None, wanted.order_of("scores", given)
         columns = scores.columns if isinstance(scores, pd.DataFrame) else names
-        return cls(columns, wanted.order_of("scores", given))
+        if len(given) > 2:
+            return cls(columns, order)
+        return cls(columns, order, inputs.probabilities("scores", frame.iloc[:, order[1]]))
 
     def as_fitted(self, scores: Floats) -> Floats:
+        if self.positive is not None:
+            return self.positive
         if self.order is None or np.all(np.diff(self.order) > 0):
             return scores
-        return 1 - scores if scores.ndim == 1 else scores[:, self.order]
+        return scores[:, self.order]
 
     def as_given(self, scores: Floats, index: pd.Index) -> Floats | pd.DataFrame:
         if self.order is None:

@@ -50,7 +50,7 @@ class Loader:
         as_text = [name for name in request.traits if header.find(name) in request.categorical]
         inferred = [name for name in request.traits if name not in as_text]
         signals = self.regime.names_of(Holds.SIGNALS)
-        coded = [] if request.coding.no or request.classes else self.regime.names_of(*YES_OR_NO)
+        coded = [] if request.coding.no or request.coding.keys else self.regime.names_of(*YES_OR_NO)
         unknown = [name for name in inferred if not columns.is_float(header, name)]
         batches = request.file.batches if table is None else lambda _: [table]
         self.profile = Profile(header, batches, [*unknown, *signals, *coded])
@@ -63,7 +63,7 @@ class Loader:
 
     def _reader(self, holds: Holds, name: str) -> Reader:
         if holds in YES_OR_NO:
-            read = values.named_like if self.request.classes else values.flags
+            read = values.flags if self.request.is_binary else values.named_like
             return partial(read, name=name, coding=self.coding)
         if holds in (Holds.IDENTIFIERS, Holds.VOTERS):
             return partial(values.identifiers, name=name)
@@ -99,7 +99,7 @@ class Loader:
             if holds in (Holds.BINARY, Holds.PROBABILITIES, Holds.CATEGORIES):
                 is_gap = np.asarray(pd.isna(found[key(argument, name)]))
                 inputs.refuse_rows(name, is_gap & counted, "a value is missing")
-            if holds in YES_OR_NO and (classes := self.request.classes):
+            if holds in YES_OR_NO and self.coding.keys and (classes := self.request.classes):
                 labels = found[key(argument, name)]
                 classes.positions(name, labels, labels.notna().to_numpy())
 
@@ -112,9 +112,7 @@ class Loader:
 
     def labels(self, frame: pd.DataFrame) -> wlmc.Supervision:
         with self.in_users_words(frame):
-            return self.regime.kind(
-                **self.arguments(frame, self.regime.fields), **self.regime.settings
-            )
+            return self.request.labels(self.arguments(frame, self.regime.fields))
 
     def in_users_words(self, frame: pd.DataFrame) -> AbstractContextManager[None]:
         return in_users_words(self.request.flags, self.request.places, frame[ROW])
@@ -146,7 +144,7 @@ class Loaded:
             frame = frame[items.is_first].reset_index(drop=True)
             self.row_numbers = frame[ROW]
         self.models = {
-            title: part_of(frame, "scores", names).squeeze(axis=1)
+            title: part_of(frame, "scores", request.passed_on(names)).squeeze(axis=1)
             for title, names in request.models.items()
         }
         self.scores, *_ = self.models.values()
@@ -156,7 +154,7 @@ class Loaded:
         self.design["lonely_strata"] = request.flags["lonely_strata"]
 
     def labels(self) -> wlmc.Supervision:
-        return self.request.regime.kind(**self.columns, **self.request.regime.settings)
+        return self.request.labels(self.columns)
 
     def in_users_words(self) -> AbstractContextManager[None]:
         return in_users_words(self.request.flags, self.request.places, self.row_numbers)

@@ -96,7 +96,11 @@ held_rows = count("--max-rows", 20_000_000, "The most rows to hold, where all ar
 #: How cells are coded, and how the rows were drawn.
 rows = together(
     columns("--categorical", "Columns whose numbers are codes, and are not to be cut into ranges."),
-    click.option("--positive", metavar="VALUE", help="The label for 1, if not 1, yes or true."),
+    click.option(
+        "--positive",
+        metavar="VALUE",
+        help="The label for 1, if not 1, yes or true. Or the positive one of two columns.",
+    ),
     click.option(
         "--abstain",
         multiple=True,

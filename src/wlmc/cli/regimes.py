@@ -86,7 +86,8 @@ def described() -> str:
         "\n\nFor several classes, give --score a column for each, as in cat,dog,bird or 'p_*'. "
         "A label is then a class's name or position. These regimes take them: clean, gold, "
         "complementary, soft with a column for each class, noisy with --confusion "
-        "cat=0.8:0.1:0.1,dog=..., and uu with such --shares and --prior 0.2,0.3,0.5."
+        "cat=0.8:0.1:0.1,dog=..., and uu with such --shares and --prior 0.2,0.3,0.5. Of two "
+        "columns, the positive one is that which --positive names, or that named yes, true or 1."
     )
 
 
@@ -110,13 +111,14 @@ class Regime:
     def of(cls, flags: dict[str, Any], header: Header, classes: Classes | None) -> Self:
         kind, with_regime = REGIMES[flags["regime"]], f"with --regime {flags['regime']}"
         if classes and kind.match is wlmc.Supervision.match:
-            cause = (
-                f"{flags['regime']} is binary, so give --score the positive class's column alone"
-            )
-            raise InputError("--regime", cause)
+            if len(classes) > 2:
+                cause = "is binary, so give --score the positive class's column alone"
+                raise InputError("--regime", f"{flags['regime']} {cause}")
+            classes.check_knows_positive()
         label, *others = arguments_of(kind)
         taken = {argument.name for argument in others}
         taken |= {"positive", "abstain"} if label.holds in YES_OR_NO else set()
+        taken |= {"positive"} if classes else set()
         taken |= {"item"} if label.holds is Holds.VOTES else set()
         for name in (*flag_arguments(), "positive", "abstain", "item"):
             if name not in taken and flags.get(name) not in (None, ()):

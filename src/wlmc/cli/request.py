@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import wlmc
 from wlmc.classes import Classes
 from wlmc.cli import draws
 from wlmc.cli.options import flag
@@ -38,7 +39,7 @@ def opened(path: Path, flags: dict[str, Any], expected: Sequence[str] = ()) -> I
     others = [text for name in ("groups", "features", "cheap") for text in flags.get(name, ())]
     lists = filter(None, [*scores, *expected, flags.get("label"), *others])
     expected = [name for text in lists for name in (text, *text.split(","))]
-    with table_file(path, dialect, expected) as file, in_users_words(flags):
+    with table_file(path, dialect, expected) as file, in_users_words(flags, {"scores": "--score"}):
         yield file
 
 
@@ -69,13 +70,26 @@ def models_in(header: Header, flags: dict[str, Any]) -> list[list[str]]:
     return [[header.find(n).strip() for n in names] if names[1:] else names for names in found]
 
 
+def classes_in(columns: Sequence[str], positive: str | None) -> Classes | None:
+    """Those of one model's columns. Of two, the positive one is second."""
+    if len(columns) == 1:
+        return None
+    classes = Classes(tuple(columns), has_header=True)
+    if positive is None:
+        return classes.with_yes_second()
+    if len(classes) > 2:
+        raise InputError("--positive", "has no meaning where --score has three or more columns")
+    return classes.with_positive("--positive", positive)
+
+
 def coding_of(flags: dict[str, Any], classes: Classes | None) -> Coding:
     if classes is None:
         return Coding.stated(flags["positive"], flags["abstain"])
-    if flags["positive"] is not None:
-        raise InputError("--positive", "has no meaning where --score has a column for each class")
+    gaps = [*MISSING, *flags["abstain"]]
+    if classes.knows_positive:
+        return Coding.of_two(classes, gaps)
     keys = [*map(str, range(len(classes))), *filter(None, classes.stems), *classes.names]
-    return Coding.of_keys(keys, [*MISSING, *flags["abstain"]])
+    return Coding.of_keys(keys, gaps)
 
 
 class Request:
@@ -90,7 +104,9 @@ class Request:
         self.models = {title_of(names): names for names in models_in(header, flags)}
         first, *_ = self.models.values()
         self.scores = [name for names in self.models.values() for name in names]
-        self.classes = Classes(tuple(first)) if len(first) > 1 else None
+        self.classes = classes_in(first, flags["positive"])
+        #: Whether labels are read as yes or no, and the library gets one column of each model's.
+        self.is_binary = self.classes is None or self.classes.knows_positive
         self.regime = Regime.of(flags, header, self.classes)
         self.coding = coding_of(flags, self.classes)
         self.groups = header.listed(flags.get("groups", ()))
@@ -132,6 +148,20 @@ class Request:
         if self.is_drawn and self.flags["chance"] is None:
             cause = f"is needed, as these rows were not chosen evenly. Add --chance {draws.CHANCE}"
             raise InputError("--chance", cause)
+
+    def passed_on(self, columns: Sequence[str]) -> Sequence[str]:
+        """Those of a model's columns that the library gets."""
+        if self.classes is None or not self.is_binary:
+            return columns
+        given = Classes(tuple(columns), has_header=True)
+        return [columns[self.classes.order_of("--score", given)[1]]]
+
+    def labels(self, columns: dict[str, Any]) -> wlmc.Supervision:
+        """Beside one column of scores, it is the labels that tell the library the classes."""
+        labels, classes = self.regime.kind(**columns, **self.regime.settings), self.classes
+        if classes is None and (positive := self.flags["positive"]) is not None:
+            classes = Classes((f"not {positive}", positive), is_stated=True)
+        return labels.for_classes(classes) if classes and self.is_binary else labels
 
     @property
     def most_rows(self) -> int:

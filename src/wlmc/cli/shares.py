@@ -35,6 +35,8 @@ def setting(argument: Argument, text: Any, classes: Classes | None) -> Any:
     # Path.is_file would raise for a list that is too long to be a name.
     if holds in (Holds.CONFUSION, Holds.SHARES) and os.path.isfile(text):  # noqa: PTH113
         return matrix_in(Path(text))
+    if holds is Holds.SHARE and "=" not in text:  # A share for each column of --score, in order.
+        return list(entries(argument, text, classes).values())
     if holds in EXAMPLES:
         return entries(argument, text, classes)
     return None if argument.per_row else text

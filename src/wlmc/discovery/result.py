@@ -10,6 +10,7 @@ from wlmc import inputs
 from wlmc.arrays import TableLike
 from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT, Audit
 from wlmc.auditing.wording import is_impossible, plain_fields
+from wlmc.classes import naming
 from wlmc.discovery.rules import Rule, members_of
 from wlmc.groups import Members
 from wlmc.report.notebook import as_html
@@ -52,6 +53,8 @@ class FoundGroups:
         The confidence of the intervals and of the verdict.
     rows : int
         How many had any weight, in both halves.
+    positive_class : str or None
+        The class whose scores were searched, if it has a name.
 
     Examples
     --------
@@ -76,6 +79,7 @@ class FoundGroups:
     warnings: tuple[str, ...]
     level: float
     rows: int
+    positive_class: str | None
     _audit: Audit = field(kw_only=True)
     _rules: dict[str, Rule] = field(kw_only=True)
 
@@ -88,6 +92,7 @@ class FoundGroups:
         overall: Audit,
         leaks: dict[str, float],
         cautions: tuple[str, ...],
+        positive_class: str | None,
     ) -> Self:
         """A rule is confirmed only after the verdict is a fault, so the two share one risk."""
         table, miscalibrated = held_out.groups[COLUMNS], p_value <= 1 - held_out.level
@@ -111,6 +116,7 @@ class FoundGroups:
             tuple(dict.fromkeys([*contradictions, *cautions, *overall.warnings])),
             held_out.level,
             overall.rows,
+            positive_class,
             _audit=held_out,
             _rules=rules,
         )
@@ -190,7 +196,7 @@ class FoundGroups:
         searched = self.rows - self.audit.rows
         first, *others = self.audit.footing
         halves = f"The search had {searched:,} rows, and no figure is from them."
-        return [f"{halves} {first}", *others]
+        return [f"{halves} {first}", *others, *naming(self.positive_class)]
 
     @property
     def notes(self) -> list[str]:

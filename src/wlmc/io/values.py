@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wlmc.arrays import Bools, Floats, Ints
+from wlmc.classes import Classes
 from wlmc.errors import InputError
 from wlmc.groups.values import as_text, plain_spelling
 from wlmc.io.table import Table
@@ -33,19 +34,35 @@ YES, NO = ("1", "true", "yes", "t", "y"), ("0", "false", "no", "f", "n")
 class Coding:
     """The words for yes, for no and for a gap, as `spellings` gives them.
 
-    Labels that are not yes or no have ``keys``, the values that they may name.
+    Labels that are not yes or no have ``keys``, the values that they may name. Those that are
+    two classes have ``expected``, which says what a cell should have been.
     """
 
     yes: tuple[str, ...] = YES
     no: tuple[str, ...] = NO
     gaps: tuple[str, ...] = MISSING
     keys: tuple[str, ...] = ()
+    expected: str = ""
 
     @classmethod
     def of_keys(cls, keys: Sequence[str], gaps: Sequence[str] = ("",)) -> Self:
         """A key such as "none" is no gap."""
         words = spelled(keys)
         return cls(words, (), tuple(gap for gap in spelled(gaps) if gap not in words), tuple(keys))
+
+    @classmethod
+    def of_two(cls, classes: Classes, gaps: Sequence[str]) -> Self:
+        """For two classes whose positive one is known. Yes means that one, as do its own names."""
+        stems = classes.stems if all(classes.stems) else classes.names
+        no, yes = map(spelled, zip(classes.names, stems, strict=True))
+        expected = "matches neither {!r} nor {!r}, the columns of the scores".format(*classes.names)
+        if set(no) & set(yes):
+            raise InputError("--score", "its two classes differ only in case. Rename one")
+        # With the classes 1 and 2, or where "no" is the positive one, 1 cannot also mean positive.
+        if classes.position_of_yes != 0 and not (set(no) & set(YES) or set(yes) & set(NO)):
+            no, yes = (*no, *NO), (*yes, *YES)
+        gaps = tuple(gap for gap in spelled(gaps) if gap not in (*no, *yes))
+        return cls(yes, no, gaps, expected=expected)
 
     @classmethod
     def stated(cls, positive: str | None, abstain: Sequence[str]) -> Self:
@@ -204,7 +221,7 @@ def flags(table: Table, name: str, coding: Coding) -> Floats:
     yes, no, gap = (
         words.isin(known).to_numpy(bool) for known in (coding.yes, coding.no, coding.gaps)
     )
-    cause = "is a third value, and a label has only two"
+    cause = coding.expected or "is a third value, and a label has only two"
     if coding.yes == YES:
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
     advice = ". If it means that there is no answer, name it with --abstain"

@@ -136,7 +136,12 @@ class Supervision(ABC):
                 "UU with a share for each class",
             )
         if classes is not None:
-            classes.check_positive_is_second()
+            classes.check_knows_positive()
+
+    @property
+    def positive_class(self) -> str | None:
+        """Its name, if these labels were matched to two classes that have names."""
+        return None if self.classes is None else self.classes.positive
 
     @property
     def has_several_classes(self) -> bool:

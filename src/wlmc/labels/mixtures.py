@@ -8,7 +8,7 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
-from wlmc.classes import Classes, Target
+from wlmc.classes import Classes, Target, classes_of_one_column
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Categories, Matrix, Share, Shares
 from wlmc.labels.base import Supervision
@@ -93,7 +93,8 @@ class UU(Supervision):
     def match(self, classes: Classes | None) -> None:
         if not self.matrices:
             return super().match(classes)
-        self.classes = classes = classes or Classes.numbered(2)
+        stated = self.matrices["shares"].classes
+        self.classes = classes = classes or classes_of_one_column("shares", stated)
         self.matrices = {name: table.for_classes(classes) for name, table in self.matrices.items()}
         self._note_prior()
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.arrays import Ints
-from wlmc.classes import Classes, is_target, matched_labels
+from wlmc.classes import Classes, classes_of_one_column, is_target, matched_labels
 from wlmc.errors import InputError
 from wlmc.labels.arguments import Binary, Confusion, Rate
 from wlmc.labels.base import Supervision
@@ -72,8 +72,9 @@ class Noisy(Supervision):
 
     def match(self, classes: Classes | None) -> None:
         if self.matrices:
-            self.classes = classes or Classes.numbered(2)
-            self.matrices = {"confusion": self._confusion().for_classes(self.classes, True)}
+            matrix = self._confusion()
+            self.classes = classes or classes_of_one_column("confusion", matrix.classes)
+            self.matrices = {"confusion": matrix.for_classes(self.classes, True)}
         else:
             super().match(classes)
         self.y = matched_labels("y", self.y, classes)

@@ -1,11 +1,21 @@
 """Regimes that observe something of every row of one sample."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from wlmc import inputs
-from wlmc.classes import Classes, Target, class_probabilities, is_target, matched_labels, of_target
+from wlmc.classes import (
+    Classes,
+    Target,
+    class_probabilities,
+    classes_of_one_column,
+    has_header,
+    is_target,
+    matched_labels,
+    of_target,
+)
 from wlmc.labels.arguments import Binary, Number, Probabilities, Share
 from wlmc.labels.base import Supervision
 from wlmc.labels.linearisation import ClassLikelihood
@@ -77,7 +87,8 @@ class Soft(Supervision):
                 table = table.mask(
                     np.broadcast_to(self._gaps[:, None], table.shape), 1 / table.shape[1]
                 )
-            self.probability, self.columns = class_probabilities("probability", table)
+            self.probability, columns = class_probabilities("probability", table)
+            self.columns = replace(columns, has_header=has_header(probability))
         else:
             column = self.observed_column("probability", probability)
             self.probability = inputs.probabilities("probability", column)
@@ -85,7 +96,7 @@ class Soft(Supervision):
     def match(self, classes: Classes | None) -> None:
         if self.probability.ndim == 1:
             return super().match(classes)
-        self.classes = classes = classes or Classes.numbered(2)
+        self.classes = classes = classes or classes_of_one_column("probability", self.columns)
         order = classes.order_of("probability", self.columns)
         self.probability = self.probability[:, order[1] if len(order) == 2 else order]
 

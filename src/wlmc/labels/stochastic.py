@@ -10,7 +10,7 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import Floats, Ints
-from wlmc.classes import Classes, normalised
+from wlmc.classes import Classes, has_header, normalised
 from wlmc.errors import InputError
 from wlmc.groups.values import as_text
 from wlmc.labels.estimated import Estimated, plain_value
@@ -65,7 +65,7 @@ class StochasticMatrix:
             raise InputError(
                 argument, f"has {count:,} estimates, and the limit is {MOST_ESTIMATES}"
             )
-        classes = Classes.of(argument, frame.rename(columns=as_text))
+        classes = Classes.of(argument, frame.rename(columns=as_text), names_its_columns(table))
         keys = [f"[{key}]" * (len(frame) > 1) for key in frame.index]
         entries = {
             f"{argument}{keys[row]}[{classes.names[column]}]": (row, column)
@@ -83,7 +83,8 @@ class StochasticMatrix:
         columns = classes.order_of(self.argument, self.classes)
         rows: Ints = np.arange(len(self.keys))
         if is_square:
-            rows = classes.order_of(self.argument, Classes(tuple(map(as_text, self.keys))))
+            of_rows = Classes(tuple(map(as_text, self.keys)), has_header=self.classes.has_header)
+            rows = classes.order_of(self.argument, of_rows)
         row_at, column_at = np.argsort(rows), np.argsort(columns)
         entries = {name: (row_at[i], column_at[j]) for name, (i, j) in self.entries.items()}
         keys = tuple(self.keys[row] for row in rows)
@@ -120,6 +121,13 @@ def as_table(argument: str, table: Any) -> pd.DataFrame:
     if not has_rows(rows):
         rows = {0: rows}
     return pd.DataFrame([pd.Series(row) for row in rows.values()], list(rows))
+
+
+def names_its_columns(table: Any) -> bool:
+    """A dict of lists names only its rows."""
+    if isinstance(table, Mapping | list | tuple) and has_rows(table):
+        return all(map(has_header, table.values() if isinstance(table, Mapping) else table))
+    return has_header(table)
 
 
 def has_rows(table: Any) -> bool:

@@ -12,7 +12,7 @@ from wlmc.errors import InputError
 from wlmc.labels import Gold
 from wlmc.monitoring.batches import Observations
 from wlmc.monitoring.periods import Period, name_of, periods_of
-from wlmc.monitoring.state import State, check_same
+from wlmc.monitoring.state import State
 
 #: What the name of a batch starts with if the user gave it none.
 UNNAMED = "#"
@@ -45,7 +45,7 @@ def updated(
     state: State, given: Observations, time: ColumnLike | None, name: Any, as_of: Any
 ) -> tuple[State, Outcome]:
     if state.watch is not None:
-        check_same(given.described, state.watch.described)
+        state.watch.check_like(given)
     outcome, periods = Outcome(), batches_of(state, given, time, name, as_of)
     since_restart = set(state.watch.names if state.watch else ())
     for name, rows, is_due in periods:

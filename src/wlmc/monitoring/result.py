@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wlmc.classes import naming
 from wlmc.monitoring.counting import Outcome
 from wlmc.monitoring.state import State, Suspect
 from wlmc.report.notebook import as_html
@@ -45,6 +46,8 @@ class MonitorResult:
         What a wealth of 1 has become by betting against the scores, and 1 / (1 − level).
     batches, rows : int
         Counted since the last restart.
+    positive_class : str or None
+        The class whose scores are watched, if it has a name.
     counted, repeated, waiting : list of str
         The batches of this update that counted, that had counted before, and that cannot yet.
     is_stuck : bool
@@ -69,6 +72,7 @@ class MonitorResult:
         self.evidence = float(evidence_from(state.history[-1].log_evidence)) if watch else 1.0
         self.threshold = round(1 / (1 - self.settings.level), 9)
         self.batches, self.rows = (len(watch.names), watch.rows) if watch else (0, 0)
+        self.positive_class = watch.positive_class if watch else None
         self.counted, self.repeated = outcome.counted, outcome.repeated + outcome.changed
         self.waiting = outcome.incomplete + outcome.waiting
         is_up_to_date = outcome.repeated and not outcome.incomplete
@@ -152,14 +156,15 @@ class MonitorResult:
 
     @property
     def footing(self) -> str:
-        """The evidence, and what it is worth."""
+        """The evidence, what it is worth, and which class it is of."""
         tolerance, risk = self.settings.tolerance, 100 * (1 - self.settings.level)
         right = f"scores within {points(tolerance)} points" if tolerance else "right scores"
-        return (
+        worth = (
             f"The evidence is {magnitude(self.evidence)}, and the alarm is at "
             f"{self.threshold:g}. The chance that {right} ever take it there is at most "
             f"{risk:.3g}%."
         )
+        return " ".join([worth, *naming(self.positive_class)])
 
     @property
     def warnings(self) -> list[str]:
@@ -198,7 +203,7 @@ class MonitorResult:
         """
         names = ("alarm", "raised_at", "verdict", "evidence", "threshold", "batches", "rows")
         names_of_update = ("counted", "repeated", "waiting", "is_stuck", "warnings")
-        found = {name: getattr(self, name) for name in (*names, *names_of_update)}
+        found = {name: getattr(self, name) for name in (*names, "positive_class", *names_of_update)}
         return found | vars(self.settings) | {"groups": self.groups.to_dict("records")}
 
     def save_report(self, path: str | os.PathLike[str], *, name: str | None = None) -> None:

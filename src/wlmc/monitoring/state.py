@@ -91,6 +91,7 @@ class Watch:
     described : the kind of label and the columns, which every batch must share.
     heaviest_row, most_rows : the largest weight so far, and (groups, ranges) a unit's most rows.
     names : of the batches so far.
+    positive_class : its name, if the batches have had one for it.
     raised : the name of the batch that raised the alarm, if any has.
     suspects : as they stood when the evidence was last enough for the alarm.
     """
@@ -105,6 +106,7 @@ class Watch:
     rows: int = 0
     raised: str | None = None
     suspects: tuple[Suspect, ...] = ()
+    positive_class: str | None = None
 
     @classmethod
     def before(cls, first: Observations, settings: Settings, quartiles: dict[str, Any]) -> Self:
@@ -116,6 +118,17 @@ class Watch:
         return cls(
             first.described, watched, Bets.none(groups), 0.0, np.ones((groups, RANGES)), model
         )
+
+    def check_like(self, batch: Observations) -> None:
+        """Refuse rows that differ in kind from those so far."""
+        check_same(batch.described, self.described)
+        now, before = batch.labels.positive_class, self.positive_class
+        if now and before and now != before:
+            raise InputError(
+                "scores",
+                f"the positive class is {now!r} now, but was {before!r} for this monitor. Give the "
+                "same columns in the same order, or restart the monitor",
+            )
 
     def with_new_groups(self, frame: pd.DataFrame, depth: int) -> Self:
         if (watched := self.watched.extended(frame, depth)) is self.watched:
@@ -157,6 +170,7 @@ class Watch:
             outcome_model=outcome_model,
             names=(*self.names, name),
             rows=self.rows + len(batch),
+            positive_class=self.positive_class or batch.labels.positive_class,
         )
         if watch.log_evidence >= settings.log_threshold:
             raised = name if self.raised is None else self.raised
@@ -198,12 +212,15 @@ class Watch:
         return tuple(sorted(found, key=lambda suspect: -suspect.log_evidence))
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
+        saved = vars(self) | {
             "watched": self.watched.to_dict(),
             "bets": self.bets.to_dict(),
             "most_rows": self.most_rows.astype(int).tolist(),
             "outcome_model": self.outcome_model and self.outcome_model.to_dict(),
         }
+        if self.positive_class is None:
+            del saved["positive_class"]  # Earlier releases can then read the file too.
+        return saved
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

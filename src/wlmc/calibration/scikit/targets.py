@@ -96,7 +96,7 @@ def as_it_stands(regime: Regime, y: Any) -> Supervision | None:
         stated = [matrix.classes for matrix in labels.matrices.values()]
         if isinstance(labels, Soft) and labels.probability.ndim == 2:
             stated.append(labels.columns)
-        return labels.for_classes(stated[0] if stated else None)
+        return labels.for_classes(stated[0].with_yes_second() if stated else None)
     except InputError as error:
         # A regime that observes the class, rightly or not, calls its first argument y.
         if error.argument != "y" or np.ndim(y) != 1:

@@ -80,11 +80,12 @@ def in_memory(request: Request, table: Table) -> tuple[wlmc.Audit, wlmc.ErrorChe
 def in_batches(request: Request) -> wlmc.Audit:
     flags, loader = request.flags, Loader(request)
     labels = [key(argument, name) for argument, _, names in request.regime.fields for name in names]
-    classes = {key("scores", name): name for name in request.scores if request.classes}
+    scores = request.passed_on(request.scores)
+    classes = {key("scores", name): name for name in scores if not request.is_binary}
     with in_users_words(flags, request.places):
         return wlmc.audit_table(
             lambda: (frame.rename(columns=classes) for frame in loader.frames(request.batches())),
-            score=request.scores if classes else key("scores", request.scores[0]),
+            score=scores if classes else key("scores", scores[0]),
             label=[*labels, ROW],
             groups=request.groups,
             supervision=loader.labels,

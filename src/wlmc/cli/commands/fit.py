@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 import pandas as pd
 from sklearn import clone
 from tqdm import tqdm
 
 import wlmc
+from wlmc.classes import naming
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
 from wlmc.cli.options import METHODS, flag
@@ -62,10 +62,11 @@ def fit(table: Path, **flags: Any) -> None:
     if flags["as_json"]:
         done = {"method": method, "output": str(output), "rows": len(sample.table)}
         done |= {"rows_available": sample.rows_available, "changes": changes.to_dict("records")}
+        done |= {"positive_class": rows.labels.positive_class}
         done |= {"notes": model.notes_, "warnings": model.warnings_}
         click.echo(json.dumps(done), err=output == STANDARD)
         return
-    for line in summary(model, changes, sample, request):
+    for line in [*summary(model, changes, sample, request), *naming(rows.labels.positive_class)]:
         click.echo(printable(line), err=output == STANDARD)
     for warning in model.warnings_:
         warn(warning)
@@ -80,11 +81,10 @@ def allow_for_sampling(rows: Loaded, kept: float) -> None:
 
 
 def scores_of(rows: wlmc.Rows) -> Any:
-    """In the form in which they were given."""
-    if rows.classes is None:
+    """As the library takes them. Of two classes, the labels hold the names."""
+    if rows.classes is None or not rows.has_several_classes:
         return rows.scores
-    table = rows.scores if rows.has_several_classes else np.c_[1 - rows.scores, rows.scores]
-    return pd.DataFrame(table, rows.groups.index, list(rows.classes.names))
+    return pd.DataFrame(rows.scores, rows.groups.index, list(rows.classes.names))
 
 
 def fitted(model: wlmc.Corrector, rows: wlmc.Rows, despite_contradictions: bool) -> wlmc.Corrector:
