@@ -69,8 +69,10 @@ def test_python_and_the_command_make_the_same_groups_of_a_file(suffix, tmp_path)
 
 def test_a_source_that_is_members_has_one_side_in_every_batch(monkeypatch):
     monkeypatch.setattr("wlmc.streaming.engines.BATCH_ROWS", 2500)
-    found = wlmc.audit_table(wlmc.Members(TABLE), score="p", label="y", groups="insured")
-    assert sizes(found) == [("everyone", 6000), ("insured", INSURED.sum())]
+    table = wlmc.Members(TABLE)
+    for source in (table, lambda: [table[:100], table[100:]]):
+        found = wlmc.audit_table(source, score="p", label="y", groups="insured")
+        assert sizes(found) == [("everyone", 6000), ("insured", INSURED.sum())]
 
 
 GOLD = wlmc.Gold(np.where(np.arange(6000) % 5, np.nan, Y), cheap=Y ^ (RNG.random(6000) < 0.1))

@@ -268,7 +268,7 @@ def test_each_rows_likelihood_has_the_mean_and_the_variance_of_its_estimate():
 @pytest.mark.parametrize("seed", range(6))
 def test_noisy_votes_on_extreme_scores_neither_hide_a_fault_nor_invent_one(seed, fault, clusters):
     rng = np.random.default_rng(seed)
-    logits, groups = rng.normal(-2, 5, size=6_000), pd.DataFrame({"a": rng.random(6_000) < 0.3})
+    logits, groups = rng.normal(-2, 5, size=6_000), wlmc.Members({"a": rng.random(6_000) < 0.3})
     y = rng.random(len(logits)) < expit(logits)
     labels = wlmc.Annotators(drawing.votes(y, [[0.25, 0.25], [0.3, 0.3], [0.25, 0.25]], rng))
     scores = expit(logits + fault * groups["a"].to_numpy())

@@ -138,7 +138,8 @@ def test_the_whole_monitor_is_fair_with_weights_that_follow_the_label_if_the_lar
 def test_a_group_gets_its_share_of_the_wealth_whether_or_not_its_labels_arrive():
     def put_in(first_label):
         monitor = wlmc.Monitor(delay=0)
-        monitor.update([0.3] * 2, wlmc.Clean([first_label, 0]), {"rare": [True, False]})
+        groups = wlmc.Members({"rare": [True, False]})
+        monitor.update([0.3] * 2, wlmc.Clean([first_label, 0]), groups)
         return monitor._state.watch.bets.log_wealth_by_group()[1]
 
     assert put_in(None) == pytest.approx(put_in(1), abs=0.2)

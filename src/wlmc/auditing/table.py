@@ -19,7 +19,6 @@ from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
 from wlmc.classes import Classes
 from wlmc.errors import InputError, NeedsRowsError
-from wlmc.groups import Members
 from wlmc.labels import Clean, Supervision
 from wlmc.labels.design import Design, check_each_weight
 from wlmc.regression.threads import one_thread
@@ -58,8 +57,8 @@ def audit_table(
     label : str or list of str
         The column that ``supervision`` is given, as a pandas series. For a list it gets a frame.
     groups : list of str, optional
-        The names of the group columns. A true/false one gives both sides, unless the source is
-        `Members`.
+        The names of the group columns. A true/false one gives both sides, unless the source or its
+        batches are `Members`.
     supervision : callable
         Makes the labels of one batch, treating each row by itself: `Clean`, `Soft`, `Noisy`, `PU`,
         `UU`, `Pconf`, `Contaminated`, `Complementary`, `Gold` or a regime of your own. Rates may be
@@ -114,8 +113,9 @@ def audit_table(
         if (head := table.head()) is None:
             raise InputError("source", "has no rows")
         labelling = partial(labels_of, supervision, label, classes_of(head[scores]))
-        labeller, are_members = Labeller.of(labelling, head), isinstance(source, Members)
-        reader = Reader(labeller, scores, logits, label, group_names, are_members, sample_weight)
+        reader = Reader(
+            Labeller.of(labelling, head), scores, logits, label, group_names, sample_weight
+        )
         evidence = Evidence.of(table.source.map(reader), reader(head), settings)
         return warned(result_of(evidence))
 
@@ -212,7 +212,6 @@ class Reader:
     logits: bool
     label: str | Sequence[str]
     groups: list[str]
-    are_members: bool
     weight: str | None
 
     def __call__(self, frame: pd.DataFrame) -> Rows:
@@ -230,5 +229,4 @@ class Reader:
             labels = labels.drawn_by(Design(weight))
         with in_columns(*names_of("label", self.label)):
             labels.check_gaps()
-        groups = frame[self.groups]
-        return Rows(scores, labels, Members(groups) if self.are_members else groups)
+        return Rows(scores, labels, frame[self.groups])

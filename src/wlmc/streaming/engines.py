@@ -16,6 +16,7 @@ import pyarrow as pa
 from wlmc import inputs
 from wlmc.arrays import chunks
 from wlmc.errors import InputError, choices
+from wlmc.groups import Members
 from wlmc.streaming.sources import Sequential, Source, added, total_of
 
 #: Rows in a batch: enough that the work for each batch is slight, and tens of megabytes.
@@ -96,7 +97,8 @@ def frames(batches: Iterable[Any], names: list[str]) -> Iterator[pd.DataFrame]:
         if len(batch):
             is_arrow = isinstance(batch, pa.Table | pa.RecordBatch)
             check_columns(names, batch.column_names if is_arrow else batch.columns)
-            yield pd.DataFrame({name: column_of(batch, name) for name in names}, copy=False)
+            frame = pd.DataFrame({name: column_of(batch, name) for name in names}, copy=False)
+            yield Members(frame) if isinstance(batch, Members) else frame
 
 
 def column_of(batch: Any, name: str) -> pd.Series:
