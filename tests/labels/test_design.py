@@ -85,7 +85,8 @@ def test_a_group_that_is_one_cluster_is_not_measured():
     scores, labels, _ = drawn("clean", 6000, "none")
     site = np.arange(6000) % 40
     scores = np.where(site == 0, scores / 2, scores)
-    first = wlmc.audit(scores, labels, {"first": site == 0}, clusters=site).groups.iloc[1]
+    groups = wlmc.Members({"first": site == 0})
+    first = wlmc.audit(scores, labels, groups, clusters=site).groups.iloc[1]
     assert not first["significant"] and first["gap_low"] < 0 < first["gap_high"]
 
 
