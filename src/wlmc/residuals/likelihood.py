@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from wlmc.arrays import Bools, Floats, Ints, chunks
 from wlmc.labels import Likelihood
@@ -89,3 +90,8 @@ class RowLikelihood:
 
     def unchanged(self) -> RowFit:
         return self.at(np.zeros(len(self.offset)))
+
+    def null_law(self, change: Floats) -> tuple[Floats, Floats]:
+        """(outcomes, rows) each outcome's chance with no change, and its slope along this one."""
+        q = expit(self.offset.clip(-LARGEST_LOGIT, LARGEST_LOGIT))
+        return self.base + self.contrast * q, self.contrast * q * (1 - q) * change

@@ -1,7 +1,7 @@
 """The Multicalibrator: fit, search, and keep the result only if the data call for it."""
 
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 import numpy as np
@@ -14,12 +14,13 @@ from wlmc.calibration.multicalibrator.changes import changes_table
 from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassScale
 from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
 from wlmc.calibration.multicalibrator.gating import EVEN_ODDS, GATE, Correction, correction
-from wlmc.calibration.multicalibrator.imputing import with_outcome_model
+from wlmc.calibration.multicalibrator.imputing import with_chance_as_signal, with_outcome_model
 from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
 from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.calibration.multicalibrator.softmax import Observed, SoftmaxObjective
+from wlmc.calibration.multicalibrator.weighting import Weighting
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups, Membership
 from wlmc.regression.threads import one_thread
@@ -105,12 +106,14 @@ class Multicalibrator(Corrector):
             self._learn_classes(with_outcome_model(rows, grouped.membership), grouped)
         else:
             option = "monotone=True" if self.monotone else "learning from features"
-            self._learn_binary(rows.binary(option), grouped)
+            self._learn_binary(with_chance_as_signal(rows.binary(option), grouped), grouped)
 
     def _learn_classes(self, rows: Rows, grouped: Grouped) -> None:
         drawn, self.scale_ = rows.labels.drawn, ClassScale.of(rows.scores, grouped.membership)
         matrix = ClassMatrix(self.scale_, rows.scores, grouped.membership)
-        objective = SoftmaxObjective(matrix, Observed.of(rows.labels), drawn.cluster)
+        observed = Observed.of(rows.labels)
+        weighting = Weighting.of(rows.labels, rows.scores, grouped.membership, observed.outcomes())
+        objective = SoftmaxObjective(matrix, observed, drawn.cluster, weighting)
         # With so many blocks of terms, chance passes the lower gate of gold labels 1 time in 3.
         found = correction(objective, GATE, EVEN_ODDS)
         self._take(found)
@@ -125,7 +128,11 @@ class Multicalibrator(Corrector):
         scale = Scale.of(rows.scores[counted], None if cluster is None else cluster[counted])
         matrix = ModelMatrix(scale, scale.within_reach(rows.scores), grouped.membership)
         unit = rows.labels.drawn.with_pairs(rows.labels.pair_numbers()).cluster
-        found = correction(LogisticObjective(matrix, likelihood := rows.labels.likelihood(), unit))
+        likelihood = rows.labels.likelihood()
+        weighting = Weighting.of(rows.labels, rows.scores, grouped.membership, likelihood.outcome)
+        likelihood = replace(likelihood, weight=likelihood.weight * weighting.stabiliser)
+        objective = LogisticObjective(matrix, likelihood, unit, weighting)
+        found = correction(objective)
         self._take(found)
         self.scale_ = scale
         after: Floats = matrix.logits + found.change
@@ -139,7 +146,7 @@ class Multicalibrator(Corrector):
         corrected = from_logits(after) if self.changed_ else matrix.scores
         if encoded is not None:
             self.features_, corrected = FeatureCorrection.learned(
-                encoded, corrected, likelihood, unit, self.monotone
+                encoded, corrected, likelihood, unit, weighting, self.monotone
             )
             self.changed_ |= self.features_.model is not None
             leaks = leaking_columns(encoded, rows.scores, rows.labels.weights(), unit)

@@ -9,6 +9,7 @@ import pandas as pd
 from wlmc.arrays import Floats, Ints
 from wlmc.calibration.logits import from_logits, logits
 from wlmc.calibration.multicalibrator.gating import kept_share
+from wlmc.calibration.multicalibrator.weighting import Weighting
 from wlmc.groups.columns import Column
 from wlmc.labels import Likelihood
 from wlmc.residuals.features import Encoded, Feature
@@ -46,6 +47,7 @@ class FeatureCorrection:
         scores: Floats,
         likelihood: Likelihood,
         unit: Ints | None,
+        weighting: Weighting,
         monotone: bool,
     ) -> tuple[Self, Floats]:
         """It, and these scores as it corrects rows that it has not seen."""
@@ -56,7 +58,7 @@ class FeatureCorrection:
             return nothing, scores
         shaping = RowLikelihood.of(steadiest(likelihood), start)
         model, change = ResidualModel.cross_fitted(rows, nothing.uses_scores * start, shaping, unit)
-        evidence = held_out_evidence(unbiased, change, unit)
+        evidence = held_out_evidence(unbiased, change, unit, weighting)
         if not (share := kept_share(evidence)):
             return replace(nothing, log_evidence=evidence), scores
         kept = replace(nothing, model=model.times(share), log_evidence=evidence)
@@ -109,7 +111,9 @@ def leading_columns(rows: Encoded, change: Floats) -> tuple[str, ...]:
     return tuple(largest.index[largest > LEAST_EXPLAINED * (centred @ centred)])
 
 
-def held_out_evidence(likelihood: RowLikelihood, change: Floats, unit: Ints | None) -> float:
+def held_out_evidence(
+    likelihood: RowLikelihood, change: Floats, unit: Ints | None, weighting: Weighting
+) -> float:
     """The log-likelihood that a change gains on rows that it did not see, in effective rows.
 
     Such a gain needs no price for the model's size, and stands in for a log Bayes factor (Stone,
@@ -117,4 +121,5 @@ def held_out_evidence(likelihood: RowLikelihood, change: Floats, unit: Ints | No
     """
     before, after = likelihood.unchanged(), likelihood.at(change)
     gain = (after.log_likelihood - before.log_likelihood).sum()
-    return float(gain / after.dispersion(unit, change) / SHARED_FOLDS)
+    if_right = weighting.null_dispersion(after, likelihood.weight, likelihood.null_law)
+    return float(gain / max(after.dispersion(unit, change), if_right) / SHARED_FOLDS)

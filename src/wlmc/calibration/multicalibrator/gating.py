@@ -26,6 +26,9 @@ GATE, EVEN_ODDS = 2.5, 4.0
 #: The same where imputed labels shape the change. They make it steadier than its evidence alone
 #: could, so a needless one does less harm.
 IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
+#: That holds up to this design effect of the chances of a check. Beyond it a few labels speak for
+#: most rows, and a needless change can halve their scores.
+MOST_DESIGN_EFFECT = 2
 
 
 def kept_share(evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> float:
@@ -66,6 +69,8 @@ def correction(
     objective: Objective, gate: float = IMPUTED_GATE, even_odds: float = IMPUTED_EVEN_ODDS
 ) -> Correction:
     """``gate`` and ``even_odds`` are for a change that imputed labels shape."""
+    if objective.weighting.design_effect > MOST_DESIGN_EFFECT:
+        gate, even_odds = GATE, EVEN_ODDS
     start = objective.matrix.start()
     direct = searched(objective, start)
     if not objective.is_imputed or direct.log_evidence <= gate:

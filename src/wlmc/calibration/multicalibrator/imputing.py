@@ -1,9 +1,11 @@
-"""`Gold` labels of several classes: an outcome model imputes the class of each unchecked row.
+"""`Gold` labels: an outcome model imputes the class of each unchecked row.
 
-It is the corrector's own regression, fitted on the gold rows, with terms for the cheap signals too.
-An audit models each event by itself, whereas here all classes share what a vote is worth.
+With several classes it is the corrector's own regression, fitted on the gold rows, with terms for
+the cheap signals too. An audit models each event by itself, whereas here all classes share what a
+vote is worth.
 """
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -21,8 +23,9 @@ from wlmc.calibration.multicalibrator.class_matrix import (
     Family,
 )
 from wlmc.calibration.multicalibrator.softmax import Observed, SoftmaxObjective, one_hot
+from wlmc.calibration.multicalibrator.weighting import Weighting
 from wlmc.classes import Classes
-from wlmc.groups import Membership
+from wlmc.groups import Grouped, Membership
 from wlmc.labels import Gold
 from wlmc.labels.design import effective_weights, folds_of
 from wlmc.labels.gold.learning import checked_rows
@@ -37,6 +40,26 @@ CONSENSUS, VOTES, SIGNALS = range(CROSS + 1, CROSS + 4)
 VOTE_SIZE = 2
 #: Half as many as `Gold`'s own, since each fit has far more terms.
 FOLDS = 5
+
+
+def chance_as_signal(labels: Gold) -> pd.DataFrame:
+    """A column of the log chances, if they differ.
+
+    They may follow something that the outcome model is not told. Given the chance itself, the
+    checked rows still have the law of all rows (Rosenbaum and Rubin, 1983).
+    """
+    if labels.chance is None or np.ptp(labels.chance) == 0:
+        return labels.cheap[[]]
+    return pd.DataFrame({"log chance of a check": np.log(labels.chance)}, labels.cheap.index)
+
+
+def with_chance_as_signal(rows: Rows, grouped: Grouped) -> Rows:
+    """Gold labels of two classes learn their outcome model anew. Other rows stay as they are."""
+    if not isinstance(rows.labels, Gold) or (signal := chance_as_signal(rows.labels)).empty:
+        return rows
+    labels = copy.copy(rows.labels)
+    labels.cheap, labels.prediction = labels.cheap.assign(**signal), None
+    return replace(rows, labels=labels.given(rows.scores, grouped))
 
 
 @dataclass(frozen=True)
@@ -55,7 +78,8 @@ class Cheap:
     numbers: Floats
 
     @classmethod
-    def of(cls, cheap: pd.DataFrame, classes: Classes) -> Self:
+    def of(cls, labels: Gold, classes: Classes) -> Self:
+        cheap = labels.cheap
         signals, rows = ClassSignals.of(cheap, classes), len(cheap)
         votes = np.array([classes.lookup(cheap[name]) for name in signals.votes], dtype=int)
         by_class: Floats = np.zeros((len(classes), 0, rows))
@@ -63,7 +87,7 @@ class Cheap:
             by_class = on_scales(cheap[signals.by_class].to_numpy(float, na_value=np.nan).T)
         said = signals.by_class + signals.votes * (len(classes) > FEW_CLASSES)
         numbers: list[Floats] = [np.zeros((0, rows))]
-        for name, column in cheap.drop(columns=said).items():
+        for name, column in [*chance_as_signal(labels).items(), *cheap.drop(columns=said).items()]:
             signal = Signal.of(name, column)
             numbers.append(signal.main[signal.levels(column)].T)
         within_room = np.vstack(numbers)[: MOST_TERMS // len(classes)]
@@ -112,14 +136,14 @@ def with_outcome_model(rows: Rows, membership: Membership) -> Rows:
     labels, scores = rows.labels, rows.scores
     if not (isinstance(labels, Gold) and rows.has_several_classes):
         return rows
-    cheap = Cheap.of(labels.cheap, cast("Classes", rows.classes))
+    cheap = Cheap.of(labels, cast("Classes", rows.classes))
     matrix = OutcomeMatrix(ClassScale.of(scores, membership), scores, membership, cheap)
     gold, weight, cluster = checked_rows(labels), labels.drawn.weight, labels.drawn.cluster
 
     def fitted(seen: Ints) -> Floats:
         effective = effective_weights(None if weight is None else weight[seen], len(seen))
         observed = Observed(one_hot(labels.y[seen], matrix.n_classes), effective)
-        objective = SoftmaxObjective(matrix.of_rows(seen), observed, None)
+        objective = SoftmaxObjective(matrix.of_rows(seen), observed, None, Weighting())
         return fitting.maximise_from(objective).point.coefficients
 
     prediction = matrix.predicted(fitted(gold))

@@ -11,6 +11,7 @@ import numpy as np
 from wlmc.arrays import Floats, Ints
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix, Product
 from wlmc.calibration.multicalibrator.stack import Stack
+from wlmc.calibration.multicalibrator.weighting import Weighting
 from wlmc.labels import Likelihood
 from wlmc.labels.design import summing, totals_by
 from wlmc.regression.shrinkage import Posterior, Quadratic
@@ -67,9 +68,15 @@ class Objective(ABC):
     """
 
     def __init__(
-        self, matrix: Any, unit: Ints | None, weight: Floats, hard_labels: bool, is_imputed: bool
+        self,
+        matrix: Any,
+        unit: Ints | None,
+        weight: Floats,
+        hard_labels: bool,
+        is_imputed: bool,
+        weighting: Weighting,
     ) -> None:
-        self.matrix, self.unit, self.weight = matrix, unit, weight
+        self.matrix, self.unit, self.weight, self.weighting = matrix, unit, weight, weighting
         self.hard_labels, self.is_imputed = hard_labels, is_imputed
         # Whether every row's noise is alike. Where few rows have labels, it is far from that.
         self.is_simple = unit is None and np.ptp(weight) == 0 and not is_imputed
@@ -82,6 +89,10 @@ class Objective(ABC):
     @abstractmethod
     def derivatives(self, terms: Any, fit: RowFit, rows: slice | Ints) -> tuple[Floats, Floats]:
         """These rows' slopes in their logits, and their information on the coefficients."""
+
+    @abstractmethod
+    def null_law(self, change: Floats) -> tuple[Floats, Floats]:
+        """(outcomes, rows) each outcome's chance with no change, and its slope along this one."""
 
     @abstractmethod
     def length(self, moves: Floats) -> float:
@@ -144,6 +155,7 @@ class Objective(ABC):
             units = np.count_nonzero(self.unit_weight)
             seen *= units / max(units - posterior.determined.sum(), 1)
         seen = float(rows * seen + PRIOR_ROWS) / (rows + PRIOR_ROWS)
+        seen = max(seen, self.weighting.null_dispersion(point.rows, self.weight, self.null_law))
         if not self.hard_labels:
             return seen
         least = float(self.weight[self.weight > 0].min())
@@ -172,11 +184,13 @@ class Objective(ABC):
 
 
 class LogisticObjective(Objective):
-    def __init__(self, matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None) -> None:
+    def __init__(
+        self, matrix: ModelMatrix, likelihood: Likelihood, unit: Ints | None, weighting: Weighting
+    ) -> None:
         self.likelihood, self.of_rows = likelihood, RowLikelihood.of(likelihood, matrix.logits)
         hard_labels = bool(np.all((likelihood.outcome == 0) | (likelihood.outcome == 1)))
         is_imputed = likelihood.imputed is not None
-        super().__init__(matrix, unit, self.of_rows.weight, hard_labels, is_imputed)
+        super().__init__(matrix, unit, self.of_rows.weight, hard_labels, is_imputed, weighting)
 
     def rows_at(self, change: Floats) -> RowFit:
         return self.of_rows.at(change)
@@ -184,15 +198,18 @@ class LogisticObjective(Objective):
     def derivatives(self, terms: Stack, fit: RowFit, rows: slice | Ints) -> tuple[Floats, Floats]:
         return fit.score[rows], terms.times(np.sqrt(fit.information[rows])).gram()
 
+    def null_law(self, change: Floats) -> tuple[Floats, Floats]:
+        return self.of_rows.null_law(change)
+
     def length(self, moves: Floats) -> float:
         return float(np.abs(moves).max())
 
     def steadiest(self) -> Self:
-        return type(self)(self.matrix, steadiest(self.likelihood), self.unit)
+        return type(self)(self.matrix, steadiest(self.likelihood), self.unit, Weighting())
 
     def on_top_of(self, change: Floats) -> Self:
         moved = replace(self.likelihood, offset=self.likelihood.offset + change)
-        return type(self)(self.matrix, moved, self.unit)
+        return type(self)(self.matrix, moved, self.unit, self.weighting)
 
 
 class Scatter:

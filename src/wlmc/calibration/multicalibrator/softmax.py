@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from wlmc.arrays import Floats, Ints
 from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassStack
 from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.stack import as_table
+from wlmc.calibration.multicalibrator.weighting import Weighting
 from wlmc.labels import Gold, Supervision
 from wlmc.residuals.likelihood import LEAST_CHANCE, RowFit
 
@@ -58,6 +59,15 @@ class Observed:
         unbiased[:, gold] += (imputed[:, gold] - prediction[:, gold]) / chance[gold]
         return cls(unbiased, model.relative, imputed=imputed)
 
+    def outcomes(self) -> Floats:
+        """(outcomes, rows), in which a row's largest entry is at what was observed."""
+        if self.channel is None:
+            return self.given
+        # An observation is the line of the channel that is nearest to ``given``.
+        return np.asarray(
+            2 * self.channel @ self.given - np.square(self.channel).sum(axis=1)[:, None]
+        )
+
 
 def one_hot(positions: Ints, classes: int) -> Floats:
     """With a first axis for the classes."""
@@ -69,18 +79,22 @@ class SoftmaxObjective(Objective):
 
     matrix: ClassMatrix
 
-    def __init__(self, matrix: ClassMatrix, observed: Observed, unit: Ints | None) -> None:
+    def __init__(
+        self, matrix: ClassMatrix, observed: Observed, unit: Ints | None, weighting: Weighting
+    ) -> None:
         given, self.observed = observed.given, observed
         hard_labels = observed.channel is not None or np.count_nonzero(given) == given.shape[1]
-        super().__init__(matrix, unit, observed.weight, hard_labels, observed.imputed is not None)
+        super().__init__(
+            matrix, unit, observed.weight, hard_labels, observed.imputed is not None, weighting
+        )
 
     def steadiest(self) -> Self:
         steadier = replace(self.observed, given=np.asarray(self.observed.imputed), imputed=None)
-        return type(self)(self.matrix, steadier, self.unit)
+        return type(self)(self.matrix, steadier, self.unit, Weighting())
 
     def on_top_of(self, change: Floats) -> Self:
         moved = replace(self.observed, offset=self.observed.offset + change)
-        return type(self)(self.matrix, moved, self.unit)
+        return type(self)(self.matrix, moved, self.unit, self.weighting)
 
     def length(self, moves: Floats) -> float:
         """Their root mean square. Most classes are too unlikely for their own move to matter."""
@@ -96,6 +110,12 @@ class SoftmaxObjective(Objective):
             return (given * logs).sum(axis=0), q, given - q
         chance = (given * q).sum(axis=0)
         return np.log(chance), q, given * q / chance - q
+
+    def null_law(self, change: Floats) -> tuple[Floats, Floats]:
+        q = softmax(self.matrix.logits + self.observed.offset, axis=0)
+        slope = q * (change - (q * change).sum(axis=0))
+        channel = self.observed.channel
+        return (q, slope) if channel is None else (channel @ q, channel @ slope)
 
     def rows_at(self, change: Floats) -> RowFit:
         log_likelihood, squares, information = np.empty((3, len(self.weight)))
