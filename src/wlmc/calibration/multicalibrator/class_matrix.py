@@ -182,6 +182,10 @@ class ClassMatrix:
     def start(self) -> Floats:
         return np.array([FIRST.get(block, 0.0) for block in self._layout[0].tolist()])
 
+    def sharpening(self) -> Floats:
+        """The coefficients that add each logit to itself."""
+        return (self._layout[0] == SLOPE).astype(float)
+
     def terms(
         self, products: Sequence[Product], order: Ints | None = None
     ) -> Iterator[tuple[slice | Ints, ClassStack]]:

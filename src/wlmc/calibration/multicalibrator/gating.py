@@ -16,6 +16,7 @@ from wlmc.arrays import Floats
 from wlmc.calibration.multicalibrator import fitting, search
 from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import Product
+from wlmc.calibration.multicalibrator.temperature import temperature
 
 #: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3
@@ -29,6 +30,14 @@ IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
 #: That holds up to this design effect of the chances of a check. Beyond it a few labels speak for
 #: most rows, and a needless change can halve their scores.
 MOST_DESIGN_EFFECT = 2
+#: A temperature alone needs odds of only 5 to 3: it has one coefficient, so a needless one does
+#: little harm. With 300 labels this is the highest gate that keeps CIFAR-10's log loss within 1% of
+#: plain temperature scaling's. benchmarks/no_harm.py shows what it costs.
+TEMPERATURE_GATE = 0.5
+#: The full change is as likely as a temperature if it has this much more log evidence, with two
+#: classes and with several, whose many blocks gain more by chance. Each did better than the other
+#: on synthetic faults and on networks, with 300 labels.
+BEYOND_TEMPERATURE, BEYOND_CLASS_TEMPERATURE = 2.0, 4.0
 
 
 def kept_share(evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> float:
@@ -73,7 +82,9 @@ def correction(
         gate, even_odds = GATE, EVEN_ODDS
     start = objective.matrix.start()
     direct = searched(objective, start)
-    if not objective.is_imputed or direct.log_evidence <= gate:
+    if not objective.is_imputed:
+        return beside_temperature(direct)
+    if direct.log_evidence <= gate:
         return direct.gated(direct.log_evidence)
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
     shaped = searched(objective.steadiest(), start)
@@ -81,6 +92,22 @@ def correction(
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     rest = searched(objective.on_top_of(shaped.change), 0 * start)
     return shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
+
+
+def beside_temperature(full: Correction) -> Correction:
+    """The share of the full change that its evidence supports, and for the rest a temperature."""
+    objective = full.objective
+    coefficients, evidence = temperature(objective)
+    if evidence <= TEMPERATURE_GATE:
+        return full.gated(full.log_evidence)
+    margin = BEYOND_TEMPERATURE if full.change.ndim == 1 else BEYOND_CLASS_TEMPERATURE
+    even_odds = max(EVEN_ODDS, evidence + margin)
+    share = kept_share(full.log_evidence, GATE, even_odds)
+    coefficients = (1 - share) * coefficients
+    change = objective.change(coefficients, [])
+    plain = Correction(objective, coefficients, [], change, evidence, converged=True)
+    both = plain.plus(full.gated(full.log_evidence, GATE, even_odds)) if share else plain
+    return replace(both, log_evidence=max(evidence, full.log_evidence), converged=full.converged)
 
 
 def searched(objective: Objective, start: Floats) -> Correction:

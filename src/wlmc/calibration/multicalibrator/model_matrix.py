@@ -44,6 +44,7 @@ class ModelMatrix:
     def __init__(self, scale: Scale, scores: Floats, membership: Membership) -> None:
         self.scores, self.membership, self.cuts = scores, membership, np.array(scale.cuts)
         self.logits, self.levels = scale.logits(scores), np.array(scale.levels)
+        self.middle = scale.middle
         core = (self.logits - scale.middle).clip(-CORE, CORE)
         tails = self.logits - scale.middle - core
         self.standard = ((core - scale.centre) / scale.spread).astype(np.float32)
@@ -78,6 +79,12 @@ class ModelMatrix:
     def start(self) -> Floats:
         coefficients = np.zeros(len(self.blocks_of_terms(0)))
         coefficients[[SLOPE, TAILS]] = FIRST_SLOPE, FIRST_TAILS
+        return coefficients
+
+    def sharpening(self) -> Floats:
+        """The coefficients that add each logit to itself."""
+        coefficients = np.zeros(len(self.blocks_of_terms(0)))
+        coefficients[[INTERCEPT, SLOPE, TAILS]] = self.middle, 1, 1
         return coefficients
 
     def chunks(self) -> Iterator[slice]:
