@@ -1,13 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss
 from support import drawn, world
 
 import wlmc
 from wlmc.calibration.multicalibrator import fitting, model_matrix
 from wlmc.simulation.awkward import awkward_case
+from wlmc.simulation.classes import categorical
 from wlmc.simulation.drawing import REGIMES, noisy
 
 
@@ -189,3 +190,22 @@ def test_priors_tuned_term_by_term_are_those_tuned_exactly(monkeypatch):
     exact = wlmc.Multicalibrator().fit(*given).predict(given[0], given[2])
     errors = [np.sqrt(np.mean((fitted - truth) ** 2)) for fitted in (fast, exact, given[0])]
     assert errors[0] == pytest.approx(errors[1], rel=0.02) and errors[0] < 0.6 * errors[2]
+
+
+def test_with_300_labels_of_ten_classes_it_is_within_a_percent_of_a_temperature():
+    rng, losses = np.random.default_rng(0), []
+    for _ in range(12):
+        logits = rng.normal(0, 8, (3000, 10))
+        truth, scores = softmax(logits, axis=1), softmax(1.5 * logits, axis=1)
+        given = scores[:300], wlmc.Clean(categorical(truth[:300], rng))
+        models = wlmc.Multicalibrator().fit(*given), wlmc.TemperatureScaling().fit(*given)
+        losses.append([-np.sum(truth * np.log(model.predict(scores))) for model in models])
+    ours, plain = np.mean(losses, axis=0)
+    assert ours < 1.01 * plain
+
+
+def test_a_temperature_alone_is_made_in_full_on_modest_evidence():
+    scores, y = np.repeat([0.05, 0.95], 100), np.repeat([1, 0, 0, 1], [10, 90, 10, 90])
+    model = wlmc.Multicalibrator().fit(scores, wlmc.Clean(y))
+    assert model.log_evidence_ < 4
+    assert model.predict([0.05, 0.95]) == pytest.approx([0.1, 0.9], abs=0.01)

@@ -16,6 +16,7 @@ from wlmc.arrays import Floats
 from wlmc.calibration.multicalibrator import fitting, search
 from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import Product
+from wlmc.calibration.multicalibrator.softmax import SoftmaxObjective
 from wlmc.calibration.multicalibrator.temperature import temperature
 
 #: Each round can extend the products of the last by a condition.
@@ -30,14 +31,14 @@ IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
 #: That holds up to this design effect of the chances of a check. Beyond it a few labels speak for
 #: most rows, and a needless change can halve their scores.
 MOST_DESIGN_EFFECT = 2
-#: A temperature alone needs odds of only 5 to 3: it has one coefficient, so a needless one does
-#: little harm. With 300 labels this is the highest gate that keeps CIFAR-10's log loss within 1% of
-#: plain temperature scaling's. benchmarks/no_harm.py shows what it costs.
-TEMPERATURE_GATE = 0.5
-#: The full change is as likely as a temperature if it has this much more log evidence, with two
-#: classes and with several, whose many blocks gain more by chance. Each did better than the other
-#: on synthetic faults and on networks, with 300 labels.
-BEYOND_TEMPERATURE, BEYOND_CLASS_TEMPERATURE = 2.0, 4.0
+#: The gate of a temperature alone. It has one coefficient, so a needless one does little harm.
+#: At 0.5, benchmarks/no_harm.py would see twice as many changes as with no such test. But true
+#: labels of several classes need that, or at 300 CIFAR-10's log loss is 1% above a temperature's.
+TEMPERATURE_GATE, CLASS_TEMPERATURE_GATE = 1.0, 0.5
+#: The full change is as likely as a temperature if it has this much more log evidence. With several
+#: classes, its many blocks gain more by chance. Each is the better of 2 and 4, on synthetic faults
+#: and on networks with 300 labels.
+MARGIN, CLASS_MARGIN = 2.0, 4.0
 
 
 def kept_share(evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> float:
@@ -57,9 +58,10 @@ class Correction:
     converged: bool
 
     def gated(self, evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> Self:
-        share = kept_share(evidence, gate, even_odds)
-        coefficients, change = share * self.coefficients, share * self.change
-        return replace(self, coefficients=coefficients, change=change, log_evidence=evidence)
+        return replace(self.times(kept_share(evidence, gate, even_odds)), log_evidence=evidence)
+
+    def times(self, share: float) -> Self:
+        return replace(self, coefficients=share * self.coefficients, change=share * self.change)
 
     def plus(self, other: Self) -> Self:
         shared = len(self.coefficients) - len(self.products)
@@ -78,7 +80,7 @@ def correction(
     objective: Objective, gate: float = IMPUTED_GATE, even_odds: float = IMPUTED_EVEN_ODDS
 ) -> Correction:
     """``gate`` and ``even_odds`` are for a change that imputed labels shape."""
-    if objective.weighting.design_effect > MOST_DESIGN_EFFECT:
+    if is_uneven := objective.weighting.design_effect > MOST_DESIGN_EFFECT:
         gate, even_odds = GATE, EVEN_ODDS
     start = objective.matrix.start()
     direct = searched(objective, start)
@@ -91,16 +93,21 @@ def correction(
     shaped = shaped.gated(direct.log_evidence, gate, even_odds)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     rest = searched(objective.on_top_of(shaped.change), 0 * start)
-    return shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
+    mended = shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
+    # An outcome model errs most where it has few labels. The unbiased fit is noisier, but errs
+    # otherwise, so where chances are uneven their mean is taken.
+    return mended.plus(direct.gated(direct.log_evidence)).times(0.5) if is_uneven else mended
 
 
 def beside_temperature(full: Correction) -> Correction:
     """The share of the full change that its evidence supports, and for the rest a temperature."""
-    objective = full.objective
+    objective, gate, margin = full.objective, TEMPERATURE_GATE, MARGIN
+    if isinstance(objective, SoftmaxObjective):
+        margin = CLASS_MARGIN
+        gate = CLASS_TEMPERATURE_GATE if objective.observed.channel is None else gate
     coefficients, evidence = temperature(objective)
-    if evidence <= TEMPERATURE_GATE:
+    if evidence <= gate:
         return full.gated(full.log_evidence)
-    margin = BEYOND_TEMPERATURE if full.change.ndim == 1 else BEYOND_CLASS_TEMPERATURE
     even_odds = max(EVEN_ODDS, evidence + margin)
     share = kept_share(full.log_evidence, GATE, even_odds)
     coefficients = (1 - share) * coefficients

@@ -24,15 +24,18 @@ from wlmc.residuals.likelihood import LEAST_CHANCE, RowFit
 
 #: The tree's time and memory grow with its columns, so only the largest groups and classes count.
 MOST_GROUPS, MOST_CLASSES = 64, 16
-#: The tree's size. Trimming cuts down a weight that fewer rows have.
-MOST_LEAVES, LEAST_ROWS = 64, 6
+#: The tree's size. A leaf of one row would explain any weight.
+MOST_LEAVES, LEAST_ROWS = 64, 2
 #: A split must lower the log weights' sum of squares by this many of their variances, which chance
 #: all but never does, and by this share of the sum, below which the fit would gain next to nothing.
 LEAST_CHI_SQUARE, LEAST_SHARE = 20, 0.002
-#: The power of a weight that is divided out. At 0, a few heavy rows drown a plain fault in the light
-#: ones. At 1, the light rows impose their shape on the heavy, wherever the terms cannot fit both.
-#: Of 0, ½ and 1, this alone was never far from the best, over ten simulated designs and faults.
-STABILISED = 0.5
+#: Weights that are explained to within about a third need no finer leaves.
+LEAST_VARIANCE = 0.1
+#: The power of a weight that is divided out. At 0, a few heavy rows drown a plain fault in the
+#: light ones. At 1, the light rows impose their shape on the heavy. Of 0, ½ and 1, this did best
+#: in the worst case, over nine simulated designs and faults. For `Gold`, whose imputed labels
+#: keep the heavy rows' shape, 1 did.
+STABILISED, GOLD_STABILISED = 0.5, 1.0
 
 #: From a change of the logits to (outcomes, rows) Pₖ, and its slope along that change.
 NullLaw = Callable[[Floats], tuple[Floats, Floats]]
@@ -64,9 +67,9 @@ class Weighting:
     ) -> Self:
         """``outcomes`` is (outcomes, rows), and each row's largest is what was observed.
 
-        Where the tree has no use for the outcome, h(x) = (Σw² / Σw)^−½ over the leaf of x. Else h
-        is 1, since a leaf that happened to hold no heavy outcome would count the most. It is 1
-        with several classes too, whose terms bend too little to fit light and heavy rows alike.
+        Where the tree has no use for the outcome, h(x) = (Σw² / Σw)^−STABILISED over the leaf
+        of x. Else h is 1, since a leaf that happened to hold no heavy outcome would count the most.
+        It is 1 with several classes too, whose terms bend too little to fit light and heavy alike.
         """
         relative = (labels.event(0) if scores.ndim == 2 else labels).weighted_model().relative
         chance = np.asarray(labels.chance if isinstance(labels, Gold) else 1.0)
@@ -82,7 +85,7 @@ class Weighting:
         leaf = np.take_along_axis(leaves, observed[None], axis=0)[0]
         if scores.ndim == 1 and np.all(leaves == leaf):
             typical = totals_by(leaf, weight**2)[leaf] / totals_by(leaf, weight)[leaf]
-            stabiliser = typical**-STABILISED
+            stabiliser = typical ** -(GOLD_STABILISED if isinstance(labels, Gold) else STABILISED)
             stabiliser /= np.mean((stabiliser * relative)[counted])
             return cls(stabiliser, 1.0, excess, design_effect)
         # Where something unseen flagged the rows, the positives are mostly light, and yet a heavy
@@ -108,7 +111,7 @@ class Weighting:
         inverse = np.divide(1, weight, out=np.zeros(len(weight)), where=weight > 0)
         alike = fit._replace(score=fit.score * inverse, information=fit.information * inverse)
         noise = min(alike.dispersion(), 1)
-        # The share of an outcome that the change takes away may lie in rows that were seldom checked.
+        # What the change takes from an outcome may lie in rows that were seldom checked.
         taken = -np.expm1(np.minimum(score, 0))
         inflation = noise * self.ratio + taken * self.excess
         variance = weight**2 @ (inflation * information).sum(axis=0)
@@ -138,12 +141,18 @@ def leaves_of(weight: Floats, x: Floats, observed: Ints, outcomes: int) -> Ints:
     code = np.where(rows, totals_by(seen, log_weight, outcomes) / rows.clip(1), log_weight.max())
     table = np.vstack([code[observed], x], dtype=np.float32).T
     share = max(LEAST_CHI_SQUARE / len(log_weight), LEAST_SHARE)
-    tree = DecisionTreeRegressor(
-        max_leaf_nodes=MOST_LEAVES,
-        min_samples_leaf=LEAST_ROWS,
-        min_impurity_decrease=share * log_weight.var(),
-        random_state=0,
-    ).fit(table[counted], log_weight)
+
+    def grown(variance: float) -> DecisionTreeRegressor:
+        return DecisionTreeRegressor(
+            max_leaf_nodes=MOST_LEAVES,
+            min_samples_leaf=LEAST_ROWS,
+            min_impurity_decrease=share * variance,
+            random_state=0,
+        ).fit(table[counted], log_weight)
+
+    tree = grown(log_weight.var())
+    if tree.get_n_leaves() > 1:  # Beside the variance that is left, smaller splits show too.
+        tree = grown(max(np.var(log_weight - tree.predict(table[counted])), LEAST_VARIANCE))
     leaves = np.empty((outcomes, len(weight)), dtype=np.uint8)
     for leaf, of_outcome in zip(leaves, code, strict=True):
         table[:, 0] = of_outcome
