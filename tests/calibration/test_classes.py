@@ -257,3 +257,17 @@ def test_complementary_labels_need_a_trained_estimator():
     assert (
         np.abs(after - known.truth).mean() < np.abs(timid.predict_proba(X) - known.truth).mean() / 2
     )
+
+
+@pytest.mark.parametrize("corrector", [wlmc.WLMC, wlmc.Multicalibrator])
+def test_tied_top_labels_make_no_correction_follow_the_order_of_the_columns(corrector, tmp_path):
+    known = world()
+    votes = np.random.default_rng(0).multinomial(4, known.truth)
+    scores, labels = pd.DataFrame((votes + 1) / 8, columns=NAMES), wlmc.Clean(NAMES[known.y])
+    first, second = (corrector().fit(given, labels) for given in (scores, scores[NAMES[::-1]]))
+    second.save(tmp_path / "model.json")
+    after = wlmc.load(tmp_path / "model.json").predict(scores)
+    assert first.changed_
+    np.testing.assert_allclose(after, first.predict(scores), atol=1e-4)
+    if corrector is wlmc.Multicalibrator:
+        pd.testing.assert_frame_equal(first.changes_, second.changes_, atol=1e-4)

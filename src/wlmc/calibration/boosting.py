@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from wlmc import inputs
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, Ints
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.multicalibrator.imputing import with_outcome_model
-from wlmc.classes import of_target
+from wlmc.classes import Classes, of_target
 from wlmc.errors import InputError
 from wlmc.groups import Grouped, Groups, Membership
 from wlmc.labels import Weights
@@ -41,11 +41,9 @@ def targets(scores: Floats) -> list[int | None]:
     return [None] if scores.ndim == 1 else [None, *range(scores.shape[1])]
 
 
-def of_event(table: Floats, scores: Floats, target: int | None) -> Floats:
-    """Each row's entry for this target, in a table that is laid out as the scores are."""
-    if table.ndim == 1:
-        return table
-    return of_target(table, scores.argmax(axis=1)) if target is None else table[:, target]
+def of_event(table: Floats, column: int | Ints) -> Floats:
+    """Each row's entry for its event, in a table that is laid out as the scores are."""
+    return table if table.ndim == 1 else of_target(table, column)
 
 
 def weights_of(rows: Rows) -> Weights:
@@ -55,12 +53,12 @@ def weights_of(rows: Rows) -> Weights:
     return Weights(rows.labels.class_weights(), rows.labels.event(0).weights().total)
 
 
-def with_event(scores: Floats, target: int | None, new: Floats) -> Floats:
-    """The scores once the target's are these. Other classes share what is left, in proportion."""
+def with_event(scores: Floats, column: int | Ints, new: Floats) -> Floats:
+    """The scores once the event's are these. Other classes share what is left, in proportion."""
     if scores.ndim == 1:
         return new
-    moved, column = np.flatnonzero(new != of_event(scores, scores, target)), scores.argmax(axis=1)
-    is_other = np.arange(scores.shape[1]) != (column[moved, None] if target is None else target)
+    moved = np.flatnonzero(new != of_event(scores, column))
+    is_other = np.arange(scores.shape[1]) != np.broadcast_to(column, len(scores))[moved, None]
     others = is_other * np.maximum(scores[moved], np.finfo(float).tiny)
     others *= (1 - new[moved, None]) / others.sum(axis=1, keepdims=True)
     changed = scores.copy()
@@ -115,7 +113,7 @@ class WLMC(Corrector):
     array([0.5])
     """
 
-    _kind, takes_classes = "wlmc", True
+    _kind, takes_classes, extrapolates = "wlmc", True, True
     rule = "keeps whichever steps lower its estimate of the error, however slightly"
 
     def __init__(
@@ -158,13 +156,21 @@ class WLMC(Corrector):
             rows, validation = rows[~held], rows[held]
             membership = self.groups_.assign(rows.groups)
         weights, witnesses = weights_of(rows), witnesses_or_default(self.witnesses)
-        self.witnesses_ = witnesses.fitted(of_event(rows.scores, rows.scores, None), weights.total)
+        self._tie_breaker = rows.classes
+        top = of_event(rows.scores, self._column(rows.scores, None))
+        self.witnesses_ = witnesses.fitted(top, weights.total)
         self.steps_ = self._boost(rows.scores, weights, membership)
         self.validation_brier_: list[float] = []
         if self.early_stopping and validation is not None:
             self.validation_brier_ = self._brier_path(validation)
             del self.steps_[int(np.argmin(np.round(self.validation_brier_, 12))) :]
         self.changed_ = bool(self.steps_)
+
+    def _column(self, scores: Floats, target: int | None) -> int | Ints:
+        """The target, or each row's top label."""
+        if target is not None or scores.ndim == 1:
+            return target or 0
+        return (self._tie_breaker or Classes.numbered(scores.shape[1])).top_labels(scores)
 
     def _boost(self, scores: Floats, weights: Weights, membership: Membership) -> list[Step]:
         steps, events = list[Step](), targets(scores)
@@ -189,21 +195,23 @@ class WLMC(Corrector):
         self, scores: Floats, weights: Weights, membership: Membership, target: int | None
     ) -> Floats:
         """(groups, witnesses)."""
-        score = of_event(scores, scores, target)
-        residual = of_event(weights.positive, scores, target) - weights.total * score
+        column = self._column(scores, target)
+        score = of_event(scores, column)
+        residual = of_event(weights.positive, column) - weights.total * score
         # Rounded, so that the order of summation decides neither a tie nor a score's next bin.
         return Cells(membership, self.witnesses_.at(score)).sums(residual).round(12)
 
     def _direction(self, step: Step, scores: Floats, membership: Membership) -> Floats:
-        basis = self.witnesses_.at(of_event(scores, scores, step.target))
+        basis = self.witnesses_.at(of_event(scores, self._column(scores, step.target)))
         return membership.rows_of(step.group) * basis.column(step.witness)
 
     def _take(self, step: Step, scores: Floats, membership: Membership) -> Floats:
         if not np.count_nonzero(membership.rows_of(step.group)):
             return scores
         shift = step.shift * self._direction(step, scores, membership)
-        shifted = of_event(scores, scores, step.target) + shift
-        return with_event(scores, step.target, shifted.clip(0, 1))
+        column = self._column(scores, step.target)
+        shifted = of_event(scores, column) + shift
+        return with_event(scores, column, shifted.clip(0, 1))
 
     def _brier_path(self, rows: Rows) -> list[float]:
         scores, weights = rows.scores, weights_of(rows)
@@ -226,10 +234,15 @@ class WLMC(Corrector):
             "witnesses": witnesses_to_dict(self.witnesses_),
             "steps": self.steps_,
             "validation_brier": self.validation_brier_,
+            "ties_by_name": self._tie_breaker is not None,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.groups_ = Groups.from_dict(state["groups"])
         self.witnesses_ = witnesses_from_dict(state["witnesses"])
+        # Before format version 4 a tie for the top label went to the first column.
+        self._tie_breaker = (
+            Classes(self.classes_) if self.classes_ and state.get("ties_by_name") else None
+        )
         self.steps_ = [Step(*step) for step in state["steps"]]
         self.changed_, self.validation_brier_ = bool(self.steps_), state["validation_brier"]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wlmc.arrays import Bools, Floats, chunks
 from wlmc.calibration.logits import ROWS_AT_ONCE
-from wlmc.classes import of_target
+from wlmc.classes import Classes, of_target
 from wlmc.groups import Grouped
 
 
@@ -17,14 +17,18 @@ def changes_table(
     weight: Floats | None,
     grouped: Grouped,
     found: Mapping[str, Bools],
+    classes: Classes | None = None,
 ) -> pd.DataFrame:
-    """A row for each group and each intersection, the most moved first. Means are weighted."""
-    if before.ndim == 1:
+    """A row for each group and each intersection, the most moved first. Means are weighted.
+
+    ``classes`` are those of scores that have a column for each.
+    """
+    if classes is None:
         moved = np.abs(after - before)
     else:
         parts = chunks(len(before), ROWS_AT_ONCE)
         moved = np.concatenate([np.abs(after[at] - before[at]).sum(axis=1) / 2 for at in parts])
-        top = before.argmax(axis=1)
+        top = classes.top_labels(before)
         before, after = of_target(before, top), of_target(after, top)
     weight = np.ones_like(before) if weight is None else weight
     count, mass, *totals = (

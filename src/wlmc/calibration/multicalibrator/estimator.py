@@ -119,7 +119,9 @@ class Multicalibrator(Corrector):
         self._take(found)
         self._keep_if_better(found, found.change)
         corrected = matrix.corrected(found.change) if self.changed_ else rows.scores
-        self.changes_ = changes_table(rows.scores, corrected, drawn.weight, grouped, {})
+        self.changes_ = changes_table(
+            rows.scores, corrected, drawn.weight, grouped, {}, rows.classes
+        )
 
     def _learn_binary(self, rows: Rows, grouped: Grouped) -> None:
         encoded = None if rows.features is None else Encoded.of(rows.features)
