@@ -36,8 +36,8 @@ def test_scaling_recovers_a_known_distortion_from_weak_labels():
 
 
 def test_histogram_binning_gives_a_bins_rate_and_leaves_empty_bins():
-    model = wlmc.HistogramBinning().fit([0.15] * 4, wlmc.Clean([1, 1, 1, 0]))
-    assert model.predict([0.11, 0.55]).tolist() == [0.75, 0.55]
+    model = wlmc.HistogramBinning().fit([0.11] * 4 + [0.9], wlmc.Clean([1, 1, 1, 0, 1]))
+    assert model.predict([0.15, 0.55]) == pytest.approx([0.75, 0.55])
 
 
 def test_wlmc_keeps_no_step_that_the_validation_rows_dislike():

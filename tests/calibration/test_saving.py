@@ -51,11 +51,12 @@ def test_a_damaged_or_newer_file_is_refused(change, message, tmp_path):
         wlmc.load(tmp_path / "model.json")
 
 
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 @pytest.mark.parametrize("kind", CORRECTORS)
-def test_a_version_1_corrector_that_is_saved_again_still_predicts_as_it_did(kind, tmp_path):
-    rows = pd.read_csv(SAVED / "v1" / "extremes.csv")
-    wlmc.load(SAVED / "v1" / f"{kind}.json").save(tmp_path / "again.json")
-    for path in (SAVED / "v1" / f"{kind}.json", tmp_path / "again.json"):
+def test_an_old_corrector_that_is_saved_again_still_predicts_as_it_did(kind, version, tmp_path):
+    rows = pd.read_csv(SAVED / version / "extremes.csv")
+    wlmc.load(SAVED / version / f"{kind}.json").save(tmp_path / "again.json")
+    for path in (SAVED / version / f"{kind}.json", tmp_path / "again.json"):
         np.testing.assert_allclose(wlmc.load(path).predict(rows["score"], rows), rows[kind], 1e-6)
 
 
@@ -63,3 +64,9 @@ def test_a_version_3_temperature_of_several_classes_predicts_as_it_did():
     model = wlmc.load(SAVED / "v3" / "class_temperature.json")
     expected = [[0.998366081190456, 0.0014606906546614068, 0.00017322815488263766]]
     np.testing.assert_allclose(model.predict([[1 - 1e-12, 1e-12, 0]]), expected, rtol=1e-9)
+
+
+def test_a_version_4_file_fades_as_it_did():
+    model = wlmc.load(SAVED / "v4" / "faded.json")
+    expected = [0.026614, 0.131651, 0.170495, 0.337899, 0.9]
+    np.testing.assert_allclose(model.predict([0.01, 0.2, 0.3, 0.4, 0.9]), expected, atol=1e-6)

@@ -17,6 +17,7 @@ from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.atomic import whole_file
 from wlmc.calibration import saving
 from wlmc.calibration.fingerprint import Fingerprint
+from wlmc.calibration.fitted_range import Beyond, FittedRange
 from wlmc.calibration.predicting import Layout, as_row, as_table, is_one_row, quick_row
 from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, choices
@@ -69,6 +70,9 @@ class Corrector(BaseEstimator, ABC):
         The names of the scores' columns, or their positions. None if there was one column.
     takes_features, takes_classes : bool
         Whether this kind of corrector learns from ``features``, and from three or more classes.
+    extrapolates : bool
+        Whether this kind corrects scores beyond the range of the fitted ones, as the published
+        methods do. Otherwise its change fades to none there.
     n_features_in_ : int
         Always 1, for the score.
 
@@ -77,7 +81,7 @@ class Corrector(BaseEstimator, ABC):
     >>> import wlmc
     >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
     >>> model.save("model.json")
-    >>> wlmc.load("model.json").predict([0.95])
+    >>> wlmc.load("model.json").predict([0.9])
     array([0.25])
     """
 
@@ -91,6 +95,7 @@ class Corrector(BaseEstimator, ABC):
     rule: ClassVar[str] = "acts on whatever it estimates, chance included"
     takes_features: ClassVar[bool] = False
     takes_classes: ClassVar[bool] = False
+    extrapolates: ClassVar[bool] = False
     #: What it learned from features, and its doubts of them.
     features_: "FeatureCorrection | None" = None
     cautions_: tuple[str, ...] = ()
@@ -105,6 +110,10 @@ class Corrector(BaseEstimator, ABC):
     converged_ = True
     fitted_on_: tuple[Any, str] | None = None
     fingerprint_: Fingerprint | None = None
+    #: None for a file that was saved without it.
+    range_: FittedRange | None = None
+    #: How fast the corrected logit rises with the score's, just beyond that range.
+    outer_slope_ = 1.0
 
     def fit(
         self,
@@ -190,6 +199,9 @@ class Corrector(BaseEstimator, ABC):
         if self.features_ is not None and self.features_.model is not None:
             self.notes_ = (self.features_.note,)
         self.fingerprint_ = Fingerprint.of(prepared.rows.scores)
+        scores, weight = prepared.rows.scores, prepared.rows.labels.drawn.weight
+        counted = scores if weight is None else scores[weight > 0]
+        self.range_ = FittedRange.of(counted, fades=not self.extrapolates)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=3)
         if not self.converged_:
@@ -226,8 +238,8 @@ class Corrector(BaseEstimator, ABC):
         ...
         ...     def correct(self, scores, groups):
         ...         return np.clip(scores + self.shift_, 0, 1)
-        >>> Shift().fit([0.5] * 4, wlmc.Clean([0, 1, 1, 1])).predict([0.25])
-        array([0.5])
+        >>> Shift().fit([0.5] * 4, wlmc.Clean([0, 1, 1, 1])).predict([0.5])
+        array([0.75])
         """
 
     @abstractmethod
@@ -256,6 +268,10 @@ class Corrector(BaseEstimator, ABC):
     ) -> Any:
         """Correct scores. No labels are needed.
 
+        Beyond the range of the fitted scores the change fades to none, unless the corrector
+        ``extrapolates``. An `AssumptionWarning` counts those rows, if they are more or lie further
+        than chance explains.
+
         Parameters
         ----------
         scores : column, table, float or dict
@@ -277,8 +293,8 @@ class Corrector(BaseEstimator, ABC):
         --------
         >>> import wlmc
         >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
-        >>> model.predict([0.95, 0.2]), model.predict(0.95, {"site": "a"})
-        (array([0.25, 0.2 ]), 0.25)
+        >>> model.predict([0.9, 0.9]), model.predict(0.9, {"site": "a"})
+        (array([0.25, 0.25]), 0.25)
         """
         self._check_fitted()
         if (features is None) != (self.features_ is None):
@@ -286,17 +302,16 @@ class Corrector(BaseEstimator, ABC):
             raise InputError("features", f"the corrector was fitted {cause}")
         if is_one := is_one_row(scores):
             if features is None and (row := quick_row(self, scores, groups)) is not None:
-                return float(self.correct(np.array([scores], dtype=float), row)[0])
+                return float(self._corrected(np.array([scores], dtype=float), row)[0])
             one, (scores, groups, features) = scores, map(as_table, (scores, groups, features))
         if groups is None and self.group_columns_:
             raise InputError("groups", "are needed, since the corrector was fitted with them")
         array, frame = checked_rows(scores, groups)
         layout = Layout.of(scores, self.classes_)
-        corrected = self.correct(layout.as_fitted(array), frame)
+        raw = None if features is None else checked_frame(features, scores=scores, groups=groups)
+        corrected = self._corrected(layout.as_fitted(array), frame, raw)
         given = {column: frame[column.name] for column in self.group_columns_}
-        if self.features_ is not None:
-            raw = checked_frame(features, scores=scores, groups=groups)
-            corrected = self.features_.applied(corrected, raw)
+        if self.features_ is not None and raw is not None:
             given |= {column: raw[column.name] for column in self.features_.columns}
         for column, values in given.items():
             count, example = column.unseen(values)
@@ -304,6 +319,32 @@ class Corrector(BaseEstimator, ABC):
                 warnings.warn(column.unseen_warning(count, example), GroupWarning, stacklevel=2)
         found = layout.as_given(corrected, frame.index)
         return as_row(found, one) if is_one else found
+
+    def _corrected(
+        self, scores: Floats, groups: pd.DataFrame, features: pd.DataFrame | None = None
+    ) -> Floats:
+        """By `correct` and then by the features, with the fade beyond the fitted range."""
+        fitted = self.range_
+        fading = fitted if fitted is not None and fitted.fades and self.changed_ else None
+        corrected = self.correct(scores if fading is None else fading.within(scores), groups)
+        if self.features_ is not None and features is not None:
+            corrected = self.features_.applied(corrected, features)
+        if fitted is None or not (distance := fitted.distance(scores)).any():
+            return corrected
+        if message := Beyond.of(fitted, distance).warning():
+            warnings.warn(message, AssumptionWarning, stacklevel=3)
+        return (
+            corrected
+            if fading is None
+            else fading.faded(scores, distance, corrected, self.outer_slope_)
+        )
+
+    def _beyond(self, scores: ColumnLike) -> Beyond | None:
+        """How many of these lie beyond the fitted range. None if that is not known."""
+        if self.range_ is None:
+            return None
+        array = Layout.of(scores, self.classes_).as_fitted(checked_rows(scores, None)[0])
+        return Beyond.of(self.range_, self.range_.distance(array))
 
     def predict_table(
         self,
@@ -340,9 +381,9 @@ class Corrector(BaseEstimator, ABC):
         --------
         >>> import pandas as pd, wlmc
         >>> model = wlmc.HistogramBinning().fit([0.9] * 4, wlmc.Clean([0, 0, 0, 1]))
-        >>> model.predict_table(pd.DataFrame({"p": [0.95]}), score="p")
-              p  calibrated
-        0  0.95        0.25
+        >>> model.predict_table(pd.DataFrame({"p": [0.9]}), score="p")
+             p  calibrated
+        0  0.9        0.25
         """
         from wlmc.io.engines import with_predictions  # Arrow is slow to import.
 

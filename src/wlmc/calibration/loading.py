@@ -7,6 +7,7 @@ from typing import Any
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.boosting import WLMC
 from wlmc.calibration.fingerprint import Fingerprint
+from wlmc.calibration.fitted_range import FittedRange
 from wlmc.calibration.multicalibrator import Multicalibrator
 from wlmc.calibration.saving import FORMAT, FittedOn
 from wlmc.calibration.scaling import HistogramBinning, PlattScaling, TemperatureScaling
@@ -44,6 +45,8 @@ def load_corrector(path: str | os.PathLike[str]) -> Corrector:
         model.fitted_on_ = fitted_on_in_version_1(saved["metadata"])
     if "fingerprint" in content:
         model.fingerprint_ = Fingerprint(**content["fingerprint"])
+    if "range" in content:
+        model.range_ = FittedRange(**content["range"])
     return model
 
 

@@ -1,6 +1,7 @@
 """What a saved corrector's file holds. docs/reference.md describes it."""
 
 import json
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ def as_text(model: "Corrector") -> str:
         content["fitted_on"] = FittedOn(*model.fitted_on_)._asdict()
     if model.fingerprint_ is not None:
         content["fingerprint"] = model.fingerprint_._asdict()
+    if model.range_ is not None:
+        content["range"] = asdict(model.range_)
     return FORMAT.as_text(content, plain_metadata(model.metadata_))
 
 

@@ -18,6 +18,7 @@ from wlmc.calibration.logits import (
     logits,
 )
 from wlmc.calibration.multicalibrator.imputing import with_outcome_model
+from wlmc.calibration.multicalibrator.order import LEAST_OUTER_SLOPE
 from wlmc.groups import Grouped
 from wlmc.labels import Weights
 from wlmc.rows import Rows
@@ -85,7 +86,7 @@ class PlattScaling(Corrector):
     array([0.25, 0.75])
     """
 
-    _kind = "platt"
+    _kind, extrapolates = "platt", True
     _bounds: tuple[tuple[float | None, float | None], ...] = ((None, None), (None, None))
 
     def learn(self, rows: Rows, validation: Rows | None) -> None:
@@ -225,11 +226,13 @@ class HistogramBinning(Corrector):
     Examples
     --------
     >>> import wlmc
-    >>> wlmc.HistogramBinning().fit([0.15] * 4, wlmc.Clean([1, 1, 1, 0])).predict([0.11, 0.55])
+    >>> model = wlmc.HistogramBinning().fit([0.1, 0.1, 0.1, 0.1, 0.9], wlmc.Clean([1, 1, 1, 0, 1]))
+    >>> model.predict([0.15, 0.55])
     array([0.75, 0.55])
     """
 
     _kind = "histogram"
+    outer_slope_ = LEAST_OUTER_SLOPE  # A bin is flat.
 
     def __init__(self, *, bins: int = 10) -> None:
         self.bins = bins

@@ -74,7 +74,7 @@ class FilePredictor:
             raise InputError("column", f"the table already has {name!r}. Choose another name")
         self.file, self.predictor, self.corrector = file, predictor, predictor.corrector
         self.traits = {read: renamed.get(read.name, read.name) for read in self.corrector.columns_}
-        self.rows = 0
+        self.rows, self.rows_beyond = 0, 0
 
     def write(self, output: Path) -> None:
         batches = self._corrected(self.file.batches())
@@ -102,12 +102,16 @@ class FilePredictor:
         """One warning of each kind, at the end, stands for all the batches."""
         fitted_rows = self.corrector.fingerprint_.rows if self.corrector.fingerprint_ else 0
         seen, unseen, examples = [], Counter[Column](), dict[Column, Any]()
+        beyond = None
         for table in batches:
             if not len(table):
                 yield table, self.predictor.nothing()
                 continue
             scores, traits, corrected = self._of_batch(table)
             self.rows += len(table)
+            if (of_batch := self.corrector._beyond(scores)) is not None:
+                beyond = of_batch if beyond is None else beyond + of_batch
+                self.rows_beyond = beyond.count
             # A longer table cannot be the fitted one, so its scores need not be kept.
             if self.rows <= fitted_rows:
                 seen.append(scores)
@@ -120,6 +124,8 @@ class FilePredictor:
         self.predictor.scores.check()
         for read, count in unseen.items():
             warnings.warn(read.unseen_warning(count, examples[read]), GroupWarning, stacklevel=1)
+        if beyond is not None and (message := beyond.warning()):
+            warnings.warn(message, AssumptionWarning, stacklevel=1)
         if self.rows == fitted_rows and self.corrector.was_fitted_on(pd.concat(seen)):
             warnings.warn(FITTED_ROWS, AssumptionWarning, stacklevel=1)
 
@@ -135,5 +141,6 @@ class FilePredictor:
         with (
             locating(lambda error: places.get(error.argument), table.row_numbers),
             warnings.catch_warnings(action="ignore", category=GroupWarning),
+            warnings.catch_warnings(action="ignore", category=AssumptionWarning),
         ):
             return scores, traits, self.predictor.corrected(scores, traits)

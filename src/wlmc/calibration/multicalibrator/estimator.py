@@ -9,6 +9,7 @@ import pandas as pd
 
 from wlmc.arrays import Floats
 from wlmc.calibration.base import Corrector
+from wlmc.calibration.fitted_range import FittedRange
 from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
 from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassScale
@@ -43,6 +44,8 @@ class Multicalibrator(Corrector):
     slope and cross terms; and each group's temperature and offsets. Few labels leave little but
     the temperature.
 
+    Beyond the range of the fitting scores, its change fades to none.
+
     Given ``features``, it then learns what faults remain in them, by boosted trees and a ridge
     regression. That change too is kept only as far as rows which it had not seen support it.
 
@@ -50,7 +53,7 @@ class Multicalibrator(Corrector):
     ----------
     monotone : bool
         Whether a higher score must always come out higher, among rows of the same groups and
-        features. Beyond the range of the fitting scores, one without features does in any case.
+        features. Beyond the range of the fitting scores it does in any case.
         Like ``features``, it is for two classes only.
 
     Attributes
@@ -188,7 +191,7 @@ class Multicalibrator(Corrector):
         # One row needs no threads, and to limit them would take a quarter of its time.
         with one_thread() if len(scores) > 1 else nullcontext():
             logits = self._logits(inside, membership)
-        if (beyond := scores != inside).any():
+        if (beyond := scores != inside).any():  # Only where a file's range does not fade.
             further = scale.logits(scores[beyond]) - scale.logits(inside[beyond])
             logits[beyond] += self.outer_slope_ * further
         return from_logits(logits, clips=scale.reach is None)
@@ -215,6 +218,10 @@ class Multicalibrator(Corrector):
         self.changes_ = pd.DataFrame(state["changes"])
         self.order_ = None if state["order"] is None else Order(**state["order"])
         self.outer_slope_ = state["outer_slope"]
+        if isinstance(self.scale_, Scale) and self.scale_.reach is not None:
+            # A file from before version 4 has no other range, and goes on as a line beyond it.
+            ends = FittedRange.of(np.array(self.scale_.reach), fades=False)
+            self.range_ = replace(ends, rows=int(self.changes_["rows"].max()))
         if state.get("features") is not None:  # From version 3 on.
             self.features_ = FeatureCorrection.from_dict(state["features"])
             self.changed_ |= self.features_.model is not None

@@ -33,6 +33,8 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
         applied.write(output)
     added = f"column{'s' * (len(score) > 1)} {title_of(predictor.added)!r}"
     done = f"Wrote {applied.rows:,} rows to {output}, with the new {added}."
+    if count := applied.rows_beyond:
+        done += f" Rows beyond the fitted range of scores: {count:,}."
     click.echo(printable(done), err=output == STANDARD)
 
 
