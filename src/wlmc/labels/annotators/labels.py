@@ -240,13 +240,21 @@ class Annotators(Supervision):
     def contradictions(self) -> tuple[str, ...]:
         if self._doubts:
             return self._doubts
-        if self.model().doubt > MOST_DOUBT:
+        if self.model().doubt * np.sqrt(self._design_effect()) > MOST_DOUBT:
             return (
                 "The votes cannot tell the annotators' error rates. That takes three who beat "
                 "chance, or two and scores that separate the classes, and enough rows of both "
                 "classes.",
             )
         return ()
+
+    def _design_effect(self) -> float:
+        """That of the clusters, on the share of votes for 1. The fit takes rows as independent."""
+        if self.drawn.cluster is None:
+            return 1.0
+        share, said = self.model().share, (self.vote == 1).mean(axis=1)
+        terms = share * (said - share @ said)
+        return max(self.drawn.standard_error(terms) ** 2 / (terms @ terms or np.inf), 1.0)
 
     def cautions(self) -> tuple[str, ...]:
         left_out = {
