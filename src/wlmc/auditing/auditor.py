@@ -13,6 +13,7 @@ from wlmc.auditing.contradictions import cautions, contradictions
 from wlmc.auditing.events import combined
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.inference import Inference, inferences
+from wlmc.auditing.metrics.brier import brier_interval, brier_score
 from wlmc.auditing.metrics.calibration_error import mc, mc_interval, mc_margin, noise_floor
 from wlmc.auditing.metrics.slope import looks_reversed
 from wlmc.auditing.result import Audit
@@ -52,13 +53,14 @@ def audit(
     ----------
     scores : column or table
         In [0, 1], or `Logits`. They must not have been fitted or corrected on these rows. For
-        several classes, a column for each, with rows that sum to 1.
+        several classes, a column for each, with rows that sum to 1. Of two, the positive one is
+        that with a name such as yes, true or 1, or else the second.
     labels : Supervision
         What is known of each row, such as `Clean`, `Gold` or `PU`.
     groups : table, optional
-        A boolean column is one group. A categorical or text column, or whole numbers with at most
-        20 values, gives one for each value. Any other is cut at its quartiles. Missing values form
-        a group, and "everyone" is always one.
+        A true/false, categorical or text column, or whole numbers with at most 20 values, gives a
+        group for each value. Any other is cut at its quartiles. Missing values form a group, and
+        "everyone" is always one. In `Members`, a true/false column is one group: its true rows.
     sample_weight : column, optional
         How many of the population each row stands for, on any scale. These are not counts: a row
         that was seen three times should be three rows.
@@ -183,14 +185,14 @@ def result_of(
     evidence: dict[str, Evidence], remarks: Callable[[], tuple[str, ...]] = tuple
 ) -> Audit:
     """From the evidence of each event."""
-    settings = next(iter(evidence.values())).settings
-    tests = inferences([of_event.sums() for of_event in evidence.values()], settings)
+    first = next(iter(evidence.values()))
+    tests = inferences([of_event.sums() for of_event in evidence.values()], first.settings)
     vary = Varied(evidence, [test.null for test in tests], remarks)
     audits = {
         name: event_result(of_event, test, vary)
         for (name, of_event), test in zip(evidence.items(), tests, strict=True)
     }
-    return audits[""] if len(audits) == 1 else combined(audits, tests)
+    return audits[""] if len(audits) == 1 else combined(audits, tests, first.squared_errors)
 
 
 def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audit:
@@ -198,7 +200,7 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
     labels, support, events = sums.labels, sums.support, len(vary.evidence)
     unmeasured = left_out(sums)
     groups, cells = tables.groups(inference, names, unmeasured), tables.cells(inference, names)
-    contradicted = contradictions(evidence, sums, inference.law, events)
+    contradicted = contradictions(evidence, inference.intervals, events)
     cautioned = cautions(evidence, sums)
     # Gold labels rest on no prior or rate that the user could check.
     if not contradicted and support.gold_labels is None and is_impossible(groups.iloc[0]):
@@ -212,7 +214,7 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
         mc_interval=mc_interval(inference),
         ece=float(np.abs(sums.columns.binned @ sums.residual[0]).sum()),
         worst_group_ece=float(groups["ece"].max()),
-        brier=precision.brier_score(sums),
+        brier=brier_score(inference),
         accuracy=precision.accuracy(sums),
         p_value=inference.p_value,
         miscalibrated=inference.miscalibrated,
@@ -234,7 +236,7 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
         effective_rows=support.effective_rows,
         clusters=None if cluster is None else int(cluster.max()) + 1,
         strata=None if stratum is None else int(stratum.max()) + 1,
-        brier_interval=precision.brier_interval(inference),
+        brier_interval=brier_interval(inference),
         condition=labels.condition,
         gold_labels=support.gold_labels,
         gold_worth=precision.gold_worth(inference),
@@ -242,6 +244,7 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
         error_shares=precision.error_shares(sums),
         annotators=labels.rates(),
         unmeasured=tuple(name for name, share in zip(names, unmeasured, strict=True) if share == 1),
+        positive_class=labels.positive_class,
         _vary=vary,
     )
 

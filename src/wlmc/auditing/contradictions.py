@@ -12,7 +12,7 @@ from wlmc.labels.design import scaled_rows
 from wlmc.labels.observation import unbounded_extremes
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.law import Law
-from wlmc.stats.limits import as_student, margins, two_sided
+from wlmc.stats.limits import Intervals, two_sided
 from wlmc.stats.marginals import divided
 from wlmc.stats.saddlepoint import deviates
 from wlmc.stats.terms import Coefficients
@@ -30,26 +30,28 @@ def with_tails(bins: Floats) -> Floats:
     return np.vstack([bins, bins.cumsum(axis=0), bins[::-1].cumsum(axis=0)])
 
 
-def contradictions(evidence: Evidence, sums: Sums, law: Law, events: int) -> tuple[str, ...]:
+def contradictions(evidence: Evidence, intervals: Intervals, events: int) -> tuple[str, ...]:
     """``events`` is how many share the risk."""
-    labels, names = sums.labels, evidence.family.names
+    sums, names = intervals.sums, evidence.family.names
+    labels = sums.labels
     found = [*filter(None, [evidence.repeats]), *labels.contradictions()]
     if labels.assumptions or labels.matrices or labels.movable:
-        found += [*impossible_totals(sums, law), *negative_masses(sums, law, names, events)]
+        found += [*impossible_totals(intervals), *negative_masses(intervals, names, events)]
         found += failed_probes(sums, names)
     return tuple(found)
 
 
-def impossible_totals(sums: Sums, law: Law) -> Iterator[str]:
+def impossible_totals(intervals: Intervals) -> Iterator[str]:
+    sums = intervals.sums
     whole, score, prior = sums.columns.whole, sums.mean_score, sums.labels.prior
-    # One unit moves a mass about as far as it moves a residual.
-    unit = BY_CHANCE * law.jumps[:, 0].max(where=sums.rows[0] > 0, initial=0)
 
     def strays(contrast: Contrast, expected: float, tolerance: float) -> float | None:
         """Everyone's value, if neither chance nor the tolerance explains it."""
-        value, error = float(sums.value(contrast)[0, 0]), np.sqrt(sums.variance(contrast)[0, 0])
-        by_chance = np.hypot(as_student(BY_CHANCE, sums.support.freedom) * error, 2 * unit)
-        return value if abs(value - expected) > max(by_chance, tolerance) else None
+        value = float(sums.value(contrast)[0, 0])
+        if abs(value - expected) <= tolerance:
+            return None
+        below, above = intervals.linear(contrast).at(BY_CHANCE)[:, 0, 0]
+        return None if value - below <= expected <= value + above else value
 
     total = strays(Contrast.over(whole, 0.0, 1.0), 1, TOTAL_MASS_TOLERANCE)
     if total is not None:
@@ -66,7 +68,8 @@ def impossible_totals(sums: Sums, law: Law) -> Iterator[str]:
             yield f"The data imply a prior {shown}, but {prior:.3f} was stated."
 
 
-def negative_masses(sums: Sums, law: Law, names: list[str], events: int) -> Iterator[str]:
+def negative_masses(intervals: Intervals, names: list[str], events: int) -> Iterator[str]:
+    sums = intervals.sums
     ranges, score = with_tails(sums.columns.binned), sums.mean_score
     for kind, amount, contrast in (
         ("positives", sums.positives @ ranges.T, Contrast.over(ranges, 1.0, score)),
@@ -78,7 +81,8 @@ def negative_masses(sums: Sums, law: Law, names: list[str], events: int) -> Iter
     ):
         if amount.min() >= -(PRIOR_TOLERANCE**2):
             continue
-        _, above = margins(sums, law, contrast, two_sided(1 - RISK, amount.size * events))
+        critical = two_sided(1 - RISK, amount.size * events)
+        _, above = intervals.linear(contrast).at(critical)
         if (excess := -amount / above.clip(np.finfo(float).eps)).max() > 1:
             worst = names[excess.max(axis=1).argmax()]
             yield (

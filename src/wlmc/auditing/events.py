@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from wlmc.auditing.evidence import SquaredErrors
 from wlmc.auditing.inference import Inference
+from wlmc.auditing.metrics.brier import summed_interval
 from wlmc.auditing.metrics.calibration_error import noise_floor
 from wlmc.auditing.result import Audit
 from wlmc.auditing.tables import stacked
@@ -14,7 +16,9 @@ from wlmc.classes import event_name
 TABLES = ("groups", "cells", "bands", "ranges")
 
 
-def combined(audits: dict[str, Audit], inferences: list[Inference]) -> Audit:
+def combined(
+    audits: dict[str, Audit], inferences: list[Inference], by_row: SquaredErrors | None
+) -> Audit:
     """The first event is the top label's. What is not said of all of them is said of that one."""
     top, *classes = every = list(audits.values())
     # One wrong assumption shows in many events, and spoils them all.
@@ -31,8 +35,6 @@ def combined(audits: dict[str, Audit], inferences: list[Inference]) -> Audit:
     lead = [inference.statistic - inference.null.critical["statistic"] for inference in inferences]
     likeliest = list(audits)[int(np.argmax(lead))]
     brier = sum(audit.brier for audit in classes)
-    # The standard error of a sum is at most the sum of the standard errors.
-    brier_low, brier_high = np.sum([audit.brier_interval for audit in classes], axis=0)
     mc_low, mc_high = np.max([audit.mc_interval for audit in every], axis=0)
     bounds = [audit.finite_sample_bound for audit in every]
     everyone = top.groups.iloc[0]
@@ -44,7 +46,7 @@ def combined(audits: dict[str, Audit], inferences: list[Inference]) -> Audit:
         noise_floor=noise_floor(*inferences),
         finite_sample_bound=None if None in bounds else max(filter(None, bounds)),
         brier=brier,
-        brier_interval=(float(brier_low), min(float(brier_high), 2.0)),
+        brier_interval=summed_interval(inferences[1:], by_row),
         accuracy=float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"])),
         p_value=min(audit.p_value for audit in every),
         miscalibrated=any(audit.miscalibrated for audit in every),

@@ -11,6 +11,7 @@ import pandas as pd
 from wlmc.arrays import Floats, Ints, quantile_positions
 from wlmc.auditing.repeats import Ties
 from wlmc.auditing.settings import Settings
+from wlmc.classes import TOP_LABEL
 from wlmc.errors import InputError
 from wlmc.groups import Groups
 from wlmc.groups.columns import QUANTILES, Column, check_single_values
@@ -20,17 +21,34 @@ from wlmc.stats import Columns, SufficientStatistics, Sums
 from wlmc.stats.bands import ScoreCounts, given_edges, has_fixed_steps
 from wlmc.stats.witnesses import Witnesses
 from wlmc.streaming.distributions import Distribution, resolved
-from wlmc.streaming.sources import Source
+from wlmc.streaming.sources import Source, added
 
 #: Rows in clusters or strata are kept one by one, for each event. So many fit in about 4 GB.
 MOST_KEPT = 10_000_000
 
 
 @dataclass(frozen=True)
+class SquaredErrors:
+    """Each row's part in the Brier score, summed over some classes, with any one's labels."""
+
+    terms: Floats
+    labels: Supervision
+
+    @classmethod
+    def of(cls, rows: Batch) -> Self:
+        weights, scores = rows.labels.weights(), rows.scores
+        return cls(weights.positive * (1 - 2 * scores) + weights.total * scores**2, rows.labels)
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, terms=self.terms + other.terms)
+
+
+@dataclass(frozen=True)
 class Evidence:
     """All that an audit keeps of the rows, for one event.
 
-    ``repeats`` says so if the rows are copies of each other.
+    ``repeats`` says so if the rows are copies of each other. ``squared_errors`` are of all the
+    classes together, if there are several and their rows are in memory.
     """
 
     settings: Settings
@@ -38,6 +56,7 @@ class Evidence:
     columns: Columns
     statistics: SufficientStatistics
     repeats: str | None
+    squared_errors: SquaredErrors | None
 
     @classmethod
     def of(cls, source: Source[Rows], some_rows: Rows, settings: Settings) -> dict[str, Self]:
@@ -54,18 +73,22 @@ class Evidence:
 
         # Where the labels learn nothing from the rows, one pass serves all the events.
         at_once = not source.is_whole and not some_rows.labels.learns
+        squared_errors = None
         for name, some in some_rows.events():
             of_event = some.labels.fitted(batches.map(methodcaller("event", name)), family.names)
             columns[name] = columns_for(of_event, profile.scores[name], settings.witnesses)
             if not at_once:
                 statistics[name] = of_event.total(partial(accumulated, name))
+            if source.is_whole and len(events) > 1 and name != TOP_LABEL:
+                squared_errors = added(squared_errors, of_event.total(SquaredErrors.of))
         if at_once:
             statistics = batches.total(
                 lambda rows: {name: accumulated(name, rows.event(name)) for name in events}
             )
         repeats = None if profile.ties is None else profile.ties.contradiction()
         return {
-            name: cls(settings, family, columns[name], statistics[name], repeats) for name in events
+            name: cls(settings, family, columns[name], statistics[name], repeats, squared_errors)
+            for name in events
         }
 
     @property

@@ -30,7 +30,7 @@ from wlmc.auditing.settings import Settings
 from wlmc.randomness import stream
 from wlmc.stats import Sums
 from wlmc.stats.law import Law
-from wlmc.stats.limits import Interval, as_gaussian, positive_root
+from wlmc.stats.limits import Interval, Intervals, as_gaussian, positive_root
 from wlmc.stats.marginals import divided
 from wlmc.stats.saddlepoint import PRIOR_LABELS, deviates
 
@@ -190,7 +190,7 @@ class Inference:
 
     def __init__(self, sums: Sums, settings: Settings) -> None:
         self.sums, self.settings, self.level = sums, settings, settings.level
-        self.law = Law.of(sums)
+        self.law, self.intervals = Law.of(sums), Intervals(sums)
         self.directions = Directions.of(sums, self.law)
         contrast = self.directions.contrast
         self.value, self.variance = sums.value(contrast), sums.variance(contrast)

@@ -3,31 +3,17 @@
 import numpy as np
 
 from wlmc.auditing.inference import Inference
+from wlmc.auditing.metrics.brier import brier_score
 from wlmc.auditing.metrics.gap import gap_ratio
 from wlmc.auditing.wording import ROWS
 from wlmc.labels import Sampling
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.limits import label_sizes, margins, two_sided
-
-
-def brier_score(sums: Sums) -> float:
-    return float(sums.by_group(sums.squared_error)[0])
 
 
 def accuracy(sums: Sums) -> float:
     """Of predicting 1 from a score of 0.5 upwards, which is always an edge of the bands."""
     right = np.where(sums.columns.middles >= 0.5, sums.positives, sums.mass - sums.positives)
     return float(sums.by_group(right)[0])
-
-
-def brier_interval(inference: Inference) -> tuple[float, float]:
-    """For its variance, each row's score is its band's mean."""
-    sums, score = inference.sums, inference.sums.mean_score
-    gradient = Contrast.over(sums.columns.whole, 1 - 2 * score, score * (1 - score))
-    below, above = margins(sums, inference.law, gradient, two_sided(inference.level))[:, 0, 0]
-    # An impossible estimate would otherwise leave an interval of no width.
-    estimate = min(max(brier_score(sums), 0), 1)
-    return max(float(estimate - below), 0.0), min(float(estimate + above), 1.0)
 
 
 def finite_sample_bound(sampling: Sampling, cells: int, risk: float) -> float | None:
@@ -46,8 +32,8 @@ def gold_worth(inference: Inference) -> float | None:
     gap = gap_ratio(inference)
     # A signal that has not yet been seen to err is not known to be perfect. One gross residual is
     # added both to the labels' variance and to the gap's.
-    label = label_sizes(inference.law, gap.error)[:, 0, 0].mean()
-    of_labels = max(brier_score(sums) - gap.estimate[0, 0] ** 2, 0) + label
+    label = inference.law.label_size(sums.columns.whole[None])[0, 0]
+    of_labels = max(brier_score(inference) - gap.estimate[0, 0] ** 2, 0) + label
     return float(np.clip(of_labels / (gap.variance[0, 0] + label**2), 1, sums.support.rows))
 
 

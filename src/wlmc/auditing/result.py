@@ -42,6 +42,8 @@ class Audit:
         Of the hypothesis that no cell has a fault. It accounts for all cells.
     likeliest_group, likeliest_class : str, str or None
         Where a fault most likely lies, if there is one. A fault can be sure while no group is.
+    positive_class : str or None
+        The class whose scores were audited, if it is one of two and has a name.
     by_class : dict
         With three or more classes, a binary audit for "top label" and for each class, by name.
         Their p-values and limits allow for all the others.
@@ -158,6 +160,7 @@ class Audit:
     error_shares: dict[str, float]
     annotators: pd.DataFrame | None
     unmeasured: tuple[str, ...]
+    positive_class: str | None = None
     likeliest_class: str | None = None
     by_class: dict[str, "Audit"] = field(default_factory=dict)
     _vary: Callable[..., Sensitivity] = field(kw_only=True)

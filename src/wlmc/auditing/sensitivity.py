@@ -216,7 +216,7 @@ class Varied:
             "p_value": min(test.p_value for test in tests),
             "miscalibrated": evidence_of(tests) > 1,
             "contradicted": any(
-                contradictions(evidence, test.sums, test.law, len(tests))
+                contradictions(evidence, test.intervals, len(tests))
                 for evidence, test in zip(self.evidence.values(), tests, strict=True)
             ),
         }

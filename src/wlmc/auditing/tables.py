@@ -13,7 +13,7 @@ from wlmc.auditing.metrics import METRICS
 from wlmc.auditing.metrics.calibration_error import error
 from wlmc.auditing.metrics.gap import gap, gap_ratio, mean_scores
 from wlmc.stats import Contrast
-from wlmc.stats.limits import Interval, Ratio, margins, two_sided
+from wlmc.stats.limits import Interval, two_sided
 from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.saddlepoint import deviates
 from wlmc.text import probability
@@ -61,7 +61,7 @@ def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.Dat
         "p_value": inference.group_p_values,
         "significant": inference.named,
         **metrics(inference),
-        "gap_standard_error": gap_ratio(inference).standard_error(sums)[:, 0],
+        "gap_standard_error": gap_ratio(inference).standard_error[:, 0],
         "gap_low_alone": gap_low,
         "gap_high_alone": gap_high,
         "error_high_alone": error(inference, float(ndtri(level))).high,
@@ -93,7 +93,7 @@ def by_cell(
     sums, critical = inference.sums, inference.null.critical[family]
     directions = inference.directions.families[family]
     moment, variance = inference.value[:, directions], inference.variance[:, directions]
-    below, above = margins(sums, inference.law, Contrast.over(parts), critical, variance)
+    below, above = inference.intervals.linear(Contrast.over(parts), variance).at(critical)
     least = inference.least_size(critical, directions) * inference.named[:, None]
     _, low, high = fitted_to_test(Interval(moment, moment - below, moment + above), least)
     mass = sums.mass @ parts.T
@@ -132,7 +132,7 @@ def ranges(inference: Inference, names: list[str]) -> pd.DataFrame:
     critical, variance = two_sided(inference.level, len(numbers)), sums.variance(residual)
     z = deviates(sums, law, residual, variance) * inference.named[:, None]
     least = per_mass(least_size(sums.value(residual), variance, z, critical), sums.value(mass))
-    gaps = fitted_to_test(Ratio.of(sums, residual, mass).interval(sums, law, critical), least)
+    gaps = fitted_to_test(inference.intervals.ratio(residual, mass).interval(critical), least)
     mean_score = per_mass((parts @ sums.predicted[..., None])[..., 0], sums.value(mass)).clip(0, 1)
     rates = Interval(*(mean_score + np.array(gaps)).clip(0, 1))
     values = {"mass": sums.value(mass), "mean_score": mean_score, **with_limits("rate", rates)}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from wlmc.classes import TOP_LABEL, event_name
+from wlmc.classes import TOP_LABEL, event_name, naming
 from wlmc.text import between, decimal, points, points_between
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def independence(audit: Audit) -> str:
 
 
 def footing(audit: Audit) -> list[str]:
-    lines = [audit.independence]
+    lines = [" ".join([audit.independence, *naming(audit.positive_class)])]
     if audit.gold_labels is not None and not audit.contradictions:
         lines.append(
             f"{audit.gold_labels:,} of them have a gold label. With all that is known of the "
@@ -137,6 +137,14 @@ def is_impossible(group: Any) -> bool:
     return bool(abs(group.mean_score + group.gap - 0.5) > 0.5 + 1e-9)
 
 
+def headline_size(group: Any) -> tuple[str, float]:
+    """Which measure a fault's sentence leads with, and its size. It is the gap if no more is sure."""
+    least_gap = max(group.gap_low, -group.gap_high)
+    if least_gap > 0 and least_gap >= group.error_low:
+        return "gap", min(abs(group.gap), group.error)
+    return "ece", group.error
+
+
 def describe(group: Any) -> str:
     if is_impossible(group):
         direction = "too low" if group.gap > 0 else "too high"
@@ -149,9 +157,9 @@ def describe(group: Any) -> str:
     size = f"scores are off by about {points(group.error)} percentage points ({limits})"
     direction = "too low" if group.gap > 0 else "too high"
     least, most = sorted(map(abs, (group.gap_low, group.gap_high)))
-    if group.gap_low * group.gap_high > 0 and least >= group.error_low:
-        # The gap is all that is sure, and unlike the error it is not inflated by noise.
-        about = f"about {points(abs(group.gap))} percentage points ({points_between(least, most)})"
+    measure, headline = headline_size(group)
+    if measure == "gap":
+        about = f"about {points(headline)} percentage points ({points_between(least, most)})"
         parts = [f"scores are off by {about} on average, mostly {direction}"]
     elif abs(group.gap) < group.error / 2:
         parts = [f"{size}, some too high and some too low"]

@@ -12,20 +12,17 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import audit_rows
-from wlmc.auditing.differences import Paired
 from wlmc.auditing.result import CONTRADICTED, Audit
 from wlmc.auditing.settings import Settings
-from wlmc.auditing.tables import stacked, with_limits
 from wlmc.auditing.wording import plain_fields
 from wlmc.classes import class_probabilities
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.evaluation import wording
-from wlmc.evaluation.evaluator import USUAL_THRESHOLD, Evaluator, by_pair, check_passes
-from wlmc.evaluation.metrics import BRIER
-from wlmc.evaluation.metrics.summaries import ALL_CLASSES
+from wlmc.evaluation.evaluator import USUAL_THRESHOLD, Evaluator, check_passes
+from wlmc.evaluation.paired import Pairing
 from wlmc.evaluation.wording import GROUPS_SHOWN
 from wlmc.groups import Grouped
-from wlmc.labels import Batch, Supervision
+from wlmc.labels import Supervision
 from wlmc.report.notebook import as_html
 from wlmc.rows import Rows
 from wlmc.text import between, decimal, points_between, printable
@@ -248,23 +245,32 @@ def compare(
         warnings.warn(message, AssumptionWarning, stacklevel=2)
     contradicted = dict.fromkeys(text for audit in audits.values() for text in audit.contradictions)
 
-    of_a_pair = replace(evaluator, level=1 - (1 - settings.level) / len(pairs))
-    overall, by_group = [], {}
-    for first, second in pairs:
-        both = {name: named[name] for name in (first, second)}
-        (difference, low, high), by_group[first, second] = paired(of_a_pair, both, settings)
-        better = second if high < 0 else first if low > 0 else None
-        overall.append((first, second, difference, low, high, better))
-    columns = ["first", "second", "difference", "low", "high", "better"]
-    brier = pd.DataFrame(overall, columns=columns, dtype=object).astype(
-        dict.fromkeys(columns[2:5], float)
-    )
-    metrics = evaluator.differences(named) if has_metrics else None
+    pairing = Pairing.of(evaluator, settings.witnesses, len(pairs), has_metrics)
+    found = {pair: pairing.compared(*(named[name] for name in pair)) for pair in pairs}
+    brier = brier_table({pair: each.brier for pair, each in found.items()})
+    by_group = by_pair({pair: each.groups for pair, each in found.items()})
+    metrics = by_pair({pair: each.metrics for pair, each in found.items()}) if has_metrics else None
     if metrics is not None:
         metrics["significant"] &= not contradicted
     used = evaluator.threshold if has_metrics else None
-    tables = brier, by_pair(by_group)
-    return Comparison(*tables, audits, tuple(contradicted), warned, settings.level, used, metrics)
+    said = tuple(contradicted), warned
+    return Comparison(brier, by_group, audits, *said, settings.level, used, metrics)
+
+
+def brier_table(differences: dict[tuple[str, str], tuple[float, float, float]]) -> pd.DataFrame:
+    rows = [
+        (first, second, difference, low, high, second if high < 0 else first if low > 0 else None)
+        for (first, second), (difference, low, high) in differences.items()
+    ]
+    columns = ["first", "second", "difference", "low", "high", "better"]
+    return pd.DataFrame(rows, columns=columns, dtype=object).astype(
+        dict.fromkeys(columns[2:5], float)
+    )
+
+
+def by_pair(parts: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
+    names = ["first", "second"]
+    return pd.concat(parts, names=names).reset_index(names).reset_index(drop=True)
 
 
 def checked_scores(scores: Any, **same_rows: Any) -> tuple[dict[str, Floats], Any]:
@@ -286,32 +292,14 @@ def checked_scores(scores: Any, **same_rows: Any) -> tuple[dict[str, Floats], An
             raise InputError(f"scores[{name!r}]", "needs a column for each class, as others have")
         read[name] = class_probabilities(f"scores[{name!r}]", table)
     classes = max((found for _, found in read.values()), key=lambda found: found.is_named)
+    # A table of scores without names has its positive class second, whatever the others' order.
+    wanted = replace(classes, is_swapped=False)
     named = {
-        name: table[:, classes.order_of(f"scores[{name!r}]", found)]
+        name: table[:, wanted.order_of(f"scores[{name!r}]", found)]
         for name, (table, found) in read.items()
     }
     mean = pd.DataFrame(sum(named.values()) / len(named), index, list(classes.names))
     if len(classes) == 2:
         named = {name: table[:, 1] for name, table in named.items()}
-    return named, mean
-
-
-def paired(
-    evaluator: Evaluator, both: dict[str, Floats], settings: Settings
-) -> tuple[tuple[float, float, float], pd.DataFrame]:
-    """One pair's difference in Brier score with its limits, and its rows of `Comparison.groups`."""
-    grouped, by_class = evaluator.grouped, {}
-    level = 1 - (1 - evaluator.level) / len(evaluator.labeled)
-    for position, (name, labeled) in enumerate(evaluator.labeled.items()):
-        first, second = (s if s.ndim == 1 else s[:, position] for s in both.values())
-        batch = Batch((first + second) / 2, labeled.labels, grouped.membership)
-        found = Paired.of(batch, first, second, settings.witnesses)
-        rows = found.sums.by_group(found.sums.rows).round().astype(int)
-        columns = with_limits("brier", found.brier(level)) | with_limits("ece", found.ece(level))
-        by_class[name] = pd.DataFrame({"group": grouped.names, "rows": rows} | columns)
-    if not evaluator.rows.has_several_classes:
-        return found.overall_brier(level), stacked(by_class)
-    everyone = replace(evaluator, grouped=Grouped.of_everyone(len(first)))
-    table = everyone.differences(both).set_index(["class", "metric"]).sort_index()
-    row = table.loc[ALL_CLASSES, BRIER.name]
-    return (row["difference"], row["difference_low"], row["difference_high"]), stacked(by_class)
+    # A matrix without names follows the columns as they were given.
+    return named, mean.iloc[:, ::-1] if classes.is_swapped else mean

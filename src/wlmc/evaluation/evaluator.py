@@ -1,9 +1,8 @@
-"""`evaluate`, and the passes over the groups."""
+"""`evaluate`, and the way through the groups and classes."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -11,22 +10,28 @@ import pandas as pd
 from tqdm import tqdm
 
 from wlmc import inputs
-from wlmc.arrays import Bools, ColumnLike, Floats, TableLike
+from wlmc.arrays import ColumnLike, Floats, TableLike, chunks
 from wlmc.auditing.auditor import audit_rows
+from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import Settings
 from wlmc.classes import TOP_LABEL, Classes
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.evaluation import tables
-from wlmc.evaluation.cells import Cells, Labeled, Side
-from wlmc.evaluation.metrics import METRICS, OF_A_CLASS
+from wlmc.evaluation.cells import Cells, Chunk
+from wlmc.evaluation.measuring import Measured
+from wlmc.evaluation.metrics import BRIER, METRICS, OF_A_CLASS
+from wlmc.evaluation.metrics.base import Metric
 from wlmc.evaluation.metrics.summaries import ALL_CLASSES, HITS, SUMMARIES
+from wlmc.evaluation.overall import ClassSums, Overall
+from wlmc.evaluation.pooling import Decided, Labeled, Pooled
 from wlmc.evaluation.result import Evaluation
-from wlmc.evaluation.tables import Columns, Criticals, TwoSides
-from wlmc.groups import Grouped
+from wlmc.evaluation.tables import Columns, Criticals
+from wlmc.groups import EVERYONE, Grouped
 from wlmc.labels import Supervision
 from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows
 from wlmc.stats.limits import two_sided
+from wlmc.streaming.sources import added
 
 #: The most groups, counted once for each pair of scores. Each class of each takes a pass.
 MAX_GROUPS, MAX_PASSES = 500, 5_000
@@ -34,6 +39,8 @@ USUAL_THRESHOLD = 0.5
 CONTRADICTED = "the data contradict the assumptions"
 #: Work that takes longer than this many seconds shows its progress on a terminal.
 PATIENCE = 2
+#: The most groups that are worked on at once, and the most numbers that they may then keep by row.
+GROUPS_AT_ONCE, KEPT_AT_ONCE = 24, 1 << 22
 
 
 def evaluate(
@@ -88,6 +95,7 @@ def evaluate(
     evaluator = Evaluator.of(rows, grouped, threshold, settings.level)
     audit = audit_rows(evaluator.rows, settings)
     table, curves = evaluator.tables(rows.scores)
+    table = with_the_audits_brier(table, audit)
     if audit.contradictions:
         table = table.assign(supported=False, note=CONTRADICTED, significant=False)
         curves = curves.assign(supported=False)
@@ -95,6 +103,15 @@ def evaluate(
     for message in result.warnings:
         warnings.warn(message, AssumptionWarning, stacklevel=2)
     return result
+
+
+def with_the_audits_brier(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
+    """Everyone's Brier score has one interval. The audit's differs only by its coarser bands."""
+    is_it = (table["group"] == EVERYONE) & (table["metric"] == BRIER.name)
+    names = table["class"][is_it] if audit.by_class else [""]
+    limits = [audit.by_class.get(name, audit).brier_interval for name in names]
+    table.loc[is_it, ["low", "high"]] = limits
+    return table
 
 
 def check_passes(rows: Rows, grouped: Grouped, pairs: int = 1) -> None:
@@ -137,8 +154,6 @@ class Evaluator:
         if rows.has_several_classes and threshold != USUAL_THRESHOLD:
             cause = "has no meaning for several classes, where the decision is the top label"
             raise InputError("threshold", f"{cause}. The curves have each class's thresholds")
-        if rows.classes is not None:
-            rows.classes.check_positive_is_second()
         if ALL_CLASSES in class_names(rows):
             raise InputError("scores", f"no class can be named {ALL_CLASSES!r}")
         events = ((name, rows.event(name)) for name in class_names(rows))
@@ -147,89 +162,77 @@ class Evaluator:
             return cls(rows, labeled, grouped, None, level)
         return cls(replace(rows, labels=labeled[""].labels), labeled, grouped, threshold, level)
 
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those of each class."""
+        return [*OF_A_CLASS, HITS] if self.threshold is None else METRICS
+
     @one_thread()
     def tables(self, scores: Floats, with_curves: bool = True) -> tuple[pd.DataFrame, pd.DataFrame]:
         """`Evaluation.table` and `Evaluation.curves`."""
-        criticals = self._criticals(max(len(self.grouped.names) - 1, 1))
-        sides, curves = self._sides(scores), []
+        criticals, members = self.criticals(len(self.grouped.names) - 1), self.grouped.membership
+        pooled = {
+            name: Pooled.alone(self.labeled[name], members, decided, self.threshold)
+            for name, decided in self.decided(scores).items()
+        }
+        table = [
+            tables.as_table(names, self._against_the_rest(by_class, chunk, criticals))
+            for chunk, names, by_class in self.in_chunks(pooled, with_rests=True)
+        ]
+        curves = []
+        for chunk, names, by_class in (
+            self.in_chunks(pooled, with_rests=False) if with_curves else ()
+        ):
+            found = {name: tables.curves(of, chunk.own, criticals.alone) for name, of in by_class}
+            curves.append(tables.as_table(names, found))
+        return tables.shown(table), tables.shown(curves) if curves else pd.DataFrame()
 
-        def cells_of(group: str, inside: Bools, event: str) -> Cells:
-            rest, members = sides[event].among(~inside), sides[event].among(inside)
-            thresholds = tables.curve_thresholds(members, self.threshold)
-            cells = Cells.apart(self.labeled[event], rest, members, thresholds)
-            if with_curves:
-                named = {} if self.threshold is not None else {"class": event}
-                found = tables.curves(cells, thresholds, criticals.alone)
-                curves.append(named | {"group": group} | found)
-            return cells
+    def _against_the_rest(
+        self, by_class: Iterator[tuple[str, Cells]], chunk: Chunk, criticals: Criticals
+    ) -> dict[str, Columns]:
+        columns, totals = {}, None
+        for name, cells in by_class:
+            measured = Measured.of(cells, 0, self.metrics, cells.decided(0, self.threshold))
+            estimates = measured.estimates(criticals)
+            columns[name] = tables.against_the_rest(measured, estimates, chunk, criticals)
+            if self.threshold is None:
+                totals = added(totals, ClassSums.of(measured, estimates))
+        if totals is not None:
+            overall = Overall(totals, cells)
+            estimates = overall.estimates(criticals)
+            columns[ALL_CLASSES] = tables.against_the_rest(overall, estimates, chunk, criticals)
+        return tables.overall_first(columns)
 
-        return self._table(cells_of, TwoSides.against_the_rest, criticals), from_parts(curves)
-
-    @one_thread()
-    def differences(self, scores: Mapping[str, Floats]) -> pd.DataFrame:
-        """`Comparison.metrics`."""
-        sides = {name: self._sides(column) for name, column in scores.items()}
-        pairs = list(combinations(sides, 2))
-        criticals = self._criticals(len(pairs) * len(self.grouped.names))
-
-        def of_pair(pair: tuple[str, str]) -> pd.DataFrame:
-            def cells_of(group: str, inside: Bools, event: str) -> Cells:
-                first, second = (sides[name][event].among(inside) for name in pair)
-                return Cells.paired(self.labeled[event], first, second)
-
-            return self._table(cells_of, TwoSides.between_scores, criticals)
-
-        return by_pair({pair: of_pair(pair) for pair in pairs})
-
-    def _sides(self, scores: Floats) -> dict[str, Side]:
+    def decided(self, scores: Floats) -> dict[str, Decided]:
+        """By `class_names`."""
         if self.threshold is None:
             top = Classes(tuple(self.labeled)).top_labels(scores)
-            events = enumerate(self.labeled.items())
-            return {name: labeled.side(scores[:, k], top == k) for k, (name, labeled) in events}
+            return {name: Decided(scores[:, k], top == k) for k, name in enumerate(self.labeled)}
         # A float32 that was widened before it came here is still meant to reach the threshold.
         scores = np.where(scores == np.float32(self.threshold), self.threshold, scores)
-        return {"": self.labeled[""].side(scores, scores >= self.threshold)}
+        return {"": Decided(scores, scores >= self.threshold)}
 
-    def _criticals(self, comparisons: int) -> Criticals:
+    def criticals(self, comparisons: int) -> Criticals:
         """For every metric of so many comparisons."""
         metrics = len(METRICS)
         if self.threshold is None:
             metrics = len(SUMMARIES) + len(self.labeled) * len(OF_A_CLASS)
-        return Criticals(two_sided(self.level), two_sided(self.level, comparisons * metrics))
+        examined = max(comparisons, 1) * metrics
+        return Criticals(two_sided(self.level), two_sided(self.level, examined))
 
-    def _table(
-        self,
-        cells_of: Callable[[str, Bools, str], Cells],
-        columns: Callable[[TwoSides, Criticals], Columns],
-        criticals: Criticals,
-    ) -> pd.DataFrame:
-        """``cells_of`` takes a group's name and rows, and an event."""
-        shown = {"unit": "pass", "delay": PATIENCE, "leave": False, "disable": None}
-        parts, names = [], self.grouped.names
-        with tqdm(desc="Evaluating", total=len(names) * len(self.labeled), **shown) as bar:
-
-            def passes(number: int) -> Iterator[tuple[str, Cells]]:
-                inside = self.grouped.membership.rows_of(number)
-                for event in self.labeled:
-                    yield event, cells_of(names[number], inside, event)
-                    bar.update()
-
-            for number, name in enumerate(names):
-                found = tables.of_a_group(passes(number), self.threshold, columns, criticals)
-                parts += [{"group": name} | part for part in found]
-        table = from_parts(parts)
+    def in_chunks(
+        self, pooled: dict[str, Pooled], with_rests: bool
+    ) -> Iterator[tuple[Chunk, list[str], Iterator[tuple[str, Cells]]]]:
+        """A few groups at a time: with their names, and each class's cells in turn."""
+        names, members = self.grouped.names, self.grouped.membership
+        kept = max(len(each.statistics.kind) for each in pooled.values())
         if self.threshold is None:
-            table.insert(0, "class", table.pop("class"))
-        return table[table["metric"] != HITS.name].reset_index(drop=True)
-
-
-def by_pair(parts: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
-    names = ["first", "second"]
-    return pd.concat(parts, names=names).reset_index(names).reset_index(drop=True)
-
-
-def from_parts(parts: list[Columns]) -> pd.DataFrame:
-    """Each part holds columns of one length, or a single value for all of its rows."""
-    rows = [np.broadcast_arrays(*part.values()) for part in parts]
-    columns = map(np.concatenate, zip(*rows, strict=True))
-    return pd.DataFrame(dict(zip(parts[0], columns, strict=True)) if parts else {})
+            kept = max(kept, len(members.pattern) * len(SUMMARIES))
+        at_once = int(np.clip(KEPT_AT_ONCE // kept, 1, GROUPS_AT_ONCE))
+        shown = {"unit": "group", "delay": PATIENCE, "leave": False, "disable": None}
+        with tqdm(desc="Evaluating", total=len(names), **shown) as bar:
+            for groups in chunks(len(names), at_once):
+                chunk = Chunk(np.arange(len(names))[groups], with_rests)
+                cells = ((name, Cells.of(each, members, chunk)) for name, each in pooled.items())
+                yield chunk, names[groups], cells
+                bar.update(len(chunk.groups))

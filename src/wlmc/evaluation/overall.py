@@ -1,128 +1,171 @@
-"""Metrics of all the classes together, from those of each class against the rest.
+"""Metrics of all the classes together, from those of each class against the rest."""
 
-A row is in every class's sums, so the classes' errors are far from independent. Each row's terms
-are therefore added over the classes first, and the variance is that of those totals.
-
-References
-----------
-Woodruff (1971), A simple method for approximating the variance of a complicated estimate, JASA
-66(334).
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from wlmc.arrays import Floats
-from wlmc.evaluation.cells import Cells, Labeled
-from wlmc.evaluation.estimates import Estimates, Measured
-from wlmc.evaluation.limits import SIDES, Errors, ScoreTest, contrast_of
+from wlmc.arrays import Bools, Floats, Ints
+from wlmc.evaluation.cells import Cells
+from wlmc.evaluation.estimates import Estimates
+from wlmc.evaluation.measuring import Measured
 from wlmc.evaluation.metrics.summaries import SUMMARIES
+from wlmc.stats import Contrast
+from wlmc.stats.joint import ClassErrors, Joint
+from wlmc.stats.limits import SIDES, Margins
 from wlmc.stats.marginals import divided
-from wlmc.stats.terms import Support
+from wlmc.stats.unseen import Step
 
 #: A quotient is nearly linear if its denominator is worth this many rows, which is Cochran's rule
 #: for an expected count. A class with fewer adds the whole of its own interval.
 LEAST_ROWS = 5
 IS_MEAN = np.array([summary.is_mean for summary in SUMMARIES])
-BOUNDS = np.array([(0, summary.most) for summary in SUMMARIES]).T
+BOUNDS = np.array([(0, summary.most) for summary in SUMMARIES]).T[:, None]
 
 
-def is_absent(cells: Cells) -> bool:
-    """Whether the class is never a top label, and under half a row of the whole table has it."""
-    weights = cells.labeled.weights
-    # In rows of the least weight, since one light row of the class is enough.
-    lightest = np.abs(weights.total[weights.total != 0]).min()
-    is_flagged = any(side.flagged.any() for side in cells.sides)
-    return np.abs(weights.positive).sum() < lightest / 2 and not is_flagged
+def positions_in(measured: Measured) -> list[int]:
+    """Of the metric that each summary is made of."""
+    return [measured.metrics.index(summary.of_class) for summary in SUMMARIES]
+
+
+def has_enough_rows(measured: Measured) -> Bools:
+    """(groups, summaries)."""
+    at = positions_in(measured)
+    return np.asarray((measured.ratio.rows[:, at] > LEAST_ROWS) & ~np.isnan(measured.raw[:, at]))
+
+
+@dataclass(frozen=True)
+class Means:
+    """(groups, summaries) the sum of some classes' estimates, and how many of them are defined."""
+
+    total: Floats
+    defined: Floats
+
+    @classmethod
+    def of(cls, measured: Measured) -> Self:
+        """Noise that makes an estimate impossible cancels over the classes, if it is not wild."""
+        at = positions_in(measured)
+        value = np.where(has_enough_rows(measured), measured.raw[:, at], measured.estimate[:, at])
+        is_counted = ~np.isnan(value) & ~(IS_MEAN & measured.cells.pooled.is_absent)
+        return cls(np.where(is_counted, value, 0), is_counted * 1.0)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.total + other.total, self.defined + other.defined)
+
+    @property
+    def raw(self) -> Floats:
+        return divided(self.total, np.where(IS_MEAN, self.defined, self.defined > 0), np.nan)
+
+    @property
+    def estimate(self) -> Floats:
+        return self.raw.clip(*BOUNDS)
 
 
 @dataclass(frozen=True)
 class ClassSums:
-    """What some classes add to each summary. The last axis is that of the `SUMMARIES`.
+    """What some classes add to each summary, as (groups, summaries).
 
     Attributes
     ----------
     counted : how many classes a mean is over.
-    total, defined : the sum of the classes' estimates that are defined, and how many those are.
-    centre : the same sum without the bias of quotients, of the classes that have enough rows.
-    others : (criticals, 2, summaries) the sum of the other classes' own limits.
-    terms, slopes : (rows, summaries) each row's part in the error, and (parameters, summaries).
+    centre : the sum of the estimates of those that have enough rows, without a quotient's bias.
+    hidden : their variance that pooling hides.
+    others : (criticals, 2, groups, summaries) the sum of the other classes' own limits.
+    terms : (groups, summaries, rows) each row's part in the error.
     """
 
     counted: int
-    total: Floats
-    defined: Floats
+    means: Means
     centre: Floats
+    hidden: Floats
     others: Floats
     terms: Floats
-    slopes: Floats
-    errors: Errors
+    errors: ClassErrors
 
     @classmethod
-    def of(cls, measured: Measured, criticals: tuple[float, ...]) -> Self:
-        at = [measured.metrics.index(summary.of_class) for summary in SUMMARIES]
-        cells, test, error = measured.cells, measured.test, measured.quotient.error
-        is_left_out = np.zeros(len(measured.metrics), dtype=bool)
-        is_left_out[at] = IS_MEAN & (absent := is_absent(cells))
-        is_linear = (test.doubt < 1 / LEAST_ROWS) & ~np.isnan(measured.raw) & ~is_left_out
-        has_own_limits = ~is_linear & ~is_left_out
-        inverse = divided(is_linear * 1.0, test.denominator)
+    def of(cls, measured: Measured, estimates: Estimates) -> Self:
+        at, cells, ratio = positions_in(measured), measured.cells, measured.ratio
+        raw, rows = measured.raw[:, at], ratio.rows[:, at]
+        is_kept = ~(IS_MEAN & cells.pooled.is_absent)
+        is_linear = has_enough_rows(measured) & is_kept
+        has_own_limits = ~is_linear & is_kept
+        own_limits = [np.array(estimates.interval(z)[1:])[..., at] for z in estimates.limits]
+
         # A quotient's terms are centred on its own estimate, which uses up one of its rows.
-        scale = inverse / np.sqrt(1 - test.doubt.clip(max=1 / LEAST_ROWS))
-        kinds, values = [is_linear, has_own_limits], [measured.raw, measured.estimate]
-        value = np.select(kinds, values, np.nan)[at]
-        of_positives, of_negatives = (error * scale).gradient[:, at].swapaxes(1, 2)
-        weights = cells.labeled.weights
-        terms = weights.positive[:, None] * of_positives[cells.cell]
-        terms += weights.negative[:, None] * of_negatives[cells.cell]
+        scale = is_linear / np.sqrt(1 - 1 / rows.clip(LEAST_ROWS))
+        gradient = ratio.gradient.of_statistics(at).times(scale)
+        size, damping = (part[..., at] for part in ratio.margins.unseen)
+        per_denominator = divided(scale, ratio.denominator[:, at])
         return cls(
-            int(not absent),
-            np.nan_to_num(value),
-            1.0 - np.isnan(value),
-            np.where(is_linear, measured.raw + test.shared * inverse**2, 0)[at],
-            np.array([measured.interval(z)[1:] * has_own_limits for z in criticals])[..., at],
-            terms,
-            contrast_of(error * scale, cells).of(*cells.sums.slopes)[0, at].T,
-            measured.errors.scaled(scale, at),
+            int(not cells.pooled.is_absent),
+            Means.of(measured),
+            np.where(is_linear, raw + np.asarray(ratio.margins.shared)[:, at], 0),
+            measured.hidden[:, at] * per_denominator**2,
+            np.array(own_limits) * has_own_limits,
+            row_terms(cells, gradient),
+            ClassErrors.of(cells.intervals, gradient, Step(size * scale, damping), ~IS_MEAN),
         )
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*(mine + getattr(other, name) for name, mine in vars(self).items()))
 
 
+def row_terms(cells: Cells, gradient: Contrast) -> Floats:
+    """(groups, statistics, rows). Everyone's, which come first, are left at 0."""
+    weights, column = cells.pooled.labeled.weights, cells.pooled.column
+    of_negatives, of_positives = gradient.by_class(cells.sums.mean_score)
+    terms = np.zeros((*of_negatives.shape[:2], len(column)))
+    for group in range(1, len(terms)):
+        rows = np.flatnonzero(cells.members.rows_of(group))
+        of_rows, columns = weights[rows], column[rows]
+        as_negatives = of_negatives[group][:, columns] * of_rows.negative
+        terms[group][:, rows] = as_negatives + of_positives[group][:, columns] * of_rows.positive
+    return terms
+
+
 @dataclass(frozen=True)
-class Overall(Estimates):
+class Overall:
     """The `SUMMARIES`. A mean leaves out a class in which it is undefined. Its limits do not,
-    unless the class is absent."""
+    unless the class is absent. ``like`` are any class's cells, for what they all share."""
 
-    by_critical: dict[float, Floats]
+    sums: ClassSums
+    like: Cells
 
-    @classmethod
-    def of(cls, sums: ClassSums, like: Measured, criticals: tuple[float, ...]) -> Self:
-        """``like`` is any of the classes, for what they all share."""
-        support, count = like.cells.sums.support, np.where(IS_MEAN, sums.counted, 1)
-        raw = divided(sums.total, np.where(IS_MEAN, sums.defined, sums.defined > 0), np.nan)
-        variance = variance_of(sums, like.cells.labeled, support)
-        test = ScoreTest.of_a_sum(replace(sums.errors, variance=variance), support, like.clusters)
-        limits = {
-            z: (sums.centre + SIDES * test.margins(z) + others) / count
-            for z, others in zip(criticals, sums.others, strict=True)
-        }
-        return cls(SUMMARIES, raw, raw.clip(*BOUNDS), BOUNDS, like.clusters, limits)
+    @cached_property
+    def joint(self) -> Joint:
+        return Joint.of(self.like.sums, self.like.pooled.labeled.labels)
 
-    def limits(self, critical: float) -> Floats:
-        low, high = self.by_critical[critical]
-        # Noise may have put the centre beyond what is possible, which must not narrow the limits.
-        inside = self.estimate - self.raw
-        return np.stack([np.fmin(low, low + inside), np.fmax(high, high + inside)]).clip(
-            *self.bounds
+    @cached_property
+    def margins(self) -> Margins:
+        found = self.joint.margins(self.sums.terms, self.sums.errors)
+        found = replace(found, variance=found.variance + self.sums.hidden)
+        return found.in_clusters(self.like.sums.clusters[:, None])
+
+    def correlation(self, groups: Ints, others: Ints) -> Floats:
+        """Between the estimates of pairs of groups: Var(a + b) − Var(a − b) is 4 Cov(a, b)."""
+        terms, slopes = self.sums.terms, self.sums.errors.slopes
+        of_sum, of_difference = (
+            self.joint.variance(
+                terms[groups] + sign * terms[others], slopes[groups] + sign * slopes[others]
+            )
+            for sign in (1, -1)
         )
+        found = self.margins.correlation((of_sum - of_difference) / 4, groups, others)
+        # Classes that add their own limits go with nothing in the other group.
+        has_others = self.sums.others.any(axis=(0, 1))
+        is_linear = ~has_others[groups] & ~has_others[others]
+        return np.minimum(found, is_linear)
 
-
-def variance_of(sums: ClassSums, labeled: Labeled, support: Support) -> Floats:
-    """As `Sums.variance`. The classes have the same parameters, so their slopes add."""
-    parameters = labeled.parameters
-    of_rows = support.design.variance_of_totals(sums.terms + parameters.influence @ sums.slopes)
-    return np.asarray(support.widening**2 * of_rows + parameters.variance @ sums.slopes**2)
+    def estimates(self, criticals: Sequence[float], bounds: Floats = BOUNDS) -> Estimates:
+        sums, raw = self.sums, self.sums.means.raw
+        estimate, count = raw.clip(*bounds), np.where(IS_MEAN, sums.counted, 1)
+        limits = {}
+        for critical, others in zip(criticals, sums.others, strict=True):
+            low, high = (sums.centre + SIDES * self.margins.at(critical) + others) / count
+            # Noise may have put the centre beyond what is possible, which must not narrow them.
+            inside = estimate - raw
+            widened = np.fmin(low, low + inside), np.fmax(high, high + inside)
+            limits[critical] = np.clip(widened, *bounds)
+        return Estimates(SUMMARIES, raw, estimate, bounds, self.like.sums.clusters, limits)

@@ -1,23 +1,24 @@
 """Sums of positives and negatives that carry their gradients, so that a metric is its formula."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from wlmc.arrays import Floats
+from wlmc.stats import Contrast
 from wlmc.stats.marginals import per_mass
 
 
 @dataclass(frozen=True)
 class Total:
-    """Some statistics of the entries' positives and negatives.
+    """Some statistics of the cells' negatives and positives.
 
     Attributes
     ----------
-    value : (statistics,).
-    gradient : (2, statistics, entries) in each entry's positives, and in its negatives.
+    value : (groups, statistics).
+    gradient : (2, groups, statistics, columns) in each cell's negatives, and in its positives.
     """
 
     value: Floats
@@ -26,20 +27,25 @@ class Total:
     @classmethod
     def together(cls, totals: Sequence[Self]) -> Self:
         values, gradients = zip(*((total.value, total.gradient) for total in totals), strict=True)
-        return cls(np.concatenate(values), np.concatenate(gradients, axis=1))
+        return cls(np.concatenate(values, axis=1), np.concatenate(gradients, axis=2))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.value + other.value, self.gradient + other.gradient)
 
     def __sub__(self, other: Self) -> Self:
-        return self + other * -1
+        return type(self)(self.value - other.value, self.gradient - other.gradient)
 
     def __mul__(self, factor: Floats | float) -> Self:
-        """By a constant, or by one for each statistic."""
-        return type(self)(self.value * factor, self.gradient * np.reshape(factor, (-1, 1)))
+        """By a constant, or by one for each statistic, or for each group and statistic."""
+        return type(self)(self.value * factor, self.gradient * np.asarray(factor)[..., None])
 
     def __truediv__(self, other: Self) -> "Quotient":
         return Quotient(self, other)
+
+    def contrast(self, score: Floats) -> Contrast:
+        """Its gradient, for cells with these mean scores."""
+        of_negatives, of_positives = self.gradient
+        return Contrast.of_classes(of_negatives, of_positives, score)
 
 
 @dataclass(frozen=True)
@@ -78,21 +84,30 @@ class Quotient:
 
 @dataclass(frozen=True)
 class Scored:
-    """Entries with a score each, which are rows or cells. One whose score is NaN does not count.
+    """The cells, as one score sees them.
 
-    ``positives`` and ``negatives`` are the shares of the population that each stands for. With
-    weak labels they are unbiased, and can be negative.
+    Attributes
+    ----------
+    negatives, positives : (groups, columns) the shares of the population that each stands for.
+        With weak labels they are unbiased, and can be negative.
+    scores : (groups, columns) a typical one of each.
+    squared_error : (groups, 1) Σ(y − f)², exactly.
+    pairs_in_order : gives the AUC, which takes a pass over the rows.
     """
 
-    scores: Floats
-    positives: Floats
     negatives: Floats
+    positives: Floats
+    scores: Floats
+    squared_error: Floats
+    pairs_in_order: Callable[[], Quotient]
 
-    def total(self, if_positive: Floats | float, if_negative: Floats | float) -> Total:
-        """Of a value that depends on the label. Each broadcasts to (statistics, entries)."""
-        counts = ~np.isnan(self.scores[None])
-        gradient = np.stack(np.broadcast_arrays(if_positive * counts, if_negative * counts))
-        return Total(gradient[0] @ self.positives + gradient[1] @ self.negatives, gradient)
+    def total(self, if_negative: Floats | float, if_positive: Floats | float) -> Total:
+        """Of a value for each label, which broadcasts to (groups, statistics, columns)."""
+        negatives, positives = self.negatives[:, None], self.positives[:, None]
+        gradient = np.array(np.broadcast_arrays(if_negative, if_positive, negatives)[:2], float)
+        return Total(
+            np.vecdot(gradient[0], negatives) + np.vecdot(gradient[1], positives), gradient
+        )
 
 
 @dataclass(frozen=True)
@@ -107,13 +122,13 @@ class Confusion:
 
     @classmethod
     def of(cls, scored: Scored, threshold: Floats, flagged: Floats) -> Self:
-        """``flagged`` is (thresholds, entries), of 0 and 1."""
+        """``flagged`` is (thresholds, columns), of 0 and 1."""
         return cls(
             threshold,
-            scored.total(flagged, 0),
-            scored.total(0, flagged),
-            scored.total(1 - flagged, 0),
-            scored.total(0, 1 - flagged),
+            true_positives=scored.total(0, flagged),
+            false_positives=scored.total(flagged, 0),
+            false_negatives=scored.total(0, 1 - flagged),
+            true_negatives=scored.total(1 - flagged, 0),
         )
 
     @property

@@ -57,7 +57,7 @@ class Judge:
             mc_high=high,
             noise_floor=noise_floor(test),
             p_value=test.p_value,
-            warnings=len(contradictions(evidence, test.sums, test.law, events=1)),
+            warnings=len(contradictions(evidence, test.intervals, events=1)),
         )
 
     def measured(self, scores: Floats, is_audited: bool) -> dict[str, float]:

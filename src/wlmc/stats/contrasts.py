@@ -1,5 +1,7 @@
 """Statistics that are linear in the cells' sums. The gradient of any other statistic is one too."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,6 +29,32 @@ class Contrast:
 
         return cls(in_parts(residual), None if mass is None else in_parts(mass))
 
+    @classmethod
+    def of_classes(cls, of_negatives: Floats, of_positives: Floats, score: Floats) -> Self:
+        """From coefficients of the classes. A cell's positives are its residual plus its mean
+        ``score`` times its mass."""
+        of_residual = of_positives - of_negatives
+        return cls(of_residual, of_negatives + score[:, None] * of_residual)
+
+    def by_class(self, score: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `of_classes`."""
+        of_negatives = (0.0 if self.mass is None else self.mass) - score[:, None] * self.residual
+        return of_negatives, of_negatives + self.residual
+
+    def times(self, factor: Floats) -> Self:
+        """``factor`` is (groups, statistics)."""
+        factor = factor[..., None]
+        return type(self)(self.residual * factor, None if self.mass is None else self.mass * factor)
+
+    def of_statistics(self, chosen: list[int]) -> Self:
+        mass = None if self.mass is None else self.mass[:, chosen]
+        return type(self)(self.residual[:, chosen], mass)
+
+    def summed(self, factor: Floats) -> Self:
+        """One statistic: the sum of them all, each times its factor of (groups, statistics)."""
+        mass = None if self.mass is None else factor[:, None] @ self.mass
+        return type(self)(factor[:, None] @ self.residual, mass)
+
     def less(self, times: Floats, other: Self) -> Self:
         """Less a multiple of the other. ``times`` is (groups, statistics)."""
         factor = times[..., None]
@@ -37,3 +65,15 @@ class Contrast:
         """Turn two arrays of (groups, columns, n) into one of (groups, statistics, n)."""
         found = self.residual @ residual
         return found if self.mass is None else found + self.mass @ mass
+
+    def moment(self, sums: Sequence[Floats | None]) -> Floats:
+        """(groups, statistics) Σ cᵖ⁻ᵏ dᵏ · sums[k] over the columns, for k from 0 to p.
+
+        c and d are the coefficients of the residual and of the mass. None stands for 0.
+        """
+        found: Floats | float = 0.0
+        for k, by_cell in enumerate(sums):
+            if by_cell is not None and (k == 0 or self.mass is not None):
+                factors = [self.residual] * (len(sums) - 1 - k) + [self.mass] * k
+                found = found + np.vecdot(math.prod(factors), by_cell[:, None])
+        return np.asarray(found)

@@ -24,6 +24,12 @@ ENTRIES_AT_ONCE, MULTIPLIERS_AT_ONCE = 1 << 21, 1 << 24
 ROUNDING = 1e-10
 
 
+def side_by_side(contrast: Contrast) -> Floats:
+    """(groups, statistics, 2 × columns) the coefficients of the residuals, and of the masses."""
+    mass = 0.0 if contrast.mass is None else contrast.mass
+    return np.concatenate(np.broadcast_arrays(contrast.residual, mass), axis=-1)
+
+
 @dataclass(frozen=True)
 class RowCovariance:
     """Sums of products over independent rows. The parameters' influences do the centring.
@@ -67,6 +73,10 @@ class RowCovariance:
             if one is not None and other is not None
         ]
         return sum(parts[1:], parts[0])[..., 0]
+
+    def products_apart(self, contrast: Contrast, groups: Ints, others: Ints) -> float:
+        """The same between pairs of groups that share no row."""
+        return 0.0
 
     def draws(
         self, order: Ints, nugget: Floats, count: int, rng: np.random.Generator
@@ -182,6 +192,13 @@ class ClusterCovariance:
         of_units = self._by_group(self._squares).sum(axis=1)
         return divided(of_units, self.residual_squares.sum(axis=1)).clip(1)
 
+    @cached_property
+    def effective_units(self) -> Floats:
+        """(groups,) (Σm)² / Σm², where m is a unit's absolute mass in the group (Kish, 1965)."""
+        groups = len(self.residual_squares)
+        mass = abs(self.mass) @ summing(np.arange(self.mass.shape[1]) % groups, groups).T
+        return divided(mass.sum(axis=0) ** 2, mass.power(2).sum(axis=0))
+
     @property
     def jitter(self) -> Floats:
         """None to speak of, since these totals are centred before they are drawn."""
@@ -190,18 +207,26 @@ class ClusterCovariance:
     @cached_property
     def _within_groups(self) -> Floats:
         """(groups, 2 × columns, 2 × columns) among each group's residuals and then its masses."""
-        groups, end = len(self.residual_squares), 2 * self.residual.shape[1]
-        return np.stack(
-            [self._covariance(np.arange(first, end, groups)) for first in range(groups)]
-        )
+        groups = range(len(self.residual_squares))
+        return np.stack([self._covariance(self._cells(group)) for group in groups])
+
+    def _cells(self, group: int) -> Ints:
+        """Where its residuals and its masses lie in `_scaled`."""
+        return np.arange(group, 2 * self.residual.shape[1], len(self.residual_squares))
 
     def products(self, first: Contrast, second: Contrast) -> Floats:
-        def coefficients(contrast: Contrast) -> Floats:
-            mass = 0.0 if contrast.mass is None else contrast.mass
-            return np.concatenate(np.broadcast_arrays(contrast.residual, mass), axis=-1)
-
         return np.asarray(
-            np.vecdot(coefficients(first) @ self._within_groups, coefficients(second))
+            np.vecdot(side_by_side(first) @ self._within_groups, side_by_side(second))
+        )
+
+    def products_apart(self, contrast: Contrast, groups: Ints, others: Ints) -> Floats:
+        """``contrast`` has coefficients for every group."""
+        of = side_by_side(contrast)
+        return np.array(
+            [
+                np.vecdot(of[one] @ self._covariance(*map(self._cells, (one, other))), of[other])
+                for one, other in zip(groups, others, strict=True)
+            ]
         )
 
     def draws(

@@ -10,15 +10,14 @@ import numpy as np
 
 from wlmc.arrays import Floats
 from wlmc.stats.marginals import divided
-from wlmc.stats.sufficient import CUBES, DRIFT, EXCESS, MASS, RARITY, SCORE, SQUARES, WEIGHT
+from wlmc.stats.sufficient import CUBES, DRIFT, RARITY, SQUARES, WEIGHT
 from wlmc.stats.sums import Sums
+from wlmc.stats.weighting import typical_weights
 
 #: Any cell expects at least this many of either outcome, so a slip beside a score of 0 can happen.
 LEAST_EXPECTED = 0.01
 #: Centring keeps at least this share of a variance, which bands hide by having one score each.
 LEAST_KEPT = 1e-4
-#: A cell's typical weight is shrunk to its group's as if by this many more rows.
-PRIOR_ROWS = 5
 #: Each group is allowed this many gross errors of the outcome model, in each direction, beyond
 #: those that the model expects. Together they are Jeffreys's prior of half a count.
 UNFORESEEN = 0.25
@@ -67,8 +66,8 @@ class Law:
         chance = divided(-lowest, span).clip(least, 1 - least)
         counts = trials * np.stack([1 - chance, chance]) / size
         values = span * np.stack([-chance, 1 - chance]) * size
-        is_fixed = sums.labels.prior is not None and sums.support.sampling.sample.any()
-        return cls(counts, values, jumps, shares, sums.by_group(counts)[:, 0] if is_fixed else None)
+        fixed_counts = sums.by_group(counts)[:, 0] if sums.support.has_fixed_samples else None
+        return cls(counts, values, jumps, shares, fixed_counts)
 
     def label_size(self, coefficients: Floats) -> Floats:
         """(groups, statistics) the size of the trials that make most of a statistic's variance."""
@@ -105,28 +104,13 @@ class Law:
         return np.asarray((self.counts * np.abs(self.values) ** power).sum(axis=0))
 
 
-def typical_weights(sums: Sums) -> Floats:
-    """(2, groups, columns) that of the row which a random member of the population falls to.
-
-    Weights may follow the outcome, as when negatives were thinned, so the sides are kept apart.
-    """
-    statistics, relative = sums.statistics, sums.coefficients.relative
-    if sums.support.effective_rows > sums.support.rows * (1 - 1e-9):
-        return np.ones((2, 1, 1))
-    outcomes = statistics.by_kind(WEIGHT, MASS, SCORE) - statistics.by_kind(WEIGHT, EXCESS)
-    positive = sums.alpha * statistics.by_kind(WEIGHT) + sums.beta * outcomes
-    mass = sums.beta * statistics.by_kind(WEIGHT, MASS)
-    rises = (positive * mass.sum() > mass * positive.sum()) & (sums.support.gold_labels is None)
-    sides = [relative * ~rises, relative * rises]
-    weight = np.stack([sums.total((side, WEIGHT)) for side in sides])
-    squares = np.stack([sums.total((side**2, WEIGHT, WEIGHT)) for side in sides])
-
-    side_weight, side_squares = sums.by_group(weight), sums.by_group(squares)
-    overall = side_squares[:, 0].sum() / side_weight[:, 0].sum()
-    of_groups = divided(side_squares.sum(axis=0), side_weight.sum(axis=0), overall)
-    of_sides = divided(side_squares[:, 0], side_weight[:, 0], overall)
-    prior = np.outer(of_sides, of_groups)[..., None] / overall
-    return np.asarray((squares + PRIOR_ROWS * prior**2) / (weight + PRIOR_ROWS * prior))
+def second_phase_moments(sums: Sums) -> tuple[Floats, Floats]:
+    """(2, groups, columns) the squares and the cubes that the outcome model expects of the gold
+    labels' residuals, below it and above it."""
+    beta = sums.beta
+    squares = np.stack([sums.total((beta**2, WEIGHT, WEIGHT, side)) for side in SQUARES])
+    cubes = np.stack([sums.total((beta**3, WEIGHT, WEIGHT, WEIGHT, side)) for side in CUBES])
+    return squares, cubes
 
 
 def by_outcome_model(sums: Sums, jumps: Floats, shares: Floats) -> tuple[Floats, Floats]:
@@ -136,8 +120,7 @@ def by_outcome_model(sums: Sums, jumps: Floats, shares: Floats) -> tuple[Floats,
     outcome with the same variance and skew. Two more give the variance of the predictions.
     """
     beta, unforeseen = sums.beta, UNFORESEEN * shares * (sums.rows > 0)
-    squares = np.stack([sums.total((beta**2, WEIGHT, WEIGHT, side)) for side in SQUARES])
-    cubes = np.stack([sums.total((beta**3, WEIGHT, WEIGHT, WEIGHT, side)) for side in CUBES])
+    squares, cubes = second_phase_moments(sums)
     squares, cubes = squares + unforeseen * jumps**2, cubes + unforeseen * jumps**3
     size = divided(cubes, squares)
     deviation = np.sqrt(divided(sums.total((beta**2, WEIGHT, WEIGHT, DRIFT, DRIFT)), sums.rows))

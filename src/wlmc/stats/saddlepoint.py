@@ -13,6 +13,7 @@ with rare outcomes. Rao and Scott (1981), for dividing by a design effect.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri_exp
 
 from wlmc.arrays import Floats, Ints
 from wlmc.labels.design import totals_by
@@ -21,6 +22,7 @@ from wlmc.stats.law import Law
 from wlmc.stats.limits import as_gaussian
 from wlmc.stats.marginals import divided
 from wlmc.stats.sums import Sums
+from wlmc.stats.unseen import Unseen
 
 #: The dispersion is shrunk to 1 as if by this many more labels.
 PRIOR_LABELS = 2.0
@@ -112,4 +114,17 @@ def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floa
         fitted = (fitted - CONTINUITY * label[chosen] ** 2).clip(0)
         dispersion = (variance[chosen] + prior[chosen]) / (fitted + prior[chosen])
         z[chosen] = np.sign(observed) * np.sqrt(deviance / dispersion)
-    return np.sign(z) * as_gaussian(z, sums.support.freedom)
+    size = as_gaussian(z, sums.support.freedom)
+    if sums.support.has_weights:
+        size = np.minimum(size, if_unseen(sums, contrast, value))
+    return np.sign(z) * size
+
+
+def if_unseen(sums: Sums, contrast: Contrast, value: Floats) -> Floats:
+    """How rare it is, as a deviate, to miss all of as many heavy rows as would explain the value.
+
+    The law knows only where rows were seen, and a few heavy ones stand for much that was not.
+    """
+    down, up = Unseen.of_rows(sums).step(contrast).size * sums.noise.design_effect[:, None]
+    missed = divided(np.abs(value), np.where(value > 0, down, up), np.inf)
+    return np.asarray(-ndtri_exp(-missed)).clip(0)

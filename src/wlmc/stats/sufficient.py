@@ -11,6 +11,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -43,6 +44,12 @@ MOMENTS: list[Moment] = [
     # For their variances.
     *((WEIGHT, WEIGHT, factor) for factor in (EXCESS, MASS)),
     *((WEIGHT, WEIGHT, *pair) for pair in ((EXCESS, EXCESS), (EXCESS, MASS), (MASS, MASS))),
+    # For their skew.
+    *(
+        (WEIGHT, WEIGHT, WEIGHT, *factors)
+        for count in range(4)
+        for factors in combinations_with_replacement((EXCESS, MASS), count)
+    ),
 ]
 OF_SECOND_PHASE: list[Moment] = [
     *((WEIGHT, factor) for factor in (RARITY, DRIFT)),
@@ -141,7 +148,8 @@ class SufficientStatistics:
     kind, column, membership : of the entries. ``kind`` is a position among the examples.
     moments : (entries,) each, by their `reduced` factors.
     varying : the factors that are not 1.
-    largest_mass : (kinds,) the greatest weight · mass of any row.
+    largest_mass, least_weight : (kinds,) the greatest weight · mass of any row, and the least
+        weight above 0.
     """
 
     examples: Supervision
@@ -153,6 +161,7 @@ class SufficientStatistics:
     moments: Mapping[Moment, Floats]
     varying: frozenset[str]
     largest_mass: Floats
+    least_weight: Floats
 
     @classmethod
     def of(cls, batch: Batch, basis: Basis) -> Self:
@@ -169,6 +178,7 @@ class SufficientStatistics:
         moments = moments_for(varying)
         totals = np.zeros((len(entries), len(moments)))
         largest, mass = np.zeros(shape[0]), reduced((WEIGHT, MASS), varying)
+        least = np.full(shape[0], np.inf if WEIGHT in varying else 1.0)
         for rows in chunks(len(batch.scores), ROWS_AT_ONCE):
             first, known = entries.number[rows] * np.intp(len(moments)), factors_of(rows, *columns)
             for position, moment in enumerate(moments):
@@ -177,6 +187,9 @@ class SufficientStatistics:
                 np.add.at(totals.ravel()[position:], first, terms)
             if mass:
                 np.maximum.at(largest, kinds.kind[rows], product_of(mass, known).view(float))
+            if WEIGHT in varying:
+                counted = np.where(known[WEIGHT] > 0, known[WEIGHT], np.inf)
+                np.minimum.at(least, kinds.kind[rows], counted)
 
         filled = np.flatnonzero(totals[:, moments.index(())] > 0)
         kind, column, pattern = entries.keys(filled)
@@ -191,6 +204,7 @@ class SufficientStatistics:
             dict(zip(moments, totals.take(filled, axis=0).T.copy(), strict=True)),
             varying,
             largest[seen] if mass else np.ones(len(seen)),
+            least[seen],
         )
 
     @classmethod
@@ -217,7 +231,9 @@ class SufficientStatistics:
         }
         membership = batch.membership.for_entries(batch.membership.pattern[kind])
         ones = np.broadcast_to(1.0, rows)
-        return cls(batch.labels, None, kind, column, basis.size, membership, moments, varying, ones)
+        return cls(
+            batch.labels, None, kind, column, basis.size, membership, moments, varying, ones, ones
+        )
 
     def __add__(self, other: Self) -> Self:
         """Of two batches together."""
@@ -230,6 +246,8 @@ class SufficientStatistics:
         )
         largest = np.zeros(len(kinds))
         np.maximum.at(largest, kind, np.concatenate([self.largest_mass, other.largest_mass]))
+        least = np.full(len(kinds), np.inf)
+        np.minimum.at(least, kind, np.concatenate([self.least_weight, other.least_weight]))
         kind = np.concatenate([kind[self.kind], kind[len(self.kinds) :][other.kind]])
         membership = self.membership + other.membership
         shape = len(kinds), self.n_columns, membership.n_patterns
@@ -255,6 +273,7 @@ class SufficientStatistics:
             membership=membership.for_entries(pattern),
             moments={moment: total[filled] for moment, total in moments.items()},
             largest_mass=largest,
+            least_weight=least,
         )
 
     @cached_property

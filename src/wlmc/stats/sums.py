@@ -6,10 +6,11 @@ Binder (1983), for the linearised variance of an estimate with estimated paramet
 """
 
 from functools import cached_property
+from math import comb
 
 import numpy as np
 
-from wlmc.arrays import Floats, chunks
+from wlmc.arrays import Floats, Ints, chunks
 from wlmc.labels import Supervision
 from wlmc.labels.design import scaled_rows
 from wlmc.stats.bands import Columns
@@ -48,23 +49,26 @@ class Sums:
     def support(self) -> Support:
         return Support.of(self.statistics, self.labels, self.coefficients)
 
-    @property
-    def residual_terms(self) -> tuple[Term, Term]:
-        return (self.alpha, WEIGHT), (-self.beta, WEIGHT, EXCESS)
-
-    @property
-    def squared_residual_terms(self) -> tuple[Term, ...]:
-        alpha, beta = self.alpha, self.beta
-        return (
-            (alpha * alpha, WEIGHT, WEIGHT),
-            (-2 * alpha * beta, WEIGHT, WEIGHT, EXCESS),
-            (beta * beta, WEIGHT, WEIGHT, EXCESS, EXCESS),
+    def terms(self, residuals: int, masses: int = 0) -> tuple[Term, ...]:
+        """Those of Σ rᵖ mᵠ, where r = w (α − β · excess) is a row's residual and m its mass."""
+        weights = [WEIGHT] * (residuals + masses)
+        return tuple(
+            (
+                comb(residuals, k)
+                * (-1) ** k
+                * self.alpha ** (residuals - k)
+                * self.beta ** (k + masses),
+                *weights,
+                *[EXCESS] * k,
+                *[MASS] * masses,
+            )
+            for k in range(residuals + 1)
         )
 
     @cached_property
     def residual(self) -> Floats:
         """Σ(a − bf), the cells' moments."""
-        return self.total(*self.residual_terms)
+        return self.total(*self.terms(1))
 
     @cached_property
     def mass(self) -> Floats:
@@ -127,24 +131,21 @@ class Sums:
         """The covariances of the units' own terms and their influences on the parameters."""
         statistics, design = self.statistics, self.support.design
         alpha, beta, influence = self.alpha, self.beta, self.coefficients.parameters.influence
-        squares = self.total(*self.squared_residual_terms).clip(0)
+        squares = self.total(*self.terms(2)).clip(0)
         # A row that is in several columns joins them, as a cluster does.
         in_several = statistics.kinds is None and len(statistics.kind) > len(beta)
         if in_several or design.cluster is not None or design.stratum is not None:
             residual, mass = (
-                statistics.by_entry(*self.residual_terms),
+                statistics.by_entry(*self.terms(1)),
                 statistics.by_entry((beta, WEIGHT)),
             )
             units = design.units(len(beta))
             return ClusterCovariance.of(statistics, residual, mass, influence, squares, *units)
-        squared_terms = self.squared_residual_terms
         by_alpha, by_beta = scaled_rows(alpha, influence), scaled_rows(beta, influence)
         return RowCovariance(
             residual_squares=squares,
-            products_with_mass=self.total(
-                (alpha * beta, WEIGHT, WEIGHT, MASS), (-beta * beta, WEIGHT, WEIGHT, EXCESS, MASS)
-            ),
-            mass_squares=self.total((beta * beta, WEIGHT, WEIGHT, MASS, MASS)),
+            products_with_mass=self.total(*self.terms(1, 1)),
+            mass_squares=self.total(*self.terms(0, 2)),
             with_influence=(
                 statistics.totals((by_alpha, WEIGHT, WEIGHT), (-by_beta, WEIGHT, WEIGHT, EXCESS)),
                 statistics.totals((by_beta, WEIGHT, WEIGHT, MASS)),
@@ -152,8 +153,15 @@ class Sums:
             of_influence=(
                 influence.T @ scaled_rows(statistics.by_kind(WEIGHT, WEIGHT), influence)
             ).toarray(),
-            overlaps=lambda: statistics.cells.overlaps(statistics.by_entry(*squared_terms).clip(0)),
+            overlaps=lambda: statistics.cells.overlaps(statistics.by_entry(*self.terms(2)).clip(0)),
         )
+
+    @cached_property
+    def clusters(self) -> Floats:
+        """(groups,) how many equal clusters hold each group. Infinite if there are no clusters."""
+        if self.support.design.cluster is None or isinstance(self.noise, RowCovariance):
+            return np.full(len(self.mass), np.inf)
+        return self.noise.effective_units
 
     def by_group(self, cell_values: Floats) -> Floats:
         """Turn (groups, columns) into (groups,), summing over the bands."""
@@ -164,22 +172,43 @@ class Sums:
         return contrast.of(self.residual[..., None], self.mass[..., None])[..., 0]
 
     def covariance(self, first: Contrast, second: Contrast) -> Floats:
-        """(groups, statistics) of the same statistic in two contrasts.
+        """(groups, statistics) of the same statistic in two contrasts."""
+        of_first = self._through_parameters(first)
+        of_second = of_first if second is first else self._through_parameters(second)
+        return self._covariance(self.noise.products(first, second), *of_first, *of_second)
 
-        An error is the sum of the units' own terms, plus the slopes times the parameters' errors.
-        """
-        noise = self.noise
-        slope, shared = first.of(*self.slopes), first.of(*noise.with_influence)
-        other_slope, other_shared = slope, shared
-        if second is not first:
-            other_slope, other_shared = second.of(*self.slopes), second.of(*noise.with_influence)
-        through = slope * (other_shared + other_slope @ noise.of_influence) + other_slope * shared
-        of_rows = noise.products(first, second) + through.sum(axis=-1)
-        outside = (slope * other_slope) @ self.coefficients.parameters.variance
-        return np.asarray(self.support.widening**2 * of_rows + outside)
+    def covariance_apart(self, contrast: Contrast, groups: Ints, others: Ints) -> Floats:
+        """(pairs, statistics) of the same statistic in pairs of groups that share no row."""
+        slope, shared = self._through_parameters(contrast)
+        products = self.noise.products_apart(contrast, groups, others)
+        return self._covariance(
+            products, slope[groups], shared[groups], slope[others], shared[others]
+        )
 
     def variance(self, contrast: Contrast) -> Floats:
         return self.covariance(contrast, contrast).clip(0)
+
+    def variance_from_outside(self, contrast: Contrast) -> Floats:
+        """The part of the `variance` that is from estimates which were made on other data."""
+        return np.asarray(contrast.of(*self.slopes) ** 2 @ self.coefficients.parameters.variance)
+
+    def _through_parameters(self, contrast: Contrast) -> tuple[Floats, Floats]:
+        """Each statistic's slopes in the parameters, and its covariances with their errors."""
+        return contrast.of(*self.slopes), contrast.of(*self.noise.with_influence)
+
+    def _covariance(
+        self,
+        products: Floats | float,
+        slope: Floats,
+        shared: Floats,
+        other_slope: Floats,
+        other_shared: Floats,
+    ) -> Floats:
+        """An error is the sum of the units' own terms, plus the slopes times the parameters'."""
+        through = slope * (other_shared + other_slope @ self.noise.of_influence)
+        of_rows = products + (through + other_slope * shared).sum(axis=-1)
+        outside = (slope * other_slope) @ self.coefficients.parameters.variance
+        return np.asarray(self.support.widening**2 * of_rows + outside)
 
     def draw_errors(self, count: int, rng: np.random.Generator, nugget: Floats) -> Floats:
         """(groups, columns, draws) Gaussian errors in `residual`, with its covariance.

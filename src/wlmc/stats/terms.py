@@ -68,6 +68,7 @@ class Support:
     gold_labels : how many rows have a label, where only some do.
     dominant : the share of the population that one row stands for, if that is far too much.
     has_plain_mass : whether the rows are independent, and each one's mass is just its weight.
+    has_fixed_samples : whether the rows are several samples, whose sizes say nothing.
     widening : what the rows' own noise is multiplied by. Estimated rates set the scale of that
         noise, and where they happen to make it small, a sparse cell would look significant.
     """
@@ -80,7 +81,23 @@ class Support:
     gold_labels: int | None
     dominant: float | None
     has_plain_mass: bool
+    has_fixed_samples: bool
     widening: float
+
+    @property
+    def has_equal_masses(self) -> bool:
+        """Whether a row stands for as many of the population whatever its label is."""
+        return bool(np.ptp(self.sampling.extremes.total) == 0)
+
+    @property
+    def has_own_masses(self) -> bool:
+        """Whether each row says how many it stands for, as a positive's confidence does."""
+        return self.gold_labels is None and not self.sampling.extremes.total.any()
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether any differ within a sample."""
+        return self.effective_rows < self.rows * (1 - 1e-9)
 
     @classmethod
     def of(
@@ -118,6 +135,7 @@ class Support:
             gold_labels=gold_labels,
             dominant=dominant_share(*masses, rows * (size > 0), sampling.sample),
             has_plain_mass=is_plain and np.allclose(coefficients.beta * rows.sum(), relative),
+            has_fixed_samples=labels.prior is not None and bool(sampling.sample.any()),
             widening=1 + labels.relative_error_of_scale(),
         )
 

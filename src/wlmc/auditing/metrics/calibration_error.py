@@ -9,8 +9,9 @@ from wlmc.arrays import Floats
 from wlmc.auditing.inference import Inference, remembered
 from wlmc.auditing.metrics.gap import gap, gap_ratio
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.limits import Interval, Ratio, as_student, label_sizes, margins
+from wlmc.stats.limits import Interval, Ratio, as_student
 from wlmc.stats.marginals import divided, per_mass
+from wlmc.stats.unseen import Step
 
 #: The mean of |Z|.
 MEAN_SIZE = np.sqrt(2 / np.pi)
@@ -32,35 +33,36 @@ class SummedError:
 
     The true sum is a linear statistic with the true signs, which the estimate is never below. So
     the upper limit needs only that statistic's margin. The lower also takes off the noise's mean.
+
+    ``without_noise`` is Σ√(x² − v) over the mass, for moments x with variances v, as x² − v is
+    unbiased for the true square.
     """
 
     ratio: Ratio
-    label_sizes: Floats
     noise: Floats
+    without_noise: Floats
 
     @classmethod
     def of(cls, inference: Inference, parts: Floats) -> Self:
-        sums, law, each = inference.sums, inference.law, Contrast.over(parts)
-        moment, variance, whole = sums.value(each), sums.variance(each), sums.columns.whole
+        sums, intervals, whole = inference.sums, inference.intervals, inference.sums.columns.whole
+        each = Contrast.over(parts)
+        moment, by_part = sums.value(each), sums.variance(each)
         signed, mass = Contrast.over(whole, np.sign(moment) @ parts), Contrast.over(whole, 0.0, 1.0)
-        ratio = Ratio.of(sums, signed, mass)
+        ratio, of_gap = intervals.ratio(signed, mass), gap_ratio(inference).margins
         # The true signs are not known. These are the likely choices, and independent cells.
-        choices = [
-            ratio.variance,
-            gap_ratio(inference).variance,
-            variance.sum(axis=1, keepdims=True),
-        ]
-        unseen = label_sizes(law, each).max(axis=0) * np.abs(moment)
-        noise = MEAN_SIZE * np.sqrt(variance + unseen).sum(axis=1, keepdims=True)
-        return cls(
-            replace(ratio, variance=np.max(choices, axis=0)),
-            label_sizes(law, Contrast.over(whole)).max(axis=0),
-            per_mass(noise, sums.value(mass)),
-        )
+        apart = per_mass(by_part.sum(axis=1, keepdims=True), ratio.denominator**2)
+        variance = np.max([ratio.margins.variance, of_gap.variance, apart], axis=0)
+        unseen = Step(*np.concatenate([ratio.margins.unseen, of_gap.unseen], axis=1))
+        margins = replace(ratio.margins, variance=variance, unseen=unseen.either_way())
+
+        of_unseen = intervals.linear(each, by_part).label_sizes.max(axis=0) * np.abs(moment)
+        noise = MEAN_SIZE * np.sqrt(by_part + of_unseen).sum(axis=1, keepdims=True)
+        true_sizes = np.sqrt((moment**2 - by_part).clip(0)).sum(axis=1, keepdims=True)
+        per_row = (per_mass(total, ratio.denominator) for total in (noise, true_sizes))
+        return cls(replace(ratio, margins=margins), *per_row)
 
     def interval(self, inference: Inference, critical: float) -> Interval:
-        found = self.ratio.interval(inference.sums, inference.law, critical, self.label_sizes)
-        estimate, low, high = np.array(found)[..., 0]
+        estimate, low, high = np.array(self.ratio.interval(critical))[..., 0]
         # Above 1 is impossible. It means a very bad group if its mass is certain, and else nothing.
         estimate = np.where((estimate > 1 + 1e-9) & np.isinf(high), np.nan, estimate.clip(0, 1))
         _, gap_low, gap_high = gap(inference, critical)
@@ -93,15 +95,39 @@ def least_summed(inference: Inference) -> Floats:
 
 
 def error(inference: Inference, critical: float) -> Interval:
-    """The ECE, or that over the bands where it is surely larger."""
+    """The ECE, or that over the bands where it is surely larger. Noise does not inflate it."""
     by_bins = ece(inference, critical)
     by_bands = summed_errors(inference)[1].interval(inference, critical)
     summed, (_, most_mass) = least_summed(inference), mass_limits(inference.sums, critical)
     low = np.max(
         [by_bins.low, by_bands.low, divided(summed, np.maximum(most_mass, summed))], axis=0
     )
-    estimate, _, high = np.where(low > by_bins.estimate, by_bands, by_bins)
-    return Interval(estimate, np.fmin(low, estimate), high)
+    is_finer = low > by_bins.estimate
+    plain, _, high = np.where(is_finer, by_bands, by_bins)
+    of_bins, of_bands = (each.without_noise[:, 0] for each in summed_errors(inference))
+    of_gap = gap_ratio(inference)
+    size = np.maximum(np.where(is_finer, of_bands, of_bins), np.abs(of_gap.estimate[:, 0]))
+    size = without_selection(np.minimum(size, plain), of_gap.standard_error[:, 0])
+    low = np.fmin(low, plain)
+    return Interval(np.maximum(size, low), low, high)
+
+
+def without_selection(size: Floats, standard_error: Floats) -> Floats:
+    """The worst of many groups has also had the worst luck, so each is drawn down to everyone's.
+
+    It moves by the share s² / (s² + τ²) of the way, where τ² is the groups' true variance. But it
+    moves by at most one standard error s, so that a lone gross fault keeps its size.
+
+    References
+    ----------
+    Efron and Morris (1972), Limiting the risk of Bayes and empirical Bayes estimators, part II,
+    JASA 67(337).
+    """
+    apart, variance = np.nan_to_num(size - size[0]), np.nan_to_num(standard_error**2)
+    precision = divided(1.0, variance)[1:]
+    between = max(divided(precision @ (apart**2 - variance)[1:], precision.sum()).item(), 0)
+    step = divided(variance, variance + between) * apart
+    return np.asarray(size - step.clip(0, np.sqrt(variance)))
 
 
 def mc(inference: Inference) -> float:
@@ -123,7 +149,7 @@ def mc_margin(inference: Inference) -> float:
     sums, cells = inference.sums, inference.directions.families["cells"]
     critical = inference.null.critical["error"]
     variance, has_rows = inference.variance[:, cells], inference.drawn_error[:, cells] > 0
-    found = margins(sums, inference.law, Contrast.over(sums.columns.tested), critical, variance)
+    found = inference.intervals.linear(Contrast.over(sums.columns.tested), variance).at(critical)
     return float(found.max(where=has_rows, initial=0))
 
 

@@ -7,20 +7,18 @@ from wlmc.auditing.inference import Inference, fitted_to_test, remembered
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.limits import Interval, Ratio
 from wlmc.stats.marginals import per_mass
-from wlmc.stats.sufficient import MASS
 
 
-def residual_over(sums: Sums, by_cell: Floats | float) -> Ratio:
+def residual_over(inference: Inference, by_cell: Floats | float) -> Ratio:
     """Each group's residual, over the sum of its cells' masses times this."""
-    whole = sums.columns.whole
-    return Ratio.of(sums, Contrast.over(whole), Contrast.over(whole, 0.0, by_cell))
+    whole = inference.sums.columns.whole
+    return inference.intervals.ratio(Contrast.over(whole), Contrast.over(whole, 0.0, by_cell))
 
 
 def interval_of(ratio: Ratio, inference: Inference, critical: float) -> Interval:
-    sums = inference.sums
     least = inference.least_size(critical, inference.directions.families["gap"])
-    least = np.nan_to_num(per_mass(least, sums.value(ratio.denominator)))
-    found = fitted_to_test(ratio.interval(sums, inference.law, critical), least)
+    least = np.nan_to_num(per_mass(least, ratio.denominator))
+    found = fitted_to_test(ratio.interval(critical), least)
     return Interval(*(part[:, 0] for part in found))
 
 
@@ -30,7 +28,7 @@ def mean_scores(sums: Sums) -> Floats:
 
 @remembered
 def gap_ratio(inference: Inference) -> Ratio:
-    return residual_over(inference.sums, 1.0)
+    return residual_over(inference, 1.0)
 
 
 @remembered
@@ -38,7 +36,7 @@ def gap(inference: Inference, critical: float) -> Interval:
     """The true rate less the mean score. Its limits keep that rate within [0, 1]."""
     estimate, *limits = interval_of(gap_ratio(inference), inference, critical)
     score = mean_scores(inference.sums)
-    if MASS in inference.sums.statistics.varying:
+    if inference.sums.support.has_own_masses:
         # Positives alone, weighted by their confidences, tell too little of a group's mean score.
         score = np.full_like(score, np.nan)
     possible = np.nan_to_num(-score, nan=-1), np.nan_to_num(1 - score, nan=1)
@@ -48,6 +46,6 @@ def gap(inference: Inference, critical: float) -> Interval:
 def observed_over_expected(inference: Inference, critical: float) -> Interval:
     """The true rate over the mean score."""
     sums = inference.sums
-    estimate, *limits = interval_of(residual_over(sums, sums.mean_score), inference, critical)
+    estimate, *limits = interval_of(residual_over(inference, sums.mean_score), inference, critical)
     most = np.nan_to_num(per_mass(1.0, mean_scores(sums)), nan=np.inf, posinf=np.inf)
     return Interval((1 + estimate).clip(0), *np.clip(1 + np.array(limits), 0, most))

@@ -8,6 +8,8 @@ References
 Cox (1958), "Two further applications of a model for binary regression".
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -15,7 +17,7 @@ from wlmc.arrays import Bools, Floats
 from wlmc.auditing.inference import Inference
 from wlmc.regression.newton import Step, maximise
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.limits import Interval, as_student, label_sizes, positive_root
+from wlmc.stats.limits import Interval
 from wlmc.stats.marginals import NO_MASS, divided
 
 #: Newton's method takes at most so many steps, none of which moves the average logit further than
@@ -43,14 +45,13 @@ def slope(inference: Inference, critical: float) -> Interval:
     centred, squares = centred_logits(logits, mass * rate * (1 - rate))
     leverage = np.where(usable & converged[:, None], divided(centred, squares), 0)
     error = Contrast.over(whole, leverage, leverage * (score - rate))
-    student = as_student(critical, group_freedom(sums))
-    unseen = critical**2 * label_sizes(inference.law, error)[..., 0] / 2
-    below, above = positive_root(unseen, student**2 * sums.variance(error)[:, 0])
+    margins = replace(inference.intervals.linear(error), freedom=group_freedom(sums)[:, None])
+    below, above = margins.at(critical)[..., 0]
     banding = BANDING_ERROR * np.abs(estimate) * np.minimum(np.abs(estimate - 1), 1)
 
-    count = Contrast.over(whole, usable * 1.0, usable * (score - rate))
-    label = label_sizes(inference.law, count).max(axis=0)
-    noise = np.sqrt(np.maximum(sums.variance(count), (ENOUGH * label) ** 2))[:, 0]
+    count = inference.intervals.linear(Contrast.over(whole, usable * 1.0, usable * (score - rate)))
+    label = count.label_sizes.max(axis=0)
+    noise = np.sqrt(np.maximum(count.variance, (ENOUGH * label) ** 2))[:, 0]
     rarer = np.minimum(positives.sum(axis=1), (mass - positives).sum(axis=1))
     known = converged & (usable.sum(axis=1) > 1) & (rarer > ENOUGH * noise)
     found = [estimate, estimate - below - banding, estimate + above + banding]
@@ -107,6 +108,6 @@ def looks_reversed(inference: Inference) -> bool:
     mean, rate = sums.by_group(np.stack([mass * score, sums.residual[0] + mass * score])) / total
     covariance = Contrast.over(sums.columns.whole, score - mean, (score - mean) * (score - rate))
     # It is only a hint, so one label's variance is floor enough.
-    label = label_sizes(inference.law, covariance)[:, 0, 0].min()
-    error = max(np.sqrt(sums.variance(covariance)[0, 0]), label)
+    margins = inference.intervals.linear(covariance)
+    error = max(np.sqrt(margins.variance[0, 0]), margins.label_sizes[:, 0, 0].min())
     return bool(sums.value(covariance)[0, 0] < -REVERSED * error - NO_MASS)

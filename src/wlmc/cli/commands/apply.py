@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import wlmc
+from wlmc.classes import Classes, naming
 from wlmc.cli.commands.common import check_outputs
 from wlmc.cli.request import opened, scale_of
 from wlmc.errors import InputError
@@ -33,6 +34,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
         applied.write(output)
     added = f"column{'s' * (len(score) > 1)} {title_of(predictor.added)!r}"
     done = f"Wrote {applied.rows:,} rows to {output}, with the new {added}."
+    done = " ".join([done, *naming(Classes(corrector.classes_ or ()).positive)])
     if count := applied.rows_beyond:
         done += f" Rows beyond the fitted range of scores: {count:,}."
     click.echo(printable(done), err=output == STANDARD)

@@ -16,10 +16,9 @@ class Metric:
 
     Attributes
     ----------
-    formula : of a `Confusion` or, without ``has_threshold``, of `Scored` rows in rising order.
+    formula : of a `Confusion` or, without ``has_threshold``, of `Scored` cells.
     title : its name within a sentence.
     needs : what a group must have, if it is to be defined.
-    is_share : whether it is the share of some rows that are of one kind, and so binomial.
     least : its least value at each threshold. Its greatest is 1.
     """
 
@@ -27,7 +26,6 @@ class Metric:
     title: str
     needs: str = "rows"
     has_threshold: bool = True
-    is_share: bool = False
     least: Callable[[Floats], Floats] = np.zeros_like
 
     @property

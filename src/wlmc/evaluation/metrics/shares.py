@@ -25,13 +25,13 @@ def f1(matrix: Confusion) -> Quotient:
     return matrix.true_positives / (matrix.true_positives + errors * 0.5)
 
 
-def prevalence(rows: Scored) -> Quotient:
-    return rows.total(1, 0) / rows.total(1, 1)
+def prevalence(cells: Scored) -> Quotient:
+    return cells.total(if_negative=0, if_positive=1) / cells.total(1, 1)
 
 
-PRECISION = Metric(precision, "precision", "flagged rows", is_share=True)
-RECALL = Metric(recall, "recall", "positives", is_share=True)
-FALSE_POSITIVE_RATE = Metric(false_positive_rate, "false-positive rate", "negatives", is_share=True)
-ACCURACY = Metric(accuracy, "accuracy", is_share=True)
+PRECISION = Metric(precision, "precision", "flagged rows")
+RECALL = Metric(recall, "recall", "positives")
+FALSE_POSITIVE_RATE = Metric(false_positive_rate, "false-positive rate", "negatives")
+ACCURACY = Metric(accuracy, "accuracy")
 F1 = Metric(f1, "F1", "positives or flagged rows")
-PREVALENCE = Metric(prevalence, "prevalence", has_threshold=False, is_share=True)
+PREVALENCE = Metric(prevalence, "prevalence", has_threshold=False)

@@ -32,7 +32,7 @@ def hits(matrix: Confusion) -> Quotient:
 
 
 #: A class's part of the accuracy. It is not shown by itself.
-HITS = Metric(hits, "hits", is_share=True)
+HITS = Metric(hits, "hits")
 
 SUMMARIES = [
     Summary(ACCURACY.name, ACCURACY.title, HITS),
