@@ -13,6 +13,7 @@ from benchmarks import real_labels
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
 from benchmarks.repeats import MOST_REPEATS, enough
+from wlmc import Members
 from wlmc.arrays import Bools, Floats
 from wlmc.simulation import judged
 from wlmc.simulation.coverage import true_values
@@ -29,7 +30,8 @@ def case_of(name: str, data: Path | None) -> judged.Case:
     if name not in REAL:
         return judged.case_of(name)
     table = real_labels.load(name, data)
-    world = World(table.truth * 1.0, table.scores["cheap"], pd.get_dummies(table.groups))
+    groups = Members(pd.get_dummies(table.groups))
+    world = World(table.truth * 1.0, table.scores["cheap"], groups)
     return judged.Case(name, world, table.faultless, table.cheap, table.face_value)
 
 

@@ -28,7 +28,7 @@ def briers(
     warnings.simplefilter("ignore")
     source, rng = real_labels.load(name, data), stream(seed, "gold correcting", name)
     fitting, judged = np.array_split(rng.permutation(len(source.truth)), 2)
-    scores, groups = source.scores[trained_on], pd.get_dummies(source.groups)
+    scores, groups = source.scores[trained_on], wlmc.Members(pd.get_dummies(source.groups))
     y, said = source.truth[fitting], source.face_value[fitting]
     checked = np.arange(len(fitting)) < BUDGET
     counted = {

@@ -162,6 +162,7 @@ def alarms(case: Case, repeats: int) -> dict[str, str]:
         view = case.design(world, draw, ROWS, rng)
         scores, cluster = world.scores[view.rows], view.labels.drawn.cluster
         groups = pd.DataFrame(rng.random((len(scores), 3)) < [0.3, 0.2, 0.05], columns=list("abc"))
+        groups = wlmc.Members(groups)
         if cluster is not None:
             groups["a"] = cluster % 3 == 0
         grouped = Grouped.of(groups)

@@ -179,6 +179,20 @@ def test_a_search_and_a_monitor_name_the_class(tmp_path):
     assert "class" not in repr(wlmc.Monitor().update(P, NOISY))
 
 
+def test_an_audit_an_evaluation_and_a_comparison_name_the_class():
+    compared = wlmc.compare({"a": YES_FIRST, "b": upside_down(YES_FIRST)}, NOISY)
+    for result in (wlmc.audit(YES_FIRST, NOISY), wlmc.evaluate(YES_FIRST, NOISY), compared):
+        assert "The positive class is 'prob_yes'." in repr(result)
+        assert "prob_yes" in result._repr_html_() and "prob_yes" in str(result.to_dict())
+
+
+def test_a_comparison_matches_a_matrix_to_the_columns_as_they_were_given():
+    scores = {"a": YES_FIRST, "b": NO_FIRST.to_numpy()[::-1]}
+    found = wlmc.compare(scores, wlmc.Noisy(SAID, confusion=CONFUSION[::-1, ::-1])).brier
+    expected = wlmc.compare({"a": P, "b": P[::-1]}, NOISY).brier
+    assert found["difference"][0] == pytest.approx(expected["difference"][0])
+
+
 def test_a_monitor_refuses_another_positive_class():
     monitor, labels = wlmc.Monitor(), wlmc.Clean(np.where(Y, "fraud", "legit"))
     monitor.update(FRAUD_FIRST, labels, batch=1)

@@ -142,14 +142,6 @@ class Classes:
                     return position
         return None
 
-    def check_positive_is_second(self) -> None:
-        """For whatever treats the two classes unlike, as a recall or a label frequency does."""
-        if self.position_of_yes == 0 and not self.is_stated:
-            cause = (
-                f"the positive class's column must be the second, and {self.names[0]!r} is first"
-            )
-            raise InputError("scores", cause)
-
     @cached_property
     def _by_name(self) -> Ints:
         return np.array(sorted(range(len(self)), key=lambda at: natural_order(self.names[at])))

@@ -47,7 +47,7 @@ def test_a_twofold_fault_is_shown_as_one(near, outcome):
     scores, luck = rare(1_000_000)
     scores, inside = scores / 12, np.arange(len(scores)) % 2 == 0
     y = luck < scores * (1 + inside)
-    result = wlmc.audit(np.abs(near - scores), wlmc.Clean(y != near), {"a": inside})
+    result = wlmc.audit(np.abs(near - scores), wlmc.Clean(y != near), wlmc.Members({"a": inside}))
     ratio = y[inside].sum() / scores[inside].sum()
     assert f"{ratio:.2f} times the expected {outcome}" in dict(result.findings())["a"]
     assert "about 0.0 " not in repr(result) and "0.0000," not in repr(result)
@@ -82,7 +82,7 @@ def test_a_tiny_group_with_wildly_unlikely_labels_is_named(score, label, weighte
     tiny, y = np.arange(3000) < 12, labels.y.copy()
     scores[tiny], y[tiny] = score, label
     weight = np.random.default_rng(0).uniform(0.8, 1, 3000) if weighted else None
-    result = wlmc.audit(scores, wlmc.Clean(y), {"tiny": tiny}, sample_weight=weight)
+    result = wlmc.audit(scores, wlmc.Clean(y), wlmc.Members({"tiny": tiny}), sample_weight=weight)
     worst = result.faults.iloc[0]
     assert worst["group"] == "tiny" and worst["ece_low"] > 0.15
 
@@ -91,7 +91,7 @@ def test_a_few_labeled_positives_among_very_low_scores_are_named():
     scores, labels, _ = drawn("pu", 3000, "none")
     tiny = np.zeros(len(scores), dtype=bool)
     tiny[np.flatnonzero(labels.labeled)[:8]] = True
-    result = wlmc.audit(np.where(tiny, 0.001, scores), labels, {"tiny": tiny})
+    result = wlmc.audit(np.where(tiny, 0.001, scores), labels, wlmc.Members({"tiny": tiny}))
     assert "tiny" in result.faults["group"].tolist()
 
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss
@@ -55,7 +54,7 @@ def test_hard_predictions_become_their_rates(regime):
 def test_duplicate_nested_empty_and_unseen_groups_do_no_harm():
     scores, labels, groups = drawn("clean", 20_000, "none")
     inside = groups["g0"]
-    odd = pd.DataFrame({"a": inside, "copy": inside, "nested": inside & groups["g1"]})
+    odd = wlmc.Members({"a": inside, "copy": inside, "nested": inside & groups["g1"]})
     odd = odd.assign(empty=False, everybody=True, site=np.where(groups["g2"], "x", "y"))
     wrong = expit(logit(scores) + inside.to_numpy())
     model = wlmc.Multicalibrator().fit(wrong, labels, odd)

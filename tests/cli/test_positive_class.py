@@ -129,13 +129,16 @@ def test_a_fit_names_its_class_and_inverts_nothing(
     assert f"The positive class is {name!r}." in wlmc_command(line).stdout
     assert json.loads(wlmc_command(f"{line} --json").stdout)["positive_class"] == name
     for score in ("", f"--score {others}"):
-        wlmc_command(f"apply m.json scores.csv {score} --output o.csv")
+        done = wlmc_command(f"apply m.json scores.csv {score} --output o.csv")
+        assert f"The positive class is {name!r}." in done.stdout and "fitted on" in done.stderr
         assert pd.read_csv("o.csv")[column].mean() == pytest.approx(table["y"].mean(), abs=1e-3)
 
 
-@pytest.mark.parametrize("command", ["find --features site", "monitor --state state.json"])
+@pytest.mark.parametrize(
+    "command", ["audit", "evaluate", "find --features site", "monitor --state state.json"]
+)
 @pytest.mark.parametrize("score", ["fraud,legit", "p_yes"])
-def test_a_search_and_a_monitor_name_the_class(command, score, wlmc_command):
+def test_every_command_names_the_class(command, score, wlmc_command):
     flags = f"--score {score} --label name --positive fraud --regime clean"
     alarm = "--tolerance 0.2" if "monitor" in command else ""
     printed = wlmc_command(f"{command} scores.csv {flags} {alarm}").stdout

@@ -65,7 +65,7 @@ def test_contradicted_assumptions_support_nothing():
 def test_a_group_whose_positives_are_missed_is_named_and_a_random_one_is_not():
     scores, labels, groups = drawn("noisy", 8000, "none")
     lowered = np.where(groups["g4"], scores**1.5, scores)
-    named = {"missed": groups["g4"], "random": np.arange(8000) % 3 == 0}
+    named = wlmc.Members({"missed": groups["g4"], "random": np.arange(8000) % 3 == 0})
     findings = dict(wlmc.evaluate(lowered, labels, named, threshold=0.3).findings())
     assert list(findings) == ["missed"]
     assert any(text.startswith("recall is lower") for text in findings["missed"])

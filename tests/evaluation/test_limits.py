@@ -88,7 +88,8 @@ def test_copies_in_a_cluster_add_nothing():
 def test_a_group_in_one_cluster_has_no_interval():
     scores, labels, _ = drawn("clean", 2000)
     site = np.arange(2000) % 20
-    table = wlmc.evaluate(scores, labels, {"a": site == 0, "b": site < 10}, clusters=site).table
+    groups = wlmc.Members({"a": site == 0, "b": site < 10})
+    table = wlmc.evaluate(scores, labels, groups, clusters=site).table
     by_group = table.set_index("group")
     assert not by_group["supported"]["a"].any() and by_group["supported"]["b"].all()
     assert "one cluster" in by_group["note"]["a"].iloc[0] and not table["significant"].any()
@@ -132,6 +133,6 @@ def test_rows_outside_a_group_do_not_skew_its_paired_limits_in_clusters():
         pd.DataFrame({"a": first, "b": first**1.2}),
         ["difference_low", "difference_high"],
     )
-    among = wlmc.compare(both, view.labels, {"g0": inside}, threshold=0.5).metrics[9:]
+    among = wlmc.compare(both, view.labels, wlmc.Members({"g0": inside}), threshold=0.5).metrics[9:]
     alone = wlmc.compare(both[inside], view.labels[inside], threshold=0.5).metrics
     assert among[limits].to_numpy() == pytest.approx(alone[limits].to_numpy(), abs=0.001)

@@ -4,6 +4,7 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -67,7 +68,8 @@ class Corrector(BaseEstimator, ABC):
         The name of the column of scores, and "probability", "percent" or "logit". Set it, as
         `wlmc fit` does, and it is saved, and tables are read alike.
     classes_ : tuple of str or None
-        The names of the scores' columns, or their positions. None if there was one column.
+        The names of the scores' columns, or their positions. Of two, the positive one is second.
+        None if there was one column, and no name for its class.
     takes_features, takes_classes : bool
         Whether this kind of corrector learns from ``features``, and from three or more classes.
     extrapolates : bool
@@ -420,6 +422,8 @@ class Corrector(BaseEstimator, ABC):
         """
         self._check_fitted()
         array, _ = checked_rows(scores, None)
+        with suppress(InputError):  # Scores of other classes are simply other scores.
+            array = Layout.of(scores, self.classes_).as_fitted(array)
         return self.fingerprint_ is not None and self.fingerprint_.matches(array)
 
     @property

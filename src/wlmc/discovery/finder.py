@@ -131,9 +131,7 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
     cautions = *leak_warnings(leaks), *encoded.doubts()
-    return FoundGroups.of(
-        p_value, distinct, audit, overall, leaks, cautions, rows.labels.positive_class
-    )
+    return FoundGroups.of(p_value, distinct, audit, overall, leaks, cautions)
 
 
 def batch_to_test(rows: Rows, members: pd.DataFrame) -> Batch:

@@ -10,7 +10,6 @@ from wlmc import inputs
 from wlmc.arrays import TableLike
 from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT, Audit
 from wlmc.auditing.wording import is_impossible, plain_fields
-from wlmc.classes import naming
 from wlmc.discovery.rules import Rule, members_of
 from wlmc.groups import Members
 from wlmc.report.notebook import as_html
@@ -92,7 +91,6 @@ class FoundGroups:
         overall: Audit,
         leaks: dict[str, float],
         cautions: tuple[str, ...],
-        positive_class: str | None,
     ) -> Self:
         """A rule is confirmed only after the verdict is a fault, so the two share one risk."""
         table, miscalibrated = held_out.groups[COLUMNS], p_value <= 1 - held_out.level
@@ -116,7 +114,7 @@ class FoundGroups:
             tuple(dict.fromkeys([*contradictions, *cautions, *overall.warnings])),
             held_out.level,
             overall.rows,
-            positive_class,
+            overall.positive_class,
             _audit=held_out,
             _rules=rules,
         )
@@ -196,7 +194,7 @@ class FoundGroups:
         searched = self.rows - self.audit.rows
         first, *others = self.audit.footing
         halves = f"The search had {searched:,} rows, and no figure is from them."
-        return [f"{halves} {first}", *others, *naming(self.positive_class)]
+        return [f"{halves} {first}", *others]
 
     @property
     def notes(self) -> list[str]:

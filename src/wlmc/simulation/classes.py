@@ -25,11 +25,15 @@ GOLD, COUNTED, VOTES = 300, 200, 5
 
 @dataclass(frozen=True)
 class ClassWorld:
-    """True probabilities, classes drawn from them, and groups. The classes are equally common."""
+    """True probabilities, classes drawn from them, and groups.
+
+    ``prior`` holds the classes' shares of the population, if they are not equal.
+    """
 
     truth: Floats
     y: Ints
     groups: Members
+    prior: Floats | None = None
 
     @classmethod
     def drawn(cls, rows: int, classes: int, rng: np.random.Generator) -> Self:
@@ -83,10 +87,12 @@ def labeled(regime: str, world: ClassWorld, rng: np.random.Generator) -> Supervi
         case "gold":
             checked = rng.permutation(rows) < GOLD
             return Gold(np.where(checked, world.y, np.nan), cheap=recorded)
-    # Choosing a row's sample by its class gives samples with these shares, but for their sizes.
-    shares = ENRICHMENT * np.eye(classes) + (1 - ENRICHMENT) / classes
-    sample = categorical(shares[world.y], rng)
-    return UU(sample, shares=shares, prior=np.full(classes, 1 / classes))
+    # A row's sample is chosen by its class, and Bayes's rule gives each sample's shares.
+    prior = np.full(classes, 1 / classes) if world.prior is None else world.prior
+    chances = ENRICHMENT * np.eye(classes) + (1 - ENRICHMENT) / classes
+    joint = prior * chances.T
+    shares = joint / joint.sum(axis=1, keepdims=True)
+    return UU(categorical(chances[world.y], rng), shares=shares, prior=prior)
 
 
 CLASS_REGIMES = ("clean", "soft", "noisy", "estimated", "complementary", "gold", "samples")

@@ -60,10 +60,11 @@ def regimes(world: World) -> dict[str, Callable[..., drawing.View]]:
     }
 
 
-def true_slope(scores: Floats, eta: Floats) -> float:
+def true_slope(scores: Floats, eta: Floats, mass: Floats | None = None) -> float:
     inside = (scores > 0) & (scores < 1)
     x, eta = np.tile(logit(scores[inside]), 2)[:, None], eta[inside]
     y, weight = np.repeat([1, 0], len(eta)), np.concatenate([eta, 1 - eta])
+    weight *= 1 if mass is None else np.tile(mass[inside], 2)
     model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
     return float(model.fit(x, y, sample_weight=weight).coef_[0, 0])
 

@@ -16,7 +16,7 @@ Draw = Callable[[Population], View]
 
 def pair_of(view: View) -> Ints:
     """Each row's pair, or a number of its own."""
-    pair = view.labels.sampling().pair
+    pair = view.labels.pair_numbers() if hasattr(view.labels, "pair") else None
     return np.arange(len(view.rows)) if pair is None else pair
 
 
@@ -49,27 +49,41 @@ def weighted(world: World, draw: Draw, size: int, rng: np.random.Generator) -> V
     return selected(view, kept, sample_weight=1 / true_chance)
 
 
+def copies(view: View, least: int, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The positions that repeat each row or pair so many times, and each row's cluster."""
+    pair = pair_of(view)
+    return np.repeat(np.arange(len(pair)), rng.integers(least, most + 1, len(pair))[pair]), pair
+
+
+def with_pairs_apart(copied: View, rows: Ints) -> View:
+    """Each copy of a pair becomes a pair of its own. ``rows`` are those of `copies`."""
+    if hasattr(copied.labels, "pair"):
+        nth_copy = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        copied.labels.pair = copied.labels.pair * len(rows) + nth_copy
+    return copied
+
+
 def repeated(world: World, draw: Draw, size: int, rng: np.random.Generator) -> View:
     """About ``size`` rows, in which each row or pair stands 2 to 20 times: the worst clusters."""
     view = simple(world, draw, size // 11, rng)
-    pair = pair_of(view)
-    rows = np.repeat(np.arange(len(pair)), rng.integers(2, 21, len(pair))[pair])
-    view = selected(view, rows, clusters=pair)
-    if hasattr(view.labels, "pair"):
-        nth_copy = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        view.labels.pair = pair[rows] * len(rows) + nth_copy
-    return view
+    rows, cluster = copies(view, 2, 20, rng)
+    return with_pairs_apart(selected(view, rows, clusters=cluster), rows)
+
+
+def lucky_clusters(view: View, rng: np.random.Generator, count: int = 30) -> tuple[Ints, Bools]:
+    """Each row's cluster, and whether it is kept. They are unequal, and run high or low.
+
+    Each keeps more of the rows that look positive, or fewer, by a luck whose mean is 0.
+    """
+    cluster = rng.choice(count, len(view.rows), p=rng.dirichlet([4] * count))[pair_of(view)]
+    luck = rng.uniform(-0.3, 0.3, count)[cluster]
+    return cluster, thinned(view, 0.5 + np.where(looks_positive(view), luck, -luck), rng)[0]
 
 
 def few_clusters(
     world: World, draw: Draw, size: int, rng: np.random.Generator, count: int = 30
 ) -> View:
-    """About ``size`` rows in clusters of unequal size. Some run high, and some low.
-
-    Each keeps more of the rows that look positive, or fewer, by a luck whose mean is 0.
-    """
+    """About ``size`` rows in `lucky_clusters`."""
     view = simple(world, draw, 2 * size, rng)
-    cluster = rng.choice(count, len(view.rows), p=rng.dirichlet([4] * count))[pair_of(view)]
-    luck = rng.uniform(-0.3, 0.3, count)[cluster]
-    kept, _ = thinned(view, 0.5 + np.where(looks_positive(view), luck, -luck), rng)
+    cluster, kept = lucky_clusters(view, rng, count)
     return selected(view, kept, clusters=cluster)

@@ -1,0 +1,68 @@
+"""The validity grid. It exits with 1 if any cell is beyond its limits."""
+
+import argparse
+import sys
+
+import pandas as pd
+
+from benchmarks.output import RESULTS, publish
+from benchmarks.parallel import in_parallel
+from wlmc.simulation.validity import cases, cells
+from wlmc.simulation.validity.checks import TAKES
+
+REPEATS, MOST_REPEATS, RANDOM_DESIGNS = 100, 600, 30
+#: These also run with a plain design, where power matters most.
+PLAIN = ("clean", "noisy", "pu", "gold", "classes, clean")
+
+
+def summary(case: cases.Case, repeats: int, seed: int) -> dict[str, object]:
+    return cells.run(case, repeats, max(repeats, MOST_REPEATS), seed).summary()
+
+
+def cases_of(part: str, seed: int) -> list[cases.Case]:
+    if part == "plain":
+        return [
+            cases.Case(entry, name) for entry in TAKES for name in PLAIN if name in TAKES[entry]
+        ]
+    return cases.covering(TAKES) if part == "grid" else cases.at_random(TAKES, RANDOM_DESIGNS, seed)
+
+
+def by_entry_point(table: pd.DataFrame) -> pd.DataFrame:
+    """Means and extremes over the cells."""
+    found = table.groupby("entry point", sort=False).agg(
+        **{
+            "cells": ("fails", "size"),
+            "beyond the limits": ("fails", lambda fails: (fails != "").sum()),
+            "false alarms": ("false alarms", "mean"),
+            "at most": ("false alarms", "max"),
+            "power": ("power", "mean"),
+            "coverage": ("coverage", "mean"),
+            "in the worst cell": ("coverage", "min"),
+            "median width": ("width", "median"),
+            "cannot tell": ("cannot tell", "mean"),
+        }
+    )
+    return found.round(dict.fromkeys(found, 1) | {"median width": 3}).reset_index()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["plain", "grid", "random"])
+    parser.add_argument("--repeats", type=int, default=REPEATS, help="the fewest for each cell")
+    parser.add_argument("--seed", type=int, default=0, help="of the samples and the random designs")
+    options, failed = parser.parse_args(), 0
+    for part in options.parts:
+        jobs = [(case, options.repeats, options.seed) for case in cases_of(part, options.seed)]
+        table = pd.DataFrame(in_parallel(summary, jobs))
+        table.to_csv(RESULTS / f"validity_{part}.csv", index=False)
+        shown = ["entry point", "regime", "false alarms", "power", "coverage", "width"]
+        found = table[shown] if part == "plain" else by_entry_point(table)
+        publish(f"validity {part}", found.astype(object).fillna(""))
+        if len(beyond := table[table["fails"] != ""]):
+            print(beyond.to_string())
+        failed += len(beyond)
+    sys.exit(1 if failed else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""Each entry point on one sample, as a user calls it, and how its result stands to the truth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import wlmc
+from wlmc.arrays import Floats
+from wlmc.auditing.result import NO_FAULT
+from wlmc.simulation.coverage import holds
+from wlmc.simulation.validity.regimes import REGIMES
+from wlmc.simulation.validity.samples import Sample
+from wlmc.simulation.validity.world import GROUPS, true_calibration, true_metrics
+
+#: Enough for a test at 5%, and a quarter of the time of the default.
+DRAWS = 500
+#: The batches that a monitor gets.
+BATCHES = 4
+#: The columns that name a row of a result.
+KEYS = ("class", "group", "metric")
+
+
+@dataclass
+class Outcome:
+    """Whether the result claims a fault or a difference, and whether each interval holds.
+
+    ``width`` is that of one interval for everyone, which the check names. ``undecided`` is the
+    share of the estimates of which the result says that it cannot tell.
+    """
+
+    is_alarm: bool
+    width: float = np.nan
+    undecided: float = np.nan
+    held: dict[str, bool] = field(default_factory=dict)
+
+    def add(self, kind: str, table: pd.DataFrame, limits: list[str], truth: Floats) -> None:
+        """Intervals that hold one by one. One that is missing does not hold."""
+        found = holds(table[limits[0]], truth, table[limits[1]])
+        names = zip(*(table[key].tolist() for key in KEYS if key in table), strict=True)
+        for name, is_held, true in zip(names, found, truth, strict=True):
+            if not np.isnan(true):
+                self.held[", ".join([kind, *name])] = bool(is_held)
+
+    def add_together(self, kind: str, table: pd.DataFrame, truth: Floats) -> None:
+        """Intervals that hold all at once."""
+        self.held[kind] = bool(holds(table[f"{kind}_low"], truth, table[f"{kind}_high"]).all())
+
+
+class CannotTellError(Exception):
+    """The result says that the labels are too few to tell anything."""
+
+
+def is_contradicted(contradictions: tuple[str, ...]) -> bool:
+    """The assumptions are true, so that is a false alarm. The result then claims no interval."""
+    if any("cannot tell" in text for text in contradictions):
+        raise CannotTellError
+    return bool(contradictions)
+
+
+def true_for(table: pd.DataFrame, truth: pd.Series, **keys: str) -> Floats:
+    """In the order of a result's table. ``keys`` stand in for columns that it lacks."""
+    names = [
+        table.get(key, [keys.get(key, "")] * len(table)) for key in KEYS[: truth.index.nlevels]
+    ]
+    known = truth.to_dict()
+    return np.array([known.get(row, np.nan) for row in zip(*map(list, names), strict=True)])
+
+
+def audit(sample: Sample, is_faulty: bool) -> Outcome:
+    """The width is of the gap."""
+    given = sample.scores(is_faulty), sample.labels, sample.groups
+    result = wlmc.audit(*given, **sample.design, draws=DRAWS)
+    if is_contradicted(result.contradictions):
+        return Outcome(not is_faulty)
+    groups, truth = result.groups, true_calibration(sample.world, is_faulty)
+    width = groups["gap_high_alone"][0] - groups["gap_low_alone"][0]
+    found = Outcome(result.status != NO_FAULT, width, np.mean(groups["error_high"] >= 1))
+    for kind in ("gap", "ece", "observed_over_expected", "slope"):
+        # The audit says so where it cannot tell a slope.
+        known = groups.dropna(subset="slope") if kind == "slope" else groups
+        found.add_together(kind, known, true_for(known, truth[kind]))
+    alone = ["gap_low_alone", "gap_high_alone"]
+    found.add("gap", groups, alone, true_for(groups, truth["gap"]))
+    errors = groups.assign(least=0.0)
+    found.add("error", errors, ["least", "error_high_alone"], true_for(groups, truth["ece"]))
+    brier = true_metrics(sample.world, is_faulty)[:, "everyone", "brier"].iloc[0]
+    for kind, true in (("mc", truth["mc"].max()), ("brier", brier)):
+        low, high = getattr(result, f"{kind}_interval")
+        found.held[kind] = bool(holds(low, true, high))
+    return found
+
+
+def evaluate(sample: Sample, is_faulty: bool) -> Outcome:
+    """The width is of the accuracy."""
+    world, given = sample.world, (sample.scores(is_faulty), sample.labels, sample.groups)
+    result = wlmc.evaluate(*given, threshold=world.threshold, **sample.design, draws=DRAWS)
+    if is_contradicted(result.contradictions):
+        return Outcome(not is_faulty)
+    table = result.table
+    accuracy = table[table["metric"] == "accuracy"].iloc[0]
+    width, undecided = accuracy["high"] - accuracy["low"], 1 - table["supported"].mean()
+    found = Outcome(table["significant"].any(), width, undecided)
+    own, rest = (true_for(table, true_metrics(world, is_faulty, 0, of)) for of in (False, True))
+    found.add("own", table, ["low", "high"], own)
+    found.add("from the rest", table, ["difference_low", "difference_high"], own - rest)
+    return found
+
+
+def compare(sample: Sample, is_faulty: bool) -> Outcome:
+    """Of two noisy scores, or of one and a faulty other. The width is of the Brier scores'
+    difference. An alarm is a better score, and one for any metric counts as an interval's miss."""
+    world, rivals = sample.world, ((False, 1), (is_faulty, -1))
+    scores = {name: sample.scores(*rival) for name, rival in zip("12", rivals, strict=True)}
+    threshold = world.threshold if world.eta.ndim == 1 else None
+    options = {"threshold": threshold, "draws": DRAWS, **sample.design}
+    result = wlmc.compare(scores, sample.labels, sample.groups, **options)
+    if is_contradicted(result.contradictions):
+        return Outcome(not is_faulty)
+    pair, groups, table = result.brier.iloc[0], result.groups, result.metrics
+    assert table is not None
+    found = Outcome(result.status != "no difference found", pair["high"] - pair["low"])
+    first, second = (true_metrics(world, *rival) for rival in rivals)
+    found.add(
+        "between", table, ["difference_low", "difference_high"], true_for(table, second - first)
+    )
+    found.add_together("brier", groups, true_for(groups, second - first, metric="brier"))
+    first, second = (true_calibration(world, *rival)["ece"] for rival in rivals)
+    found.add_together("ece", groups, true_for(groups, second - first))
+    if not is_faulty:
+        found.held["no metric differs"] = not table["significant"].any()
+    return found
+
+
+def find_groups(sample: Sample, is_faulty: bool) -> Outcome:
+    features = sample.groups | {"noise": sample.world.noise[sample.rows]}
+    result = wlmc.find_groups(sample.scores(is_faulty), sample.labels, features, **sample.design)
+    if is_contradicted(result.contradictions):
+        return Outcome(not is_faulty)
+    return Outcome(result.status != NO_FAULT)
+
+
+def fit(sample: Sample, is_faulty: bool) -> Outcome:
+    """An alarm is any change of right scores, and a change of faulty ones for the better."""
+    given = sample.scores(is_faulty), sample.labels, sample.groups
+    try:
+        model = wlmc.Multicalibrator().fit(*given, **sample.design)
+    except wlmc.ContradictionError as error:
+        return Outcome(is_contradicted(error.contradictions) and not is_faulty)
+    if not is_faulty or not model.changed_:
+        return Outcome(model.changed_)
+    scores, eta, mass = sample.world.mixture(list(range(len(GROUPS))), is_faulty)
+    corrected = model.predict(scores, {"group": np.repeat(GROUPS, len(sample.world.eta))})
+    before, after = (np.sum(mass @ (each - eta) ** 2) for each in (scores, corrected))
+    return Outcome(after < before)
+
+
+def monitor(sample: Sample, is_faulty: bool) -> Outcome:
+    """Each cluster lies in one batch."""
+    batch = sample.design.get("clusters", np.arange(len(sample.rows))) % BATCHES
+    given = sample.scores(is_faulty), sample.labels, sample.groups
+    return Outcome(wlmc.Monitor().update(*given, **sample.design, time=batch).alarm)
+
+
+CHECKS: dict[str, Callable[[Sample, bool], Outcome]] = {
+    check.__name__: check for check in (audit, evaluate, compare, find_groups, fit, monitor)
+}
+BINARY = [name for name, regime in REGIMES.items() if not regime.has_classes]
+#: The regimes that each entry point takes. It must refuse any other by name.
+TAKES: dict[str, Any] = dict.fromkeys(CHECKS, list(REGIMES)) | {
+    "find_groups": BINARY,
+    "monitor": ["clean", "noisy", "pu_one_sample", *(name for name in BINARY if "gold" in name)],
+}

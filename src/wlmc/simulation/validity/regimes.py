@@ -1,0 +1,124 @@
+"""How each kind of label is drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+import wlmc
+from wlmc.arrays import Floats, Ints
+from wlmc.labels import Supervision
+from wlmc.simulation import classes, drawing
+from wlmc.simulation.drawing import View
+from wlmc.simulation.populations import Population
+
+#: A judge's error rates, and those of three annotators, as false positives and false negatives.
+JUDGE, ANNOTATORS = (0.1, 0.15), ((0.1, 0.2), (0.15, 0.15), (0.05, 0.3))
+#: The rows of each class behind an estimated rate.
+COUNTED = 300
+#: Unequal chances of a gold label are this many times higher where the judge says "positive".
+UNEQUAL = 10
+
+
+@dataclass(frozen=True)
+class Checking:
+    """What the second phase has to go by. ``design`` holds the keywords of `wlmc.audit`."""
+
+    truth: Ints
+    judge: Ints
+    scores: Floats
+    design: dict[str, Floats | Ints]
+    budget: int
+    rng: np.random.Generator
+
+    def gold(self, checked: Floats, chance: Floats | None) -> wlmc.Gold:
+        return wlmc.Gold(np.where(checked, self.truth, np.nan), self.judge, chance)
+
+
+@dataclass(frozen=True)
+class Regime:
+    """``check`` turns the true labels of the rows that the design kept into a few gold ones."""
+
+    draw: Callable[[Population], View]
+    check: Callable[[Checking], Supervision] | None = None
+    has_classes: bool = False
+
+
+def estimated(population: Population) -> View:
+    view, counts = drawing.noisy(population, *JUDGE), population.rng.binomial(COUNTED, JUDGE)
+    alpha, beta = (wlmc.Estimated.from_counts(count, COUNTED) for count in counts)
+    labels = wlmc.Noisy(view.face_value, false_positive_rate=alpha, false_negative_rate=beta)
+    return replace(view, labels=labels)
+
+
+def annotators(population: Population) -> View:
+    rows = population.everyone()
+    votes = drawing.votes(population.labels(rows), ANNOTATORS, population.rng)
+    return View(rows, wlmc.Annotators(votes), votes.mean(axis=1) > 0.5)
+
+
+def stratified(population: Population) -> View:
+    half = replace(population, size=population.n // 2)
+    parts = {"noisy": drawing.noisy(half), "pu": drawing.pu(half)}
+    stratum = np.repeat(list(parts), [len(view.rows) for view in parts.values()])
+    labels = {name: view.labels for name, view in parts.items()}
+    return View(
+        np.concatenate([view.rows for view in parts.values()]),
+        wlmc.Stratified(stratum, labels, masses=dict.fromkeys(parts, 0.5)),
+        np.concatenate([view.face_value for view in parts.values()]),
+    )
+
+
+def judged(population: Population) -> View:
+    """True labels, of which `Regime.check` will keep a few, and a judge's at face value."""
+    rows = population.everyone()
+    truth = population.labels(rows)
+    return View(rows, wlmc.Clean(truth), drawing.votes(truth, [JUDGE], population.rng)[:, 0])
+
+
+def at_random(rows: Checking) -> wlmc.Gold:
+    return rows.gold(rows.rng.permutation(len(rows.truth)) < rows.budget, None)
+
+
+def by_unequal_chances(rows: Checking) -> wlmc.Gold:
+    chance = np.where(rows.judge > 0, UNEQUAL, 1)
+    chance = np.minimum(chance * rows.budget / chance.sum(), 1)
+    return rows.gold(rows.rng.random(len(chance)) < chance, chance)
+
+
+def as_chosen(rows: Checking) -> wlmc.Gold:
+    seed = int(rows.rng.integers(2**31))
+    given = {"budget": rows.budget, "random_state": seed, **rows.design}
+    plan = wlmc.choose_rows(rows.scores, rows.judge, **given)
+    return rows.gold(plan["chosen"].to_numpy(), plan["chance"].to_numpy())
+
+
+def of_classes(regime: str, population: Population) -> View:
+    rows, rng = population.everyone(), population.rng
+    truth = classes.categorical(population.eta[rows], rng)
+    world = classes.ClassWorld(
+        population.eta[rows], truth, wlmc.Members({}), population.eta.mean(axis=0)
+    )
+    if regime == "gold":
+        recorded = classes.categorical(classes.confusion(world.truth.shape[1])[truth], rng)
+        return View(rows, wlmc.Clean(truth), recorded)
+    return View(rows, classes.labeled(regime, world, rng), truth)
+
+
+REGIMES = {name: Regime(draw) for name, draw in drawing.REGIMES.items()} | {
+    "pconf": Regime(partial(drawing.pconf, floor=0)),
+    "pu_one_sample, told the prior": Regime(partial(drawing.pu_one_sample, told="prior")),
+    "estimated rates": Regime(estimated),
+    "annotators": Regime(annotators),
+    "stratified": Regime(stratified),
+    "gold": Regime(judged, at_random),
+    "gold, unequal chances": Regime(judged, by_unequal_chances),
+    "gold, chosen": Regime(judged, as_chosen),
+    **{
+        f"classes, {name}": Regime(
+            partial(of_classes, name), at_random if name == "gold" else None, has_classes=True
+        )
+        for name in classes.CLASS_REGIMES
+    },
+}
