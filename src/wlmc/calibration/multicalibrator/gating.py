@@ -28,8 +28,8 @@ GATE, EVEN_ODDS = 2.5, 4.0
 #: The same where imputed labels shape the change. They make it steadier than its evidence alone
 #: could, so a needless one does less harm.
 IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
-#: That holds up to this design effect of the chances of a check. Beyond it a few labels speak for
-#: most rows, and a needless change can halve their scores.
+#: That gate holds up to this design effect of the chances of a check. Beyond it a few labels
+#: speak for most rows, and a needless change can halve their scores.
 MOST_DESIGN_EFFECT = 2
 #: The gate of a temperature alone. It has one coefficient, so a needless one does little harm.
 #: At 0.5, benchmarks/no_harm.py would see twice as many changes as with no such test. But true
@@ -81,7 +81,7 @@ def correction(
 ) -> Correction:
     """``gate`` and ``even_odds`` are for a change that imputed labels shape."""
     if is_uneven := objective.weighting.design_effect > MOST_DESIGN_EFFECT:
-        gate, even_odds = GATE, EVEN_ODDS
+        gate = GATE
     start = objective.matrix.start()
     direct = searched(objective, start)
     if not objective.is_imputed:
@@ -96,7 +96,8 @@ def correction(
     mended = shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
     # An outcome model errs most where it has few labels. The unbiased fit is noisier, but errs
     # otherwise, so where chances are uneven their mean is taken.
-    return mended.plus(direct.gated(direct.log_evidence)).times(0.5) if is_uneven else mended
+    unbiased = direct.gated(direct.log_evidence, gate, even_odds)
+    return mended.plus(unbiased).times(0.5) if is_uneven else mended
 
 
 def beside_temperature(full: Correction) -> Correction:
@@ -148,4 +149,4 @@ def log_evidence(objective: Objective, fit: fitting.Fit, products: list[Product]
     gains = objective.gains(fit.point.rows)
     # A term can fit one whole cluster, and hide its noise. So clusters must agree beyond the cost.
     agreed = objective.agreed(gains) - (0 if objective.unit is None else cost)
-    return float(min(gains.sum() / fit.dispersion - cost, agreed))
+    return float(min(objective.allowing_for_few(gains.sum() / fit.dispersion) - cost, agreed))

@@ -16,6 +16,7 @@ from wlmc.labels import Likelihood
 from wlmc.labels.design import summing, totals_by
 from wlmc.regression.shrinkage import Posterior, Quadratic
 from wlmc.residuals.likelihood import PRIOR_ROWS, RowFit, RowLikelihood, steadiest
+from wlmc.stats.limits import as_gaussian
 
 #: Hard labels that vary more than this many times what the fit expects say that it is unfinished.
 MOST_DISPERSION = 2
@@ -168,6 +169,13 @@ class Objective(ABC):
     def gains(self, fit: RowFit) -> Floats:
         """Each unit's log-likelihood with a change, less that without."""
         return self.of_units(fit.log_likelihood - self.unchanged.log_likelihood)
+
+    def allowing_for_few(self, gain: float) -> float:
+        """A gain is z²/2. If a few heavy units decide the dispersion, z is only Student's t."""
+        if gain <= 0 or np.ptp(self.weight[self.weight > 0]) == 0:
+            return gain
+        units = self.unit_weight.sum() ** 2 / (self.unit_weight @ self.unit_weight)
+        return float(as_gaussian(np.sqrt(2 * gain), max(units - 1, 1)) ** 2 / 2)
 
     def agreed(self, gains: Floats) -> float:
         """The most that these gains can count for, given how far the units agree on them.

@@ -69,7 +69,8 @@ class Weighting:
 
         Where the tree has no use for the outcome, h(x) = (Σw² / Σw)^−STABILISED over the leaf
         of x. Else h is 1, since a leaf that happened to hold no heavy outcome would count the most.
-        It is 1 with several classes too, whose terms bend too little to fit light and heavy alike.
+        It is 1 with several classes too, whose terms bend too little to fit light and heavy alike,
+        and with estimated rates, whose error the light rows would show as a fault.
         """
         relative = (labels.event(0) if scores.ndim == 2 else labels).weighted_model().relative
         chance = np.asarray(labels.chance if isinstance(labels, Gold) else 1.0)
@@ -83,7 +84,7 @@ class Weighting:
         observed = outcomes.argmax(axis=0)
         leaves = leaves_of(weight, covariates(scores, membership), observed, len(outcomes))
         leaf = np.take_along_axis(leaves, observed[None], axis=0)[0]
-        if scores.ndim == 1 and np.all(leaves == leaf):
+        if scores.ndim == 1 and not labels.movable and np.all(leaves == leaf):
             typical = totals_by(leaf, weight**2)[leaf] / totals_by(leaf, weight)[leaf]
             stabiliser = typical ** -(GOLD_STABILISED if isinstance(labels, Gold) else STABILISED)
             stabiliser /= np.mean((stabiliser * relative)[counted])
