@@ -71,6 +71,26 @@ def test_the_intervals_hold_from_any_kind_of_label(kind):
     assert np.mean(held, axis=0).min() >= 0.8
 
 
+def test_the_brier_difference_has_one_interval():
+    scores, labels, groups = drawn("noisy", 3000)
+    result = wlmc.compare({"a": scores, "b": scores**1.3}, labels, groups, threshold=0.5)
+    in_metrics = result.metrics.set_index(["group", "metric"]).loc["everyone", "brier"]
+    limits = in_metrics[["difference", "difference_low", "difference_high"]].tolist()
+    assert result.brier.loc[0, ["difference", "low", "high"]].tolist() == limits
+
+
+def test_gold_with_a_useless_judge_is_as_sure_as_a_t_test_on_the_gold_rows():
+    scores, labels, _ = drawn("clean", 3000)
+    rng, other, ratios = np.random.default_rng(0), scores**1.5, []
+    terms = (other - labels.y) ** 2 - (scores - labels.y) ** 2
+    for _ in range(15):
+        checked = rng.permutation(3000) < 100
+        gold = wlmc.Gold(np.where(checked, labels.y, np.nan), rng.random(3000) < 0.5)
+        pair = wlmc.compare({"a": scores, "b": other}, gold, draws=200).brier.iloc[0]
+        ratios.append((pair["high"] - pair["low"]) / (2 * 1.984 * terms[checked].std(ddof=1) / 10))
+    assert np.mean(ratios) < 1.05
+
+
 def test_equal_scores_do_not_differ_and_all_pairs_are_listed():
     scores, labels, groups = drawn("noisy", 5000)
     result = wlmc.compare({"a": scores, "b": scores, "reversed": 1 - scores}, labels, groups)

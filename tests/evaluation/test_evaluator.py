@@ -41,7 +41,7 @@ def test_what_is_undefined_says_why():
     ]
     assert table.loc["auc", ["low", "high"]].tolist() == [0, 1]
     # No positive was seen, which does not show that there are none.
-    assert table.loc["prevalence", "high"] == pytest.approx(0.037, abs=0.001)
+    assert table.loc["prevalence", "high"] == pytest.approx(0.036, abs=0.001)
     assert "cannot support 4 of the 9" in repr(result)
 
 

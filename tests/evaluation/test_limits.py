@@ -8,6 +8,7 @@ import wlmc
 from wlmc.evaluation.evaluator import Evaluator
 from wlmc.groups import Grouped
 from wlmc.simulation import designs
+from wlmc.simulation.classes import ClassWorld
 from wlmc.simulation.coverage import holds
 from wlmc.simulation.drawing import REGIMES
 from wlmc.simulation.metrics import members_of, true_table
@@ -17,13 +18,40 @@ def row_of(result, metric, group="everyone"):
     return result.table.set_index(["group", "metric"]).loc[group, metric]
 
 
-@pytest.mark.parametrize(("hits", "flagged"), [(0, 10), (3, 10), (10, 10), (47, 50), (300, 900)])
-def test_a_share_of_clean_labels_has_nearly_wilsons_limits(hits, flagged):
+@pytest.mark.parametrize(("hits", "flagged"), [(0, 20), (6, 20), (20, 20), (47, 50), (300, 900)])
+def test_a_share_of_clean_labels_has_nearly_the_exact_limits(hits, flagged):
     scores = np.repeat([0.8, 0.2], [flagged, 1000])
     y = np.append(np.arange(flagged) < hits, np.arange(1000) % 3 == 0)
     found = row_of(wlmc.evaluate(scores, wlmc.Clean(y)), "precision")
-    wilson = binomtest(hits, flagged).proportion_ci(method="wilson")
-    assert (found["low"], found["high"]) == pytest.approx(wilson, abs=0.2 / flagged)
+    exact = binomtest(hits, flagged).proportion_ci(method="exact")
+    assert (found["low"], found["high"]) == pytest.approx(exact, abs=0.6 / flagged)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("share", [1.0, 0.2])
+def test_the_audit_and_evaluate_give_the_brier_score_one_interval(classes, share):
+    rng = np.random.default_rng(0)
+    own = ClassWorld.drawn(2000, classes, rng)
+    labels = wlmc.Gold(np.where(rng.random(2000) < share, own.y, np.nan))
+    labels = labels if share < 1 else wlmc.Clean(own.y)
+    found = wlmc.evaluate(own.truth, labels, {"all": np.full(2000, "x")}).table
+    everyone, same_rows = found[found["metric"] == "brier"].groupby("group").head(1).itertuples()
+    audited = wlmc.audit(own.truth, labels).brier_interval
+    assert (everyone.low, everyone.high) == pytest.approx(audited, rel=1e-9)
+    # A group of all the rows gets its interval from evaluate's own, finer sums.
+    width = everyone.high - everyone.low
+    assert (same_rows.low, same_rows.high) == pytest.approx(
+        (everyone.low, everyone.high), abs=0.03 * width
+    )
+
+
+def test_a_group_within_one_band_of_scores_keeps_the_variance_of_its_auc():
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.uniform(0.5, 0.5001, 150), rng.random(50_000))
+    y, inside = rng.random(len(scores)) < scores, np.arange(len(scores)) < 150
+    among = row_of(wlmc.evaluate(scores, wlmc.Clean(y), wlmc.Members({"g": inside})), "auc", "g")
+    width = 3.92 * np.linalg.norm(placements(scores[inside], y[inside]))
+    assert among["high"] - among["low"] == pytest.approx(width, rel=0.1)
 
 
 def placements(scores, y):

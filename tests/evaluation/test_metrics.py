@@ -1,13 +1,17 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn import metrics as sklearn_metrics
 from support import drawn
 
 import wlmc
+from wlmc.evaluation.cells import Cells, Chunk
+from wlmc.evaluation.measuring import Measured
 from wlmc.evaluation.metrics import METRICS
-from wlmc.evaluation.totals import Confusion, Scored
+from wlmc.evaluation.pooling import Decided, Labeled, Pooled
+from wlmc.evaluation.ranking import Ranked
+from wlmc.groups import Grouped
+from wlmc.labels import Weights
+from wlmc.labels.design import Design
 from wlmc.simulation.metrics import true_metrics
 
 
@@ -60,21 +64,25 @@ def test_so_are_the_simulations_true_values():
     assert true_metrics(scores.round(1), labels.y * 1.0, 0.3) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("metric", METRICS, ids=lambda metric: metric.name)
-def test_a_gradient_is_that_of_its_value(metric):
+def test_a_gradient_is_that_of_its_value():
+    """With a column for each of 30 scores, and a small step in each row's weight."""
     rng = np.random.default_rng(0)
-    rows = Scored(np.sort(rng.random(2000).round(2)), *rng.random((2, 2000)) / 2000)
+    scores, labels = rng.integers(30, size=2000) / 30, wlmc.Soft(rng.random(2000))
+    everyone = Grouped.of_everyone(2000).membership
 
-    def quotient(rows):
-        matrix = Confusion.of(rows, np.array([0.3]), 1.0 * (rows.scores[None] >= 0.3))
-        return metric.formula(matrix if metric.has_threshold else rows)
+    def measured(weight):
+        labeled = Labeled.of(labels.drawn_by(Design(weight)))
+        pooled = Pooled.alone(labeled, everyone, Decided(scores, scores >= 0.3), 0.3)
+        cells = Cells.of(pooled, everyone, Chunk(np.array([0]), with_rests=False))
+        found = Measured.of(cells, 0, METRICS, cells.decided(0, 0.3))
+        return found, np.stack([cells.sums.mass - cells.sums.positives, cells.sums.positives])[:, 1]
 
-    step = 1e-8 * rng.random((2, 2000)) * [rows.scores**2, 1 - rows.scores]
-    moved = replace(rows, positives=rows.positives + step[0], negatives=rows.negatives + step[1])
-    before = quotient(rows)
-    slope = (before.error.gradient[:, 0] * step).sum() / before.denominator.value
+    before, classes = measured(np.ones(2000))
+    after, moved = measured(1 + 1e-5 * scores**2 * labels.weights().positive * 2000)
+    gradient = before.quotient.error.gradient[:, 1] / before.ratio.denominator[1, :, None]
     # AUC's leaves out each row's pair with itself, which is one pair in 2,000.
-    assert quotient(moved).estimate - before.estimate == pytest.approx(slope, rel=0.01)
+    slope = np.einsum("ksc,kc->s", gradient, moved - classes)
+    assert after.raw[1] - before.raw[1] == pytest.approx(slope, rel=0.01)
 
 
 def test_auc_from_noisy_labels_pairs_no_row_with_itself():
@@ -83,7 +91,8 @@ def test_auc_from_noisy_labels_pairs_no_row_with_itself():
     means = np.zeros(2)
     for flips in np.ndindex(2, 2, 2, 2):
         outcome = ((truth ^ flips) - rate) / (1 - 2 * rate)
-        found = METRICS[-1].formula(Scored(scores, outcome, 1 - outcome))
+        ranked = Ranked(np.arange(4), scores, Weights(outcome, np.ones(4)), np.arange(4), scores)
+        found = ranked.pairs_among(np.ones(4, dtype=bool))
         chance = np.prod(np.where(flips, rate, 1 - rate))
-        means += chance * np.append(found.numerator.value, found.denominator.value)
+        means += chance * np.array([found.in_order, found.every])
     assert means == pytest.approx([3, 4])

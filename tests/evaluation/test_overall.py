@@ -8,10 +8,11 @@ from sklearn import metrics as sklearn_metrics
 
 import wlmc
 from wlmc.evaluation.evaluator import Evaluator
+from wlmc.evaluation.paired import Pairing
 from wlmc.groups import Grouped
 from wlmc.simulation.classes import ClassWorld, labeled
 from wlmc.simulation.coverage import holds
-from wlmc.simulation.metrics import true_of_classes
+from wlmc.simulation.metrics import true_of_group
 
 NAMES = np.array(["cat", "<b>dog", "bird"])
 WORLD = ClassWorld.drawn(2000, 3, np.random.default_rng(0))
@@ -62,13 +63,16 @@ def coverage(regime, relabel=lambda labels: labels, repeats=25):
     rng, held = np.random.default_rng(0), []
     both = {"a": ("overconfident", 0.4), "b": ("one class", 1)}
     population = ClassWorld.drawn(50_000, 3, rng)
-    first, second = (true_of_classes(population.scores(*both[k]), population.truth) for k in both)
+    first, second = (
+        true_of_group(population.scores(*both[k]), population.truth, 0.5).to_numpy() for k in both
+    )
     for _ in range(repeats):
         world = ClassWorld.drawn(1000, 3, rng)
         scores = {name: world.scores(*fault) for name, fault in both.items()}
         rows = wlmc.Rows.checked(scores["a"], relabel(labeled(regime, world, rng)), None)
         evaluator = Evaluator.of(rows, Grouped.of_everyone(1000), 0.5, 0.8)
-        table, paired = evaluator.tables(scores["a"], False)[0], evaluator.differences(scores)
+        table, _ = evaluator.tables(scores["a"], with_curves=False)
+        paired = Pairing.of(evaluator, wlmc.Bins(), 1, True).compared(*scores.values()).metrics
         alone = holds(table["low"], first, table["high"])
         between = holds(paired["difference_low"], second - first, paired["difference_high"])
         held.append([alone[:6].mean(), alone[6:].mean(), between[:6].mean()])

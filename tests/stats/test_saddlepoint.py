@@ -10,7 +10,7 @@ from wlmc.groups import Grouped
 from wlmc.labels import Batch
 from wlmc.stats import Columns, Contrast, SufficientStatistics, Sums
 from wlmc.stats.law import Law
-from wlmc.stats.limits import margins
+from wlmc.stats.limits import Intervals
 from wlmc.stats.marginals import indicators
 from wlmc.stats.saddlepoint import deviates
 
@@ -45,6 +45,6 @@ def test_by_exact_enumeration_the_margins_cover(rate):
         sums = sums_of(positives, 200, 0.3)
         # The gap's gradient takes off the estimate, as a ratio's does.
         error = Contrast.over(sums.columns.whole, 1.0, 0.3 - positives / 200)
-        below, above = margins(sums, Law.of(sums), error, 1.96)[:, 0, 0]
+        below, above = Intervals(sums).linear(error).at(1.96)[:, 0, 0]
         covered += binom.pmf(positives, 200, rate) * (-below <= rate - positives / 200 <= above)
     assert 0.94 <= covered <= (0.98 if rate >= 0.1 else 1)

@@ -8,12 +8,13 @@ from wlmc.auditing.metrics.gap import gap_ratio
 from wlmc.auditing.wording import ROWS
 from wlmc.labels import Sampling
 from wlmc.stats import Contrast, Sums
+from wlmc.stats.marginals import per_mass
 
 
 def accuracy(sums: Sums) -> float:
     """Of predicting 1 from a score of 0.5 upwards, which is always an edge of the bands."""
     right = np.where(sums.columns.middles >= 0.5, sums.positives, sums.mass - sums.positives)
-    return float(sums.by_group(right)[0])
+    return float(per_mass(sums.by_group(right), sums.by_group(sums.mass))[0])
 
 
 def finite_sample_bound(sampling: Sampling, cells: int, risk: float) -> float | None:

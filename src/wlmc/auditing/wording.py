@@ -138,7 +138,7 @@ def is_impossible(group: Any) -> bool:
 
 
 def headline_size(group: Any) -> tuple[str, float]:
-    """Which measure a fault's sentence leads with, and its size. It is the gap if no more is sure."""
+    """The measure that a fault's sentence gives, and its size: the gap, if no more is sure."""
     least_gap = max(group.gap_low, -group.gap_high)
     if least_gap > 0 and least_gap >= group.error_low:
         return "gap", min(abs(group.gap), group.error)

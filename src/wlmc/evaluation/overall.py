@@ -154,7 +154,7 @@ class Overall:
         )
         found = self.margins.correlation((of_sum - of_difference) / 4, groups, others)
         # Classes that add their own limits go with nothing in the other group.
-        has_others = self.sums.others.any(axis=(0, 1))
+        has_others = np.asarray(self.sums.others.any(axis=(0, 1)))
         is_linear = ~has_others[groups] & ~has_others[others]
         return np.minimum(found, is_linear)
 

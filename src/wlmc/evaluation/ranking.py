@@ -91,6 +91,6 @@ class Ranked:
         if not self.has_ties:
             return [amounts.cumsum() - amounts / 2 for amounts in by_class]
         scores = self.scores[chosen]
-        tie = np.cumsum(np.diff(scores, prepend=scores[:1]) > 0)
+        tie = np.cumsum(np.diff(scores, prepend=scores[:1]) > 0, dtype=int)
         at_scores = (totals_by(tie, amounts) for amounts in by_class)
         return [(amounts.cumsum() - amounts / 2)[tie] for amounts in at_scores]

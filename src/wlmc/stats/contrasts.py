@@ -1,8 +1,9 @@
 """Statistics that are linear in the cells' sums. The gradient of any other statistic is one too."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -75,5 +76,5 @@ class Contrast:
         for k, by_cell in enumerate(sums):
             if by_cell is not None and (k == 0 or self.mass is not None):
                 factors = [self.residual] * (len(sums) - 1 - k) + [self.mass] * k
-                found = found + np.vecdot(math.prod(factors), by_cell[:, None])
+                found = found + np.vecdot(reduce(mul, factors), by_cell[:, None])
         return np.asarray(found)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wlmc.arrays import Floats
+from wlmc.arrays import Bools, Floats
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.law import second_phase_moments
 from wlmc.stats.marginals import divided
@@ -48,6 +48,7 @@ class Unseen:
     weight : (2, groups, columns) its weight.
     rows : (groups, columns) how much say each cell has.
     shares : (2, groups, columns) of their sample, if each outcome is a sample of a fixed size.
+    has_rest : (groups, 1) whether one of those could have fallen outside the group.
     available : (2, groups, columns) the most that they could add together, if that is known.
     """
 
@@ -56,6 +57,7 @@ class Unseen:
     weight: Floats
     rows: Floats
     shares: Floats | None = None
+    has_rest: Bools | bool = False
     available: Floats | None = None
 
     @classmethod
@@ -73,9 +75,14 @@ class Unseen:
         if support.has_fixed_samples:
             weights = weight_totals(sums, sides_of(sums), 1)
             shares = divided(weights, sums.by_group(weights)[:, :1, None])
-        # Each group might have had one more row, from anywhere among everyone's.
-        rows = sums.rows + sums.rows[0] / support.rows + TRACE
-        return cls(residual, mass, unseen_weights(sums), rows, shares)
+        # Each group might have had one more row, from anywhere among everyone's. Heavy rows are few
+        # and stand for much, so with weights an empty cell counts for all that it expects.
+        in_group = sums.by_group(sums.rows)[:, None]
+        missed = 1 + in_group * (sums.rows == 0) * support.has_weights
+        rows = sums.rows + missed * sums.rows[0] / support.rows + TRACE
+        if shares is None:
+            return cls(residual, mass, unseen_weights(sums), rows)
+        return cls(residual, mass, unseen_weights(sums), rows, shares, in_group < support.rows)
 
     @classmethod
     def of_gold_labels(cls, sums: Sums) -> Self:
@@ -90,30 +97,35 @@ class Unseen:
         residual = np.stack([-size[0], size[1]])
         return cls(residual, 0 * residual, np.ones((2, 1, 1)), sums.rows, available=available)
 
-    def terms(self, contrast: Contrast) -> Floats:
-        """(2, groups, statistics, columns) what each outcome would add to each statistic."""
+    def terms(self, contrast: Contrast) -> tuple[Floats, Floats]:
+        """(2, groups, statistics, columns) what each outcome would add to each statistic, and
+        (2, groups, statistics) what it would add from outside the group."""
         terms = contrast.residual * self.residual[:, :, None]
         if contrast.mass is not None:
             terms = terms + contrast.mass * self.mass[:, :, None]
-        if self.shares is not None:
-            # One more row of a sample takes the place of an average one.
-            terms = terms - np.vecdot(terms, self.shares[:, :, None])[..., None]
-        return np.asarray(terms * self.weight[:, :, None])
+        if self.shares is None:
+            return terms * self.weight[:, :, None], np.zeros(terms.shape[:-1])
+        # One more row of a sample takes the place of an average one.
+        mean = np.vecdot(terms, self.shares[:, :, None])
+        usual_weight = (self.weight[:, :1] * self.shares[:, :1]).sum(axis=-1, keepdims=True)
+        outside = -mean * usual_weight * self.has_rest
+        return (terms - mean[..., None]) * self.weight[:, :, None], outside
 
     def step(self, error: Contrast, relative_denominator: Contrast | None = None) -> Step:
         """Its size is Σ|t|³ / Σt² over the terms t towards that side, so the large ones decide.
 
         In a ratio, the same rows also add to the denominator, which damps them.
         """
-        terms = self.terms(error)
+        terms, outside = self.terms(error)
         towards = np.stack([-terms, terms]).clip(0)
         squares = towards * towards * self.rows[:, None]
         total = squares.sum(axis=(1, -1))
         size, damping = divided(np.vecdot(squares, towards).sum(axis=1), total), 0 * total
         if relative_denominator is not None:
-            added = np.vecdot(squares, self.terms(relative_denominator)).sum(axis=1)
+            added = np.vecdot(squares, self.terms(relative_denominator)[0]).sum(axis=1)
             damping += divided(added, total).clip(0)
         if self.available is not None:
             amounts = np.abs(error.residual) * self.available[:, :, None]
             damping += divided(size, np.vecdot(towards > 0, amounts).sum(axis=1))
-        return Step(size, damping)
+        from_outside = np.stack([-outside, outside]).max(axis=1)
+        return Step(np.maximum(size, from_outside), np.where(size >= from_outside, damping, 0))

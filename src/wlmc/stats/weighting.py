@@ -23,6 +23,8 @@ LEAST_MISSING = 5
 EXPLAINED, UNEXPLAINED = 0.25, 0.75
 #: A group with no heavy row may have had one, if it would miss them all at least this often.
 MISSED_BY_CHANCE = 0.1
+#: Weights whose mean is 1 and whose variance is below this are equal.
+ROUNDING = 1e-9
 
 
 def sides_of(sums: Sums) -> Bools:
@@ -84,9 +86,12 @@ def share_within_bands(sums: Sums) -> float:
     by_band = [weight_totals(sums, sides, p)[:, 0] * sums.columns.whole for p in (0, 1, 2)]
 
     def variance(rows: Floats, weight: Floats, squares: Floats) -> Floats:
-        return divided((squares - divided(weight**2, rows)).sum(), (rows - 1).clip(0).sum())
+        # Each mean uses up one unit, which in clusters is several rows.
+        freedom = (rows - sums.noise.design_effect[0]).clip(0).sum()
+        return divided((squares - divided(weight**2, rows)).sum(), freedom, np.inf)
 
-    return float(divided(variance(*by_band), variance(*(each.sum(axis=1) for each in by_band))))
+    overall = variance(*(each.sum(axis=1) for each in by_band))
+    return float(variance(*by_band) / overall) if ROUNDING < overall < np.inf else 0.0
 
 
 def might_be_as_heavy(sums: Sums) -> Floats:
@@ -119,7 +124,7 @@ def label_effects(sums: Sums, sides: Bools) -> Floats:
 
 
 def with_empty_cells(sums: Sums, typical: Floats, overall: Floats) -> Floats:
-    """An empty cell takes everyone's weight in its column, times its group's ratio to everyone's."""
+    """An empty cell takes everyone's weight in its column, times its group's ratio to that."""
     rows = sums.rows
     of_columns = np.where(rows[:1] > 0, typical[:, :1], overall)
     ratios = divided(np.vecdot(divided(typical, of_columns), rows), rows.sum(axis=-1))

@@ -15,6 +15,9 @@ from wlmc.stats.unseen import Step
 
 #: The mean of |Z|.
 MEAN_SIZE = np.sqrt(2 / np.pi)
+#: A group is named at about 3 standard errors. From the first of these to the second, it ceases to
+#: owe any of its size to that.
+BEYOND_LUCK = (4, 8)
 
 
 def mass_limits(sums: Sums, critical: float) -> tuple[Floats, Floats]:
@@ -116,7 +119,7 @@ def without_selection(size: Floats, standard_error: Floats) -> Floats:
     """The worst of many groups has also had the worst luck, so each is drawn down to everyone's.
 
     It moves by the share s² / (s² + τ²) of the way, where τ² is the groups' true variance. But it
-    moves by at most one standard error s, so that a lone gross fault keeps its size.
+    moves by at most one standard error s, and less where luck is not needed to stand out.
 
     References
     ----------
@@ -127,7 +130,8 @@ def without_selection(size: Floats, standard_error: Floats) -> Floats:
     precision = divided(1.0, variance)[1:]
     between = max(divided(precision @ (apart**2 - variance)[1:], precision.sum()).item(), 0)
     step = divided(variance, variance + between) * apart
-    return np.asarray(size - step.clip(0, np.sqrt(variance)))
+    could_be_luck = np.interp(divided(apart, np.sqrt(variance)), BEYOND_LUCK, [1, 0])
+    return np.asarray(size - step.clip(0, could_be_luck * np.sqrt(variance)))
 
 
 def mc(inference: Inference) -> float:
