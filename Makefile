@@ -1,8 +1,9 @@
 PYTHON ?= python3
 DATA ?= data/local
+SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: reproduce test test-lowest lint docs benchmarks clean
+.PHONY: reproduce test test-lowest lint docs validity benchmarks clean
 
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
@@ -30,14 +31,18 @@ lint: .venv/dev
 docs: .venv/docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . dist/site
 
+# SEED draws other samples, and other random designs.
+validity: .venv/dev
+	$(BIN)/python -m benchmarks.validity --seed $(SEED)
+
 # OVERRIDES can name local copies of the data, as in docs/data.md. DATA is as in docs/benchmarks.md.
 benchmarks: .venv/benchmarks
-	$(BIN)/python -m benchmarks.error_bars
 	$(BIN)/python -m benchmarks.power
 	$(BIN)/python -m benchmarks.few_labels
 	$(BIN)/python -m benchmarks.survey
 	$(BIN)/python -m benchmarks.rare
 	$(BIN)/python -m benchmarks.gold --data $(DATA)
+	$(BIN)/python -m benchmarks.gold_alone --data $(DATA)
 	$(BIN)/python -m benchmarks.gold_worth --data $(DATA)
 	$(BIN)/python -m benchmarks.gold_correcting --data $(DATA)
 	$(BIN)/python -m benchmarks.unknown_rates --data $(DATA)

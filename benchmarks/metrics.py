@@ -1,15 +1,12 @@
-"""`evaluate`: its equality with peers, its intervals, and `Gold`'s error beside gold alone."""
+"""`evaluate` on real tables: its equality with peers, its intervals, and `Gold`'s error."""
 
 import argparse
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 from sklearn import metrics as sklearn_metrics
 
 import wlmc
@@ -19,15 +16,14 @@ from benchmarks.parallel import in_parallel
 from wlmc.arrays import Floats
 from wlmc.evaluation.evaluator import Evaluator
 from wlmc.evaluation.metrics import METRICS
-from wlmc.evaluation.metrics.summaries import ALL_CLASSES, SUMMARIES
+from wlmc.evaluation.paired import Pairing
 from wlmc.groups import Grouped
 from wlmc.randomness import stream
-from wlmc.simulation import designs, drawing
-from wlmc.simulation.classes import CLASS_REGIMES, ClassWorld, labeled
+from wlmc.simulation import drawing
 from wlmc.simulation.coverage import holds
 from wlmc.simulation.metrics import members_of, true_table
 from wlmc.simulation.populations import Population
-from wlmc.simulation.worlds import World, make_world
+from wlmc.simulation.worlds import World
 
 ROWS, GOLD, LEVEL = 5_000, 300, 0.95
 NAMES = [metric.name for metric in METRICS]
@@ -43,11 +39,9 @@ HEADINGS = [
     "AUC",
 ]
 #: Each population's threshold. Few people have a risk of diabetes above a half.
-THRESHOLDS = {"synthetic": 0.5, "diabetes": 0.2, "comments": 0.5, "product pairs": 0.5}
+THRESHOLDS = {"diabetes": 0.2, "comments": 0.5, "product pairs": 0.5}
 #: Besides everyone: the largest group, the smallest, and those evenly between them in rank.
 GROUPS = 4
-#: A simulated judge says 1 of this share of the negatives, and of the positives.
-JUDGE = (0.1, 0.85)
 #: The differences between two scores are measured in one sample of this many.
 PAIRED_EVERY = 2
 
@@ -58,58 +52,34 @@ class Case:
 
     population: str
     labels: str
-    design: Callable[..., drawing.View] = designs.simple
 
     @property
     def name(self) -> str:
-        design = self.design.__name__.replace("_", " ")
-        return f"{self.population}, {self.labels}" + f", {design}" * (design != "simple")
+        return f"{self.population}, {self.labels}"
 
 
 CASES = [
-    *(
-        Case("synthetic", labels)
-        for labels in ("clean", "noisy", "pu", "pu_one_sample", "uu", "gold")
-    ),
-    Case("synthetic", "noisy", designs.weighted),
-    Case("synthetic", "clean", designs.few_clusters),
-    Case("synthetic", "noisy", designs.few_clusters),
     *(Case("diabetes", labels) for labels in ("noisy", "pu", "uu")),
-    *(Case(table, "gold") for table in ("diabetes", "comments", "product pairs")),
+    *(Case(table, "gold") for table in THRESHOLDS),
 ]
-#: Those in which the false alarms of ``significant`` are counted.
-TESTED = [
-    *(Case("synthetic", labels) for labels in ("clean", "pu", "gold")),
-    Case("synthetic", "clean", designs.few_clusters),
-]
-#: Their power is measured in one sample of this many.
-POWER_EVERY = 4
-#: The labels and the number of classes, and the rows from which their true metrics are taken.
-OF_CLASSES = [*((regime, 3) for regime in CLASS_REGIMES), ("clean", 10), ("gold", 10)]
-CLASS_POPULATION = 400_000
 
 
 @cache
-def population(name: str, data: Path | None) -> tuple[World, Floats, pd.DataFrame | None]:
-    """With a second score, and any real cheap labels. On a real table η is the label."""
-    if name == "synthetic":
-        world, cheap = make_world("score_and_group", rows=30_000), None
-        second = expit((logit(world.scores) + logit(world.eta)) / 2)
-    else:
-        table = real_labels.load(name, data)
-        world = World(table.truth * 1.0, table.scores["cheap"], table.members)
-        second, cheap = table.scores["gold"], table.cheap
+def population(name: str, data: Path | None) -> tuple[World, Floats, pd.DataFrame]:
+    """With a second score, and the cheap labels. Its η is the label."""
+    table = real_labels.load(name, data)
+    world = World(table.truth * 1.0, table.scores["cheap"], table.members)
+    second, cheap = table.scores["gold"], table.cheap
     by_size = world.groups.sum().sort_values(ascending=False).index
     kept = by_size[np.unique(np.linspace(0, len(by_size) - 1, GROUPS).round().astype(int))]
     return World(world.eta, world.scores, world.groups[kept]), second, cheap
 
 
-def gold(drawn: Population, cheap: pd.DataFrame | None) -> drawing.View:
+def gold(drawn: Population, cheap: pd.DataFrame) -> drawing.View:
     rows = drawn.everyone()
     y, checked = drawn.labels(rows), drawn.rng.permutation(len(rows)) < GOLD
-    said = drawn.rng.random(len(rows)) < np.take(JUDGE, y.astype(int))
-    signals = said if cheap is None else cheap.iloc[rows].reset_index(drop=True)
-    return drawing.View(rows, wlmc.Gold(np.where(checked, y, np.nan), signals), said)
+    signals = cheap.iloc[rows].reset_index(drop=True)
+    return drawing.View(rows, wlmc.Gold(np.where(checked, y, np.nan), signals), y)
 
 
 def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataFrame:
@@ -124,7 +94,7 @@ def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataF
     from_rest = true - true_table(world.scores, world.eta, ~members, threshold)
     between = true_table(second, world.eta, members, threshold) - true
     for repeat in range(repeats):
-        view = case.design(world, draw, ROWS, rng)
+        view = draw(world.population(ROWS, rng))
         scores, grouped = world.scores[view.rows], Grouped.of(world.groups.iloc[view.rows])
         # This is `evaluate` without its audit and its curves, which take most of its time.
         evaluator = Evaluator.of(
@@ -139,7 +109,8 @@ def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataF
             "from the rest": np.where(np.isnan(from_rest), np.nan, holds(*limits)),
         }
         if repeat % PAIRED_EVERY == 0:
-            paired = evaluator.differences({"first": scores, "second": second[view.rows]})
+            pairing = Pairing.of(evaluator, wlmc.Bins(), pairs=1, with_metrics=True)
+            paired = pairing.compared(scores, second[view.rows]).metrics
             held = holds(paired["difference_low"], between, paired["difference_high"])
             found["between scores"] = np.where(paired["metric"] == "prevalence", np.nan, held)
         if case.labels == "gold":
@@ -151,88 +122,6 @@ def simulate(case: Case, repeats: int, data: Path | None, seed: int) -> pd.DataF
     # Where the prior is stated, everyone's prevalence is no estimate.
     is_stated = (every["group"] == "everyone") & (every["metric"] == "prevalence")
     return every[~is_stated] if view.labels.prior is not None else every
-
-
-def alarms(case: Case, repeats: int) -> dict[str, str]:
-    """How often anything is ``significant``, where nothing differs and where something does."""
-    (world, *_), rng = population(case.population, None), stream(0, "alarms", case.name)
-    draw = partial(gold, cheap=None) if case.labels == "gold" else drawing.REGIMES[case.labels]
-    found = defaultdict(list)
-    for repeat in range(repeats):
-        view = case.design(world, draw, ROWS, rng)
-        scores, cluster = world.scores[view.rows], view.labels.drawn.cluster
-        groups = pd.DataFrame(rng.random((len(scores), 3)) < [0.3, 0.2, 0.05], columns=list("abc"))
-        groups = wlmc.Members(groups)
-        if cluster is not None:
-            groups["a"] = cluster % 3 == 0
-        grouped = Grouped.of(groups)
-        evaluator = Evaluator.of(
-            wlmc.Rows(scores, view.labels, pd.DataFrame()), grouped, 0.5, LEVEL
-        )
-        first, second, worse = expit(
-            logit(scores) + [[0.5], [0.5], [1.0]] * rng.normal(size=(3, len(scores)))
-        )
-        tables = {
-            "groups: false alarms": evaluator.tables(scores, with_curves=False)[0],
-            "scores: false alarms": evaluator.differences({"a": first, "b": second}),
-        }
-        if repeat % POWER_EVERY == 0:
-            lowered = expit(logit(scores) - 0.5 * groups["b"].to_numpy())
-            tables["groups: power"] = evaluator.tables(lowered, with_curves=False)[0]
-            tables["scores: power"] = evaluator.differences({"a": first, "b": worse})
-        for name, table in tables.items():
-            found[name].append(table["significant"].any())
-    shares = {name: f"{100 * np.mean(found[name]):.1f}" for name in sorted(found)}
-    return {"case": case.name} | shares
-
-
-def of_classes(world: ClassWorld) -> tuple[Floats, Floats, pd.DataFrame]:
-    """Two tables of scores, and a group."""
-    scores = world.scores("overconfident in a group", 0.4), world.scores("one class", 1.0)
-    return *scores, world.groups[["young"]]
-
-
-@cache
-def truth_of_classes(classes: int) -> tuple[Floats, Floats, Floats]:
-    """The metrics, their differences from the rest, and those between the two scores."""
-    world = ClassWorld.drawn(CLASS_POPULATION, classes, stream(0, "true metrics", str(classes)))
-    first, second, groups = of_classes(world)
-    members = members_of(groups)
-    true = true_table(first, world.truth, members, 0.5)
-    of_rest = true_table(first, world.truth, ~members[1:], 0.5)
-    from_rest = true - np.append(np.nan * of_rest, of_rest)
-    return true, from_rest, true_table(second, world.truth, members, 0.5) - true
-
-
-def several_classes(regime: str, classes: int, repeats: int) -> dict[str, str]:
-    (true, from_rest, between), trials = truth_of_classes(classes), []
-    rng = stream(0, "metrics of classes", regime, str(classes))
-    for _ in range(repeats):
-        world = ClassWorld.drawn(ROWS, classes, rng)
-        first, second, groups = of_classes(world)
-        rows = wlmc.Rows.checked(first, labeled(regime, world, rng), groups)
-        evaluator = Evaluator.of(rows, Grouped.of(groups), 0.5, LEVEL)
-        table, _ = evaluator.tables(first, with_curves=False)
-        paired = evaluator.differences({"first": first, "second": second})
-        with_rest = holds(table["difference_low"], from_rest, table["difference_high"])
-        with_other = holds(paired["difference_low"], between, paired["difference_high"])
-        found = {
-            "covered": holds(table["low"], true, table["high"]),
-            "width": table["high"] - table["low"],
-            "from the rest": np.where(np.isnan(from_rest), np.nan, with_rest),
-            "between scores": np.where(paired["metric"] == "prevalence", np.nan, with_other),
-        }
-        trials.append(table[["class", "metric"]].assign(**found))
-    every = pd.concat(trials)
-    is_overall = every.pop("class") == ALL_CLASSES
-    overall, each = (every[rows].groupby("metric").mean() for rows in (is_overall, ~is_overall))
-    shown = {"case": f"{classes} classes, {regime}"}
-    for summary in SUMMARIES:
-        covered, width = overall.loc[summary.name, ["covered", "width"]]
-        shown[summary.title] = f"{100 * covered:.1f} ({width:.2f})"
-    spans = {"one class": each["covered"].drop(["prevalence"] * (regime == "samples"))}
-    spans |= {name: overall[name] for name in ("from the rest", "between scores")}
-    return shown | {k: f"{100 * v.min():.1f} to {100 * v.max():.1f}" for k, v in spans.items()}
 
 
 def coverage(trials: pd.DataFrame) -> dict[str, str]:
@@ -315,7 +204,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="holds judged_comments and product_pairs")
     parser.add_argument("--repeats", type=int, default=200)
     options = parser.parse_args()
-    tables = list(THRESHOLDS)[1:]
+    tables = list(THRESHOLDS)
     publish("metrics agreement", pd.DataFrame([agreement(name, options.data) for name in tables]))
     found = in_parallel(simulate, [(case, options.repeats, options.data, 0) for case in CASES])
     for name, summary in {"coverage": coverage, "extremes": extremes, "gold": errors}.items():
@@ -325,10 +214,6 @@ def main() -> None:
             if summary is not errors or case.labels == "gold"
         ]
         publish(f"metrics {name}", pd.DataFrame(rows))
-    tested = in_parallel(alarms, [(case, options.repeats) for case in TESTED])
-    publish("metrics alarms", pd.DataFrame(tested))
-    classes = in_parallel(several_classes, [(*case, options.repeats // 2) for case in OF_CLASSES])
-    publish("metrics classes", pd.DataFrame(classes))
 
 
 if __name__ == "__main__":

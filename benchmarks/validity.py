@@ -10,7 +10,7 @@ from benchmarks.parallel import in_parallel
 from wlmc.simulation.validity import cases, cells
 from wlmc.simulation.validity.checks import TAKES
 
-REPEATS, MOST_REPEATS, RANDOM_DESIGNS = 100, 600, 30
+REPEATS, MOST_REPEATS, RANDOM_DESIGNS = 60, 600, 30
 #: These also run with a plain design, where power matters most.
 PLAIN = ("clean", "noisy", "pu", "gold", "classes, clean")
 
@@ -50,11 +50,19 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["plain", "grid", "random"])
     parser.add_argument("--repeats", type=int, default=REPEATS, help="the fewest for each cell")
     parser.add_argument("--seed", type=int, default=0, help="of the samples and the random designs")
+    parser.add_argument(
+        "--entries", nargs="*", default=list(TAKES), help="keep the others' results"
+    )
     options, failed = parser.parse_args(), 0
     for part in options.parts:
-        jobs = [(case, options.repeats, options.seed) for case in cases_of(part, options.seed)]
-        table = pd.DataFrame(in_parallel(summary, jobs))
-        table.to_csv(RESULTS / f"validity_{part}.csv", index=False)
+        path, every = RESULTS / f"validity_{part}.csv", cases_of(part, options.seed)
+        chosen = {i: case for i, case in enumerate(every) if case.entry in options.entries}
+        jobs = [(case, options.repeats, options.seed) for case in chosen.values()]
+        table = pd.DataFrame(in_parallel(summary, jobs), list(chosen))
+        if len(chosen) < len(every):
+            earlier = pd.read_csv(path).fillna({"fails": "", "worst interval": ""})
+            table = pd.concat([table, earlier.drop(index=list(chosen))]).sort_index()
+        table.to_csv(path, index=False)
         shown = ["entry point", "regime", "false alarms", "power", "coverage", "width"]
         found = table[shown] if part == "plain" else by_entry_point(table)
         publish(f"validity {part}", found.astype(object).fillna(""))

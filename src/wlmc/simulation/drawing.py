@@ -20,7 +20,7 @@ class View:
 
     rows: Ints
     labels: supervision.Supervision
-    face_value: Floats | Bools
+    face_value: Floats | Bools | Ints
 
 
 def joined(*samples: Ints) -> tuple[Ints, Ints]:

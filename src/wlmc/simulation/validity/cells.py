@@ -54,7 +54,7 @@ class Cell:
         """Shares are in percent. The coverage is the mean of all the intervals', and the least."""
         held, every = self.held(), self.right + self.faulty
         coverage = held["held"] / held["of"]
-        # A small group is in few samples, so the worst interval is the least likely, not the lowest.
+        # A small group is in few samples, so the worst is the least likely, not the lowest.
         tails = pd.Series(binom.cdf(held["held"], held["of"], LEAST_COVERAGE), held.index)
         worst = tails.idxmin() if len(held) else ""
         shares = {

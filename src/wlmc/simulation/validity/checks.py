@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,8 +85,13 @@ def audit(sample: Sample, is_faulty: bool) -> Outcome:
     found.add("gap", groups, alone, true_for(groups, truth["gap"]))
     errors = groups.assign(least=0.0)
     found.add("error", errors, ["least", "error_high_alone"], true_for(groups, truth["ece"]))
+    cells, moments = result.cells, true_for(groups, truth["moments"]).ravel()
+    found.held["cells"] = bool(holds(cells["low"], moments, cells["high"]).all())
+    if (bound := result.finite_sample_bound) is not None:
+        found.held["finite-sample bound"] = bool(np.abs(cells["moment"] - moments).max() <= bound)
+    mc = np.abs(truth["moments"].tolist()).max()
     brier = true_metrics(sample.world, is_faulty)[:, "everyone", "brier"].iloc[0]
-    for kind, true in (("mc", truth["mc"].max()), ("brier", brier)):
+    for kind, true in (("mc", mc), ("brier", brier)):
         low, high = getattr(result, f"{kind}_interval")
         found.held[kind] = bool(holds(low, true, high))
     return found
@@ -169,7 +173,7 @@ CHECKS: dict[str, Callable[[Sample, bool], Outcome]] = {
 }
 BINARY = [name for name, regime in REGIMES.items() if not regime.has_classes]
 #: The regimes that each entry point takes. It must refuse any other by name.
-TAKES: dict[str, Any] = dict.fromkeys(CHECKS, list(REGIMES)) | {
+TAKES = {entry: list(REGIMES) for entry in CHECKS} | {
     "find_groups": BINARY,
     "monitor": ["clean", "noisy", "pu_one_sample", *(name for name in BINARY if "gold" in name)],
 }

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import wlmc
-from wlmc.arrays import Floats, Ints
+from wlmc.arrays import Bools, Floats, Ints
 from wlmc.labels import Supervision
 from wlmc.simulation import classes, drawing
 from wlmc.simulation.drawing import View
@@ -28,11 +29,11 @@ class Checking:
     truth: Ints
     judge: Ints
     scores: Floats
-    design: dict[str, Floats | Ints]
+    design: dict[str, Any]
     budget: int
     rng: np.random.Generator
 
-    def gold(self, checked: Floats, chance: Floats | None) -> wlmc.Gold:
+    def gold(self, checked: Bools, chance: Floats | None) -> wlmc.Gold:
         return wlmc.Gold(np.where(checked, self.truth, np.nan), self.judge, chance)
 
 
@@ -66,7 +67,7 @@ def stratified(population: Population) -> View:
     return View(
         np.concatenate([view.rows for view in parts.values()]),
         wlmc.Stratified(stratum, labels, masses=dict.fromkeys(parts, 0.5)),
-        np.concatenate([view.face_value for view in parts.values()]),
+        np.concatenate([view.face_value for view in parts.values()], dtype=float),
     )
 
 

@@ -119,7 +119,7 @@ def true_metrics(world: World, is_faulty: bool, rival: int = 0, of_rest: bool = 
 
 @cache
 def true_calibration(world: World, is_faulty: bool, rival: int = 0) -> pd.DataFrame:
-    """By event and group: the estimates of `Audit.groups`, and the largest moment of any bin."""
+    """By event and group: the estimates of `Audit.groups`, and the moments of its bins."""
     found = {}
     for name, groups in world.members.items():
         scores, eta, mass = world.mixture(groups, is_faulty, rival)
@@ -129,12 +129,15 @@ def true_calibration(world: World, is_faulty: bool, rival: int = 0) -> pd.DataFr
             events = {str(k): (scores[:, k], eta[:, k]) for k in range(scores.shape[1])}
             events["top label"] = scores[top], eta[top]
         for event, (score, chance) in events.items():
-            moments = np.bincount(Bins().at(score).index[0], mass * (chance - score)) / ROWS
+            moments = (
+                np.bincount(Bins().at(score).index[0], mass * (chance - score), len(Bins().names))
+                / ROWS
+            )
             found[event, name] = {
                 "gap": moments.sum() * ROWS / mass.sum(),
                 "ece": np.abs(moments).sum() * ROWS / mass.sum(),
                 "observed_over_expected": (mass @ chance) / (mass @ score),
                 "slope": true_slope(score, chance, mass) if is_faulty or rival else 1.0,
-                "mc": np.abs(moments).max(),
+                "moments": moments,
             }
     return pd.DataFrame(found).T
