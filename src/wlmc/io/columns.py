@@ -72,10 +72,10 @@ class Profile:
             return lambda table: pd.Series(values.flags(table, name, Coding())).astype("boolean")
         return self.group(name)
 
-    def completed(self, coding: Coding, names: Sequence[str]) -> Coding:
+    def completed(self, coding: Coding, names: Sequence[str], may_lack_yes: bool = False) -> Coding:
         """For label columns that share a coding which has no word for no: their first other one."""
         words = [word for name in names for word in self._words(name, coding)]
-        if words and coding.yes[0] not in words:
+        if words and coding.yes[0] not in words and not (may_lack_yes and len(set(words)) == 1):
             cause = f"never holds {coding.yes[0]!r}, the value given as --positive"
             raise InputError(f"column {names[0]!r}", f"{cause}. It holds {words[0]!r:.60}")
         return replace(coding, no=tuple(word for word in words if word not in coding.yes)[:1])
