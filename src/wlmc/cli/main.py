@@ -231,6 +231,9 @@ def choose(**flags: Any) -> None:
     help="The monitor's memory, as JSON. The first run makes it, and it keeps the settings.",
 )
 @options.column("--time", "Dates, or the numbers of the batches.")
+@click.option("--time-format", metavar="FORMAT", help="Such as %d/%m/%Y, excel, or ms since 1970.")
+@click.option("--time-zone", metavar="NAME", help="Whose midnight ends a period: UTC.")
+@options.column("--id", "What names each row, so that exports may overlap or bring late rows.")
 @click.option("--batch", metavar="NAME", help="Without --time, a name for the table's one batch.")
 @click.option(
     "--period",
@@ -243,7 +246,9 @@ def choose(**flags: Any) -> None:
     metavar="N",
     help="How many periods the labels take to arrive. A batch waits for that long.",
 )
-@click.option("--as-of", metavar="DATE", help="When the table was exported, if not just now.")
+@options.switch("--final-labels", "State that a label never changes once it is given.")
+@options.switch("--fresh-clusters", "State that a cluster is independent of earlier batches.")
+@click.option("--as-of", metavar="DATE", help="When the table was exported, or the word now.")
 @click.option(
     "--tolerance", type=options.FRACTION, metavar="GAP", help="A gap to ignore, such as 0.02."
 )
@@ -259,7 +264,7 @@ def monitor(**flags: Any) -> None:
     """Watch scores over time, with one alarm for all the looks.
 
     It counts each of the table's batches that is new and complete. Exit codes: 0 no alarm, 2 bad
-    input, 3 an alarm, until --restart, 4 no batch could count, as labels are still to come or an
-    old batch's rows have changed.
+    input, 3 an alarm, until --restart, 4 it cannot see, as labels are missing, the table is stale
+    or an old batch's rows have changed.
     """
     run("monitor", flags)
