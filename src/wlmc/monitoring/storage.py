@@ -12,13 +12,15 @@ from wlmc.saved import Format
 
 #: The stakes and the ranges of scores are part of it, since they give the saved bets their meaning.
 FORMAT = Format("monitor", version=1)
+#: The lock is an empty file, which every user who may replace the state must be able to open.
+LOCK_MODE = 0o666
 
 
 def lock_of(path: str | os.PathLike[str]) -> BaseFileLock:
     """The operating system frees it when its process dies. One thread may take it twice."""
     target = Path(path).resolve()
     target.parent.stat()  # The lock would make a folder that is missing.
-    return FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+    return FileLock(target.with_name(f".{target.name}.lock"), mode=LOCK_MODE, is_singleton=True)
 
 
 def read(path: str | os.PathLike[str]) -> State:
