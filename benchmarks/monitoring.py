@@ -95,7 +95,7 @@ def growth() -> pd.DataFrame:
     """The cost of one more batch of 500 rows, with a load and a save, after so many others."""
     found = []
     for batches, rows in ((10, 500), (10, 200_000), (300, 500), (1_000, 500)):
-        monitor, rng = wlmc.Monitor(), stream(0, "growth")
+        monitor, rng = Scenario().monitor(), stream(0, "growth")
         monitor.update(**Stream.drawn(Scenario(rows=rows, batches=batches), rng).arguments())
         later = Stream.drawn(Scenario(batches=batches + 5), rng)
         with tempfile.TemporaryDirectory() as folder:

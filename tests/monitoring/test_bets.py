@@ -132,9 +132,11 @@ def test_the_whole_monitor_is_fair_with_weights_that_follow_the_label_if_the_lar
         )
 
     assert mean(max_weight=4) == pytest.approx(1, abs=1e-12)
-    assert mean() > 1 + 1e-6  # Here the largest weight so far does depend on the labels.
+    with pytest.raises(wlmc.InputError, match="max_weight: is needed"):
+        mean()  # The largest weight so far would depend on the labels.
 
 
+@pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
 def test_a_group_gets_its_share_of_the_wealth_whether_or_not_its_labels_arrive():
     def put_in(first_label):
         monitor = wlmc.Monitor(delay=0)

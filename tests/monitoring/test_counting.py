@@ -64,18 +64,14 @@ def test_a_batch_with_a_missing_label_holds_up_the_later_ones_unless_its_row_has
     with pytest.warns(wlmc.AssumptionWarning, match="Batch 2 has missing labels"):
         assert wlmc.Monitor().update(**given).waiting == ["2", "3"]
     with pytest.warns(wlmc.AssumptionWarning, match="Batch 2 had no label"):
-        assert wlmc.Monitor().update(**given, sample_weight=[1, 0, 1]).counted == ["1", "3"]
+        result = wlmc.Monitor(max_weight=1).update(**given, sample_weight=[1, 0, 1])
+    assert (result.counted, result.account["weightless"]) == (["1", "3"], 1)
 
 
 def test_gold_labels_far_fewer_than_their_chances_are_refused():
     labels = wlmc.Gold(np.where(Y & (SCORES > 0.88), 1, np.nan), chance=np.full(6000, 0.1))
     with pytest.raises(wlmc.InputError, match="still arriving"):
         wlmc.Monitor().update(SCORES, labels)
-
-
-def test_clusters_that_span_batches_are_a_warning():
-    with pytest.warns(wlmc.AssumptionWarning, match="several batches"):
-        wlmc.Monitor().update(SCORES, wlmc.Clean(Y), clusters=np.arange(6000) % 50, time=WEEK)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +99,12 @@ def test_by_default_a_period_has_ended_if_it_has_now():
         ["week 10", "week 9"],
         ["2026-W01", "2025-W52"],
         ["2026-01-01", "2025-12-31"],
+        ["-1", "-2"],
+        ["202101", "202012"],
+        ["2025.10", "2025.9"],
+        ["01/2026", "12/2025"],
+        ["01/01/2026", "31/12/2025"],
+        ["Jan 2026", "Dec 2025"],
         pd.Categorical(["Feb", "Jan"], ["Jan", "Feb"], ordered=True),
     ],
 )
@@ -115,15 +117,58 @@ def test_batches_count_in_the_order_of_their_times(later_first):
     ("time", "period", "cause"),
     [
         (["Jan", "Feb"], None, "order"),
-        (["31/12/2025", "01/01/2026"], None, "order"),
+        (["01/12/2025", "01/01/2026"], None, "order"),
+        (["12.2025", "01.2026"], None, "order"),
+        ([122025, 12026], None, "order"),
+        ([2025.09, 2025.1], None, "order"),
+        ([2025.25, 2025.5], None, "order"),
+        (["13/01/2026", "01/13/2026"], "week", "needs dates"),
+        (["01.2026", "02.2026"], "month", "needs dates"),
+        (["5 Jan", "6 Jan"], "week", "needs dates"),
         (["01/02/2026", "02/02/2026"], "week", "needs dates"),
         ([1, 2], "week", "needs dates"),
         ([1, None], None, "missing"),
         (None, "week", "is needed"),
-        (pd.date_range("2026", periods=100, freq="s"), None, "longer period"),
+        (pd.date_range("2026", periods=100, freq="s"), None, "state a period"),
+        (pd.date_range("2026", periods=100, freq="D"), "day", "longer period"),
     ],
 )
 def test_times_that_make_no_sure_batches_are_refused(time, period, cause):
     rows = 2 if time is None else len(time)
     with pytest.raises(wlmc.InputError, match=cause):
         wlmc.Monitor(period=period).update([0.5] * rows, wlmc.Clean([0] * rows), time=time)
+
+
+@pytest.mark.parametrize(
+    ("written", "settings"),
+    [
+        ("2026-03-29T23:30:00Z", {}),
+        ("2026-03-29 23:30:00.250 UTC", {}),
+        ("2026-03-30 01:30+02:00", {}),
+        ("2026/03/29 23:30", {}),
+        ("29.03.2026 23:30", {}),
+        ("3/29/2026 11:30 PM", {}),
+        ("29 Mar 2026 23:30", {}),
+        (1774827000, {}),
+        (1774827000000, {"time_format": "ms"}),
+        (46110.98, {"time_format": "excel"}),
+        ("29/03/26 23h", {"time_format": "%d/%m/%y %Hh"}),
+        ("2026-03-29 23:30", {"time_zone": "Asia/Tokyo"}),
+        ("2026-03-29 14:30 UTC", {"time_zone": "Asia/Tokyo"}),
+        (1774827000 - 9 * 3600, {"time_zone": "Asia/Tokyo"}),
+        (pd.Period("2026-03-29 23:00", "h"), {}),
+    ],
+)
+def test_a_time_is_read_however_it_is_written(written, settings):
+    monitor = wlmc.Monitor(period="hour", **settings)
+    result = monitor.update([0.5], wlmc.Clean([1]), time=[written], as_of="2027-01-01")
+    assert result.counted == ["2026-03-29 23:00"]
+
+
+def test_a_time_format_gives_the_order_and_must_fit():
+    given = [0.5] * 2, wlmc.Clean([0, 1])
+    result = wlmc.Monitor(time_format="%m.%Y", delay=1).update(*given, time=["01.2026", "12.2025"])
+    assert (result.counted, result.waiting) == (["12.2025"], ["01.2026"])
+    for time_format, cause in (("%m.%Y", "'2026', which does not fit"), ("%Q", "cannot be used")):
+        with pytest.raises(wlmc.InputError, match=cause):
+            wlmc.Monitor(time_format=time_format).update(*given, time=["12.2025", "2026"])

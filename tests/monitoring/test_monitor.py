@@ -39,14 +39,14 @@ def test_right_scores_do_alarm_without_what_makes_them_right(name, left_out):
     arguments = drawn(SCENARIOS[name]).arguments()
     assert not SCENARIOS[name].monitor().update(**arguments).alarm
     arguments.pop(left_out, None)
-    assert wlmc.Monitor().update(**arguments).alarm
+    assert wlmc.Monitor(final_labels=True).update(**arguments).alarm
 
 
 def test_false_alarms_are_within_the_risk_with_clusters_and_not_without():
     def alarms(seed, use_clusters):
         rng, cluster = np.random.default_rng(seed), np.arange(600) // 30
         y, clusters = (rng.random(20) < 0.4)[cluster], cluster if use_clusters else None
-        update = wlmc.Monitor().update
+        update = wlmc.Monitor(final_labels=True).update
         return update([0.4] * 600, wlmc.Clean(y), clusters=clusters, time=cluster // 5).alarm
 
     assert sum(alarms(seed, True) for seed in range(20)) <= 1
@@ -63,7 +63,7 @@ def test_a_judge_brings_the_alarm_sooner():
 
 def test_an_alarm_says_which_group_which_way_how_far_and_since_when():
     stream = drawn(shift=-0.8, site="c", onset=20)
-    result = wlmc.Monitor().update(**stream.arguments())
+    result = SHORT.monitor().update(**stream.arguments())
     worst, rows = result.groups.iloc[0], stream.table.query("site == 'c' and time >= 20")
     assert worst[["group", "direction", "since"]].tolist() == ["site=c", "too high", "20"]
     assert worst["gap"] == pytest.approx((rows["y"] - rows["score"]).mean())
@@ -78,7 +78,7 @@ def test_scores_that_are_too_extreme_alarm_though_their_gap_is_0():
     rng = np.random.default_rng(0)
     scores = rng.uniform(0.02, 0.98, 10_000)
     labels = wlmc.Clean(rng.random(10_000) < 0.5 + 0.8 * (scores - 0.5))
-    result = wlmc.Monitor().update(scores, labels, time=np.arange(10_000) // 1000)
+    result = SHORT.monitor().update(scores, labels, time=np.arange(10_000) // 1000)
     assert result.alarm and result.groups.loc[0, "scores"] != "all scores"
 
 
@@ -88,7 +88,8 @@ def test_a_value_that_first_appears_late_is_watched_and_moves_no_other_group(lat
     stream.table["site"] = stream.table["site"].astype(object)
     before = monitor.update(**stream.arguments(0, 5)).groups.set_index("group")["evidence"]
     groups = {"site": [late] * 300, "age": np.linspace(20, 70, 300)}
-    after = monitor.update([0.9] * 300, wlmc.Clean([0, 1] * 150), groups).groups.set_index("group")
+    result = monitor.update([0.9] * 300, wlmc.Clean([0, 1] * 150), groups, batch=5)
+    after = result.groups.set_index("group")
     assert after.loc[name, ["significant", "direction"]].tolist() == [True, "too high"]
     assert after.loc["site=b", "evidence"] == pytest.approx(before["site=b"])
 
@@ -99,7 +100,7 @@ def test_an_alarm_stays_until_a_restart_after_which_old_batches_do_not_count():
     fallen = monitor.update(**right.arguments(1, 5))
     assert fallen.alarm and fallen.evidence < first.evidence and first.batches == 1
     monitor.restart(tolerance=0.1)
-    result = monitor.update(**right.arguments(0, 8))
+    result = monitor.update(**right.arguments(1, 8))
     assert not result.alarm and result.counted == ["5", "6", "7"] and not result.warnings
     assert result.history["restarts"].tolist() == [0] * 5 + [1] * 3
     assert set(result.groups["group"]) == set(first.groups["group"])  # The quartiles stay.
@@ -149,7 +150,16 @@ def test_other_columns_or_rates_are_refused_and_change_nothing(change, argument)
 
 @pytest.mark.parametrize(
     "setting",
-    [{"tolerance": -1}, {"level": 1}, {"period": "weak"}, {"delay": 0.5}, {"max_weight": np.nan}],
+    [
+        {"tolerance": -1},
+        {"level": 1},
+        {"period": "weak"},
+        {"delay": 0.5},
+        {"max_weight": np.nan},
+        {"final_labels": "no"},
+        {"time_zone": "Mars"},
+        {"time_format": 3},
+    ],
 )
 def test_bad_settings_are_refused(setting):
     with pytest.raises(wlmc.InputError, match=next(iter(setting))):
@@ -168,7 +178,7 @@ def test_cheap_signals_may_bring_new_values_and_gaps():
 
 
 def test_the_report_and_the_notebook_keep_users_text_as_text(tmp_path):
-    name, monitor = "<script>$x^$", wlmc.Monitor()
+    name, monitor = "<script>$x^$", SHORT.monitor()
     monitor.result.save_report(tmp_path / "empty.html")
     assert "no batch has counted" in monitor._repr_html_()
     result = monitor.update([0.9] * 99, wlmc.Clean([0] * 99), pd.Series([name] * 99), batch=name)

@@ -1,7 +1,9 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -30,12 +32,12 @@ def forked(function, *arguments):
 @pytest.mark.parametrize("regime", ["noisy", "chosen gold"])
 def test_updates_with_a_save_and_a_load_between_them_equal_one_call(regime, tmp_path):
     stream = drawn(regime=regime, clustered=True, weighted=True, mix_drifts=True, batches=6)
-    wlmc.Monitor().save(path := tmp_path / "steps.json")
+    wlmc.Monitor(max_weight=27).save(path := tmp_path / "steps.json")
     for batch in range(6):
         monitor = wlmc.load(path)
         monitor.update(**stream.arguments(batch, batch + 1))
         monitor.save(path)
-    with wlmc.Monitor.open(tmp_path / "once.json") as monitor:
+    with wlmc.Monitor.open(tmp_path / "once.json", max_weight=27) as monitor:
         assert "site=e" in set(monitor.update(**stream.arguments()).groups["group"])
     assert path.read_text() == (tmp_path / "once.json").read_text()
 
@@ -62,12 +64,53 @@ def test_files_of_version_1_open_and_go_on_as_they_did(name):
     np.testing.assert_allclose(result.history["evidence"], expected, rtol=1e-9)
 
 
+def test_a_file_of_version_1_is_saved_as_version_2_with_all_that_it_held(tmp_path):
+    old = json.loads((SAVED / "v1" / "gold.json").read_text("utf-8"))["monitor"]
+    wlmc.load(shutil.copy(SAVED / "v1" / "gold.json", path := tmp_path / "m.json")).save(path)
+    saved = json.loads(path.read_text("utf-8"))
+    new = saved["monitor"]
+    assert saved["version"] == 2
+    assert [[entry["name"], entry["fingerprint"]] for entry in new["counted"]] == old.pop("counted")
+    for part in ("settings", "watch"):
+        assert old.pop(part).items() <= new[part].items()
+    assert old.items() <= new.items()
+
+
+def test_a_file_of_version_2_knows_its_rows_and_clusters_again():
+    """It has the first 80 rows. Their marks must not move with the version of pandas."""
+    rows = pd.read_csv(SAVED / "log.csv")[40:120]
+    given = rows["score"], wlmc.Clean(rows["y"])
+    update = wlmc.load(SAVED / "v2" / "ids.json").update
+    with pytest.raises(wlmc.InputError, match="clusters of batch #2 were in earlier"):
+        update(*given, ids=rows["id"], clusters=rows.index % 20)
+    with pytest.raises(wlmc.InputError, match="repeats rows of batch #1"):
+        update(*given, clusters=rows.index // 2)
+    account = update(*given, ids=rows["id"], clusters=rows.index // 2).account
+    assert (account["seen before"], account["counted"]) == (40, 40)
+
+
+def test_old_batches_lose_their_marks_and_are_still_known_by_their_times(monkeypatch, tmp_path):
+    monkeypatch.setattr("wlmc.monitoring.ledger.MOST_MARKS", 1200)
+    given = drawn(batches=5).arguments() | {"ids": np.arange(2500)}
+    with wlmc.Monitor.open(path := tmp_path / "m.json") as monitor:
+        monitor.update(**given)
+    entries = json.loads(path.read_text("utf-8"))["monitor"]["counted"]
+    assert [bool(entry["ids"]) for entry in entries] == [False] * 3 + [True] * 2
+    assert wlmc.load(path).update(**given).account["seen before"] == 2500
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs the modes of POSIX")
+def test_any_user_of_the_folder_can_open_the_lock(tmp_path):
+    with wlmc.Monitor.open(tmp_path / "m.json"):
+        assert stat.S_IMODE((tmp_path / ".m.json.lock").stat().st_mode) == 0o666
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"restarts": 1', '"restarts": 2'), "has changed"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade wlmc"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "upgrade wlmc"),
         (lambda text: text.replace("wlmc-monitor", "another"), "that wlmc saved"),
     ],
 )
@@ -151,6 +194,6 @@ def test_a_kill_during_a_save_loses_nothing(moment, tmp_path):
     count(0)
     before = path.read_bytes()
     (process := forked(killed)).join(120)
-    assert process.exitcode == -signal.SIGKILL and list(tmp_path.glob(".*.partial/monitor.json"))
+    assert process.exitcode == -signal.SIGKILL and list(tmp_path.glob("*.partial"))
     assert path.read_bytes() == before
     assert count(1).evidence == wlmc.Monitor().update(**stream.arguments()).evidence

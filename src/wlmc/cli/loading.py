@@ -1,5 +1,6 @@
 """From a file's rows to the library's arguments, for a whole table or a batch at a time."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import wlmc
 from wlmc import inputs
@@ -33,6 +35,19 @@ def part_of(frame: pd.DataFrame, argument: str, names: Sequence[str]) -> pd.Data
 ROW = key("row")
 
 
+def times(table: Table, name: str) -> pd.Series:
+    """pandas stores its periods as numbers, with their frequency beside them."""
+    stored = table.cells.field(table.header.find(name))
+    notes = stored.metadata or {}
+    frequency = getattr(stored.type, "freq", None)  # Once pandas has told Arrow of its types.
+    if notes.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(notes[b"ARROW:extension:metadata"])["freq"]
+    if frequency is None:
+        return values.identifiers(table, name)
+    ordinals = table.column(name).cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+    return pd.Series(pd.PeriodIndex.from_ordinals(ordinals, freq=frequency))
+
+
 class Loader:
     """Reads the requested columns as frames, with a column for each role that one plays.
 
@@ -54,12 +69,16 @@ class Loader:
         unknown = [name for name in inferred if not columns.is_float(header, name)]
         batches = request.file.batches if table is None else lambda _: [table]
         self.profile = Profile(header, batches, [*unknown, *signals, *coded])
-        self.coding = self.profile.completed(request.coding, coded) if coded else request.coding
+        self.coding = request.coding
+        if coded:
+            self.coding = self.profile.completed(request.coding, coded, request.is_monitored)
 
         self.readers: dict[str, Reader] = {n: partial(values.names, name=n) for n in as_text}
         self.readers |= {name: self.profile.group(name) for name in inferred}
         for argument, holds, names in request.fields:
             self.readers |= {key(argument, name): self._reader(holds, name) for name in names}
+        if (time := request.flags.get("time")) is not None:
+            self.readers[key("time", time)] = partial(times, name=time)
 
     def _reader(self, holds: Holds, name: str) -> Reader:
         if holds in YES_OR_NO:
@@ -93,7 +112,7 @@ class Loader:
             weights = inputs.numbers(name, found[key("sample_weight", name)])
             inputs.refuse_rows(name, weights < 0, "must not be negative", weights)
             counted = weights > 0
-        if "delay" in self.request.flags:
+        if self.request.is_monitored:
             return  # A monitor waits for labels that are missing.
         for argument, holds, (name, *_) in self.regime.fields[:1]:
             if holds in (Holds.BINARY, Holds.PROBABILITIES, Holds.CATEGORIES):

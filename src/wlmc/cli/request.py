@@ -107,6 +107,8 @@ class Request:
         self.classes = classes_in(first, flags["positive"])
         #: Whether labels are read as yes or no, and the library gets one column of each model's.
         self.is_binary = self.classes is None or self.classes.knows_positive
+        #: Whether the table is one batch among others, so that it may lack labels or positives.
+        self.is_monitored = "delay" in flags
         self.regime = Regime.of(flags, header, self.classes)
         self.coding = coding_of(flags, self.classes)
         self.groups = header.listed(flags.get("groups", ()))
@@ -121,6 +123,8 @@ class Request:
         ]
         if flags.get("time") is not None:
             self.design.append(Field("time", Holds.IDENTIFIERS, [flags["time"]]))
+        if flags.get("id") is not None:
+            self.design.append(Field("ids", Holds.IDENTIFIERS, [flags["id"]]))
         if not has_labels:
             self.regime = replace(self.regime, fields=self.regime.fields[1:])
         self.fields = [*self.regime.fields, *self.design]
@@ -183,6 +187,7 @@ class Request:
             "draws": "--level",
             "scores": "--scores" if self.flags.get("scores") else "--score",
             "signals": "--cheap",
+            "ids": "--id",
             "labels": f"column {self.flags['label']!r}",
         }
         several: list[tuple[str, Sequence[str]]] = [

@@ -94,10 +94,13 @@ class Bets:
         return cls(nothing, nothing.copy(), zeros.astype(int), zeros, zeros.copy())
 
     def among(self, groups: int, positions: Ints) -> Self:
-        """With more groups, among which its own have these positions."""
-        more = self.none(groups)
+        """With other groups, among which its own have these positions, or −1.
+
+        The wealth of a group that has gone is lost, which can only lower the evidence.
+        """
+        more, stays = self.none(groups), positions >= 0
         for name, values in vars(self).items():
-            getattr(more, name)[positions] = values
+            getattr(more, name)[positions[stays]] = values[stays]
         return more
 
     def after(
@@ -120,6 +123,10 @@ class Bets:
     def log_wealth_by_group(self) -> Floats:
         by_group = self.log_wealth.reshape(len(self.log_wealth), -1)
         return np.asarray(np.logaddexp.reduce(by_group, axis=1))
+
+    def log_wealth_by_direction(self) -> Floats:
+        by_direction = np.moveaxis(self.log_wealth, 2, 0).reshape(len(DIRECTIONS), -1)
+        return np.asarray(np.logaddexp.reduce(by_direction, axis=1))
 
     def log_evidence(self, batches: int) -> float:
         """Of all the wealth, after this many batches."""

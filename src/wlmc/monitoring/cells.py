@@ -1,6 +1,7 @@
 """What is watched, and how a batch's independent units add up in it.
 
-A cell is a group and a range of scores. The first batch fixes both, so that batches compare.
+A cell is a group and a range of scores. The first batch that can fixes each, so that batches
+compare.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +14,15 @@ from scipy import sparse
 from wlmc.arrays import Floats, Ints, quantile_positions
 from wlmc.errors import InputError
 from wlmc.groups import Groups, Membership
-from wlmc.groups.columns import MAX_VALUES, Column, too_many_values
+from wlmc.groups.columns import (
+    MAX_VALUES,
+    MAX_WHOLE_NUMBERS,
+    NUMERIC,
+    QUANTILES,
+    Column,
+    quantile_edges,
+    too_many_values,
+)
 from wlmc.groups.values import as_text, positions
 from wlmc.labels.design import totals_by
 from wlmc.stats.marginals import Cells, indicators
@@ -23,6 +32,8 @@ from wlmc.text import probability
 #: no gap on the whole, and the outer thirds show more of that fault than two halves do.
 THIRDS = 3
 RANGES = 1 + THIRDS
+#: Whole numbers that began as a few codes are amounts once there are more of them than this.
+MOST_CODES = 2 * MAX_WHOLE_NUMBERS
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,10 @@ class Watched:
 
 def with_new_values(column: Column, series: pd.Series) -> Column:
     column = replace(column, has_missing=column.has_missing or bool(series.hasnans))
+    if column.kind == "values" and not column.values:  # It has been empty so far.
+        return replace(Column.of(column.name, series), has_missing=column.has_missing)
+    if edges := late_edges(column, series.dropna()):
+        return replace(column, kind="quantiles", values=(), edges=edges)
     if column.kind != "values":
         return column
     seen = [value for value in series.unique() if not pd.isna(value)]
@@ -91,6 +106,22 @@ def with_new_values(column: Column, series: pd.Series) -> Column:
     if (count := len(column.values) + len(new)) > MAX_VALUES:
         raise too_many_values(column.name, f"had {count:,} different values so far")
     return replace(column, values=(*column.values, *sorted(new)))
+
+
+def late_edges(column: Column, present: pd.Series) -> tuple[float, ...]:
+    """Quartiles, if these are the first rows to show that a column holds amounts, or how large."""
+    is_cut = column.kind == "boolean" or len(column.edges) > 1
+    if is_cut or not len(present) or pd.api.types.infer_dtype(present) not in NUMERIC:
+        return ()
+    numbers = present.to_numpy(dtype=float)
+    if column.kind == "quantiles":
+        edges = quantile_edges(numbers, None)
+        return edges if len(edges) == len(QUANTILES) else ()
+    known = pd.to_numeric(pd.Series(column.values), errors="coerce").to_numpy(dtype=float)
+    every = np.union1d(known, numbers)
+    are_amounts = np.any(every != np.round(every)) or len(known) <= MOST_CODES < len(every)
+    is_new = len(every) > len(known) and not np.isnan(known).any()
+    return quantile_edges(numbers, None) if are_amounts and is_new else ()
 
 
 def with_distinct_names(groups: Groups) -> Groups:

@@ -15,7 +15,8 @@ from wlmc.monitoring import storage
 from wlmc.monitoring.batches import Observations
 from wlmc.monitoring.counting import Outcome, updated
 from wlmc.monitoring.result import MonitorResult
-from wlmc.monitoring.state import Settings, State, check_same
+from wlmc.monitoring.settings import DECLARATIONS, Settings
+from wlmc.monitoring.state import State, check_same
 
 
 class Monitor:
@@ -43,8 +44,20 @@ class Monitor:
     depth : int
         Also watch the intersections of up to this many group columns.
     max_weight : float, optional
-        The most that a row can weigh or, with clusters, all of a cluster's rows. By default it is
-        the most so far, which is safe unless the rare heaviest ones have outcomes of their own.
+        The most that a row can weigh by the design or, with clusters, all of a cluster's rows. It
+        is needed with weights.
+    final_labels : bool
+        States that a label never changes once it is given. Positives that arrive late look like
+        scores that are too high, so an alarm of that kind needs this or a ``delay``.
+    fresh_clusters : bool
+        States that a cluster's name in another batch is another cluster, or one whose luck has not
+        lasted. Without it, a cluster that comes again in a later batch is refused.
+    time_format : str, optional
+        How ``time`` is written, where it could be read in two ways: a pattern of ``strftime``, such
+        as ``"%d/%m/%Y"``, or "s", "ms", "us" or "ns" for a number since 1970, or "excel".
+    time_zone : str
+        Whose midnight ends a period, such as ``"America/New_York"``. Times that name no zone are
+        in this one.
 
     References
     ----------
@@ -73,8 +86,24 @@ class Monitor:
         delay: int | None = None,
         depth: int = 1,
         max_weight: float | None = None,
+        final_labels: bool = False,
+        fresh_clusters: bool = False,
+        time_format: str | None = None,
+        time_zone: str = "UTC",
     ) -> None:
-        self._state = State(Settings(tolerance, level, period, delay, depth, max_weight).checked())
+        settings = Settings(
+            tolerance=tolerance,
+            level=level,
+            period=period,
+            delay=delay,
+            depth=depth,
+            max_weight=max_weight,
+            final_labels=final_labels,
+            fresh_clusters=fresh_clusters,
+            time_format=time_format,
+            time_zone=time_zone,
+        )
+        self._state = State(settings.checked())
 
     def update(
         self,
@@ -86,12 +115,14 @@ class Monitor:
         clusters: ColumnLike | None = None,
         strata: ColumnLike | None = None,
         time: ColumnLike | None = None,
+        ids: ColumnLike | None = None,
         batch: Any = None,
         as_of: Any = None,
     ) -> MonitorResult:
         """Count a batch, or each of a table's batches that is new and complete.
 
-        A batch that was counted before is passed over. An update that is refused changes nothing.
+        Rows that were counted before are passed over, and the result's ``account`` says what became
+        of every row. An update that is refused changes nothing.
 
         Parameters
         ----------
@@ -102,17 +133,21 @@ class Monitor:
             As in `audit`. Keep the weights on one scale, and each cluster in one batch.
         time : column, optional
             When each row was scored: dates, or the numbers of the batches.
+        ids : column, optional
+            What names each row. With it, exports may overlap, repeat rows and bring late ones.
         batch : str, number or date, optional
             Without ``time``, its name. A batch with none is known by its scores and labels.
         as_of : date, optional
-            With a period, when the table was exported. By default, now.
+            With a period, when the table was exported, or "now". By default it is now or, with a
+            delay, the time of the table's last row.
 
         Returns
         -------
         MonitorResult
             How things stand after these batches. Later updates do not change it.
         """
-        given = Observations.checked(scores, labels, groups, sample_weight, clusters, strata, time)
+        design = sample_weight, clusters, strata
+        given = Observations.checked(scores, labels, groups, *design, time, ids)
         state, outcome = updated(self._state, given, time, batch, as_of)
         result = MonitorResult(state, outcome)
         for message in result.warnings:
@@ -140,14 +175,33 @@ class Monitor:
         Parameters
         ----------
         **settings
-            Any of the monitor's that are to change, except the period.
+            Any of the monitor's that are to change, except the period and the time zone.
         """
         changed = replace(self._state.settings, **settings).checked()
-        if self._state.counted and changed.period != self._state.settings.period:
-            raise InputError(
-                "period", "cannot change, or old rows would count again in new batches"
-            )
+        for name in ("period", "time_zone"):
+            if self._state.counted and getattr(changed, name) != getattr(
+                self._state.settings, name
+            ):
+                raise InputError(
+                    name, "cannot change, or old rows would count again in new batches"
+                )
         self._state = self._state.restarted(changed)
+
+    def declare(self, **settings: Any) -> None:
+        """State what the monitor has asked for, and keep its evidence.
+
+        Parameters
+        ----------
+        **settings
+            Any of ``final_labels``, ``fresh_clusters`` and ``time_format``. Another of the
+            monitor's is refused if it differs, since that takes a `restart`.
+        """
+        before = self._state.settings
+        changed = replace(before, **settings).checked()
+        declared = {name: getattr(changed, name) for name in DECLARATIONS}
+        check_same(asdict(changed), asdict(before) | declared)
+        if changed != before:
+            self._state = replace(self._state, settings=changed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state as JSON, for `load`. The file appears whole or not at all.
@@ -171,7 +225,8 @@ class Monitor:
         restart : bool
             Whether to `restart` it first.
         **settings
-            Those of `Monitor`. One that differs from the file's is refused, unless it restarts.
+            Those of `Monitor`. One that differs from the file's is refused, unless it restarts or
+            `declare` takes it.
 
         Returns
         -------
@@ -180,7 +235,7 @@ class Monitor:
         Examples
         --------
         >>> import wlmc
-        >>> with wlmc.Monitor.open("monitor.json", tolerance=0.01) as monitor:
+        >>> with wlmc.Monitor.open("monitor.json", tolerance=0.01, final_labels=True) as monitor:
         ...     result = monitor.update([0.9] * 200, wlmc.Clean([0, 1] * 100))
         >>> wlmc.load("monitor.json").alarm
         True
@@ -192,8 +247,7 @@ class Monitor:
             monitor._state = saved or monitor._state
             if restart:
                 monitor.restart(**asked)
-            current = asdict(monitor._state.settings)
-            check_same(current | asked, current)
+            monitor.declare(**asked)
             yield monitor
             if monitor._state is not saved:
                 monitor.save(path)
@@ -211,11 +265,12 @@ class Monitor:
         ----------
         columns : dict
             Anything that JSON can hold, such as the names of a file's columns by their roles.
+            A role that is new is kept from then on.
         """
-        if self._state.columns is None or self._state.watch is None:
+        if self._state.columns is not None and self._state.watch is not None:
+            check_same(columns, columns | self._state.columns)
+        if columns != self._state.columns:
             self._state = replace(self._state, columns=columns)
-        else:
-            check_same(columns, self._state.columns)
 
     def _repr_html_(self) -> str:
         return self.result._repr_html_()

@@ -1,7 +1,5 @@
 """From a column of times to named batches in order, and which of them are old enough to count."""
 
-import datetime
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,21 +8,12 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
 from wlmc.errors import InputError
-from wlmc.groups.values import as_text, identity, natural_order
+from wlmc.monitoring.settings import PERIODS, Settings
+from wlmc.monitoring.times import in_order, instants
 
-#: Each period's frequency in pandas, and the name of one by its start. A week starts on Monday.
-PERIODS = {
-    "hour": ("h", "%Y-%m-%d %H:00"),
-    "day": ("D", "%Y-%m-%d"),
-    "week": ("W", "%Y-%m-%d"),
-    "month": ("M", "%Y-%m"),
-    "year": ("Y", "%Y"),
-}
 #: In one table. More are probably instants that lack a period, as are over `FEW_BATCHES` with
 #: under two rows each.
 MOST_BATCHES, FEW_BATCHES = 10_000, 50
-#: Text that sorts as its times do: it starts with its year, or has just one number.
-SORTABLE = re.compile(r"\D*\d{4}([^a-zA-Z]|[TWQMHZ](?![a-z]))*|\D*\d+\D*")
 
 
 class Period(NamedTuple):
@@ -35,70 +24,52 @@ class Period(NamedTuple):
     is_due: bool
 
 
-def periods_of(time: ColumnLike, period: str | None, delay: int, as_of: Any) -> list[Period]:
-    """The earliest first."""
+class Timetable(NamedTuple):
+    """A table's batches, the earliest first.
+
+    Attributes
+    ----------
+    seconds : (rows,) since 1970, if the monitor has a period.
+    stale_since : the table's last date, if that is long ago and keeps batches waiting.
+    """
+
+    periods: list[Period]
+    seconds: Ints | None = None
+    stale_since: str | None = None
+
+
+def timetable_of(time: ColumnLike, settings: Settings, as_of: Any) -> Timetable:
     codes, distinct = pd.factorize(inputs.complete("time", time), sort=False)
-    if period is None:
-        position, names = in_order(distinct)
+    delay, zone, seconds, stale_since = settings.delay or 0, settings.time_zone, None, None
+    if settings.period is None:
+        position, names = in_order(distinct, settings.time_format)
         is_due = np.arange(len(names)) < len(names) - delay
     else:
-        frequency, spelling = PERIODS[period]
-        position, found = pd.factorize(instants("time", distinct).to_period(frequency), sort=True)
+        frequency, spelling = PERIODS[settings.period]
+        moments = instants("time", distinct, settings.time_format, zone)
+        seconds = moments.as_unit("s").asi8[codes]
+        local = moments.tz_convert(zone).tz_localize(None)
+        position, found = pd.factorize(local.to_period(frequency), sort=True)
         names = list(found.start_time.strftime(spelling))
-        is_due = found + delay < present(as_of).to_period(frequency)
+        now = present(as_of, zone).to_period(frequency)
+        if delay and as_of is None:
+            # Labels stop arriving when a table is exported, and only its rows show when that was.
+            if found[-1] + 1 < now:
+                stale_since = str(local.max().date())
+            now = min(now, found[-1])
+        is_due = found + delay < now
     if len(names) > min(MOST_BATCHES, max(FEW_BATCHES, len(codes) / 2)):
-        cause = f"makes {len(names):,} batches of {len(codes):,} rows. State a longer period"
-        raise InputError("time", cause)
+        advice = "State a longer period" if settings.period else "For dates, state a period"
+        raise InputError("time", f"makes {len(names):,} batches of {len(codes):,} rows. {advice}")
     batch = position[codes]
     rows = np.split(np.argsort(batch, kind="stable"), np.bincount(batch).cumsum()[:-1])
-    return [Period(*parts) for parts in zip(names, rows, is_due.tolist(), strict=True)]
+    periods = [Period(*parts) for parts in zip(names, rows, is_due.tolist(), strict=True)]
+    return Timetable(periods, seconds, stale_since)
 
 
-def name_of(value: Any) -> str:
-    """The same for 7, 7.0 and "7", and for a date and its text."""
-    return identity(as_text(value))
-
-
-def in_order(distinct: pd.Index) -> tuple[Ints, list[str]]:
-    """Each value's position among the names of the batches, and those names."""
-    names = [name_of(value) for value in distinct]
-    if isinstance(distinct, pd.CategoricalIndex) and distinct.ordered:
-        keys = list(distinct.codes)
-    elif pd.to_numeric(pd.Series(names), errors="coerce").notna().all():
-        keys = [float(name) for name in names]
-    else:
-        words = {re.sub(r"[\d :.-]", "", name) for name in names}
-        if len(names) > 1 and (len(words) > 1 or not all(map(SORTABLE.fullmatch, names))):
-            raise InputError(
-                "time",
-                f"the order of values such as {names[0]!r:.60} and {names[-1]!r:.60} is unknown. "
-                "Give numbers, or dates that start with the year, as 2026-03-31 does",
-            )
-        keys = [natural_order(name) for name in names]
-    by_name = dict(zip(names, keys, strict=True))
-    ordered = sorted(by_name, key=by_name.__getitem__)
-    return pd.Index(ordered).get_indexer(names), ordered
-
-
-def instants(argument: str, values: Any) -> pd.DatetimeIndex:
-    """In UTC, where they have a time zone."""
-    if not isinstance(values, pd.DatetimeIndex):
-        values = pd.Index(np.asarray(values))
-    # pandas would take a number for the nanoseconds since 1970, or 2026 for a year.
-    is_number = pd.api.types.is_numeric_dtype(values.infer_objects())
-    found = (
-        None if is_number else pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
-    )
-    if found is None or found.hasnans:
-        wrong = as_text(values[0 if found is None else found.isna().argmax()])
-        cause = f"needs dates such as 2026-03-31 to go with a period, but has {wrong!r:.60}"
-        raise InputError(argument, cause)
-    return found.tz_localize(None)
-
-
-def present(as_of: Any) -> pd.Timestamp:
-    if as_of is not None:
-        return instants("as_of", [as_of])[0]
-    # Times without a zone may be local or UTC. A period has surely ended once it has in both.
-    utc = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
-    return pd.Timestamp(min(datetime.datetime.now(), utc))
+def present(as_of: Any, zone: str) -> pd.Timestamp:
+    """By the clocks of this zone."""
+    if as_of is not None and str(as_of) != "now":
+        return instants("as_of", [as_of], zone=zone)[0].tz_convert(zone).tz_localize(None)
+    # Times without a zone may be this machine's. A period has surely ended once it has in both.
+    return min(pd.Timestamp.now(), pd.Timestamp.now(zone).tz_localize(None))

@@ -16,10 +16,6 @@ from wlmc.text import magnitude, points, printable
 MOST_LOG_EVIDENCE = 700.0
 #: How many groups a summary names.
 GROUPS_SHOWN = 5
-SHARED_CLUSTERS = (
-    "Some clusters have rows in several batches. The guarantee needs new clusters in each batch: a "
-    "cluster that stays high or low for many batches can raise the alarm."
-)
 
 
 def evidence_from(logarithm: Any) -> Any:
@@ -31,6 +27,14 @@ def listed(names: list[str]) -> str:
     if len(names) <= 2:
         return f"{'Batch' if len(names) == 1 else 'Batches'} {' and '.join(names)}"
     return f"{len(names):,} batches from {names[0]} to {names[-1]}"
+
+
+def is_stuck(outcome: Outcome) -> bool:
+    rows = outcome.rows
+    if outcome.ends_unlabelled or rows["changed"] > rows["counted"] + rows["seen before"]:
+        return True
+    is_up_to_date = outcome.repeated and not outcome.incomplete and not outcome.stale_since
+    return bool(rows["waiting"] and not outcome.counted and not is_up_to_date)
 
 
 class MonitorResult:
@@ -50,16 +54,22 @@ class MonitorResult:
         The class whose scores are watched, if it has a name.
     counted, repeated, waiting : list of str
         The batches of this update that counted, that had counted before, and that cannot yet.
+    account : dict of int
+        How many of this update's rows were "counted", are "waiting", were "seen before", are
+        "weightless", or have "changed": they stand where counted rows did, and differ from those.
+    missing : int
+        How many of the ``rows`` counted without their label.
     is_stuck : bool
-        Whether this update counted nothing, though labels are missing, or though none of its
-        batches had counted as they now are.
+        Whether the monitor cannot see, so that no alarm means nothing: too many labels are missing,
+        most of this update's rows have changed, or nothing could count though something should.
     warnings, notes : list of str
         What was wrong with this update's batches, and what became of them.
 
     Examples
     --------
     >>> import wlmc
-    >>> result = wlmc.Monitor().update([0.9] * 200, wlmc.Clean([0, 1] * 100), batch="May")
+    >>> monitor = wlmc.Monitor(final_labels=True)
+    >>> result = monitor.update([0.9] * 200, wlmc.Clean([0, 1] * 100), batch="May")
     >>> result.raised_at, result.findings()
     ('May', [('everyone', 'scores are too high by about 40.0 points, since about batch May')])
     """
@@ -74,10 +84,9 @@ class MonitorResult:
         self.batches, self.rows = (len(watch.names), watch.rows) if watch else (0, 0)
         self.positive_class = watch.positive_class if watch else None
         self.counted, self.repeated = outcome.counted, outcome.repeated + outcome.changed
-        self.waiting = outcome.incomplete + outcome.waiting
-        is_up_to_date = outcome.repeated and not outcome.incomplete
-        is_held = self.waiting or outcome.changed or outcome.unlabelled
-        self.is_stuck = bool(is_held and not outcome.counted and not is_up_to_date)
+        self.waiting = outcome.unlabelled + outcome.incomplete + outcome.waiting
+        self.account, self.missing = dict(outcome.rows), watch.missing if watch else 0
+        self.is_stuck = is_stuck(outcome) or bool(watch and watch.obscured)
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -121,12 +130,16 @@ class MonitorResult:
     def verdict(self) -> str:
         """One sentence."""
         if not self.batches:
-            return "No alarm: no batch has counted" + (
+            return "Cannot tell: no batch has counted" + (
                 " since the restart." if self._state.restarts else " yet."
             )
         if not self.alarm:
             batches = f"{self.batches:,} batch{'es' * (self.batches > 1)}"
-            return f"No alarm after {batches} and {self.rows:,} rows."
+            seen = f"{batches} and {self.rows:,} rows"
+            seen += f", {self.missing:,} of them with the label missing" if self.missing else ""
+            if self.is_stuck:
+                return f"Cannot tell how the scores are now, after {seen}."
+            return f"No alarm after {seen}."
         tolerance = self.settings.tolerance
         fault = f"off by more than {points(tolerance)} points" if tolerance else "miscalibrated"
         start = f"ALARM, raised at batch {self.raised_at}: some scores are {fault}."
@@ -171,8 +184,10 @@ class MonitorResult:
         outcome, found = self._outcome, []
         if outcome.changed:
             found.append(
-                f"{listed(outcome.changed)} had other scores or labels when first counted, and did "
-                "not count again. If labels were still arriving then, restart with a longer delay."
+                f"{listed(outcome.changed)} had other scores or labels when first counted, so "
+                f"{outcome.rows['changed']:,} rows did not count now. If labels were still "
+                "arriving then, restart with a longer delay. If these are other rows, give them "
+                "batch names or identifiers that no row has had."
             )
         if outcome.incomplete:
             found.append(
@@ -180,8 +195,32 @@ class MonitorResult:
                 "later one. Give it again once they are in. If some never come, state a delay."
             )
         if outcome.unlabelled:
-            found.append(f"{listed(outcome.unlabelled)} had no label of any weight to count.")
-        return found + [SHARED_CLUSTERS] * outcome.shares_clusters
+            found.append(
+                f"{listed(outcome.unlabelled)} had no label to count: all are missing, or of no "
+                "weight. Such a batch counts once it is given with its labels."
+            )
+        if outcome.abandoned:
+            found.append(
+                f"{listed(outcome.abandoned)} had rows waiting that were not given again, and so "
+                "have not counted. Give a table that holds them. If files are cut at local "
+                "midnight, a new monitor should state that time zone."
+            )
+        if outcome.stale_since and outcome.waiting:
+            found.append(
+                f"The table ends on {outcome.stale_since}, so its labels are taken to be that old, "
+                "and its last batches wait. Export it again, or state the date that it is as of."
+            )
+        if (watch := self._state.watch) is None:
+            return found
+        if watch.obscured:
+            shown = watch.obscured[:GROUPS_SHOWN]
+            shares = ", ".join(f"{share:.0%} for {group}" for group, share in shown)
+            found.append(
+                f"So many labels of batch {watch.names[-1]} are missing that they could hide a "
+                f"fault: {shares}. If they are late, restart with a longer delay. If they are "
+                "missing at random, leave their rows out."
+            )
+        return [*found, *watch.watched.groups.doubts()]
 
     @property
     def notes(self) -> list[str]:
@@ -191,7 +230,11 @@ class MonitorResult:
             "had counted before": outcome.repeated,
             "must wait": outcome.waiting,
         }
-        return [f"{listed(names)} {verb}." for verb, names in what.items() if names]
+        found = [f"{listed(names)} {verb}." for verb, names in what.items() if names]
+        if given := sum(self.account.values()):
+            fates = ", ".join(f"{rows:,} {fate}" for fate, rows in self.account.items() if rows)
+            found.insert(0, f"Of {given:,} rows given: {fates}.")
+        return found
 
     def to_dict(self) -> dict[str, Any]:
         """Give the attributes as plain values, without the history.
@@ -201,8 +244,17 @@ class MonitorResult:
         dict
             It can go to ``json.dumps``.
         """
-        names = ("alarm", "raised_at", "verdict", "evidence", "threshold", "batches", "rows")
-        names_of_update = ("counted", "repeated", "waiting", "is_stuck", "warnings")
+        names = (
+            "alarm",
+            "raised_at",
+            "verdict",
+            "evidence",
+            "threshold",
+            "batches",
+            "rows",
+            "missing",
+        )
+        names_of_update = ("counted", "repeated", "waiting", "account", "is_stuck", "warnings")
         found = {name: getattr(self, name) for name in (*names, "positive_class", *names_of_update)}
         return found | vars(self.settings) | {"groups": self.groups.to_dict("records")}
 

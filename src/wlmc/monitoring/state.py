@@ -1,4 +1,4 @@
-"""All that a monitor remembers, and how one batch changes it. It holds no rows.
+"""All that a monitor remembers, and how one batch changes it.
 
 Nothing here is changed in place, so an update that fails leaves no trace.
 """
@@ -9,16 +9,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from wlmc import inputs
-from wlmc.arrays import Floats
-from wlmc.errors import InputError, choices
+from wlmc.arrays import Bools, Floats
+from wlmc.errors import InputError
 from wlmc.labels import Gold
 from wlmc.monitoring.batches import Observations
 from wlmc.monitoring.bets import DIRECTIONS, SHAPE, Bets, log_factors
 from wlmc.monitoring.cells import RANGES, ClusterUnits, RowUnits, Watched
+from wlmc.monitoring.ledger import Entry
 from wlmc.monitoring.outcome_model import OnlineOutcomeModel
-from wlmc.monitoring.periods import PERIODS
 from wlmc.monitoring.residuals import Residuals, check_gold_count
+from wlmc.monitoring.settings import Settings
 
 #: The batches whose gaps are kept for the plots: five years of weeks. The alarm forgets none.
 HISTORY = 260
@@ -26,39 +26,26 @@ HISTORY = 260
 DECIMALS = 6
 #: How far rounding may take a cluster's total past ``max_weight``, as a share of it.
 ROUNDING = 1e-9
+#: A missing label is taken as speaking for the scores, so this share of them can hide a gap of
+#: about as many points. A group is obscured if it has more, by this many standard errors.
+MOST_MISSING, BEYOND_LUCK = 0.05, 3
 
 
-@dataclass(frozen=True)
-class Settings:
-    """As in `Monitor`."""
+class Waiting(NamedTuple):
+    """How many of a batch's rows have been given and could not count, and their first time."""
 
-    tolerance: float = 0.0
-    level: float = 0.95
-    period: str | None = None
-    delay: int | None = None
-    depth: int = 1
-    max_weight: float | None = None
+    rows: int
+    first: int
 
-    def checked(self) -> Self:
-        if self.period is not None and self.period not in list(PERIODS):
-            hint = choices(self.period, PERIODS)
-            raise InputError("period", f"{self.period!r:.60} is unknown. {hint}")
-        most = inputs.plain(self.max_weight)
-        if most is not None and not (isinstance(most, int | float) and 0 < most < np.inf):
-            raise InputError("max_weight", f"must be a number above 0, but got {most!r:.60}")
-        return type(self)(
-            inputs.fraction("tolerance", self.tolerance, closed=True),
-            inputs.fraction("level", self.level),
-            self.period,
-            None if self.delay is None else inputs.whole_number("delay", self.delay, least=0),
-            inputs.whole_number("depth", self.depth, least=1),
-            None if most is None else float(most),
-        )
+    @classmethod
+    def of(cls, batch: Observations) -> Self:
+        return cls(len(batch), batch.span[0] if batch.span else 0)
 
-    @property
-    def log_threshold(self) -> float:
-        """Of 1/α, the evidence that raises the alarm."""
-        return float(-np.log(1 - self.level))
+    def joined(self, other: Self) -> Self:
+        return type(self)(max(self.rows, other.rows), min(self.first, other.first))
+
+    def covers(self, earlier: Self) -> bool:
+        return self.joined(earlier) == self
 
 
 class Suspect(NamedTuple):
@@ -94,6 +81,8 @@ class Watch:
     positive_class : its name, if the batches have had one for it.
     raised : the name of the batch that raised the alarm, if any has.
     suspects : as they stood when the evidence was last enough for the alarm.
+    missing : how many of the ``rows`` counted without their label.
+    obscured : each group that lacked too many labels in the last batch, with the share it lacked.
     """
 
     described: dict[str, Any]
@@ -107,10 +96,19 @@ class Watch:
     raised: str | None = None
     suspects: tuple[Suspect, ...] = ()
     positive_class: str | None = None
+    missing: int = 0
+    obscured: tuple[tuple[str, float], ...] = ()
 
     @classmethod
     def before(cls, first: Observations, settings: Settings, quartiles: dict[str, Any]) -> Self:
         """The first batch's scores and columns decide the cells. Its labels decide nothing."""
+        if first.weight is not None and settings.max_weight is None:
+            unit = "a row" if first.cluster is None else "all of a cluster's rows"
+            raise InputError(
+                "max_weight",
+                f"is needed with weights. State the most that {unit} can weigh by the design. The "
+                "rows cannot show it, and until a rare heavy one comes, right scores look wrong",
+            )
         watched = Watched.of(first.scores, first.groups, settings.depth, quartiles)
         labels = first.labels
         model = OnlineOutcomeModel.untaught(labels.cheap) if isinstance(labels, Gold) else None
@@ -135,7 +133,7 @@ class Watch:
             return self
         names = pd.Index(watched.groups.names)
         old, most_rows = names.get_indexer(self.watched.groups.names), np.ones((len(names), RANGES))
-        most_rows[old] = self.most_rows
+        most_rows[old[old >= 0]] = self.most_rows[old >= 0]
         bets = self.bets.among(len(names), old)
         return replace(self, watched=watched, bets=bets, most_rows=most_rows)
 
@@ -171,8 +169,12 @@ class Watch:
             names=(*self.names, name),
             rows=self.rows + len(batch),
             positive_class=self.positive_class or batch.labels.positive_class,
+            missing=self.missing + int(np.count_nonzero(~residuals.known)),
+            obscured=self._obscured(RowUnits(cells), weight, ~residuals.known, settings.tolerance),
         )
         if watch.log_evidence >= settings.log_threshold:
+            if self.raised is None:
+                watch._check_labels_are_in(name, settings)
             raised = name if self.raised is None else self.raised
             watch = replace(watch, raised=raised, suspects=watch.leading_bets())
         seen = np.flatnonzero(masses[:, 0] > 0)
@@ -181,6 +183,31 @@ class Watch:
         return watch, dict(
             zip([names[i] for i in seen], gaps.round(DECIMALS).tolist(), strict=True)
         )
+
+    def _obscured(
+        self, rows: RowUnits, weight: Floats, is_missing: Bools, tolerance: float
+    ) -> tuple[tuple[str, float], ...]:
+        if not is_missing.any():
+            return ()
+        terms = np.ones(len(weight)), weight, weight * is_missing
+        size, mass, missing = (rows.by_cell(term)[:, 0] for term in terms)
+        share, most = missing / np.where(size > 0, mass, 1), max(MOST_MISSING, tolerance)
+        luck = BEYOND_LUCK * np.sqrt(most / np.maximum(size, 1))
+        names = self.watched.groups.names
+        return tuple((names[i], float(share[i])) for i in np.flatnonzero(share > most + luck))
+
+    def _check_labels_are_in(self, name: str, settings: Settings) -> None:
+        """Positives that are written as 0 until they arrive look like scores that are too high."""
+        too_low, too_high = self.bets.log_wealth_by_direction()
+        is_stated = settings.final_labels or settings.delay is not None
+        if not is_stated and too_low < min(too_high, settings.log_threshold):
+            raise InputError(
+                "final_labels",
+                f"is needed. At batch {name} there are too few positives for the scores of "
+                f"{self.leading_bets()[0].group}. Either those are too high, or some positives "
+                "are still to come. If a label never changes once it is given, state this, and "
+                "the alarm is raised. Otherwise restart, with a delay that covers the slowest",
+            )
 
     def _residuals(
         self, name: str, batch: Observations
@@ -212,15 +239,12 @@ class Watch:
         return tuple(sorted(found, key=lambda suspect: -suspect.log_evidence))
 
     def to_dict(self) -> dict[str, Any]:
-        saved = vars(self) | {
+        return vars(self) | {
             "watched": self.watched.to_dict(),
             "bets": self.bets.to_dict(),
             "most_rows": self.most_rows.astype(int).tolist(),
             "outcome_model": self.outcome_model and self.outcome_model.to_dict(),
         }
-        if self.positive_class is None:
-            del saved["positive_class"]  # Earlier releases can then read the file too.
-        return saved
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
@@ -232,6 +256,7 @@ class Watch:
             "outcome_model": model and OnlineOutcomeModel.from_dict(model),
             "names": tuple(saved["names"]),
             "suspects": tuple(Suspect(*suspect) for suspect in saved["suspects"]),
+            "obscured": tuple(map(tuple, saved["obscured"])),
         }
         return cls(**saved | rebuilt)
 
@@ -242,48 +267,62 @@ class State:
 
     Attributes
     ----------
-    counted : each batch's fingerprint, by its name, in the order of counting.
+    counted : what is kept of each batch's rows, in the order of counting.
+    waiting : by the names of the batches that have been given and have not counted.
     quartiles : those from before the last restart, so that a group can be followed across it.
     columns : the names of a file's columns that `wlmc monitor` reads, by their flags.
     """
 
     settings: Settings
-    counted: dict[str, str] = field(default_factory=dict)
+    counted: tuple[Entry, ...] = ()
     history: tuple[Record, ...] = ()
     restarts: int = 0
     quartiles: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, Any] | None = None
     watch: Watch | None = None
+    waiting: dict[str, Waiting] = field(default_factory=dict)
 
-    def after(self, name: str, fingerprint: str, batch: Observations) -> Self:
+    @property
+    def recent(self) -> set[str]:
+        """The names of the entries since the last restart."""
+        return set(self.watch.names if self.watch else ())
+
+    def after(self, entry: Entry, batch: Observations) -> Self:
         watch = self.watch or Watch.before(batch, self.settings, self.quartiles)
         watch = watch.with_new_groups(batch.groups, self.settings.depth)
-        watch, gaps = watch.after(name, batch, self.settings)
-        record = Record(name, len(batch), self.restarts, watch.log_evidence, gaps)
+        watch, gaps = watch.after(entry.name, batch, self.settings)
+        record = Record(entry.name, len(batch), self.restarts, watch.log_evidence, gaps)
         history = (*self.history, record)[-HISTORY:]
-        return replace(
-            self, counted=self.counted | {name: fingerprint}, history=history, watch=watch
-        )
+        return replace(self, counted=(*self.counted, entry), history=history, watch=watch)
 
     def restarted(self, settings: Settings) -> Self:
         restarts = self.restarts + (self.watch is not None)
         quartiles = self.watch.watched.quartiles if self.watch else self.quartiles
-        return type(self)(settings, self.counted, self.history, restarts, quartiles)
+        return replace(
+            self,
+            settings=settings,
+            restarts=restarts,
+            quartiles=quartiles,
+            columns=None,
+            watch=None,
+        )
 
     def follows(self, earlier: Self) -> bool:
         """Whether it has all that the other has counted, and has missed none of its restarts."""
-        return earlier.counted.items() <= self.counted.items() and earlier.restarts <= self.restarts
+        own, others = ({(e.name, e.fingerprint) for e in s.counted} for s in (self, earlier))
+        return others <= own and earlier.restarts <= self.restarts
 
     def to_dict(self) -> dict[str, Any]:
         watch = self.watch and self.watch.to_dict()
-        counted = list(self.counted.items())  # A tool may sort an object's keys.
+        counted = [entry.to_dict() for entry in self.counted]
         return vars(self) | {"settings": asdict(self.settings), "counted": counted, "watch": watch}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         rebuilt: dict[str, Any] = {
             "settings": Settings(**saved["settings"]),
-            "counted": dict(saved["counted"]),
+            "counted": tuple(map(Entry.from_dict, saved["counted"])),
+            "waiting": {name: Waiting(*rows) for name, rows in saved["waiting"].items()},
             "history": tuple(Record(*record) for record in saved["history"]),
             "watch": saved["watch"] and Watch.from_dict(saved["watch"]),
         }

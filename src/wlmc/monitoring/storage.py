@@ -2,16 +2,18 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
 from wlmc.atomic import whole_file
 from wlmc.errors import InputError
-from wlmc.monitoring.state import State
+from wlmc.monitoring.ledger import Entry
+from wlmc.monitoring.state import Record, State
 from wlmc.saved import Format
 
 #: The stakes and the ranges of scores are part of it, since they give the saved bets their meaning.
-FORMAT = Format("monitor", version=1)
+FORMAT = Format("monitor", version=2)
 #: The lock is an empty file, which every user who may replace the state must be able to open.
 LOCK_MODE = 0o666
 
@@ -24,7 +26,18 @@ def lock_of(path: str | os.PathLike[str]) -> BaseFileLock:
 
 
 def read(path: str | os.PathLike[str]) -> State:
-    return State.from_dict(FORMAT.intact(Path(path))["monitor"])
+    saved = FORMAT.intact(Path(path))
+    return State.from_dict(
+        from_format_1(saved["monitor"]) if saved["version"] == 1 else saved["monitor"]
+    )
+
+
+def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """It kept a name and a fingerprint of each batch, and the size of those in its history."""
+    sizes = {record.name: record.rows for record in (Record(*row) for row in saved["history"])}
+    entries = [Entry(name, name, mark, sizes.get(name)) for name, mark in saved["counted"]]
+    watch = saved["watch"] and saved["watch"] | {"obscured": []}
+    return saved | {"counted": [e.to_dict() for e in entries], "waiting": {}, "watch": watch}
 
 
 def write(path: str | os.PathLike[str], state: State) -> None:

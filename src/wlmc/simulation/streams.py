@@ -46,7 +46,13 @@ class Scenario:
     batches: int = 200
 
     def monitor(self) -> Monitor:
-        return Monitor(tolerance=self.tolerance, delay=0 if self.lost else None)
+        heaviest = THINNING * (LARGEST_CLUSTER if self.clustered else 1)
+        return Monitor(
+            tolerance=self.tolerance,
+            delay=0 if self.lost else None,
+            max_weight=heaviest if self.weighted else None,
+            final_labels=True,
+        )
 
 
 @dataclass(frozen=True)

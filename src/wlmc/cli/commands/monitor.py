@@ -12,7 +12,18 @@ from wlmc.cli.terminal import CANNOT_TELL, FAULT_FOUND
 from wlmc.errors import InputError
 
 #: The flags that the state keeps, so that only the first run need give them.
-SETTINGS = ("tolerance", "level", "period", "delay", "depth", "max_weight")
+SETTINGS = (
+    "tolerance",
+    "level",
+    "period",
+    "delay",
+    "depth",
+    "max_weight",
+    "time_format",
+    "time_zone",
+)
+#: The switches that it keeps.
+STATEMENTS = ("final_labels", "fresh_clusters")
 #: Those that say what is read. They must be the same in every run.
 READ = ("score", "label", "weight", "cluster", "stratum", "time", "positive")
 
@@ -25,7 +36,10 @@ def monitor(table: Path, **flags: Any) -> None:
         raise InputError("--state", f"there is no folder {str(state.parent)!r}")
     common.check_outputs([state], report=report)
     settings = {name: flags[name] for name in SETTINGS if flags[name] is not None}
+    settings |= {name: True for name in STATEMENTS if flags[name]}
     read = {flag(name): flags[name] for name in READ} | {"--percent or --logits": scale_of(flags)}
+    if flags["id"] is not None:  # A monitor may begin to get identifiers at any time.
+        read["--id"] = flags["id"]
     with (
         common.whole_table(table, flags, "monitoring") as rows,
         wlmc.Monitor.open(state, restart=flags["restart"], **settings) as watcher,

@@ -1,0 +1,66 @@
+"""What a user states once, and the state keeps."""
+
+import zoneinfo
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wlmc import inputs
+from wlmc.errors import InputError, choices
+
+#: Each period's frequency in pandas, and the name of one by its start. A week starts on Monday.
+PERIODS = {
+    "hour": ("h", "%Y-%m-%d %H:00"),
+    "day": ("D", "%Y-%m-%d"),
+    "week": ("W", "%Y-%m-%d"),
+    "month": ("M", "%Y-%m"),
+    "year": ("Y", "%Y"),
+}
+#: These change no bet that was made, so they may be stated at any time.
+DECLARATIONS = ("final_labels", "fresh_clusters", "time_format")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """As in `Monitor`."""
+
+    tolerance: float = 0.0
+    level: float = 0.95
+    period: str | None = None
+    delay: int | None = None
+    depth: int = 1
+    max_weight: float | None = None
+    final_labels: bool = False
+    fresh_clusters: bool = False
+    time_format: str | None = None
+    time_zone: str = "UTC"
+
+    def checked(self) -> Self:
+        if self.period is not None and self.period not in list(PERIODS):
+            hint = choices(self.period, PERIODS)
+            raise InputError("period", f"{self.period!r:.60} is unknown. {hint}")
+        most = inputs.plain(self.max_weight)
+        if most is not None and not (isinstance(most, int | float) and 0 < most < np.inf):
+            raise InputError("max_weight", f"must be a number above 0, but got {most!r:.60}")
+        for name in ("final_labels", "fresh_clusters"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(name, f"must be True or False, but got {value!r:.60}")
+        if not isinstance(self.time_format, str | None):
+            raise InputError("time_format", f"must be text, but got {self.time_format!r:.60}")
+        if self.time_zone != "UTC" and self.time_zone not in zoneinfo.available_timezones():
+            cause = f"{self.time_zone!r:.60} is unknown. Give a name such as 'America/New_York'"
+            raise InputError("time_zone", cause)
+        return replace(
+            self,
+            tolerance=inputs.fraction("tolerance", self.tolerance, closed=True),
+            level=inputs.fraction("level", self.level),
+            delay=None if self.delay is None else inputs.whole_number("delay", self.delay, least=0),
+            depth=inputs.whole_number("depth", self.depth, least=1),
+            max_weight=None if most is None else float(most),
+        )
+
+    @property
+    def log_threshold(self) -> float:
+        """Of 1/α, the evidence that raises the alarm."""
+        return float(-np.log(1 - self.level))
