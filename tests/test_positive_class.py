@@ -194,7 +194,7 @@ def test_a_comparison_matches_a_matrix_to_the_columns_as_they_were_given():
 
 
 def test_a_monitor_refuses_another_positive_class():
-    monitor, labels = wlmc.Monitor(), wlmc.Clean(np.where(Y, "fraud", "legit"))
+    monitor, labels = wlmc.Monitor(final_labels=True), wlmc.Clean(np.where(Y, "fraud", "legit"))
     monitor.update(FRAUD_FIRST, labels, batch=1)
     with pytest.raises(wlmc.InputError, match="is 'fraud' now, but was 'legit'"):
         monitor.update(FRAUD_FIRST.iloc[:, ::-1], labels, batch=2)

@@ -163,9 +163,12 @@ def fit(sample: Sample, is_faulty: bool) -> Outcome:
 
 def monitor(sample: Sample, is_faulty: bool) -> Outcome:
     """Each cluster lies in one batch."""
-    batch = sample.design.get("clusters", np.arange(len(sample.rows))) % BATCHES
+    unit = sample.design.get("clusters", np.arange(len(sample.rows)))
+    weight = sample.design.get("sample_weight")
+    heaviest = None if weight is None else np.bincount(unit, weight).max()
+    watcher = wlmc.Monitor(max_weight=heaviest, final_labels=True)
     given = sample.scores(is_faulty), sample.labels, sample.groups
-    return Outcome(wlmc.Monitor().update(*given, **sample.design, time=batch).alarm)
+    return Outcome(watcher.update(*given, **sample.design, time=unit % BATCHES).alarm)
 
 
 CHECKS: dict[str, Callable[[Sample, bool], Outcome]] = {
