@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from wlmc.atomic import whole_file
 from wlmc.example import diabetes
+from wlmc.io.packing import packing
 
 
 def write(table: pd.DataFrame, path: Path) -> None:
-    with whole_file(path) as draft:
-        table.to_csv(draft, index=False)
+    with packing(path) as stream:
+        table.to_csv(stream, index=False)
 
 
 @click.group()

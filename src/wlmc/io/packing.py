@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from wlmc.atomic import whole_stream
+
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -42,13 +44,17 @@ def unpacking(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
 
 @contextmanager
 def packing(path: Path) -> Iterator[IO[bytes]]:
-    """A new file, through the compression that its name gives."""
-    if path.suffix.lower() != ".zip":
-        with COMPRESSED.get(path.suffix.lower(), open)(path, "wb") as stream:
+    """A file that appears whole or not at all, through the compression that its name gives."""
+    suffix = path.suffix.lower()
+    with whole_stream(path) as stream:
+        if suffix == ".zip":
+            with (
+                zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive,
+                archive.open(path.stem, "w", force_zip64=True) as member,
+            ):
+                yield member
+        elif suffix in COMPRESSED:
+            with COMPRESSED[suffix](stream, "wb") as packed:
+                yield packed
+        else:
             yield stream
-        return
-    with (
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
-        archive.open(path.stem, "w", force_zip64=True) as member,
-    ):
-        yield member

@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from wlmc.atomic import whole_file
 from wlmc.errors import InputError
 from wlmc.io import packing
 from wlmc.io.formats import Delimited, Format, format_of
@@ -40,11 +39,7 @@ def write_copy(original: TableFile, batches: Iterable[Extended], path: Path) -> 
     """Write the file whole or not at all, in the format that its name gives. Returns how."""
     kind = writable_format("output", path)
     dialect = kind.dialect_of_copy(original.format, packing.inner_name(path).suffix.lower())
-    with ExitStack() as stack:
-        if path == STANDARD:
-            stream = sys.stdout.buffer
-        else:
-            stream = stack.enter_context(packing.packing(stack.enter_context(whole_file(path))))
+    with nullcontext(sys.stdout.buffer) if path == STANDARD else packing.packing(path) as stream:
         try:
             kind.write(batches, stream, original.format, dialect)
         except (pa.ArrowException, UnicodeError) as error:
