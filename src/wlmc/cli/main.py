@@ -100,6 +100,7 @@ def run(module: str, flags: dict[str, Any]) -> None:
     "it, and 4 if the data cannot tell or contradict the assumptions.",
 )
 @options.report
+@options.overwrite
 @options.file_format
 @options.held_rows
 def audit(**flags: Any) -> None:
@@ -121,6 +122,7 @@ def audit(**flags: Any) -> None:
 @options.output("The corrector, as JSON.")
 @options.as_json
 @options.report
+@options.overwrite
 @options.file_format
 @options.count("--max-rows", 5_000_000, "From a longer table, fit a random sample of this many.")
 def fit(**flags: Any) -> None:
@@ -132,6 +134,7 @@ def fit(**flags: Any) -> None:
 @click.argument("model", type=options.MODEL)
 @options.table
 @options.output("The table, with the corrected scores added.")
+@options.overwrite
 @options.column("--score", "If not named as in fitting.")
 @options.columns("--groups", "If not named as in fitting. In its order.")
 @click.option(
@@ -170,6 +173,7 @@ def compare(**flags: Any) -> None:
 @options.threshold(0.5, "Scores from this up are flagged. It is a probability, on any scale.")
 @options.inference
 @options.report
+@options.overwrite
 @options.file_format
 @options.held_rows
 def evaluate(**flags: Any) -> None:
@@ -189,6 +193,7 @@ def evaluate(**flags: Any) -> None:
 @options.seed
 @options.as_json
 @options.report
+@options.overwrite
 @options.file_format
 @options.held_rows
 def find(**flags: Any) -> None:
@@ -211,6 +216,7 @@ def find(**flags: Any) -> None:
 @options.column("--chance", "That round's chances, if they were not equal.")
 @options.seed
 @options.output("The table, with the new columns.")
+@options.overwrite
 @options.file_format
 @options.held_rows
 def choose(**flags: Any) -> None:
@@ -258,6 +264,7 @@ def choose(**flags: Any) -> None:
 @options.switch("--restart", "Start afresh, after a correction or a new model.")
 @options.as_json
 @options.report
+@options.overwrite
 @options.file_format
 @options.held_rows
 def monitor(**flags: Any) -> None:

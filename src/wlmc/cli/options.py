@@ -91,6 +91,7 @@ level = click.option("--level", default=0.95, help="The confidence of the verdic
 seed = count("--seed", 0, "Of the random draw.", least=0)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one object.")
 report = click.option("--report", type=OUTPUT, help="Write a report, as one HTML file.")
+overwrite = switch("--overwrite", "Replace an output even if it is not as this command wrote it.")
 held_rows = count("--max-rows", 20_000_000, "The most rows to hold, where all are needed at once.")
 
 #: How cells are coded, and how the rows were drawn.

@@ -23,6 +23,7 @@ from wlmc.groups import EVERYONE
 from wlmc.plots.faults import largest_mapped
 from wlmc.plots.selection import is_crowded, worst_first
 from wlmc.report.rendering import render
+from wlmc.seals import sealed
 
 if TYPE_CHECKING:  # Results import their views, so a view only names them.
     from wlmc.auditing.result import Audit
@@ -145,4 +146,4 @@ def write_page(path: str | os.PathLike[str], page: str) -> None:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError("path", "the report is an HTML file, so end its name in .html")
     with whole_file(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+        draft.write_bytes(sealed(page.encode(errors="replace")))

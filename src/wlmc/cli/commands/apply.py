@@ -7,7 +7,7 @@ import click
 
 import wlmc
 from wlmc.classes import Classes, naming
-from wlmc.cli.commands.common import check_outputs
+from wlmc.cli.outputs import check_outputs, keep_receipt
 from wlmc.cli.request import opened, scale_of
 from wlmc.errors import InputError
 from wlmc.io.predicting import FilePredictor, Predictor
@@ -32,6 +32,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
         predictor = Predictor(corrector, score, scale_of(flags), flags["column"], header.names)
         applied = FilePredictor(file, predictor, renamed(known, header.listed(flags["groups"])))
         applied.write(output)
+    keep_receipt(output)
     added = f"column{'s' * (len(score) > 1)} {title_of(predictor.added)!r}"
     done = f"Wrote {applied.rows:,} rows to {output}, with the new {added}."
     done = " ".join([done, *naming(Classes(corrector.classes_ or ()).positive)])

@@ -12,6 +12,7 @@ import wlmc
 from wlmc.cli.commands import common
 from wlmc.cli.loading import ROW, Loaded, Loader, key
 from wlmc.cli.options import flag
+from wlmc.cli.outputs import check_outputs
 from wlmc.cli.request import Request, in_users_words, opened
 from wlmc.cli.terminal import CANNOT_TELL, FAULT_FOUND
 from wlmc.errors import InputError
@@ -26,7 +27,7 @@ SHORT, FEW_CLASSES = 1_000_000, 10
 
 def audit(table: Path, **flags: Any) -> None:
     report = flags["report"]
-    common.check_outputs([table], report=report)
+    check_outputs([table], report=report)
     if flags["check_errors"] and not flags["cheap"]:
         raise InputError("--check-errors", "needs --regime gold, and labels in --cheap")
     with common.working() as bar, opened(table, flags) as file:

@@ -12,6 +12,7 @@ from wlmc.cli import draws
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
 from wlmc.cli.options import flag
+from wlmc.cli.outputs import check_outputs, keep_receipt
 from wlmc.cli.request import Request, opened
 from wlmc.errors import InputError
 from wlmc.io import values
@@ -35,7 +36,7 @@ PASSED_ON = (
 
 def choose(table: Path, **flags: Any) -> None:
     output, label, budget = flags["output"], flags["label"], flags["budget"]
-    common.check_outputs([table], table=output)
+    check_outputs([table], table=output)
     if loosely(label) in map(loosely, draws.COLUMNS):
         raise InputError("--label", f"{label!r} is a column of the draw. Choose another name")
     with common.working() as bar, opened(table, flags) as file:
@@ -52,6 +53,7 @@ def choose(table: Path, **flags: Any) -> None:
         added = draws.columns_for(chosen.to_numpy(), plan["chance"].to_numpy())
         added |= {} if file.header.matching(label) else {label: np.full(len(plan), np.nan)}
         written = write_copy(file, [extended(cells, added)], output)
+    keep_receipt(output)
     lines = [
         f"Chose {budget:,} of {len(plan):,} rows, and wrote them all to {output}.",
         *filter(None, [plan.attrs.get("forecast")]),

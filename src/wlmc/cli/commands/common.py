@@ -13,11 +13,10 @@ from tqdm import tqdm
 import wlmc
 from wlmc.cli.loading import Loaded
 from wlmc.cli.options import WITNESSES
+from wlmc.cli.outputs import check_outputs
 from wlmc.cli.request import Request, opened
 from wlmc.errors import InputError
-from wlmc.io.formats import Delimited, JsonLines, format_of
-from wlmc.io.reading import STANDARD, whole
-from wlmc.io.writing import check_apart, writable_format
+from wlmc.io.reading import whole
 from wlmc.text import printable
 
 #: Varying one assumption takes time in proportion to their number. This caps the two's product.
@@ -59,33 +58,6 @@ def save_report(result: Any, request: Request, **parts: Any) -> None:
 
 def show(result: Any, flags: dict[str, Any]) -> None:
     click.echo(json.dumps(result.to_dict()) if flags["as_json"] else repr(result))
-
-
-def check_outputs(
-    sources: list[Path],
-    *,
-    table: Path | None = None,
-    model: Path | None = None,
-    report: Path | None = None,
-) -> None:
-    """Before any work is done, so that none is lost."""
-    if table is not None:
-        writable_format("--output", table)
-    if model is not None and format_of(model) not in (None, Delimited, JsonLines):
-        raise InputError("--output", "is a corrector, which is JSON, so end its name in .json")
-    if report is not None and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError("--report", "is an HTML file, so end its name in .html")
-    taken = list(sources)
-    for name, path in (("--output", table or model), ("--report", report)):
-        if path is None or path == STANDARD:
-            continue
-        if not path.resolve().parent.is_dir():
-            raise InputError(name, f"there is no folder {str(path.parent)!r}")
-        if path.exists() and not path.is_file():
-            raise InputError(name, f"{str(path)!r} is not an ordinary file. For a pipe, write -")
-        for other in taken:
-            check_apart(name, path, other)
-        taken.append(path)
 
 
 def audit_options(flags: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from wlmc.classes import naming
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
 from wlmc.cli.options import METHODS, flag
+from wlmc.cli.outputs import check_outputs
 from wlmc.cli.request import Request, opened
 from wlmc.cli.sampling import Sample, sampled
 from wlmc.cli.terminal import CANNOT_TELL, warn
@@ -32,7 +33,7 @@ SHOWN = 8
 
 def fit(table: Path, **flags: Any) -> None:
     method, output = flags["method"], flags["output"]
-    common.check_outputs([table], model=output, report=flags["report"])
+    check_outputs([table], model=output, report=flags["report"])
     model = getattr(wlmc, METHODS[method])()
     takes = {"monotone": "monotone" in model.get_params(), "features": model.takes_features}
     for name in takes:

@@ -1,0 +1,16 @@
+"""A report's checksum, which shows whether anyone has changed it."""
+
+import hashlib
+import re
+from pathlib import Path
+
+SEAL = re.compile(rb"<!-- wlmc sha256 (\w+) -->\n")
+
+
+def sealed(page: bytes) -> bytes:
+    return page + f"<!-- wlmc sha256 {hashlib.sha256(page).hexdigest()} -->\n".encode()
+
+
+def is_untouched_report(path: Path) -> bool:
+    page = path.read_bytes()
+    return page == sealed(SEAL.sub(b"", page))
