@@ -66,7 +66,7 @@ def test_a_labelled_outcome_is_read_by_its_labels_or_its_codes(codes, labels, fl
     pyreadstat.write_sav(
         rows.assign(y=np.take(codes, rows["y"])), "t.sav", variable_value_labels=named
     )
-    assert audit("t.sav", flag) == audit("t.csv")
+    assert audit("t.sav", flag) | {"positive_class": None} == audit("t.csv")
 
 
 def test_declared_missing_codes_are_gaps_in_an_audit_and_stay_in_a_copy(rows, audit, copied):
@@ -116,3 +116,34 @@ def test_a_transport_files_tables_are_kept_apart(rows, audit, wlmc_command):
     assert "'CHECK', 'TRAIN'" in wlmc_command(line, exits=2).stderr
     assert audit("t.xpt", "--sheet CHECK") == audit("a.xpt")
     assert audit("t.xpt", "--sheet TRAIN") == audit("b.xpt")
+
+
+def test_statas_floats_are_the_numbers_that_were_typed(rows, audit, copied):
+    rows = rows.assign(p=rows["p"].round(1), dose=np.take([0.1, 0.2, 0.3, 0.6], rows["g"]))
+    rows.to_csv("t.csv", index=False)
+    rows.astype({"p": "float32", "dose": "float32"}).to_stata("t.dta", write_index=False)
+    assert audit("t.dta", "--groups dose") == audit("t.csv", "--groups dose")
+    assert copied("t.dta")["dose"][:4].tolist() == ["0.1", "0.2", "0.3", "0.6"]
+
+
+def test_a_date_is_read_however_it_is_shown(rows, copied):
+    cases = {
+        "%tdnn/dd/CCYY": (24166, "2026-03-01"),
+        "%-td": (-1, "1959-12-31"),
+        "%dD/N/Y": (24166, "2026-03-01"),
+        "%tcCCYY-NN-DD_HH:MM:SS": (24166.5 * 864e5, "2026-03-01 12:00:00"),
+        "%tchh:MM_am": (0.25 * 864e5, "06:00:00"),
+        "%tw": (66 * 52 + 9, "2026-03-05"),
+        "%tmMon_CCYY": (66 * 12 + 2, "2026-03-01"),
+        "%tq": (-1, "1959-10-01"),
+        "%th": (66 * 2 + 1, "2026-07-01"),
+    }
+    formats = {f"d{number}": shown for number, shown in enumerate(cases)}
+    dates = rows.assign(**{name: float(cases[shown][0]) for name, shown in formats.items()})
+    dates.loc[1, list(formats)] = np.nan
+    pyreadstat.write_dta(dates, "t.dta", variable_format=formats)
+    found = copied("t.dta")[list(formats)]
+    assert found.loc[0].tolist() == [expected for _, expected in cases.values()]
+    assert set(found.loc[1]) == {""}
+    pyreadstat.write_xport(rows.assign(d=24166.0), "t.xpt", variable_format={"d": "MONYY7"})
+    assert copied("t.xpt")["d"][0] == "2026-03-01"

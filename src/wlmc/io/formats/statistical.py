@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from wlmc.errors import choices
 from wlmc.groups.columns import are_few_and_whole
 from wlmc.groups.values import as_text
+from wlmc.io.formats import stata_dates
 from wlmc.io.formats.base import Format, Source
 from wlmc.io.table import Codebook, Header, Table
 
@@ -25,6 +27,9 @@ READERS = {
 }
 #: The display formats of plain numbers and text, which need not be read again as dates.
 PLAIN_FORMAT = re.compile(r"%-?\d|[FA]\d|BEST|\$")
+#: SAS's and SPSS's formats for dates that pyreadstat does not list, as most show only a part.
+MORE_DATE_FORMATS = ["MONYY", "YYMON", "MMYY", "YYMM", "YYQ", "WORDDATE", "WORDDATX", "JULIAN"]
+MORE_DATE_FORMATS += ["MOYR", "QYR", "WKYR"]
 #: Where each table of a SAS transport file starts (SAS technical note TS-140).
 MEMBER = re.compile(rb"(?=HEADER RECORD\*{7}MEMB(?:ER|V8)  HEADER RECORD!{7})")
 
@@ -49,9 +54,16 @@ class Statistical(Format):
                 content = chosen_member(content, reader, source)
             keeping = {} if suffix == ".xpt" else {"user_missing": True}
             frame, about = read(disable_datetime_conversion=True, **keeping)
-            formats = about.original_variable_types
-            dated = [name for name in frame if not PLAIN_FORMAT.match(formats.get(name) or "$")]
-            dates = dates_in(read, dated, frame, day=86_400 * (1000 if suffix == ".dta" else 1))
+            formats = {name: about.original_variable_types.get(name) or "$" for name in frame}
+            dated = [name for name in frame if not PLAIN_FORMAT.match(formats[name])]
+            if suffix == ".dta":
+                options = stata_dates.date_options(formats.values())
+                dates = dates_in(partial(read, **options), dated, frame, day=86_400_000)
+                starts = {n: stata_dates.first_days(frame[n], formats[n]) for n in dated}
+                dates |= {name: days for name, days in starts.items() if days is not None}
+            else:
+                more = partial(read, extra_date_formats=MORE_DATE_FORMATS)
+                dates = dates_in(more, dated, frame, day=86_400)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
             raise source.error(f"cannot be read: {error}") from None
         cells, codebooks = {}, {}
@@ -59,6 +71,8 @@ class Statistical(Format):
             if name in dates:
                 cells[name] = pa.array(dates[name], from_pandas=True)
             else:
+                if about.readstat_variable_types[name] == "float":
+                    codes = in_single_precision(codes)
                 labels = about.variable_value_labels.get(name, {})
                 cells[name], codebooks[name] = decoded(codes, labels, is_missing(codes, about))
         self.cells, types = pa.table(cells), {name: cells[name].type for name in cells}
@@ -102,6 +116,14 @@ def dates_in(
             stored = numbers[name][column.notna()]
             found |= {name: column} if ((stored >= 0) & (stored < day)).all() else {}
     return found
+
+
+def in_single_precision(codes: pd.Series) -> pd.Series:
+    """As Stata stores a float. pyreadstat widens its 0.1 to 0.10000000149011612."""
+    if codes.dtype != object:
+        return codes.astype(np.float32)
+    # Among the letters of missing codes, a number is later written out as text.
+    return codes.map(lambda c: float(as_text(np.float32(c))) if isinstance(c, float) else c)
 
 
 def is_missing(codes: pd.Series, about: Any) -> pd.Series:
