@@ -12,6 +12,8 @@ from python_calamine import CalamineWorkbook
 
 import wlmc
 from wlmc.io.formats.workbook import has_merged_rows
+from wlmc.io.reading import read_table
+from wlmc.io.table import Dialect
 
 
 @pytest.fixture
@@ -126,7 +128,7 @@ def test_cells_that_have_types_keep_them(source, copied):
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [("MAX_ROWS", "rows or"), ("MAX_CHARACTERS", "cell of")]
+    ("limit", "message"), [("Workbook.most_rows", "over 5 rows"), ("MAX_CHARACTERS", "cell of")]
 )
 def test_what_a_workbook_cannot_hold_is_refused(limit, message, copied, wlmc_command, monkeypatch):
     monkeypatch.setattr(f"wlmc.io.formats.workbook.{limit}", 5)
@@ -142,3 +144,26 @@ def test_rows_can_be_chosen_labelled_and_audited_in_a_workbook(table, wlmc_comma
     book.save("o.xlsx")
     found = json.loads(wlmc_command(printed.split("wlmc ")[-1] + " --json").stdout)
     assert (found["rows"], found["gold_labels"]) == (2000, 100)
+
+
+def test_durations_and_long_numbers_stay_what_they_are(copied):
+    row = [0.5, datetime.timedelta(hours=36), 2.5e15, 1e23]
+    book = openpyxl.Workbook()
+    book.active.append(["p", "stay", "amount", "more"])
+    book.active.append(row)
+    book.save("t.xlsx")
+    assert copied("t.xlsx")[1] == [*row, 0.25]
+
+
+def test_a_stray_cell_in_the_far_corner_takes_no_room(table, audit, wlmc_command, flags):
+    table = table.sort_values(["region", "member"], ignore_index=True)
+    table.to_csv("scores.csv", index=False)
+    table.set_index(["region", "member", table.index]).to_excel("t.xlsx", startrow=5, startcol=2)
+    book = openpyxl.load_workbook("t.xlsx")
+    book.active["AD1048576"] = " "
+    book.save("t.xlsx")
+    assert len(read_table(Path("t.xlsx"), Dialect(), ["p"]).cells) == len(table) + 1
+    assert audit("t.xlsx", "--skip-rows 5") == audit("scores.csv")
+    book.active["AD1048576"] = "x"
+    book.save("t.xlsx")
+    assert "row 1048576" in wlmc_command(f"audit t.xlsx {flags}", exits=2).stderr

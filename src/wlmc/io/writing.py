@@ -38,6 +38,8 @@ def extended(table: Table, columns: Mapping[str, np.ndarray] | pd.DataFrame) -> 
 def write_copy(original: TableFile, batches: Iterable[Extended], path: Path) -> Dialect:
     """Write the file whole or not at all, in the format that its name gives. Returns how."""
     kind = writable_format("output", path)
+    if kind.most_rows is not None:
+        check_length(original, kind.most_rows, path)
     dialect = kind.dialect_of_copy(original.format, packing.inner_name(path).suffix.lower())
     with nullcontext(sys.stdout.buffer) if path == STANDARD else packing.packing(path) as stream:
         try:
@@ -45,6 +47,15 @@ def write_copy(original: TableFile, batches: Iterable[Extended], path: Path) -> 
         except (pa.ArrowException, UnicodeError) as error:
             raise InputError(str(path), f"cannot be written in this format: {error}") from None
     return dialect
+
+
+def check_length(original: TableFile, most_rows: int, path: Path) -> None:
+    """A pass that only counts is quick, beside writing up to the limit."""
+    rows = 1
+    for table in original.batches():
+        if (rows := rows + len(table.cells)) > most_rows:
+            cause = f"has over {most_rows:,} rows with its header, as no {path.suffix} file may"
+            raise InputError(str(original.header.path), f"{cause}. Write CSV")
 
 
 def writable_format(argument: str, path: Path) -> type[Format]:

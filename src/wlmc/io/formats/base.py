@@ -55,6 +55,8 @@ class Format(ABC):
     is_text: ClassVar[bool] = False
     #: Whether all of a file is parsed at once, so that its size has a limit.
     is_read_whole: ClassVar[bool] = False
+    #: The most rows that a copy can have, with its header.
+    most_rows: ClassVar[int | None] = None
 
     header: Header
 

@@ -1,12 +1,17 @@
 """Workbooks, read by calamine and written by openpyxl. Cells are read as text, as a CSV's are."""
 
+import math
 import re
 import zipfile
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -15,6 +20,7 @@ from wlmc.groups.values import as_text
 from wlmc.inputs import BEYOND_FLOATS
 from wlmc.io.formats import grid
 from wlmc.io.formats.base import Extended, Format, Source, python_rows
+from wlmc.io.formats.sparse_sheets import close_gaps, is_sparse
 from wlmc.io.table import Dialect, Header, Table, fits
 
 #: Excel's limits: the rows and columns of a sheet, and the characters in a cell.
@@ -31,11 +37,18 @@ MERGED_ROWS = re.compile(rb"""(?s)number-rows-spanned=["'](?!1["'])|\xb0\x01\x10
 
 class Workbook(Format):
     suffixes, written_suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".xlsx",)
-    is_read_whole = True
+    is_read_whole, most_rows = True, MAX_ROWS
 
     def __init__(self, source: Source) -> None:
+        path, numbers = source.path, None
+        if is_sparse(path) and (numbers := close_gaps(path, closed := source.scratch / "closed")):
+            skipped = bisect_right(numbers, source.dialect.skip_rows)
+            path, source = (
+                closed,
+                replace(source, dialect=replace(source.dialect, skip_rows=skipped)),
+            )
         try:
-            with source.path.open("rb") as file:
+            with path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
             sheet = choose_sheet(book, source)
         except CalamineError as error:
@@ -52,7 +65,9 @@ class Workbook(Format):
             for position in range(len(names))
         ]
         filled = grid.filled_rows(cells := pa.table(texts, names))
-        self.table = Table(self.header, cells, filled, filled + start + 2)
+        places = filled + start + 1
+        row_numbers = np.take(numbers, places) if numbers else places + 1
+        self.table = Table(self.header, cells, filled, row_numbers)
         if sheet.merged_cell_ranges is None:
             used = [name for name in names if any(fits(name, each) for each in source.expected)]
             with_gaps = [name for name in used if "" in self.table.column(name).to_pylist()]
@@ -71,14 +86,13 @@ class Workbook(Format):
     ) -> None:
         import openpyxl  # Slow to import.
 
-        book, rows = openpyxl.Workbook(write_only=True), 1
+        book = openpyxl.Workbook(write_only=True)
         with closing(book.create_sheet()) as sheet:
             sheet.freeze_panes = "A2"
             for number, batch in enumerate(batches):
-                names, rows = batch.cells.column_names, rows + len(batch.cells)
-                if rows > MAX_ROWS or len(names) > MAX_COLUMNS:
-                    limit = f"{MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns, as no workbook may"
-                    raise InputError(str(original.header.path), f"has over {limit}. Write CSV")
+                if len(names := batch.cells.column_names) > MAX_COLUMNS:
+                    cause = f"has over {MAX_COLUMNS:,} columns, as no workbook may. Write CSV"
+                    raise InputError(str(original.header.path), cause)
                 if number == 0:
                     sheet.append([excel_cell(sheet, name, name, None) for name in names])
                 # Only where the original states no type can text stand for a number.
@@ -158,10 +172,13 @@ def excel_cell(sheet: Any, name: str, value: Any, decimal: str | None) -> Any:
     if value is None or value == "" or value != value:
         return None
     is_date = hasattr(value, "isoformat") and not getattr(value, "tzinfo", None)
-    if isinstance(value, bool) or (is_date and getattr(value, "year", 1900) >= 1900):
+    if isinstance(value, bool | timedelta) or (is_date and getattr(value, "year", 1900) >= 1900):
         return value
     text = cell_text(value)
-    number = exact_number(text, decimal if isinstance(value, str) else ".")
+    if isinstance(value, float):
+        number = text if math.isfinite(value) else None
+    else:
+        number = exact_number(text, decimal if isinstance(value, str) else ".")
     text = TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
     if len(text) > MAX_CHARACTERS:
         cause = f"has a cell of over {MAX_CHARACTERS:,} characters, as no workbook may. Write CSV"
