@@ -13,7 +13,7 @@ import click
 import wlmc
 from wlmc.atomic import whole_file
 from wlmc.errors import InputError
-from wlmc.io.formats import Delimited, JsonLines, format_of
+from wlmc.io.formats import Delimited, JsonArray, JsonLines, format_of
 from wlmc.io.reading import STANDARD
 from wlmc.io.writing import check_apart, writable_format
 from wlmc.seals import is_untouched_report
@@ -29,7 +29,7 @@ def check_outputs(
     """Before any work is done, so that none is lost."""
     if table is not None:
         writable_format("--output", table)
-    if model is not None and not issubclass(format_of(model) or Delimited, (Delimited, JsonLines)):
+    if model is not None and format_of(model) not in (None, Delimited, JsonArray, JsonLines):
         raise InputError("--output", "is a corrector, which is JSON, so end its name in .json")
     if report is not None and report.suffix.lower() not in (".html", ".htm"):
         raise InputError("--report", "is an HTML file, so end its name in .html")

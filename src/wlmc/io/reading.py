@@ -113,8 +113,6 @@ def readable(path: Path, scratch: Path) -> tuple[Path, type[Format]]:
 def known_format(path: Path, inner: Path) -> type[Format]:
     if (kind := Parquet if path.is_dir() else format_of(inner)) is None:
         cause = f"is a {inner.suffix} file, which cannot be read. Save it as CSV or Parquet"
-        if inner.suffix.lower() == ".json":
-            cause += ", or if it has a record on each line, end its name in .jsonl"
         raise InputError(str(path), cause)
     if kind.is_read_whole and path.is_file():
         check_size(path.stat().st_size, path)

@@ -5,16 +5,25 @@ from pathlib import Path
 from wlmc.io.formats.base import Format
 from wlmc.io.formats.delimited import Delimited
 from wlmc.io.formats.feather import Feather
+from wlmc.io.formats.json_array import JsonArray
 from wlmc.io.formats.json_lines import JsonLines
 from wlmc.io.formats.parquet import Parquet
 from wlmc.io.formats.statistical import Statistical
 from wlmc.io.formats.workbook import Workbook
 
-FORMATS: tuple[type[Format], ...] = (Delimited, Feather, JsonLines, Parquet, Statistical, Workbook)
+FORMATS: tuple[type[Format], ...] = (
+    Delimited,
+    Feather,
+    JsonArray,
+    JsonLines,
+    Parquet,
+    Statistical,
+    Workbook,
+)
 
 #: Names that promise a format which is neither read nor written.
 FOREIGN = (
-    *(".json", ".xml", ".html", ".htm", ".md", ".tex", ".yaml", ".yml", ".pdf", ".docx"),
+    *(".xml", ".html", ".htm", ".md", ".tex", ".yaml", ".yml", ".pdf", ".docx"),
     *(".numbers", ".pkl", ".pickle", ".npy", ".npz", ".mat", ".rds", ".rdata", ".rda", ".zsav"),
     *(".dbf", ".arff", ".h5", ".hdf", ".hdf5", ".nc", ".orc", ".avro", ".db", ".sqlite", ".sql"),
     *(".sqlite3", ".duckdb", ".tar", ".tgz", ".7z", ".rar", ".zst", ".zstd", ".lz4", ".br"),

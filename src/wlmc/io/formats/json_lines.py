@@ -1,7 +1,7 @@
 """JSON Lines, by Python's parser. Arrow's refuses a file for any key whose type changes."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
@@ -9,32 +9,21 @@ import pyarrow as pa
 
 from wlmc.errors import InputError
 from wlmc.io.formats import base
-from wlmc.io.formats.base import Extended, Format, Source
-from wlmc.io.table import Dialect, Header, Table
+from wlmc.io.formats.base import Extended, Format
+from wlmc.io.formats.records import Records
+from wlmc.io.table import Dialect
 
 ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
-class JsonLines(Format):
-    """It is read whole, since any line may bring a new key or a new type."""
-
+class JsonLines(Records):
     suffixes = written_suffixes = (".jsonl", ".ndjson")
-    is_text = is_read_whole = True
+    is_text = True
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        lines, values, rows = self.lines(), dict[str, list[Any]](), 0
+    def records(self) -> Iterator[dict[str, Any]]:
+        lines = self.lines()
         while part := self._records(dict(islice(lines, base.PYTHON_ROWS))):
-            for key in {key: None for record in part for key in record if key not in values}:
-                values[key] = [None] * rows
-            for key, column in values.items():
-                column.extend([record.get(key) for record in part])
-            rows += len(part)
-        self.cells = pa.table({key: as_column(values.pop(key)) for key in list(values)})
-        if not self.cells.num_columns:
-            raise source.error("is empty")
-        types = {column.name: column.type for column in self.cells.schema}
-        self.header = Header(source.name, list(types), source.dialect.decimal or ".", types)
+            yield from part
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Those that are not blank, with their numbers."""
@@ -49,9 +38,6 @@ class JsonLines(Format):
             number = next(number for number, line in lines.items() if objects_in([line]) is None)
             raise self.source.error(f"line {number} is not one JSON object, as each line must be")
         return records
-
-    def batches(self, names: Sequence[str] | None) -> Iterator[Table]:
-        yield Table.of_records(self.header, self.cells).select(names)
 
     @classmethod
     def write(
@@ -85,16 +71,6 @@ def objects_in(lines: Collection[str]) -> list[dict[str, Any]] | None:
     except (json.JSONDecodeError, RecursionError):
         return None
     return found if len(found) == len(lines) and set(map(type, found)) <= {dict} else None
-
-
-def as_column(values: list[Any]) -> pa.Array:
-    """Values that no one type can hold, such as 3 and "x", become text."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        texts = (v if v is None or isinstance(v, str) else json.dumps(v) for v in values)
-        # JSON can spell half of a surrogate pair, which UTF-8 cannot.
-        return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
 
 
 def records_of(cells: pa.Table) -> Iterator[dict[str, Any]]:
