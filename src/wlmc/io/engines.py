@@ -107,11 +107,14 @@ def on_polars(table: Any, predictor: Predictor) -> Any:
 
 
 def on_dask(table: Any, predictor: Predictor) -> Any:
-    def corrected(part: pd.DataFrame) -> pd.DataFrame:
-        return predictor(part).set_axis(part.index)
+    from dask.dataframe.utils import make_meta
 
-    found = table[predictor.names].map_partitions(corrected, meta=predictor.nothing())
-    return table.assign(**{name: found[name] for name in predictor.added})
+    def corrected(part: pd.DataFrame) -> pd.DataFrame:
+        found = predictor(part[predictor.names])
+        return part.assign(**{name: found[name].to_numpy() for name in found})
+
+    # One map over whole rows: Dask's head() would cut a second branch at other rows.
+    return table.map_partitions(corrected, meta=corrected(make_meta(table)))
 
 
 def on_spark(table: Any, predictor: Predictor) -> Any:

@@ -37,14 +37,15 @@ def table_of(table: Any, names: list[str]) -> Table:
     """``table`` may also be a function that returns an iterable of tables."""
     if callable(table):
         return sequential(table, names)
+    # narwhals knows Dask only through a plugin, which a source has no need of.
+    if nw.dependencies.is_dask_dataframe(table):
+        check_columns(names, table.columns)
+        dask = Dask(table[names])
+        return Table(dask, lambda: first_rows(dask.heads(), names))
     try:
         frame = nw.from_native(table)
     except (TypeError, AttributeError):
         frame = None
-    # narwhals knows Dask only through a plugin, which a source has no need of.
-    if nw.dependencies.is_dask_dataframe(table):
-        check_columns(names, table.columns)
-        return Table(Dask(table[names]), lambda: first_rows([table[names].head(HEAD_ROWS)], names))
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         raise unsupported(table)
     check_columns(names, frame.collect_schema().names())
@@ -116,6 +117,10 @@ def first_rows(batches: Iterable[Any], names: list[str]) -> pd.DataFrame | None:
 @dataclass(frozen=True)
 class Dask(Source[pd.DataFrame]):
     table: Any
+
+    def heads(self) -> Iterator[pd.DataFrame]:
+        """Of each partition in turn, since a filter may have emptied the first."""
+        return (partition.head(HEAD_ROWS).compute() for partition in self.table.to_delayed())
 
     def total(self, summarise: Callable[[pd.DataFrame], Any]) -> Any:
         import dask.bag
