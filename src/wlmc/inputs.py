@@ -16,8 +16,10 @@ from wlmc.errors import InputError
 
 #: From here up, neighbouring whole numbers are one float.
 BEYOND_FLOATS = 2**53
-#: How far past 0 or 1 rounding can take a probability: eight steps of single precision.
-ROUNDING = 1e-6
+#: How far past 0 or 1 rounding can take a probability: some classifiers add 10⁻⁵ to each.
+ROUNDING = 1e-4
+#: How far past 0 or 1 a linear model's scores may stray, for their size. Logits go further.
+OVERSHOOT = 0.5
 IS_BINARY = ". This kind of label is binary"
 
 
@@ -177,15 +179,31 @@ def decimals(name: str, values: ColumnLike) -> Floats:
     return np.where(short.astype(stored) == exact, short, exact)
 
 
-def probabilities(name: str, values: ColumnLike, advice: str = "") -> Floats:
+def probabilities(name: str, values: ColumnLike, if_logits: str = "") -> Floats:
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
         return array  # A NaN fails both tests, so there is no row to look for.
     array = decimals(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
-    refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice)
+    if not inside.all():
+        advice = {
+            "logit": if_logits,
+            "percent": ". If they are percentages, divide them by 100",
+            "probability": ". If they stray only a little past 0 or 1, clip them to that range",
+        }
+        refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice.get(likely_scale(array), ""))
     return array.clip(0, 1)
+
+
+def likely_scale(scores: Floats) -> str:
+    """For advice on scores that leave [0, 1]. Empty if they look like no scale."""
+    lowest, highest = scores.min(), scores.max()
+    if lowest >= -OVERSHOOT * highest and highest <= 1 + OVERSHOOT:
+        return "probability"
+    if lowest < -ROUNDING:
+        return "logit"
+    return "percent" if 2 < highest <= 100 else ""
 
 
 def binary(

@@ -66,7 +66,7 @@ def test_the_gate_fails_only_on_a_fault_above_its_threshold(wlmc_command, flags)
     wlmc_command(f"audit scores.csv {flags} --fail-above 0.5")
     wlmc_command(f"fit scores.csv {flags} --output model.json")
     wlmc_command("apply model.json scores.csv --output fixed.csv")
-    wlmc_command(f"audit fixed.csv {flags} --score calibrated --fail-above 0")
+    wlmc_command(f"audit fixed.csv {flags.replace('score p', 'score calibrated')} --fail-above 0")
 
 
 def test_sensitivity_is_given_for_each_assumption(wlmc_command, flags):
@@ -111,7 +111,11 @@ def test_apply_returns_every_cell_and_row_unchanged(wlmc_command, flags):
         ("audit scores.csv {} --groups regoin", "Did you mean 'region'"),
         ("audit scores.csv {} --prior 0.3", "--prior: give either"),
         ("audit scores.csv {} --shares 0.8,0.2", "--shares: has no meaning with --regime pu"),
-        ("audit scores.csv {} --label-frequency 1.5", "--label-frequency: must lie in"),
+        (
+            "audit scores.csv --score p --label flagged --regime pu --design one-sample "
+            "--label-frequency 1.5",
+            "--label-frequency: must lie in",
+        ),
         ("audit scores.csv {} --groups flagged", "cannot also be the score or a group"),
         ("audit scores.csv {} --groups p --categorical p", "column 'p': has .* like an identifier"),
         (
@@ -148,7 +152,7 @@ def test_output_that_fails_halfway_leaves_the_old_file(wlmc_command, flags, monk
     wlmc_command(f"fit scores.csv {flags} --output model.json")
     Path("out.csv").write_text("old")
     monkeypatch.setattr("wlmc.io.formats.delimited.without_quotes", full_disk)
-    failed = wlmc_command("apply model.json scores.csv --output out.csv", exits=2)
+    failed = wlmc_command("apply model.json scores.csv --output out.csv --overwrite", exits=2)
     assert "No space left on device: 'out.csv'" in failed.stderr
     assert Path("out.csv").read_text() == "old"
     assert len(list(Path().iterdir())) == 3

@@ -10,6 +10,7 @@ from support import drawn
 import wlmc
 
 CLEAN = "--score p --label y --groups g0 --regime clean"
+CONTRADICTED = CLEAN.replace("clean", "noisy --false-positive-rate 0.4 --false-negative-rate 0")
 DRAWN = "--weight w --cluster person --stratum region"
 
 
@@ -56,8 +57,10 @@ def test_the_strict_gate_has_three_answers(survey, wlmc_command):
     assert "Passed" in wlmc_command(f"{audit} 0.06").stderr
     assert "Cannot tell" in wlmc_command(f"{audit} 0.01", exits=4).stderr
     assert "Failed" in wlmc_command(f"{audit} 0.06 --weight w", exits=3).stderr
-    wrong = "--regime noisy --false-positive-rate 0.4 --false-negative-rate 0"
-    assert "contradict" in wlmc_command(f"{audit} 1 {wrong}", exits=4).stderr
+    assert (
+        "contradict"
+        in wlmc_command(f"audit survey.csv {CONTRADICTED} --pass-below 1", exits=4).stderr
+    )
     wlmc_command(f"{audit} nan", exits=2)
 
 
@@ -71,17 +74,14 @@ def test_the_witnesses_can_be_chosen(name, family, survey, wlmc_command):
     assert json.loads(wlmc_command(line).stdout)["mc"] == pytest.approx(expected.mc)
 
 
-CONTRADICTED = "--regime noisy --false-positive-rate 0.4 --false-negative-rate 0"
-
-
 def test_neither_gate_passes_or_fails_contradicted_data(survey, wlmc_command):
     for limit in (0, 1):
-        line = f"audit survey.csv {CLEAN} {CONTRADICTED} --fail-above {limit}"
+        line = f"audit survey.csv {CONTRADICTED} --fail-above {limit}"
         assert "contradict" in wlmc_command(line, exits=4).stderr
 
 
 def test_contradicted_data_are_fitted_only_on_request(survey, wlmc_command):
-    line = f"fit survey.csv {CLEAN} {CONTRADICTED} --method platt --output m.json"
+    line = f"fit survey.csv {CONTRADICTED} --method platt --output m.json"
     assert "--despite-contradictions" in wlmc_command(line, exits=4).stderr
     assert not Path("m.json").exists()
     assert "Warning" in wlmc_command(f"{line} --despite-contradictions").stderr

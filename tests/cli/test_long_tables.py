@@ -68,7 +68,7 @@ def test_what_the_first_batch_does_not_show_is_read_all_the_same(both_ways):
     [
         ({"p": "high"}, "", "column 'p', row 5002: 'high' is not a number"),
         ({"y": "2"}, "", "column 'y', row 5002: '2' is not 1/0"),
-        ({"y": "2"}, "--positive 1", "column 'y', row 5002: '2' is a third value"),
+        ({"y": "2"}, "--positive 1", "column 'y', row 5002: '2' makes three values"),
         ({"w": "-1"}, "--weight w", "column 'w', row 5002: must not be negative"),
         ({"y": ""}, "--weight w", "column 'y', row 5002: a value is missing"),
         ({"age": "old"}, "", "column 'age', row 5002: 'old' is not a number"),

@@ -164,5 +164,6 @@ def test_an_annotator_need_never_give_the_positive_word(crowd, wlmc_command):
     table.replace({"yes": "sick", "no": "well"}).to_csv("words.csv", index=False)
     line = "--score p --label ann,bob,rare --regime annotators"
     expected = wlmc_command(f"audit crowd.csv {line}").stdout
-    assert wlmc_command(f"audit words.csv {line} --positive sick").stdout == expected
+    found = wlmc_command(f"audit words.csv {line} --positive sick").stdout
+    assert found.replace(" The positive class is 'sick'.", "") == expected
     assert "never holds 'ill'" in wlmc_command(f"audit words.csv {line} --positive ill", 2).stderr

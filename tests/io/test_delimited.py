@@ -87,7 +87,7 @@ def test_the_result_is_the_clean_files(variant, table, audit):
 def test_an_ambiguous_file_names_the_flag_that_settles_it(flag, table, audit, wlmc_command, flags):
     name = NEEDS_A_FLAG[flag](table)
     assert flag.split()[0] in wlmc_command(f"audit {name} {flags}", exits=2).stderr
-    assert audit(name, flag) == audit("scores.csv")
+    assert audit(name, flag) | {"positive_class": None} == audit("scores.csv")
 
 
 def test_dates_with_dots_and_names_with_unbreakable_spaces_are_plain_categories(table, audit):

@@ -1,6 +1,7 @@
 """The commands' flags and exit codes. `commands` does the work."""
 
 import sys
+from copy import copy
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,25 @@ from wlmc.errors import InputError
 from wlmc.text import printable
 
 
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse two values for a flag that takes one. click would keep the last in silence."""
+        gathering = [copy(parameter) for parameter in self.get_params(ctx)]
+        single = [p for p in gathering if isinstance(p, click.Option) and not p.multiple]
+        for option in single:
+            option.multiple = True
+        parser = click.Command(None, params=gathering, add_help_option=False).make_parser(ctx)
+        given = parser.parse_args(list(args))[0]
+        for option in single:
+            if len(values := list(dict.fromkeys(given.get(option.name or "", ())))) > 1:
+                cause = f"takes one value, but was given {values[0]} and {values[1]}"
+                raise InputError(option.opts[0], f"{cause}. Give it once")
+        return super().parse_args(ctx, args)
+
+
 class Commands(click.Group):
+    command_class = Command
+
     def invoke(self, ctx: click.Context) -> Any:
         terminal.print_anything()
         try:
@@ -25,7 +44,7 @@ class Commands(click.Group):
             sys.exit(terminal.BAD_INPUT)
 
 
-class RegimeCommand(click.Command):
+class RegimeCommand(Command):
     """Takes its other flags, and their help, from the regimes' declarations.
 
     That imports the library, so it waits until this command is used. `wlmc --help` stays instant.
@@ -47,9 +66,9 @@ class RegimeCommand(click.Command):
 @click.version_option(package_name="wlmc")
 def main() -> None:
     """Check whether scores are true probabilities within every group, and correct them, without
-    clean labels. A table can be CSV, TSV or JSON Lines, which may be compressed; Parquet, a folder
-    of Parquet files or Feather; a workbook; or a file of Stata, SAS or SPSS. In place of a table's
-    name, - is standard input or output.
+    clean labels. A table can be CSV, TSV or JSON Lines, which may be compressed; a JSON array;
+    Parquet, a folder of Parquet files or Feather; a workbook; or a file of Stata, SAS or SPSS. In
+    place of a table's name, - is standard input or output.
 
     \b
       wlmc audit scores.csv --score p --label flagged --groups sex,race \\

@@ -79,11 +79,11 @@ class Scores:
     def _suggest_scale(self, name: str, scores: Floats) -> None:
         """One score out of range is a mistake in that row. Several suggest another scale."""
         below, above = scores < -inputs.ROUNDING, scores > 1 + inputs.ROUNDING
-        if np.count_nonzero(below) > 1:
+        scale = inputs.likely_scale(scores)
+        if np.count_nonzero(below) > 1 and scale == "logit":
             cause = f"{scores[below][0]} is below 0. If the scores are logits, add --logits"
             inputs.refuse_rows(name, below, cause)
-        # Scores that only just pass 1 come from a linear model, and are no percentages.
-        if np.count_nonzero(above) > 1 and not below.any() and 2 < self.highest <= 100:
+        if np.count_nonzero(above) > 1 and scale == "percent":
             cause = f"{scores[above][0]} is above 1. If the scores are percentages, add --percent"
             inputs.refuse_rows(name, above, cause)
 

@@ -78,6 +78,10 @@ def encoded(table: Table, name: str) -> tuple[Ints, pa.Array]:
     """Each row's position among the distinct cells, and those cells as they are stored."""
     column = table.column(name).combine_chunks()
     is_coded = pa.types.is_dictionary(column.type)
+    if pa.types.is_nested(column.type):
+        cause = "holds lists or objects, and a cell must be one value"
+        advice = "For votes, write a row for each vote, and name the item's column with --item"
+        raise InputError(f"column {name!r}", f"{cause}. {advice}")
     try:
         if pa.types.is_null(column.type):
             column = column.cast(pa.string())
@@ -221,11 +225,17 @@ def flags(table: Table, name: str, coding: Coding) -> Floats:
     yes, no, gap = (
         words.isin(known).to_numpy(bool) for known in (coding.yes, coding.no, coding.gaps)
     )
-    cause = coding.expected or "is a third value, and a label has only two"
+    advice = "If it means that there is no answer, name it with --abstain"
     if coding.yes == YES:
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
-    advice = ". If it means that there is no answer, name it with --abstain"
-    refuse_cells(name, codes, cells, ~(yes | no | gap), lambda _: cause + advice)
+    elif coding.expected:
+        cause = coding.expected
+    else:
+        # The word for no is only the first other one in the file, so it too may be the odd one.
+        others = " and ".join(map(repr, (*coding.yes, *coding.no)))
+        cause = f"makes three values with {others}, and a label has only two"
+        advice = "If one of them means that there is no answer, name that one with --abstain"
+    refuse_cells(name, codes, cells, ~(yes | no | gap), lambda _: f"{cause}. {advice}")
     return np.asarray(np.where(gap, np.nan, yes)[codes])
 
 
