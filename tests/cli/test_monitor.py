@@ -34,12 +34,14 @@ def test_the_loop_of_a_scheduler(wlmc_command):
     assert (again["counted"], again["evidence"]) == ([], pytest.approx(expected))
 
     before = Path("m.json").read_bytes()
+    unscored = CLEAN.replace("--score score", "")
     for other in ("--score better", "--tolerance 0.01", "--groups time", "--weight time"):
-        refused = wlmc_command(f"{CLEAN} {other}", exits=2).output
+        line = unscored if "--score" in other else CLEAN
+        refused = wlmc_command(f"{line} {other}", exits=2).output
         assert f"Error: {other.split()[0]}: is" in refused and "restart" in refused
     assert "not a corrector" in wlmc_command("apply m.json log.csv --output x.csv", exits=2).output
     assert Path("m.json").read_bytes() == before
-    assert "since the restart" in wlmc_command(f"{CLEAN} --score better --restart").output
+    assert "since the restart" in wlmc_command(f"{unscored} --score better --restart").output
 
 
 def test_missing_labels_wait_and_say_so_in_the_exit_code(wlmc_command):
