@@ -45,6 +45,19 @@ MOST_ROUNDS, PATIENCE = 500, 15
 LONG_WORK = 2
 
 
+def load_lightgbm() -> Any:
+    """Only when it is needed, as it is slow to import."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise OSError(
+            f"LightGBM, which learns from features, cannot be loaded: {error}. It needs the "
+            "system's OpenMP library: `apt-get install libgomp1`, `dnf install libgomp`, or on "
+            "macOS `brew install libomp`"
+        ) from error
+    return lightgbm
+
+
 @dataclass(frozen=True)
 class Trees:
     """The mean of some boosted models, each as the lines of LightGBM's text format."""
@@ -53,9 +66,7 @@ class Trees:
 
     @cached_property
     def _boosters(self) -> list[Any]:
-        import lightgbm  # Slow to import.
-
-        return [lightgbm.Booster(model_str="\n".join(lines)) for lines in self.models]
+        return [load_lightgbm().Booster(model_str="\n".join(lines)) for lines in self.models]
 
     def predict(self, table: Floats) -> Floats:
         """(rows,) from a table of (rows, columns)."""
@@ -67,8 +78,7 @@ class Trees:
         cls, table: Floats, categories: list[int], likelihood: RowLikelihood, fold: Ints
     ) -> tuple[Self, Floats]:
         """A model without each fold, and each row's prediction by the one that did not see it."""
-        import lightgbm
-
+        lightgbm = load_lightgbm()
         rows, settings = np.arange(len(table)), SETTINGS | RUNNING
         # The objective is given a part's labels, as float32. That cannot hold every row's number,
         # so they are the rows' folds, and a part is all the rows of some folds, in order.

@@ -80,7 +80,10 @@ def fit_parameters(estimator: Any) -> tuple[list[str], bool]:
     """The names that ``fit`` takes after ``X`` and ``y``, and whether it takes any other."""
     parameters = list(inspect.signature(estimator.fit).parameters.values())[2:]
     names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
-    return names, len(names) < len(parameters)
+    # Without routing, scikit-learn's own take other keywords only to hand them to an inner model.
+    is_outer = any(hasattr(value, "fit") for value in estimator.get_params().values())
+    can_use = is_outer or not estimator.fit.__module__.startswith("sklearn.")
+    return names, can_use and len(names) < len(parameters)
 
 
 def out_of_fold_scores(
