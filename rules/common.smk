@@ -174,13 +174,13 @@ def estimates_of(cell):
     return maker.output.estimates.format(**cell.wildcards)
 
 
-def description(_):
+def description(wildcards):
     files = {
         (estimates_of(c), c.about["variant"], c.about["regime"]): c.about for c in CELLS if c.about
     }
     estimates = [(file, about) for (file, *_), about in files.items()]
     about = {"overrides": EXPERIMENT.overrides, "config": CONFIG, "variants": EXPERIMENT.variants}
-    return json.dumps(about | {"estimates": estimates})
+    return json.dumps(about | {"estimates": estimates, "records": records(wildcards)})
 
 
 def records(wildcards):
@@ -191,7 +191,7 @@ def records(wildcards):
     patterns = [getattr(rules, name).output.record for name in stages]
     found = in_sweep(*patterns, SCORES.replace(".parquet", ".json"))(wildcards)
     found += expand(rules.simulate.output.record, simulation=SIMULATIONS)
-    return found + networks(wildcards, "record")
+    return found + networks(wildcards, "record") + REAL_RECORDS
 
 
 def simulations(studies=(), regimes=()):

@@ -237,7 +237,7 @@ rule provenance:
         + if_known_truth(rules.collect.output.data)
         + if_annotators(rules.annotator_tables.output.data)
         + REAL_DATA,
-        records=lambda wildcards: records(wildcards) + REAL_RECORDS,
+        records=records,
         code=code("pipeline/stages/provenance.py") + REPORTING,
     output:
         report(
@@ -257,4 +257,4 @@ rule provenance:
         "Recording what made the results"
     shell:
         "python -m wlmc.pipeline provenance --sweep {input.sweep} --data {input.data}"
-        " --records {input.records} --output {output} --config {params.config:q} 2> {log}"
+        " --output {output} --config {params.config:q} 2> {log}"

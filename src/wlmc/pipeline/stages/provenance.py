@@ -37,7 +37,6 @@ def artefacts_by_maker(records: list[Path]) -> list[dict[str, Any]]:
 def run(
     sweep: Path,
     data: list[Path],
-    records: list[Path],
     output: Path,
     *,
     root: str,
@@ -45,14 +44,15 @@ def run(
 ) -> None:
     changes = git(root, "status", "--porcelain", "--", "src", "conf", "rules", "Snakefile")
     datasets = [about for file in data for about in load_data(file)]
+    described = json.loads(sweep.read_bytes())
     facts = ("source", "rows", "sha256")
     provenance = {
         "commit": git(root, "rev-parse", "HEAD"),
         "uncommitted_changes": None if changes is None else bool(changes),
-        "overrides": json.loads(sweep.read_bytes())["overrides"],
+        "overrides": described["overrides"],
         "python": platform.python_version(),
         "packages": {name: version(name) for name in PACKAGES} | {"snakemake": snakemake},
         "data": {about["dataset"]: {key: about[key] for key in facts} for about in datasets},
-        "artefacts": artefacts_by_maker(records),
+        "artefacts": artefacts_by_maker(list(map(Path, described["records"]))),
     }
     output.write_text(json.dumps(provenance, indent=1) + "\n")
