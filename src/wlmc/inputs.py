@@ -201,6 +201,8 @@ def likely_scale(scores: Floats) -> str:
     lowest, highest = scores.min(), scores.max()
     if lowest >= -OVERSHOOT * highest and highest <= 1 + OVERSHOOT:
         return "probability"
+    if len(scores) > 2 and np.count_nonzero((scores < 0) | (scores > 1)) == 1:
+        return ""  # That is a mistake in one row.
     if lowest < -ROUNDING:
         return "logit"
     return "percent" if 2 < highest <= 100 else ""

@@ -29,6 +29,11 @@ def test_advice_suits_the_range_of_scores(scores, in_python, in_the_command, tab
     assert in_the_command in wlmc_command(f"audit t.csv {CLEAN}", exits=2).stderr
 
 
+def test_one_stray_score_suggests_no_scale():
+    with pytest.raises(wlmc.InputError, match=r"found -999.0 \(at position 1\)"):
+        wlmc.audit([0.2, -999, 0.7], wlmc.Clean([0, 1, 1]))
+
+
 def test_no_one_of_three_values_is_called_the_abstention(table, wlmc_command):
     words = np.where(table.index % 20, np.where(table["flagged"], "spam", "ham"), "skip")
     table.assign(flagged=words).to_csv("t.csv", index=False)

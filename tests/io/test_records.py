@@ -24,6 +24,11 @@ def test_other_json_is_refused(layout, message, table, wlmc_command, flags):
     assert message in wlmc_command(f"audit t.json {flags}", exits=2).stderr
 
 
+def test_an_array_that_is_named_as_lines_is_told_its_name(table, wlmc_command, flags):
+    table.to_json("t.jsonl", orient="records")
+    assert "end the name in .json" in wlmc_command(f"audit t.jsonl {flags}", exits=2).stderr
+
+
 def test_an_absent_key_is_a_gap(tmp_path):
     (tmp_path / "t.jsonl").write_text('{"a": 1}\n{"b": "x"}\n{"a": 3, "b": null}\n')
     cells = read_table(tmp_path / "t.jsonl", Dialect()).cells

@@ -77,13 +77,13 @@ class Scores:
         return scores
 
     def _suggest_scale(self, name: str, scores: Floats) -> None:
-        """One score out of range is a mistake in that row. Several suggest another scale."""
+        """In place of the library's advice, which names no flag."""
         below, above = scores < -inputs.ROUNDING, scores > 1 + inputs.ROUNDING
         scale = inputs.likely_scale(scores)
-        if np.count_nonzero(below) > 1 and scale == "logit":
+        if scale == "logit":
             cause = f"{scores[below][0]} is below 0. If the scores are logits, add --logits"
             inputs.refuse_rows(name, below, cause)
-        if np.count_nonzero(above) > 1 and scale == "percent":
+        if scale == "percent":
             cause = f"{scores[above][0]} is above 1. If the scores are percentages, add --percent"
             inputs.refuse_rows(name, above, cause)
 
