@@ -3,7 +3,7 @@ DATA ?= data/local
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: reproduce test test-lowest lint docs validity benchmarks clean
+.PHONY: reproduce test test-lowest test-newest lint docs benchmarks clean
 
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
@@ -19,6 +19,21 @@ test-lowest: .venv/dev
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
 		--requirements pyproject.toml --extra test --editable .
 	$(LOWEST)/bin/pytest --numprocesses auto --dist loadfile $(LOWEST_TESTS)
+
+# On conda-forge's newest Python, with the newest packages and with Dask and Spark. To keep CI within
+# half an hour, it leaves out the long simulations, and runs the tests that lean on other packages.
+NEWEST = $(CURDIR)/.venv/newest
+NEWEST_TESTS = tests/io tests/cli tests/streaming tests/groups tests/regression tests/residuals \
+	tests/auditing/test_table.py tests/monitoring/test_storage.py \
+	$(addprefix tests/calibration/test_,scikit.py estimator_checks.py saving.py) \
+	$(addprefix tests/test_,atomic.py containers.py docs.py) \
+	--ignore tests/cli/test_installed.py --ignore tests/cli/test_report.py
+test-newest:
+	rm -rf "$(NEWEST)"
+	micromamba create --quiet --yes --prefix "$(NEWEST)" --override-channels --channel conda-forge \
+		python uv openjdk=21
+	"$(NEWEST)/bin/uv" pip install --quiet --python "$(NEWEST)/bin/python" --editable '.[test,engines]'
+	micromamba run --prefix "$(NEWEST)" pytest --numprocesses auto --dist loadfile $(NEWEST_TESTS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
