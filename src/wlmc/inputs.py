@@ -179,7 +179,8 @@ def decimals(name: str, values: ColumnLike) -> Floats:
     return np.where(short.astype(stored) == exact, short, exact)
 
 
-def probabilities(name: str, values: ColumnLike, if_logits: str = "") -> Floats:
+def probabilities(name: str, values: ColumnLike, if_logits: str = "", advice: str = "") -> Floats:
+    """A refusal gives the ``advice``, or else that for the scale which the values seem to have."""
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
         return array  # A NaN fails both tests, so there is no row to look for.
@@ -187,12 +188,13 @@ def probabilities(name: str, values: ColumnLike, if_logits: str = "") -> Floats:
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)
     if not inside.all():
-        advice = {
+        by_scale = {
             "logit": if_logits,
             "percent": ". If they are percentages, divide them by 100",
             "probability": ". If they stray only a little past 0 or 1, clip them to that range",
         }
-        refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice.get(likely_scale(array), ""))
+        advice = advice or by_scale.get(likely_scale(array), "")
+        refuse_rows(name, ~inside, "must lie in [0, 1]", array, advice)
     return array.clip(0, 1)
 
 
