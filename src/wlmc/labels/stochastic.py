@@ -51,7 +51,7 @@ class StochasticMatrix:
         advice = ". For counts, use wlmc.Estimated.from_counts(counts)"
         try:
             values = inputs.probabilities(
-                argument, pd.Series(plain.ravel()).infer_objects(), advice
+                argument, pd.Series(plain.ravel()).infer_objects(), advice=advice
             )
         except InputError as error:
             raise InputError(argument, error.cause) from None
