@@ -3,7 +3,7 @@ DATA ?= data/local
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: reproduce test test-lowest test-newest lint docs benchmarks clean
+.PHONY: reproduce test test-lowest test-newest lint docs validity benchmarks clean
 
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
@@ -26,7 +26,7 @@ NEWEST = $(CURDIR)/.venv/newest
 NEWEST_TESTS = tests/io tests/cli tests/streaming tests/groups tests/regression tests/residuals \
 	tests/auditing/test_table.py tests/monitoring/test_storage.py \
 	$(addprefix tests/calibration/test_,scikit.py estimator_checks.py saving.py) \
-	$(addprefix tests/test_,atomic.py containers.py docs.py) \
+	$(addprefix tests/test_,atomic.py containers.py docs.py release.py) \
 	--ignore tests/cli/test_installed.py --ignore tests/cli/test_report.py
 test-newest:
 	rm -rf "$(NEWEST)"
