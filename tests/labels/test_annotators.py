@@ -366,3 +366,15 @@ def test_too_many_votes_are_refused(monkeypatch):
 def test_bad_input_is_refused_by_its_cause(call, message):
     with pytest.raises(wlmc.InputError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
+@pytest.mark.parametrize("copies", [1, 4])
+def test_votes_that_agree_no_more_than_chance_cannot_tell_the_rates(copies):
+    """With no positive, a fit takes one annotator's false positives for a class."""
+    rows = np.repeat(np.arange(120), copies)
+    for rng in map(np.random.default_rng, range(15)):
+        votes = wlmc.Annotators((rng.random((120, 3)) < [0.1, 0.15, 0.05])[rows])
+        scores = rng.uniform(0.001, 0.02, 120)[rows]
+        result = wlmc.audit(scores, votes, clusters=rows if copies > 1 else None, draws=200)
+        assert "cannot tell" in result.contradictions[0]

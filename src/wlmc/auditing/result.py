@@ -67,9 +67,10 @@ class Audit:
         A row for each group: ``group``, ``rows``, ``mass``, ``mean_score``, ``p_value``,
         ``significant`` and ``gap_standard_error``. Five estimates follow, each with its ``_low``
         and ``_high``: ``error``, ``ece``, ``gap``, ``observed_over_expected`` and ``slope``. Those
-        limits hold for all groups at once. Noise inflates ``ece``, but not ``error``. For one group that was chosen beforehand, use
+        limits hold for all groups at once. For one group that was chosen beforehand, use
         ``gap_low_alone`` and ``gap_high_alone``, or the one-sided ``error_high_alone``. A group
-        whose estimated mass is not positive has an ECE of NaN.
+        whose estimated mass is not positive has an ECE of NaN. Noise inflates ``ece``, but not
+        ``error``.
     cells : DataFrame
         A row for each cell: ``group``, ``bin``, ``scores`` (the bin's name), ``mass``,
         ``mean_score``, ``moment``, ``low``, ``high`` and ``significant``.

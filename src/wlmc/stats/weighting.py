@@ -116,7 +116,7 @@ def label_effects(sums: Sums, sides: Bools) -> Floats:
     sides = sides & (rows > 0)
     if not sides.any(axis=1).all():
         return np.ones(2)
-    least = np.array([(relative * statistics.least_weight)[side].min() for side in sides])
+    least = np.array([(relative[side] * statistics.least_weight[side]).min() for side in sides])
     score = divided(statistics.by_kind(WEIGHT, SCORE), statistics.by_kind(WEIGHT))
     expected_of_other = np.vecdot(sides * rows, np.stack([score, 1 - score]))
     effects = least / least[::-1]

@@ -34,6 +34,12 @@ MAX_VOTES, MAX_UNPOOLED_VOTES = 60_000_000, 6_000_000
 QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 #: Rates whose typical error is more than this share of the distance between them are not known.
 MOST_DOUBT = 0.25
+#: Votes that agree by fewer standard errors than this show no classes, and a fit would invent some.
+LEAST_AGREEMENT = 3.0
+CANNOT_TELL = (
+    "The votes cannot tell the annotators' error rates. That takes three who beat chance, or two "
+    "and scores that separate the classes, and enough rows of both classes."
+)
 
 
 def check_size(cast: Bools, limit: int, case: str = "") -> None:
@@ -151,7 +157,7 @@ class Annotators(Supervision):
         votes = known[example]._votes(ranges=int(known.score_range.max()) + 1)
         weight = effective_weights(self.drawn.weight, len(self))
         known.learned = Learned.of(votes, totals_by(same, weight))
-        repeats = totals_by(same, np.sign(weight))
+        repeats = totals_by(same, np.sign(weight)) / known._design_effect()
         known._doubts = too_alike(votes, repeats, known.learned, self.names)
         return known
 
@@ -238,22 +244,36 @@ class Annotators(Supervision):
         return table[table["votes"] > 0].reset_index(drop=True)
 
     def contradictions(self) -> tuple[str, ...]:
+        if self._agreement() < LEAST_AGREEMENT:
+            return (CANNOT_TELL,)
         if self._doubts:
             return self._doubts
-        if self.model().doubt * np.sqrt(self._design_effect()) > MOST_DOUBT:
-            return (
-                "The votes cannot tell the annotators' error rates. That takes three who beat "
-                "chance, or two and scores that separate the classes, and enough rows of both "
-                "classes.",
-            )
-        return ()
+        return (CANNOT_TELL,) * bool(self.model().doubt * self._design_effect() ** 0.5 > MOST_DOUBT)
+
+    def _agreement(self) -> float:
+        """The sum of the covariances between a row's votes, in standard errors of the design."""
+        model, cast = self.model(), self.vote >= 0
+        (of_negatives, of_positives), _ = model.mean_rates(self.drawn)
+        weight = np.broadcast_to(model.for_all_rows(model.share)[:, None], cast.shape)[cast]
+        voter, count = self.voter[cast], len(self.names)
+        votes, ones = (totals_by(voter, each, count) for each in (weight, weight * self.vote[cast]))
+        centred = np.zeros(cast.shape)
+        centred[cast] = self.vote[cast] - (ones / np.where(votes > 0, votes, 1))[voter]
+        # Someone who is worse than chance agrees by disagreeing.
+        centred[cast] *= np.where(of_positives < of_negatives, -1, 1)[voter]
+        terms = model.share * (centred.sum(axis=1) ** 2 - (centred**2).sum(axis=1))
+        error = self.drawn.standard_error(terms)
+        return self.drawn.total(terms) / error if error else np.inf
 
     def _design_effect(self) -> float:
         """That of the clusters, on the share of votes for 1. The fit takes rows as independent."""
         if self.drawn.cluster is None:
             return 1.0
-        share, said = self.model().share, (self.vote == 1).mean(axis=1)
-        terms = share * (said - share @ said)
+        weight, said = (
+            effective_weights(self.drawn.weight, len(self)),
+            (self.vote == 1).mean(axis=1),
+        )
+        terms = weight * (said - np.average(said, weights=weight))
         return max(self.drawn.standard_error(terms) ** 2 / (terms @ terms or np.inf), 1.0)
 
     def cautions(self) -> tuple[str, ...]:
