@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wlmc.pipeline.artefacts import read_by_seed, read_members, read_splits, write_by_seed
+from wlmc.pipeline.artefacts import read_by_seed, read_splits, write_by_seed
 from wlmc.pipeline.datasets.splitting import divide
 from wlmc.pipeline.models.teacher import chances, teachers_terms
 from wlmc.randomness import stream
@@ -27,7 +27,7 @@ def run(
 
     A test row gets the mean of the folds' fits, and a train row gets nothing.
     """
-    known, members = pd.read_parquet(labels), read_members(groups)
+    known, members = pd.read_parquet(labels), pd.read_parquet(groups)
     truth, unit = known["label"].to_numpy(), known["unit"].to_numpy()
     references, rows_by_seed, by_seed = read_by_seed(reference), read_splits(splits), {}
     for seed, base in read_by_seed(scores).items():
