@@ -81,11 +81,12 @@ def test_few_labels_leave_about_a_temperature():
 def test_an_estimated_matrix_is_not_taken_for_a_fault():
     known, rng = world(30_000, 3), np.random.default_rng(2)
     recorded, counts = categorical(confusion(3)[known.y], rng), rng.multinomial(100, confusion(3))
-    moved = [
-        np.abs(model.fit(known.truth, labels).predict(known.truth) - known.truth).mean()
-        for matrix in (wlmc.Estimated.from_counts(counts), counts / 100)
-        for model, labels in [(wlmc.Multicalibrator(), wlmc.Noisy(recorded, confusion=matrix))]
-    ]
+    moved = []
+    # Taken as exact, the counted matrix may be so wrong that the data contradict it.
+    for matrix, is_exact in ((wlmc.Estimated.from_counts(counts), False), (counts / 100, True)):
+        labels = wlmc.Noisy(recorded, confusion=matrix)
+        model = wlmc.Multicalibrator().fit(known.truth, labels, despite_contradictions=is_exact)
+        moved.append(np.abs(model.predict(known.truth) - known.truth).mean())
     assert moved[0] < 0.002 < 0.01 < moved[1]
 
 

@@ -119,6 +119,7 @@ def test_the_teachers_own_error_is_reported(plan):
     confidence = pd.read_parquet(sweep.make("teach")[0].confidence)["seed0"][test]
     labels = clean_labels(sweep.make("prepare_table")[0].labels)[test]
     groups = pd.read_parquet(sweep.make("group")[0].groups).loc[test]
+    groups = wlmc.Members(groups)
     expected = wlmc.audit(confidence, wlmc.Clean(labels), groups, witnesses=wlmc.Bins(10)).mc
     teacher = models.set_index("backbone").loc["Naive Bayes"]
     assert teacher["oracle_mc"] == pytest.approx(expected, abs=1e-6)

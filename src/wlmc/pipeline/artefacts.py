@@ -8,18 +8,12 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Bools, Ints
-from wlmc.groups import Members
 from wlmc.pipeline.datasets.splitting import SPLITS
 
 
 def clean_labels(file: Path) -> Bools:
     """Only for drawing weak labels, clean training, teachers, the ceiling and the oracle."""
     return pd.read_parquet(file)["label"].to_numpy()
-
-
-def read_members(file: Path) -> Members:
-    """A true/false column for each group."""
-    return Members(pd.read_parquet(file))
 
 
 def write_by_seed(file: Path, columns: Mapping[int, Any]) -> None:

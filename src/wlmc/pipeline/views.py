@@ -2,15 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from wlmc.arrays import Bools, Ints
 from wlmc.errors import InputError, choices
+from wlmc.groups import Members
 from wlmc.labels import Clean
 from wlmc.pipeline.misstating import errors_in
 from wlmc.pipeline.targets import build
 from wlmc.simulation.drawing import View
 from wlmc.simulation.populations import Population
+
+
+def read_members(file: Path) -> Members:
+    """A true/false column for each group."""
+    return Members(pd.read_parquet(file))
 
 
 def clean_view(rows: Ints, truth: Bools) -> View:

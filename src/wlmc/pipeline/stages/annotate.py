@@ -15,8 +15,9 @@ from wlmc.auditing.estimates import Estimates
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.preparing import Prepared
 from wlmc.groups import Grouped, Groups
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.targets import build
+from wlmc.pipeline.views import read_members
 from wlmc.randomness import stream
 from wlmc.rows import Rows
 from wlmc.simulation.drawing import votes

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from wlmc import InputError
-from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_members, read_splits
+from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
 from wlmc.pipeline.correcting import FITTING, Methods
-from wlmc.pipeline.views import clean_view
+from wlmc.pipeline.views import clean_view, read_members
 
 
 def run(

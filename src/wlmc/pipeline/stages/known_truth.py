@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Floats
-from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_members, read_splits
+from wlmc.pipeline.artefacts import clean_labels, described, read_by_seed, read_splits
 from wlmc.pipeline.correcting import Methods
 from wlmc.pipeline.measuring import Judge
 from wlmc.pipeline.models.teacher import chances, teachers_terms
-from wlmc.pipeline.views import drawer
+from wlmc.pipeline.views import drawer, read_members
 from wlmc.randomness import stream
 from wlmc.simulation import drawing
 from wlmc.simulation.drawing import View
