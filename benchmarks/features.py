@@ -62,7 +62,7 @@ def mcgrad(fitting: raw_tables.Scored, judged: raw_tables.Scored, regime: str) -
 def ours(fitting: raw_tables.Scored, judged: raw_tables.Scored, regime: str) -> Floats:
     seen, (false_positive, false_negative) = observed(fitting.truth, regime), RATES[regime]
     labels = wlmc.Noisy(
-        seen, false_positive_rate=false_positive, false_negative_rate=false_negative
+        seen, false_positive_rate=false_positive, false_negative_rate=false_negative, variation=1
     )
     with warnings.catch_warnings(action="ignore"):
         model = wlmc.Multicalibrator().fit(

@@ -46,9 +46,11 @@ def labels_of(truth: np.ndarray, regime: str, rng: np.random.Generator) -> wlmc.
     low, high = CHANNELS[regime]
     observed = rng.random(len(truth)) < np.where(truth, high, low)
     if regime == "noisy":
-        return wlmc.Noisy(observed, false_positive_rate=low, false_negative_rate=1 - high)
+        return wlmc.Noisy(
+            observed, false_positive_rate=low, false_negative_rate=1 - high, variation=1
+        )
     if regime == "pu":
-        return wlmc.PU(observed, design="one-sample", label_frequency=high)
+        return wlmc.PU(observed, design="one-sample", label_frequency=high, variation=1)
     if regime == "gold":
         return wlmc.Gold(np.where(rng.permutation(len(truth)) < 300, truth, np.nan), observed)
     return wlmc.Clean(observed)

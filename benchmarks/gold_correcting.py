@@ -44,9 +44,9 @@ def briers(
         "face value": (everything, wlmc.Clean(said)),
         "rates plugged in": (
             everything,
-            wlmc.Noisy(said, **{k: v.value for k, v in counted.items()}),
+            wlmc.Noisy(said, **{k: v.value for k, v in counted.items()}, variation=1),
         ),
-        "rates Estimated": (everything, wlmc.Noisy(said, **counted)),
+        "rates Estimated": (everything, wlmc.Noisy(said, **counted, variation=1)),
         "gold alone": (few, wlmc.Clean(y[few])),
         "MCGrad on gold alone": (few, wlmc.Clean(y[few])),
         "Gold": (everything, gold),

@@ -76,7 +76,7 @@ def estimated(regime: str, size: int, checked: int, repeats: int) -> dict[str, o
         positives = int(rng.binomial(checked, world.eta.mean()))
         if regime == "pu, prior":
             prior = wlmc.Estimated.from_counts(positives, checked)
-            labels = wlmc.PU(said, design="one-sample", prior=prior)
+            labels = wlmc.PU(said, design="one-sample", prior=prior, variation=1)
         else:
             while True:
                 totals = checked - positives, positives
@@ -85,7 +85,9 @@ def estimated(regime: str, size: int, checked: int, repeats: int) -> dict[str, o
                 if np.sum(counts / totals) < 1:
                     break
             rates = list(map(wlmc.Estimated.from_counts, counts, totals))
-            labels = wlmc.Noisy(said, false_positive_rate=rates[0], false_negative_rate=rates[1])
+            labels = wlmc.Noisy(
+                said, false_positive_rate=rates[0], false_negative_rate=rates[1], variation=1
+            )
             zeros += counts.min() == 0
         trials += audits(rows, labels, repeat)[0]
     if summary(trials)["accused"] > 100 * SUSPECT and repeats == SIZES[size]:

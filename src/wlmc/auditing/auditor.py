@@ -19,6 +19,7 @@ from wlmc.auditing.metrics.slope import looks_reversed
 from wlmc.auditing.result import Audit
 from wlmc.auditing.sensitivity import DEFAULT_POINTS, Sensitivity, Varied, checked_range
 from wlmc.auditing.settings import Settings
+from wlmc.auditing.varying import Varying, gold_labels_needed
 from wlmc.auditing.wording import IMPOSSIBLE_RATE, is_impossible
 from wlmc.errors import AssumptionWarning
 from wlmc.labels import Supervision
@@ -188,14 +189,15 @@ def result_of(
     first = next(iter(evidence.values()))
     tests = inferences([of_event.sums() for of_event in evidence.values()], first.settings)
     vary = Varied(evidence, [test.null for test in tests], remarks)
+    varying = Varying(tests)
     audits = {
-        name: event_result(of_event, test, vary)
+        name: event_result(of_event, test, vary, varying)
         for (name, of_event), test in zip(evidence.items(), tests, strict=True)
     }
     return audits[""] if len(audits) == 1 else combined(audits, tests, first.squared_errors)
 
 
-def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audit:
+def event_result(evidence: Evidence, inference: Inference, vary: Varied, varying: Varying) -> Audit:
     sums, names, level = inference.sums, evidence.family.names, inference.level
     labels, support, events = sums.labels, sums.support, len(vary.evidence)
     unmeasured = left_out(sums)
@@ -205,8 +207,10 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
     # Gold labels rest on no prior or rate that the user could check.
     if not contradicted and support.gold_labels is None and is_impossible(groups.iloc[0]):
         cautioned += (IMPOSSIBLE_RATE,)
-    # Hoeffding's inequality covers neither a ratio of weighted sums nor unequal clusters.
-    bounded = labels.drawn.weight is None and labels.drawn.cluster is None
+    # Hoeffding's inequality covers no ratio of weighted sums, no unequal clusters and no bias.
+    bounded = labels.drawn.weight is None and labels.drawn.cluster is None and not labels.varies
+    if_even = inference.if_even
+    depends = if_even.miscalibrated and not inference.miscalibrated
     bound = precision.finite_sample_bound(support.sampling, len(cells) * events, 1 - level)
     cluster, stratum = support.design.cluster, support.design.stratum
     return Audit(
@@ -230,7 +234,7 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
         cells=cells,
         bands=tables.bands(inference, names),
         ranges=tables.ranges(inference, names),
-        likeliest_group=names[inference.likeliest_group],
+        likeliest_group=names[(inference if inference.miscalibrated else if_even).likeliest_group],
         contradictions=contradicted,
         looks_reversed=looks_reversed(inference),
         effective_rows=support.effective_rows,
@@ -245,7 +249,12 @@ def event_result(evidence: Evidence, inference: Inference, vary: Varied) -> Audi
         annotators=labels.rates(),
         unmeasured=tuple(name for name, share in zip(names, unmeasured, strict=True) if share == 1),
         positive_class=labels.positive_class,
+        variation=labels.variation,
+        miscalibrated_if_even=if_even.miscalibrated,
+        p_value_if_even=if_even.p_value,
+        gold_labels_needed=gold_labels_needed(if_even) if depends else None,
         _vary=vary,
+        _varying=varying,
     )
 
 

@@ -32,7 +32,10 @@ def combined(
     )
     warnings = (*contradicted, *(text for text in top.warnings if text not in top.contradictions))
     said: dict[str, Any] = {"contradictions": contradicted, "warnings": warnings}
-    lead = [inference.statistic - inference.null.critical["statistic"] for inference in inferences]
+    miscalibrated = any(audit.miscalibrated for audit in every)
+    tests = inferences if miscalibrated else [inference.if_even for inference in inferences]
+    lead = [test.statistic - test.null.critical["statistic"] for test in tests]
+    needed = [audit.gold_labels_needed for audit in every if audit.gold_labels_needed]
     likeliest = list(audits)[int(np.argmax(lead))]
     brier = sum(audit.brier for audit in classes)
     mc_low, mc_high = np.max([audit.mc_interval for audit in every], axis=0)
@@ -49,7 +52,10 @@ def combined(
         brier_interval=summed_interval(inferences[1:], by_row),
         accuracy=float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"])),
         p_value=min(audit.p_value for audit in every),
-        miscalibrated=any(audit.miscalibrated for audit in every),
+        miscalibrated=miscalibrated,
+        miscalibrated_if_even=any(audit.miscalibrated_if_even for audit in every),
+        p_value_if_even=min(audit.p_value_if_even for audit in every),
+        gold_labels_needed=None if miscalibrated else min(needed, default=None),
         evidence=max(audit.evidence for audit in every),
         likeliest_class=likeliest,
         likeliest_group=audits[likeliest].likeliest_group,

@@ -3,7 +3,7 @@
 Each direction gives a deviate z. If a fault in that direction has a Gaussian prior, its Bayes
 factor is proportional to exp(κz²/2). The statistic is their weighted mean. Under the null the
 deviates are Gaussian, with the correlation of the cells' errors, and draws of them go through the
-same function.
+same function. Where the labels' errors may vary, a deviate is of the part that they cannot explain.
 
 With several classes each event has such a statistic, and the largest, after weighting, decides.
 Their nulls are drawn independently. Each statistic is small on a symmetric convex set, so by the
@@ -29,6 +29,7 @@ from wlmc.auditing.directions import Directions
 from wlmc.auditing.settings import Settings
 from wlmc.randomness import stream
 from wlmc.stats import Sums
+from wlmc.stats.allowance import explained
 from wlmc.stats.law import Law
 from wlmc.stats.limits import Interval, Intervals, as_gaussian, positive_root
 from wlmc.stats.marginals import divided
@@ -183,6 +184,7 @@ class Inference:
     Attributes
     ----------
     value, variance, z : (groups, directions) each score statistic, and its Gaussian deviate.
+    excess : (groups, directions) the part of the value that errors which vary cannot explain.
     terms : (groups, directions) the log of each one's weighted Bayes factor.
     """
 
@@ -194,12 +196,29 @@ class Inference:
         self.directions = Directions.of(sums, self.law)
         contrast = self.directions.contrast
         self.value, self.variance = sums.value(contrast), sums.variance(contrast)
+        self.excess = self.value - explained(sums, contrast)
         self.z = deviates(sums, self.law, contrast, self.variance)
         with np.errstate(divide="ignore"):
             self.log_weights = np.log(self.directions.weights)
         self.terms = self.log_weights + KAPPA / 2 * self.z**2
         #: What the metrics have worked out, since they build on each other.
         self.known: dict[Any, Any] = {}
+
+    def with_variation(self, variation: float) -> Self:
+        """The test of the same sums, with the same draws."""
+        sums = self.sums
+        if sums.labels.variation in (None, variation):
+            return self
+        labels = sums.labels.with_variation(variation)
+        varied = type(self)(
+            Sums(sums.statistics, sums.columns, labels, sums.coefficients), self.settings
+        )
+        varied.null = self.null
+        return varied
+
+    @cached_property
+    def if_even(self) -> Self:
+        return self.with_variation(1)
 
     @cached_property
     def nugget(self) -> Floats:
@@ -223,7 +242,7 @@ class Inference:
     @cached_property
     def statistic(self) -> float:
         offset = self.directions.families["offset"]
-        t = divided(self.value, self.drawn_error)[:, offset]
+        t = divided(self.excess, self.drawn_error)[:, offset]
         plain = np.sign(t) * as_gaussian(t, self.sums.support.freedom)
         scatter = self.null.scatter.deviate(self.z[:, offset], plain)[0]
         exponents = np.append(self.z**2, scatter**2) * KAPPA / 2
@@ -267,7 +286,7 @@ class Inference:
     def least_size(self, critical: Floats | float, family: slice = slice(None)) -> Floats:
         """(groups, directions) a lower limit on each size, above 0 where z is critical."""
         return least_size(
-            self.value[:, family], self.variance[:, family], self.z[:, family], critical
+            self.excess[:, family], self.variance[:, family], self.z[:, family], critical
         )
 
 

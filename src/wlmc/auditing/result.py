@@ -11,6 +11,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.auditing import wording
 from wlmc.auditing.sensitivity import DEFAULT_POINTS, Sensitivity
+from wlmc.auditing.varying import Varying
 from wlmc.errors import InputError
 from wlmc.report.notebook import as_html
 from wlmc.text import printable
@@ -20,6 +21,8 @@ MISCALIBRATED, NO_FAULT, CONTRADICTED = (
     "no fault found",
     "assumptions contradicted",
 )
+#: The status of a fault that errors which vary, as far as they are allowed to, could explain.
+DEPENDS = "depends on the assumptions"
 #: The estimates whose true values lie in [0, 1], and that noise or a wrong assumption can take out.
 BOUNDED = ("mc", "ece", "brier", "accuracy")
 #: The columns of `Audit.groups` in which two audits of the same rows agree.
@@ -39,7 +42,15 @@ class Audit:
         Whether ``p_value`` is at most 1 − ``level``, taking the assumptions as true. `status` also
         says whether the data contradict them.
     p_value : float
-        Of the hypothesis that no cell has a fault. It accounts for all cells.
+        Of the hypothesis that no cell has a fault, whichever errors the ``variation`` allows. It
+        accounts for all cells.
+    variation : float or None
+        That of the labels, if they have one. Every interval allows for it, and no estimate does.
+    miscalibrated_if_even, p_value_if_even : bool, float
+        The verdict with a variation of 1.
+    gold_labels_needed : int or None
+        If the status is "depends on the assumptions": about how many true labels, of rows drawn at
+        random, would show the fault 4 times in 5 if it is real.
     likeliest_group, likeliest_class : str, str or None
         Where a fault most likely lies, if there is one. A fault can be sure while no group is.
     positive_class : str or None
@@ -95,7 +106,7 @@ class Audit:
     evidence : float
         The test statistic over its critical value, which is above 1 for a fault.
     mc_margin : float
-        The half-width of ``mc_interval`` before it is cut off at 0.
+        What chance adds to each side of ``mc_interval``, before that is cut off at 0.
     finite_sample_bound : float or None
         A margin that needs no normal approximation, where there is one.
     rows, effective_rows : int, float
@@ -161,17 +172,43 @@ class Audit:
     error_shares: dict[str, float]
     annotators: pd.DataFrame | None
     unmeasured: tuple[str, ...]
+    variation: float | None
+    miscalibrated_if_even: bool
+    p_value_if_even: float
+    gold_labels_needed: int | None
     positive_class: str | None = None
     likeliest_class: str | None = None
     by_class: dict[str, "Audit"] = field(default_factory=dict)
     _vary: Callable[..., Sensitivity] = field(kw_only=True)
+    _varying: Varying = field(kw_only=True)
 
     @property
     def status(self) -> str:
-        """One of "miscalibrated", "no fault found" and "assumptions contradicted"."""
+        """The verdict in a few words.
+
+        It is "miscalibrated" if no allowed errors explain the fault, and "depends on the
+        assumptions" if only even ones would show it. Or it is "no fault found", or "assumptions
+        contradicted".
+        """
         if self.contradictions:
             return CONTRADICTED
-        return MISCALIBRATED if self.miscalibrated else NO_FAULT
+        if self.miscalibrated:
+            return MISCALIBRATED
+        return DEPENDS if self.miscalibrated_if_even else NO_FAULT
+
+    @property
+    def tipping_variation(self) -> float | None:
+        """The least variation that would explain the fault.
+
+        It is infinite if none up to 100 would, and None if even errors show no fault, or the labels
+        have no variation.
+        """
+        return self._varying.tipping_variation
+
+    @property
+    def by_variation(self) -> pd.DataFrame:
+        """A row for each of some values of the ``variation``: ``p_value`` and ``evidence``."""
+        return self._varying.curve
 
     @property
     def _in_population(self) -> pd.DataFrame:
@@ -290,7 +327,9 @@ class Audit:
         # The tables hold all that the audits of the classes do.
         plain = wording.plain_fields(replace(self, by_class={}))
         del plain["by_class"]
-        return {"status": self.status} | plain | bounded
+        tipping = self.tipping_variation
+        finite = {"tipping_variation": tipping if tipping != math.inf else None}
+        return {"status": self.status} | plain | bounded | finite
 
     def save_report(
         self,

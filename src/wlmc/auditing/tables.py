@@ -10,9 +10,10 @@ from scipy.special import ndtri
 from wlmc.arrays import Floats
 from wlmc.auditing.inference import Inference, fitted_to_test, least_size
 from wlmc.auditing.metrics import METRICS
-from wlmc.auditing.metrics.calibration_error import error
+from wlmc.auditing.metrics.calibration_error import ece, error
 from wlmc.auditing.metrics.gap import gap, gap_ratio, mean_scores
 from wlmc.stats import Contrast
+from wlmc.stats.allowance import explained
 from wlmc.stats.limits import Interval, two_sided
 from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.saddlepoint import deviates
@@ -39,9 +40,11 @@ def with_limits(name: str, interval: Interval) -> dict[str, Floats]:
 def metrics(inference: Inference) -> dict[str, Floats]:
     """The columns of `METRICS`, with limits that hold for all groups at once."""
     columns: dict[str, Floats] = {}
-    named = inference.named
+    named, critical = inference.named, inference.null.critical["gap"]
     for metric, if_right in METRICS.items():
-        estimate, low, high = metric(inference, inference.null.critical["gap"])
+        estimate, low, high = metric(inference, critical)
+        if metric in (ece, error):  # These lean on their limits, which the variation widens.
+            estimate = metric(inference.if_even, critical).estimate
         if if_right is not None:
             low = np.where(named, low, np.minimum(low, if_right))
             high = np.where(named, high, np.maximum(high, if_right))
@@ -131,7 +134,8 @@ def ranges(inference: Inference, names: list[str]) -> pd.DataFrame:
     residual, mass = Contrast(parts), Contrast(0 * parts, parts)
     critical, variance = two_sided(inference.level, len(numbers)), sums.variance(residual)
     z = deviates(sums, law, residual, variance) * inference.named[:, None]
-    least = per_mass(least_size(sums.value(residual), variance, z, critical), sums.value(mass))
+    excess = sums.value(residual) - explained(sums, residual)
+    least = per_mass(least_size(excess, variance, z, critical), sums.value(mass))
     gaps = fitted_to_test(inference.intervals.ratio(residual, mass).interval(critical), least)
     mean_score = per_mass((parts @ sums.predicted[..., None])[..., 0], sums.value(mass)).clip(0, 1)
     rates = Interval(*(mean_score + np.array(gaps)).clip(0, 1))

@@ -63,12 +63,25 @@ def verdict(audit: Audit) -> str:
         )
     if audit.miscalibrated:
         return f"The scores are miscalibrated{extent(audit)} {tested}."
+    if audit.miscalibrated_if_even:
+        return depending(audit)
     everyone, worst = audit.groups.iloc[0], audit.least_certain
     whose = "the top label's scores" if audit.by_class else "the scores"
     missed = f"{whose} could still be off by {could_be_missed(everyone)}"
     if place(worst) != place(everyone):
         missed += f", and those of {place(worst)} by {could_be_missed(worst)}"
     return f"No fault found {tested}. That is not proof that there is none: {missed}."
+
+
+def depending(audit: Audit) -> str:
+    of_class = f", for the {event_name(audit.likeliest_class)}" if audit.likeliest_class else ""
+    return (
+        f"It depends on the assumptions. If the labels err evenly, the scores are miscalibrated "
+        f"(p = {audit.p_value_if_even:.2g}), most likely for {audit.likeliest_group}{of_class}. "
+        f"But errors whose odds vary by a factor of {audit.tipping_variation:.3g} would look the "
+        f"same, and the variation allows {audit.variation:g}. About "
+        f"{audit.gold_labels_needed:,} gold labels would settle it."
+    )
 
 
 def extent(audit: Audit) -> str:

@@ -33,6 +33,7 @@ class Estimates:
     clusters : (groups,) how many they rest on.
     limits : (2, groups, statistics) by critical value. Those of an undefined estimate are its
         bounds.
+    allowance : (2, groups, statistics) how much of the way to those is for errors that vary.
     """
 
     metrics: Sequence[Metric | Summary]
@@ -41,6 +42,7 @@ class Estimates:
     bounds: Floats
     clusters: Floats
     limits: dict[float, Floats]
+    allowance: Floats
 
     def of_groups(self, groups: Ints) -> Self:
         return replace(
@@ -49,6 +51,7 @@ class Estimates:
             estimate=self.estimate[groups],
             clusters=self.clusters[groups],
             limits={critical: limits[:, groups] for critical, limits in self.limits.items()},
+            allowance=self.allowance[:, groups],
         )
 
     def interval(self, critical: float) -> Interval:
@@ -59,7 +62,8 @@ class Estimates:
         """The limits of the difference, from each one's own.
 
         With a and b the two margins that move it the same way, its own is √(a² + b² − 2ρab). So it
-        keeps their skew, and is wide if either is, however few rows that one has.
+        keeps their skew, and is wide if either is, however few rows that one has. Allowances
+        are not chance, so they add in full.
 
         References
         ----------
@@ -69,15 +73,23 @@ class Estimates:
         estimate, bounds = self.estimate - other.estimate, self.bounds - other.bounds[::-1]
         limits = {}
         for critical in self.limits:
-            mine, theirs = (
-                np.abs(np.array(each.interval(critical)[1:]) - each.estimate)
-                for each in (self, other)
+            (mine, my_allowance), (theirs, their_allowance) = (
+                each._margins(critical) for each in (self, other)
             )
             squared = mine**2 + theirs[::-1] ** 2 - 2 * correlation * mine * theirs[::-1]
-            found = estimate + SIDES * np.sqrt(squared.clip(0))
+            found = estimate + SIDES * (
+                np.sqrt(squared.clip(0)) + my_allowance + their_allowance[::-1]
+            )
             limits[critical] = np.where(np.isnan(found), bounds, found.clip(*bounds))
         clusters = np.minimum(self.clusters, other.clusters)
-        return type(self)(self.metrics, self.raw - other.raw, estimate, bounds, clusters, limits)
+        raw, allowance = self.raw - other.raw, self.allowance + other.allowance[::-1]
+        return type(self)(self.metrics, raw, estimate, bounds, clusters, limits, allowance)
+
+    def _margins(self, critical: float) -> tuple[Floats, Floats]:
+        """The way to each limit, in two parts: for chance, and for errors that vary."""
+        whole = np.abs(np.array(self.interval(critical)[1:]) - self.estimate)
+        allowance = np.minimum(self.allowance, whole)
+        return whole - allowance, allowance
 
     def columns(self, interval: Interval) -> dict[str, Any]:
         """The interval, with whether the data support its estimate and anything else to know."""

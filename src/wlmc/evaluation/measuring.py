@@ -87,7 +87,9 @@ class Measured:
     def estimates(self, criticals: Sequence[float]) -> Estimates:
         limits = {critical: self._limits(critical) for critical in criticals}
         clusters = self.cells.sums.clusters
-        return Estimates(self.metrics, self.raw, self.estimate, self.bounds, clusters, limits)
+        allowance = np.broadcast_to(self.ratio.margins.allowance.size, (2, *self.raw.shape))
+        values = self.raw, self.estimate, self.bounds
+        return Estimates(self.metrics, *values, clusters, limits, allowance)
 
     def _limits(self, critical: float) -> Floats:
         furthest = self.raw + SIDES * self._reach(critical)

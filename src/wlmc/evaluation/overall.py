@@ -13,6 +13,7 @@ from wlmc.evaluation.estimates import Estimates
 from wlmc.evaluation.measuring import Measured
 from wlmc.evaluation.metrics.summaries import SUMMARIES
 from wlmc.stats import Contrast
+from wlmc.stats.allowance import Allowance
 from wlmc.stats.joint import ClassErrors, Joint
 from wlmc.stats.limits import SIDES, Margins
 from wlmc.stats.marginals import divided
@@ -98,6 +99,12 @@ class ClassSums:
         gradient = ratio.gradient.of_statistics(at).times(scale)
         size, damping = (part[..., at] for part in ratio.margins.unseen)
         per_denominator = divided(scale, ratio.denominator[:, at])
+        bias, stretch = (
+            np.broadcast_to(part, (2, *measured.raw.shape))[..., at]
+            for part in ratio.margins.allowance
+        )
+        unseen = Step(size * scale, damping)
+        allowance = Allowance(np.where(is_linear, bias, 0), np.where(is_linear, stretch, 1))
         return cls(
             int(not cells.pooled.is_absent),
             Means.of(measured),
@@ -105,7 +112,7 @@ class ClassSums:
             measured.hidden[:, at] * per_denominator**2,
             np.array(own_limits) * has_own_limits,
             row_terms(cells, gradient),
-            ClassErrors.of(cells.intervals, gradient, Step(size * scale, damping), ~IS_MEAN),
+            ClassErrors.of(cells.intervals, gradient, unseen, ~IS_MEAN, allowance),
         )
 
     def __add__(self, other: Self) -> Self:
@@ -168,4 +175,5 @@ class Overall:
             inside = estimate - raw
             widened = np.fmin(low, low + inside), np.fmax(high, high + inside)
             limits[critical] = np.clip(widened, *bounds)
-        return Estimates(SUMMARIES, raw, estimate, bounds, self.like.sums.clusters, limits)
+        clusters, allowance = self.like.sums.clusters, self.margins.allowance.size / count
+        return Estimates(SUMMARIES, raw, estimate, bounds, clusters, limits, allowance)

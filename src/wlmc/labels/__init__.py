@@ -18,6 +18,7 @@ from wlmc.labels.one_sample import Clean, Pconf, Soft
 from wlmc.labels.pairwise import DU, SD, SU, Pcomp, Sconf
 from wlmc.labels.positive_unlabeled import PU
 from wlmc.labels.stratified import Stratified
+from wlmc.labels.variation import Bias
 from wlmc.labels.weights import Weights
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "UU",
     "Annotators",
     "Batch",
+    "Bias",
     "ClassLikelihood",
     "Clean",
     "Complementary",

@@ -21,6 +21,7 @@ from wlmc.labels.estimated import Estimated, plain_value
 from wlmc.labels.linearisation import ClassLikelihood, Likelihood, Parameters, Sampling
 from wlmc.labels.observation import ObservationModel
 from wlmc.labels.stochastic import StochasticMatrix
+from wlmc.labels.variation import Bias, checked_variation
 from wlmc.labels.weights import Weights
 from wlmc.streaming.sources import Source, Whole
 
@@ -78,6 +79,8 @@ class Supervision(ABC):
     index: pd.Index | None = None
     #: P(Y=1), in the regimes that state it.
     prior: float | None = None
+    #: How far a row's odds may be from the stated ones. None in a regime that states none.
+    variation: float | None = None
     #: The attributes that the user assumed rather than observed.
     assumed: tuple[str, ...] = ()
     #: How the rows were drawn.
@@ -210,6 +213,25 @@ class Supervision(ABC):
     def sampling(self) -> Sampling:
         return self.weighted_model().sampling()
 
+    @property
+    def varies(self) -> bool:
+        """Whether the errors may differ from row to row."""
+        return self.variation is not None and self.variation > 1
+
+    def biases(self) -> list[Bias]:
+        """What errors that vary can add to the estimates. Nothing, if they are exactly even."""
+        if self.variation is None or not self.varies:
+            return []
+        return replace(self.weighted_model(), variation=self.variation).biases()
+
+    def with_variation(self, variation: float) -> Self:
+        """The same observations, with another `variation` if the regime has one."""
+        if self.variation is None:
+            return self
+        changed = copy.copy(self)
+        changed.variation = checked_variation(variation)
+        return changed
+
     def discrete_labels(self) -> Ints | None:
         """Each row's label as a number, if equal rows may differ in it by chance."""
         kinds = self.model().kinds()
@@ -272,7 +294,10 @@ class Supervision(ABC):
         if not self.assumptions:
             return ""
         right = "are right to within their errors" if self.estimates else "are right"
-        return f"the stated numbers {right} and the labels' errors ignore the score and the groups"
+        errors = "the labels' errors ignore the score and the groups"
+        if self.varies:
+            errors = f"hold for every row to within a factor of {self.variation:g} in the odds"
+        return f"the stated numbers {right} and {errors}"
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         """What these scores say of the assumptions, in the regimes where they say anything."""
@@ -411,7 +436,8 @@ class Supervision(ABC):
 
     def is_like(self, other: "Supervision") -> bool:
         """Whether they hold the same observations, under the same assumptions."""
-        if type(self) is not type(other) or self.assumptions != other.assumptions:
+        stated = [(type(each), each.assumptions, each.variation) for each in (self, other)]
+        if stated[0] != stated[1]:
             return False
         arrays = [name for name, value in vars(self).items() if isinstance(value, np.ndarray)]
         frames = [name for name, value in vars(self).items() if isinstance(value, pd.DataFrame)]

@@ -10,11 +10,12 @@ from wlmc import inputs
 from wlmc.arrays import ColumnLike, Ints
 from wlmc.classes import Classes, Target, classes_of_one_column
 from wlmc.errors import InputError
-from wlmc.labels.arguments import Categories, Matrix, Share, Shares
+from wlmc.labels.arguments import Categories, Matrix, Number, Share, Shares
 from wlmc.labels.base import Supervision
 from wlmc.labels.estimated import Estimated, plain_value
 from wlmc.labels.observation import Channel, Mixtures, ObservationModel, unbiased_estimates
 from wlmc.labels.stochastic import has_rows, make_way
+from wlmc.labels.variation import USUAL_VARIATION, checked_variation
 
 
 def by_key(entries: Mapping[Any, Any] | Sequence[Any]) -> dict[Any, Any]:
@@ -60,6 +61,9 @@ class UU(Supervision):
         shares of the classes. There must be at least as many samples as classes.
     prior : float or Estimated, list or dict
         The same of the population that the scores are meant for.
+    variation : float
+        The factor by which a row's odds of being in each sample may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -72,7 +76,15 @@ class UU(Supervision):
     usage = ("--shares north=0.8,south=0.2 --prior 0.3",)
     assumed: tuple[str, ...] = ("prior", "shares")
 
-    def __init__(self, sample: Categories, *, shares: Shares, prior: Share) -> None:
+    def __init__(
+        self,
+        sample: Categories,
+        *,
+        shares: Shares,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        self.variation = checked_variation(variation)
         if np.isscalar(plain_value(shares)):
             raise InputError("shares", "needs one share for each sample, such as (0.8, 0.2)")
         self.index = inputs.check_aligned({"sample": sample})
@@ -145,6 +157,9 @@ class Contaminated(Supervision):
         negatives, so rows sum to 1.
     prior : float or Estimated, optional
         The share of positives in the population. Only the multi-sample design takes it.
+    variation : float
+        The factor by which a row's odds of each observed value may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -168,7 +183,9 @@ class Contaminated(Supervision):
         matrix: Matrix,
         design: Literal["one-sample", "multi-sample"],
         prior: Share = None,
+        variation: Number = USUAL_VARIATION,
     ) -> None:
+        self.variation = checked_variation(variation)
         if design not in ("one-sample", "multi-sample"):
             raise InputError("design", f"must be 'one-sample' or 'multi-sample', not {design!r}")
         if design == "one-sample" and prior is not None:

@@ -8,10 +8,11 @@ from wlmc import inputs
 from wlmc.arrays import Ints
 from wlmc.classes import Classes, classes_of_one_column, is_target, matched_labels
 from wlmc.errors import InputError
-from wlmc.labels.arguments import Binary, Confusion, Rate
+from wlmc.labels.arguments import Binary, Confusion, Number, Rate
 from wlmc.labels.base import Supervision
 from wlmc.labels.observation import BinaryChannel, Channel, ObservationModel
 from wlmc.labels.stochastic import StochasticMatrix
+from wlmc.labels.variation import USUAL_VARIATION, checked_variation
 
 
 class Noisy(Supervision):
@@ -30,6 +31,9 @@ class Noisy(Supervision):
     confusion : table
         For any number of classes, ``confusion[true, recorded]``, with rows that sum to 1. A frame
         or a dict of dicts is matched to the scores by name. Entries may be `Estimated`.
+    variation : float
+        The factor by which a row's odds of each error may differ from the stated ones.
+        1 means exactly even.
 
     Examples
     --------
@@ -52,7 +56,9 @@ class Noisy(Supervision):
         false_positive_rate: Rate = None,
         false_negative_rate: Rate = None,
         confusion: Confusion = None,
+        variation: Number = USUAL_VARIATION,
     ) -> None:
+        self.variation = checked_variation(variation)
         self.y = inputs.class_labels("y", self.observed_column("y", y))
         rates = dict(zip(self.assumed, (false_positive_rate, false_negative_rate), strict=True))
         self.index = inputs.check_aligned({"y": y, **rates})
@@ -127,6 +133,9 @@ class Complementary(Noisy):
     ----------
     y : column
         The name or the position of a column of the scores.
+    variation : float
+        The factor by which a row's odds of each wrong class may differ from even ones.
+        1 means exactly even.
 
     Examples
     --------
@@ -141,13 +150,15 @@ class Complementary(Noisy):
     usage = ("",)
     assumed = ()
 
-    def __init__(self, y: Binary) -> None:
+    def __init__(self, y: Binary, *, variation: Number = USUAL_VARIATION) -> None:
+        self.variation = checked_variation(variation)
         self.index = inputs.check_aligned({"y": y})
         self.y = inputs.class_labels("y", self.observed_column("y", y))
 
     @property
     def condition(self) -> str:
-        return "each label was drawn evenly from its row's wrong classes"
+        within = f", to within a factor of {self.variation:g} in the odds" * self.varies
+        return f"each label was drawn evenly from its row's wrong classes{within}"
 
     def match(self, classes: Classes | None) -> None:
         self.classes = named = classes or Classes.numbered(2)

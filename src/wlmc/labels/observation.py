@@ -7,7 +7,7 @@ Natarajan, Dhillon, Ravikumar and Tewari (2013), for noisy labels.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -25,6 +25,14 @@ from wlmc.labels.linearisation import (
     Probe,
     Sampling,
     SecondPhase,
+)
+from wlmc.labels.variation import (
+    MISCOUNTED,
+    OF_NEGATIVES,
+    Bias,
+    limits_for,
+    odds_range,
+    shifts_of_mean,
 )
 from wlmc.labels.weights import Weights
 
@@ -93,6 +101,8 @@ class ObservationModel(ABC):
     sample_weight: Floats | None = field(default=None, kw_only=True)
     #: (rows,) how many rows each entry stands for, in a model that has `kinds`. None if one.
     repeats: Floats | None = field(default=None, kw_only=True)
+    #: The factor by which a row's odds may differ from the stated ones.
+    variation: float = field(default=1.0, kw_only=True)
 
     @property
     @abstractmethod
@@ -110,6 +120,10 @@ class ObservationModel(ABC):
 
     def class_likelihood(self) -> ClassLikelihood:
         raise InputError("labels", "have no likelihood for several classes")
+
+    def biases(self) -> list[Bias]:
+        """What the `variation` allows."""
+        return []
 
     @cached_property
     def sizes(self) -> Ints:
@@ -201,6 +215,22 @@ class BinaryChannel(ObservationModel):
         chances = both_outcomes(self.if_positive), both_outcomes(self.if_negative)
         return Likelihood(outcome, *chances, weight=self.relative)
 
+    def biases(self) -> list[Bias]:
+        means = np.stack(np.broadcast_arrays(self.if_negative, self.if_positive)).reshape(2, -1)
+        limits = (odds_range(means, self.variation) - means) / self.contrast
+        return [Bias(MISCOUNTED, limits, averages_out=True)]
+
+
+@dataclass(frozen=True)
+class Similarities(BinaryChannel):
+    """The observation is a confidence that a row is of its partner's class."""
+
+    def biases(self) -> list[Bias]:
+        # With Γ times the odds, no confidence moves further than by (√Γ − 1) / (√Γ + 1).
+        furthest = (self.variation**0.5 - 1) / (self.variation**0.5 + 1) / abs(self.contrast)
+        limits = furthest * np.array([[[-1.0], [-1.0]], [[1.0], [1.0]]])
+        return [Bias(MISCOUNTED, limits, averages_out=False)]
+
 
 @dataclass(frozen=True)
 class FlaggedWithPrior(ObservationModel):
@@ -246,6 +276,9 @@ class FlaggedWithPrior(ObservationModel):
     def likelihood(self) -> Likelihood:
         return self.channel.likelihood()
 
+    def biases(self) -> list[Bias]:
+        return replace(self.channel, variation=self.variation).biases()
+
 
 @dataclass(frozen=True)
 class Channel(ObservationModel):
@@ -288,6 +321,14 @@ class Channel(ObservationModel):
     def class_likelihood(self) -> ClassLikelihood:
         return ClassLikelihood(self.matrix[self.observed], self.relative, channel=self.matrix)
 
+    def biases(self) -> list[Bias]:
+        def shifts_for(positive: int) -> Floats:
+            return shifts_of_mean(self.estimates[positive], self.matrix, self.variation)
+
+        limits = limits_for(self.positive, len(self.estimates), shifts_for)
+        # The stated averages are over all the rows of a class, and not those of one top label.
+        return [Bias(MISCOUNTED, limits, averages_out=isinstance(self.positive, int))]
+
 
 @dataclass(frozen=True)
 class Mixtures(ObservationModel):
@@ -297,6 +338,8 @@ class Mixtures(ObservationModel):
     ----------
     shares, prior : (samples, classes) of each sample, and (classes,) of the population.
     independent : False when each pair spans the components, so that they are one sample of pairs.
+    starts_with_population : whether there are two samples, and the first is drawn at random from
+        the population itself.
     """
 
     component: Ints
@@ -305,12 +348,13 @@ class Mixtures(ObservationModel):
     pair: Ints | None = None
     independent: bool = True
     target: Target | None = None
+    starts_with_population: bool = False
 
     @classmethod
-    def of_two(cls, component: Ints, shares: Floats, prior: float, *pairing: Any) -> Self:
+    def of_two(cls, component: Ints, shares: Floats, prior: float, **others: Any) -> Self:
         """From the shares of positives."""
         both = np.column_stack([1 - shares, shares])
-        return cls(component, both, np.array([1 - prior, prior]), *pairing)
+        return cls(component, both, np.array([1 - prior, prior]), **others)
 
     @property
     def sample(self) -> Ints:
@@ -362,6 +406,36 @@ class Mixtures(ObservationModel):
         chances, offset = self._pooled()
         return ClassLikelihood(chances[self.component], self.relative, offset, channel=chances)
 
+    def biases(self) -> list[Bias]:
+        """A row's odds of being in each sample may vary, given its class."""
+        if self.starts_with_population:
+            # Only the other sample can be uneven, and it may draw a row up to Γ times as often.
+            drawn = self.sizes[1] * self.shares[1] / self.prior * self._by_class[1, 1]
+            limits = np.sort(np.outer([1 / self.variation - 1, self.variation - 1], drawn), axis=0)
+            return [Bias(MISCOUNTED, limits[..., None], averages_out=True)]
+
+        chances, offset = self._pooled()
+        rows_per_mass, classes = np.exp(offset), len(self.prior)
+
+        def limits_of(weights_for: Callable[[int], Floats]) -> Floats:
+            return limits_for(
+                self.positive,
+                classes,
+                lambda k: rows_per_mass * shifts_of_mean(weights_for(k), chances, self.variation),
+            )
+
+        of_positives = limits_of(lambda k: self._by_class[k])
+        averages_out = isinstance(self.positive, int)
+        if classes == 2:
+            # The rows that are gained as positives are lost as negatives, at another mass each.
+            direction = np.array([-rows_per_mass[1] / rows_per_mass[0], 1])
+            return [Bias(direction, of_positives, averages_out)]
+        of_mass = limits_of(lambda _: self._by_class.sum(axis=0))
+        return [
+            Bias(MISCOUNTED, of_positives, averages_out),
+            Bias(OF_NEGATIVES, of_mass, averages_out),
+        ]
+
 
 @dataclass(frozen=True)
 class WeightedPositives(ObservationModel):
@@ -392,3 +466,8 @@ class WeightedPositives(ObservationModel):
     def likelihood(self) -> Likelihood:
         soft_labels = BinaryChannel(self.confidence, 0.0, 1.0).likelihood()
         return replace(soft_labels, weight=self.relative * self.prior / self.confidence)
+
+    def biases(self) -> list[Bias]:
+        """A row stands for 1 / odds negatives, so those may be counted Γ times over, or under."""
+        limits = np.array([[[1 / self.variation - 1], [0]], [[self.variation - 1], [0]]])
+        return [Bias(OF_NEGATIVES, limits, averages_out=False)]

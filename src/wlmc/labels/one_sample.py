@@ -20,6 +20,7 @@ from wlmc.labels.arguments import Binary, Number, Probabilities, Share
 from wlmc.labels.base import Supervision
 from wlmc.labels.linearisation import ClassLikelihood
 from wlmc.labels.observation import BinaryChannel, ObservationModel, WeightedPositives
+from wlmc.labels.variation import USUAL_VARIATION, checked_variation
 
 
 class Clean(Supervision):
@@ -125,6 +126,9 @@ class Pconf(Supervision):
     min_confidence : float, optional
         A value that no confidence in the population is below, if one is known. Only the
         finite-sample bound needs it.
+    variation : float
+        The factor by which a confidence's odds may differ from the row's true ones.
+        1 means that they are exact.
 
     Examples
     --------
@@ -140,8 +144,14 @@ class Pconf(Supervision):
     assumed = ("prior",)
 
     def __init__(
-        self, confidence: Probabilities, *, prior: Share, min_confidence: Number = None
+        self,
+        confidence: Probabilities,
+        *,
+        prior: Share,
+        min_confidence: Number = None,
+        variation: Number = USUAL_VARIATION,
     ) -> None:
+        self.variation = checked_variation(variation)
         self.index = inputs.check_aligned({"confidence": confidence})
         confidence = self.observed_column("confidence", confidence)
         self.confidence = inputs.probabilities("confidence", confidence)
@@ -157,6 +167,11 @@ class Pconf(Supervision):
 
     @property
     def condition(self) -> str:
+        if self.varies:
+            return (
+                "the prior is right, and the confidences are to within a factor of "
+                f"{self.variation:g} in the odds"
+            )
         return "the confidences and the prior are right"
 
     def model(self) -> ObservationModel:

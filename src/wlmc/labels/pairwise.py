@@ -8,9 +8,10 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints
 from wlmc.errors import InputError
-from wlmc.labels.arguments import Binary, Identifiers, Probabilities, Share
+from wlmc.labels.arguments import Binary, Identifiers, Number, Probabilities, Share
 from wlmc.labels.base import Supervision
-from wlmc.labels.observation import BinaryChannel, Mixtures, ObservationModel
+from wlmc.labels.observation import Mixtures, ObservationModel, Similarities
+from wlmc.labels.variation import USUAL_VARIATION, checked_variation
 
 
 def pair_codes(pair: ColumnLike) -> Ints:
@@ -55,6 +56,9 @@ class Sconf(Supervision):
         A name that the two rows of a pair share.
     prior : float or Estimated
         The share of positives in the population. It cannot be 0.5.
+    variation : float
+        The factor by which a confidence's odds may differ from the pair's true ones.
+        1 means that they are exact.
 
     Examples
     --------
@@ -67,7 +71,15 @@ class Sconf(Supervision):
     assumed = ("prior",)
     streams = False
 
-    def __init__(self, confidence: Probabilities, *, pair: Identifiers, prior: Share) -> None:
+    def __init__(
+        self,
+        confidence: Probabilities,
+        *,
+        pair: Identifiers,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        self.variation = checked_variation(variation)
         self.confidence = inputs.probabilities("confidence", confidence)
         self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({"confidence": confidence, "pair": pair})
@@ -82,7 +94,7 @@ class Sconf(Supervision):
             # A row's label is read from its partner, who must stand for the population too.
             cause = "must be the same on both rows of a pair: give each the weight of the pair"
             inputs.refuse_rows("sample_weight", differs_within(unit, self.drawn.weight), cause)
-        return BinaryChannel(self.confidence, 1 - prior, prior, unit)
+        return Similarities(self.confidence, 1 - prior, prior, unit)
 
 
 class FlaggedPairs(Supervision):
@@ -96,7 +108,8 @@ class FlaggedPairs(Supervision):
     #: Whether a pair has one row of each kind, and not two of a kind.
     spans_samples = False
 
-    def __init__(self, flag: Binary, pair: Identifiers, prior: Share) -> None:
+    def __init__(self, flag: Binary, pair: Identifiers, prior: Share, variation: Number) -> None:
+        self.variation = checked_variation(variation)
         self.flag = inputs.binary(self.flag_name, flag)
         self.pair, self.prior = pair_codes(pair), self.stated("prior", prior)
         self.index = inputs.check_aligned({self.flag_name: flag, "pair": pair})
@@ -117,7 +130,12 @@ class FlaggedPairs(Supervision):
         inputs.refuse_rows(self.flag_name, broken, f"must be {rule} of a pair")
         shares = np.array(self.shares(prior))
         return Mixtures.of_two(
-            self.flag.astype(np.int8), shares, prior, unit, not self.spans_samples
+            self.flag.astype(np.int8),
+            shares,
+            prior,
+            pair=unit,
+            independent=not self.spans_samples,
+            starts_with_population=not self.all_paired,
         )
 
 
@@ -132,6 +150,9 @@ class SU(FlaggedPairs):
         A name that the two rows of a pair share. An unlabeled row's is ignored.
     prior : float or Estimated
         The share of positives in the population. It cannot be 0.5.
+    variation : float
+        The factor by which a row's odds of having the flag may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -143,8 +164,15 @@ class SU(FlaggedPairs):
     usage = ("--pair pair_id --prior 0.3",)
     flag_name, all_paired = "similar", False
 
-    def __init__(self, similar: Binary, *, pair: Identifiers, prior: Share) -> None:
-        super().__init__(similar, pair, prior)
+    def __init__(
+        self,
+        similar: Binary,
+        *,
+        pair: Identifiers,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        super().__init__(similar, pair, prior, variation)
 
     def shares(self, prior: float) -> tuple[float, float]:
         return prior, share_in_similar_pairs(unbalanced(prior))
@@ -161,6 +189,9 @@ class DU(FlaggedPairs):
         A name that the two rows of a pair share. An unlabeled row's is ignored.
     prior : float or Estimated
         The share of positives in the population. It cannot be 0.5.
+    variation : float
+        The factor by which a row's odds of having the flag may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -172,8 +203,15 @@ class DU(FlaggedPairs):
     usage = ("--pair pair_id --prior 0.3",)
     flag_name, all_paired = "dissimilar", False
 
-    def __init__(self, dissimilar: Binary, *, pair: Identifiers, prior: Share) -> None:
-        super().__init__(dissimilar, pair, prior)
+    def __init__(
+        self,
+        dissimilar: Binary,
+        *,
+        pair: Identifiers,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        super().__init__(dissimilar, pair, prior, variation)
 
     def shares(self, prior: float) -> tuple[float, float]:
         return unbalanced(prior), 0.5
@@ -190,6 +228,9 @@ class SD(FlaggedPairs):
         A name that the two rows of a pair share.
     prior : float or Estimated
         The share of positives in the population. It cannot be 0.5.
+    variation : float
+        The factor by which a row's odds of having the flag may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -201,8 +242,15 @@ class SD(FlaggedPairs):
     usage = ("--pair pair_id --prior 0.3",)
     flag_name, all_paired = "similar", True
 
-    def __init__(self, similar: Binary, *, pair: Identifiers, prior: Share) -> None:
-        super().__init__(similar, pair, prior)
+    def __init__(
+        self,
+        similar: Binary,
+        *,
+        pair: Identifiers,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        super().__init__(similar, pair, prior, variation)
 
     def shares(self, prior: float) -> tuple[float, float]:
         return 0.5, share_in_similar_pairs(unbalanced(prior))
@@ -222,6 +270,9 @@ class Pcomp(FlaggedPairs):
         A name that the two rows of a pair share.
     prior : float or Estimated
         The share of positives in the population.
+    variation : float
+        The factor by which a row's odds of having the flag may differ from its class's.
+        1 means exactly even.
 
     Examples
     --------
@@ -233,8 +284,15 @@ class Pcomp(FlaggedPairs):
     usage = ("--pair pair_id --prior 0.3",)
     flag_name, all_paired, spans_samples = "preferred", True, True
 
-    def __init__(self, preferred: Binary, *, pair: Identifiers, prior: Share) -> None:
-        super().__init__(preferred, pair, prior)
+    def __init__(
+        self,
+        preferred: Binary,
+        *,
+        pair: Identifiers,
+        prior: Share,
+        variation: Number = USUAL_VARIATION,
+    ) -> None:
+        super().__init__(preferred, pair, prior, variation)
 
     def shares(self, prior: float) -> tuple[float, float]:
         kept = 1 - prior * (1 - prior)

@@ -9,9 +9,10 @@ from scipy.special import betaincinv
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats
 from wlmc.errors import BY_CHANCE, InputError
-from wlmc.labels.arguments import Binary, Rate, Share
+from wlmc.labels.arguments import Binary, Number, Rate, Share
 from wlmc.labels.base import Supervision
 from wlmc.labels.observation import BinaryChannel, FlaggedWithPrior, Mixtures, ObservationModel
+from wlmc.labels.variation import USUAL_VARIATION, checked_variation
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class PU(Supervision):
     label_frequency : float, Estimated or column, optional
         In the one-sample design, in place of the prior: the chance that a positive is flagged, for
         all rows or for each.
+    variation : float
+        The factor by which a positive's odds of being labeled may differ from the average.
+        1 means exactly even.
 
     Examples
     --------
@@ -66,7 +70,9 @@ class PU(Supervision):
         design: Literal["one-sample", "two-sample"],
         prior: Share = None,
         label_frequency: Rate = None,
+        variation: Number = USUAL_VARIATION,
     ) -> None:
+        self.variation = checked_variation(variation)
         if design not in ("one-sample", "two-sample"):
             raise InputError("design", f"must be 'one-sample' or 'two-sample', not {design!r}")
         if design == "two-sample" and label_frequency is not None:
@@ -97,7 +103,8 @@ class PU(Supervision):
         prior = inputs.fraction("prior", self.prior)
         if self.design == "one-sample":
             return FlaggedWithPrior(self.labeled, prior)
-        return Mixtures.of_two(self.labeled.astype(np.int8), np.array([prior, 1.0]), prior)
+        sample, shares = self.labeled.astype(np.int8), np.array([prior, 1.0])
+        return Mixtures.of_two(sample, shares, prior, starts_with_population=True)
 
     def remarks(self, scores: Floats) -> tuple[str, ...]:
         by_row = isinstance(self.label_frequency, np.ndarray)

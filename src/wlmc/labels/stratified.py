@@ -17,6 +17,7 @@ from wlmc.labels.estimated import Estimated, Stated, plain_value
 from wlmc.labels.linearisation import Likelihood, Parameters, Sampling
 from wlmc.labels.mixtures import check_filled, positions
 from wlmc.labels.observation import ObservationModel
+from wlmc.labels.variation import Bias
 from wlmc.labels.weights import Weights
 
 
@@ -108,7 +109,7 @@ class Stratified(Supervision):
         Each row's stratum.
     labels : dict
         For each stratum, the `Supervision` of its rows, in the order in which they appear. It
-        cannot be `Gold` or `Annotators`.
+        cannot be `Gold` or `Annotators`. Each has its own ``variation``.
     masses : dict
         Each stratum's share of the population. Samples of chosen sizes cannot tell it.
 
@@ -150,6 +151,8 @@ class Stratified(Supervision):
                 **self.estimates,
                 **{f"{name}.{k}": e for k, e in part.estimates.items()},
             }
+        variations = [part.variation for part in self.labels.values() if part.variation]
+        self.variation = max(variations, default=None)
         self.stratum = positions("stratum", stratum, list(self.labels), "labels")
         if set(self.masses) != set(self.labels):
             raise InputError("masses", f"needs exactly the strata {list(self.labels)}")
@@ -166,6 +169,21 @@ class Stratified(Supervision):
         check_filled("stratum", self.stratum, list(self.labels))
         models = [part.model() for part in self._parts().values()]
         return Strata(models, self.stratum, [self.masses[name] for name in self.labels])
+
+    def biases(self) -> list[Bias]:
+        """Each stratum's, with no bias in the rows of the others."""
+        found = []
+        for position, part in enumerate(self._parts().values()):
+            for bias in part.biases():
+                limits = np.zeros((2, 2, len(self)))
+                limits[..., self.stratum == position] = bias.limits
+                found.append(replace(bias, limits=limits))
+        return found
+
+    def with_variation(self, variation: float) -> Self:
+        changed = copy.copy(super().with_variation(variation))
+        changed.labels = {name: of.with_variation(variation) for name, of in self.labels.items()}
+        return changed
 
     def check_sample(self) -> None:
         for part in self.labels.values():

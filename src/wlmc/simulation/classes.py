@@ -78,12 +78,12 @@ def labeled(regime: str, world: ClassWorld, rng: np.random.Generator) -> Supervi
         case "soft":
             return Soft(rng.multinomial(VOTES, world.truth) / VOTES)
         case "noisy":
-            return Noisy(recorded, confusion=matrix)
+            return Noisy(recorded, confusion=matrix, variation=1)
         case "estimated":
             counts = rng.multinomial(COUNTED, matrix)
-            return Noisy(recorded, confusion=Estimated.from_counts(counts))
+            return Noisy(recorded, confusion=Estimated.from_counts(counts), variation=1)
         case "complementary":
-            return Complementary((world.y + rng.integers(1, classes, rows)) % classes)
+            return Complementary((world.y + rng.integers(1, classes, rows)) % classes, variation=1)
         case "gold":
             checked = rng.permutation(rows) < GOLD
             return Gold(np.where(checked, world.y, np.nan), cheap=recorded)
@@ -92,7 +92,7 @@ def labeled(regime: str, world: ClassWorld, rng: np.random.Generator) -> Supervi
     chances = ENRICHMENT * np.eye(classes) + (1 - ENRICHMENT) / classes
     joint = prior * chances.T
     shares = joint / joint.sum(axis=1, keepdims=True)
-    return UU(categorical(chances[world.y], rng), shares=shares, prior=prior)
+    return UU(categorical(chances[world.y], rng), shares=shares, prior=prior, variation=1)
 
 
 CLASS_REGIMES = ("clean", "soft", "noisy", "estimated", "complementary", "gold", "samples")

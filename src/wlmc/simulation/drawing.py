@@ -1,4 +1,7 @@
-"""Draw each regime's observations from a population whose labels, or their chances, are known."""
+"""Draw each regime's observations from a population whose labels, or their chances, are known.
+
+The errors are even, as the paper assumes, and the labels say so with ``variation=1``.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -57,7 +60,11 @@ def noisy(
     if told == "pooled_rates":
         alpha = float(np.mean(false_positive_rate * (1 - eta)) / np.mean(1 - eta))
         beta = float(np.mean(false_negative_rate * eta) / np.mean(eta))
-    return View(rows, supervision.Noisy(y, false_positive_rate=alpha, false_negative_rate=beta), y)
+    return View(
+        rows,
+        supervision.Noisy(y, false_positive_rate=alpha, false_negative_rate=beta, variation=1),
+        y,
+    )
 
 
 def uneven_noise(
@@ -75,7 +82,7 @@ def uneven_noise(
 
 def pu(population: Population) -> View:
     rows, labeled = joined(*population.unlabeled_and_positives())
-    labels = supervision.PU(labeled, design="two-sample", prior=population.prior)
+    labels = supervision.PU(labeled, design="two-sample", prior=population.prior, variation=1)
     return View(rows, labels, labeled == 1)
 
 
@@ -87,12 +94,12 @@ def pu_one_sample(
     rows = population.everyone()
     labeled = population.labels(rows) & (population.rng.random(len(rows)) < label_frequency)
     known = {told: population.prior if told == "prior" else label_frequency}
-    return View(rows, supervision.PU(labeled, design="one-sample", **known), labeled)
+    return View(rows, supervision.PU(labeled, design="one-sample", **known, variation=1), labeled)
 
 
 def uu(population: Population, shares: Sequence[float] = (0.8, 0.2)) -> View:
     rows, sample = joined(*population.mixtures(shares))
-    labels = supervision.UU(sample, shares=shares, prior=population.prior)
+    labels = supervision.UU(sample, shares=shares, prior=population.prior, variation=1)
     return View(rows, labels, np.asarray(shares)[sample] > np.mean(shares))
 
 
@@ -104,7 +111,7 @@ def contaminated(
     rows, chances = population.everyone(), np.asarray(matrix)
     running = chances.cumsum(axis=0)[:-1, np.where(population.labels(rows), 0, 1)]
     answer = (population.rng.random(len(rows)) >= running).sum(axis=0)
-    labels = supervision.Contaminated(answer, matrix=matrix, design="one-sample")
+    labels = supervision.Contaminated(answer, matrix=matrix, design="one-sample", variation=1)
     return View(rows, labels, (chances[:, 0] > chances[:, 1])[answer])
 
 
@@ -116,7 +123,9 @@ def pconf(population: Population, floor: float = 1e-6) -> View:
         rows = population.positives()
     confidence = np.maximum(population.teacher(rows), floor)
     least = max(floor, population.teacher(np.arange(len(population.eta))).min())
-    labels = supervision.Pconf(confidence, prior=population.prior, min_confidence=least or None)
+    labels = supervision.Pconf(
+        confidence, prior=population.prior, min_confidence=least or None, variation=1
+    )
     return View(rows, labels, confidence)
 
 
@@ -124,7 +133,9 @@ def sconf(population: Population) -> View:
     rows = population.any_pairs()
     first, second = population.teacher(rows).reshape(-1, 2).T
     same = np.repeat(first * second + (1 - first) * (1 - second), 2).clip(0, 1)
-    labels = supervision.Sconf(same, pair=pair_names(len(rows)), prior=population.prior)
+    labels = supervision.Sconf(
+        same, pair=pair_names(len(rows)), prior=population.prior, variation=1
+    )
     return View(rows, labels, same if population.prior > 0.5 else 1 - same)
 
 
@@ -134,7 +145,7 @@ def flagged_pairs(
     rows: Ints,
     flag: Bools,
 ) -> View:
-    labels = regime(flag, pair=pair_names(len(rows)), prior=population.prior)
+    labels = regime(flag, pair=pair_names(len(rows)), prior=population.prior, variation=1)
     without, with_flag = labels.shares(population.prior)
     return View(rows, labels, flag == (with_flag > without))
 

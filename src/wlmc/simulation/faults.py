@@ -113,9 +113,9 @@ def sample(rows: Scored, regime: str, fault: str, rng: np.random.Generator) -> S
     observed, checked = rng.random(len(scores)) < np.where(truth, high, low), None
     labels: Supervision = Clean(observed)
     if regime == "noisy":
-        labels = Noisy(observed, false_positive_rate=low, false_negative_rate=1 - high)
+        labels = Noisy(observed, false_positive_rate=low, false_negative_rate=1 - high, variation=1)
     elif regime == "pu":
-        labels = PU(observed, design="one-sample", label_frequency=high)
+        labels = PU(observed, design="one-sample", label_frequency=high, variation=1)
     elif regime == "gold":
         checked = rng.permutation(len(scores)) < GOLD
         labels = Gold(np.where(checked, truth, np.nan), observed)

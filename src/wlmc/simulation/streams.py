@@ -99,9 +99,9 @@ class Stream:
         regime, seen = self.scenario.regime, rows["label"]
         if regime == "noisy":
             if_0, if_1 = CHANNELS[regime]
-            return Noisy(seen, false_positive_rate=if_0, false_negative_rate=1 - if_1)
+            return Noisy(seen, false_positive_rate=if_0, false_negative_rate=1 - if_1, variation=1)
         if regime == "pu":
-            return PU(seen, design="one-sample", label_frequency=CHANNELS[regime][1])
+            return PU(seen, design="one-sample", label_frequency=CHANNELS[regime][1], variation=1)
         return Gold(seen, rows["judge"], rows.get("chance")) if "judge" in rows else Clean(seen)
 
     def gold_alone(self) -> Self:

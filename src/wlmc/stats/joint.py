@@ -17,6 +17,7 @@ from scipy import sparse
 
 from wlmc.arrays import Bools, Floats
 from wlmc.labels import Supervision
+from wlmc.stats.allowance import Allowance
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.limits import Intervals, Margins, cumulant_ratio, with_expected
 from wlmc.stats.sums import Sums
@@ -32,31 +33,40 @@ class ClassErrors:
     slopes : (groups, statistics, parameters). The classes have the same parameters.
     expected : (groups, statistics) as `Intervals.expected_variance`.
     unseen : of the class in which one label counts for most.
+    allowance : the sum of the classes' sizes, with the greatest stretch.
     """
 
     slopes: Floats
     expected: Floats
     unseen: Step
+    allowance: Allowance
 
     @classmethod
     def of(
-        cls, intervals: Intervals, gradient: Contrast, unseen: Step, is_shared: Bools | bool
+        cls,
+        intervals: Intervals,
+        gradient: Contrast,
+        unseen: Step,
+        is_shared: Bools | bool,
+        allowance: Allowance,
     ) -> Self:
         """If the classes' denominators are one and the same, a label that changes takes from one
         class and gives to another, and so can move the sum by both of its steps."""
         both = Step(*(part.sum(axis=1, keepdims=True) for part in unseen))
         unseen = Step(*np.where(is_shared, both, unseen))
         slopes = gradient.of(*intervals.sums.slopes)
-        return cls(slopes, intervals.expected_variance(gradient), unseen)
+        return cls(slopes, intervals.expected_variance(gradient), unseen, allowance)
 
     def of_everyone(self) -> Self:
         unseen = Step(*(part[..., :1, :] for part in self.unseen))
-        return type(self)(self.slopes[:1], self.expected[:1], unseen)
+        allowance = Allowance(*(part[:, :1] for part in self.allowance))
+        return type(self)(self.slopes[:1], self.expected[:1], unseen, allowance)
 
     def __add__(self, other: Self) -> Self:
         is_larger = self.unseen.size >= other.unseen.size
         unseen = Step(*np.where(is_larger, self.unseen, other.unseen))
-        return type(self)(self.slopes + other.slopes, self.expected + other.expected, unseen)
+        slopes, expected = self.slopes + other.slopes, self.expected + other.expected
+        return type(self)(slopes, expected, unseen, self.allowance.plus(other.allowance))
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,8 @@ class Joint:
         skew = cumulant_ratio(squared.sum(axis=-1), np.vecdot(squared, terms), of_rows)
         outside = errors.slopes**2 @ self.sums.coefficients.parameters.variance
         variance = with_expected(of_rows * support.widening**2 + outside, errors.expected)
-        return Margins(variance, skew * support.widening, errors.unseen, support.freedom)
+        skew = skew * support.widening
+        return Margins(variance, skew, errors.unseen, support.freedom, allowance=errors.allowance)
 
     def _of_rows(self, terms: Floats, slopes: Floats) -> Floats:
         # Estimates from other data come last among the parameters, and no row has a part in them.

@@ -23,6 +23,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri
 
 from wlmc.arrays import Floats, Ints
+from wlmc.stats.allowance import EVEN, Allowance, CellBias, allowance
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.law import second_phase_moments
 from wlmc.stats.marginals import NO_MASS, divided, per_mass
@@ -97,6 +98,7 @@ class Margins:
     shared : the covariance with the denominator's relative error.
     blur : the relative variance that weak labels add to the denominator. More or fewer of its own
         rows would scale the numerator too, so they do not count.
+    allowance : for errors that vary.
     """
 
     variance: Floats
@@ -105,9 +107,14 @@ class Margins:
     freedom: Floats | float
     shared: Floats | float = 0.0
     blur: Floats | float = 0.0
+    allowance: Allowance = EVEN
 
     def at(self, critical: float) -> Floats:
-        """(2, groups, statistics) how far the truth may lie below each estimate, and above it.
+        """(2, groups, statistics) how far the truth may lie below each estimate, and above it."""
+        return self.allowance.size + self.allowance.stretch * self.by_chance(critical)
+
+    def by_chance(self, critical: float) -> Floats:
+        """`at`, if the labels' errors are even.
 
         They are infinite where the denominator might be 0, or the variance is unknown.
         """
@@ -138,7 +145,7 @@ class Margins:
         Errors cancel only as far as they are linear. So a positive one is taken over the widest
         margins, which grow with all that is not.
         """
-        widest = self.at(USUAL).max(axis=0) / USUAL
+        widest = self.by_chance(USUAL).max(axis=0) / USUAL
         plain = np.sqrt(np.nan_to_num(self.variance))
         found = [divided(divided(covariance, of[groups]), of[others]) for of in (widest, plain)]
         return np.where(covariance > 0, *found).clip(-1, 1)
@@ -261,7 +268,12 @@ class Intervals:
             cumulant_ratio(squares, cubes, of_rows) * widening,
             Step(size * widening, damping),
             sums.support.freedom,
+            allowance=allowance(self._biases, contrast, relative_denominator),
         )
+
+    @cached_property
+    def _biases(self) -> list[CellBias]:
+        return [CellBias.as_estimated(self.sums, bias) for bias in self.sums.labels.biases()]
 
     @cached_property
     def _moments(self) -> dict[int, list[Floats]]:

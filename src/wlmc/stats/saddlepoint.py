@@ -17,6 +17,7 @@ from scipy.special import ndtri_exp
 
 from wlmc.arrays import Floats, Ints
 from wlmc.labels.design import totals_by
+from wlmc.stats.allowance import explained
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.law import Law
 from wlmc.stats.limits import as_gaussian
@@ -68,10 +69,10 @@ class Trials:
             position, step = position + np.where(too_low, step, -step), step / 2
         return np.sinh(position) / standard_error
 
-    def deviance(self, observed: Floats, is_null: bool) -> tuple[Floats, Floats]:
-        """Twice the log likelihood ratio against a mean of 0, and the fitted sum of squares.
+    def deviance(self, observed: Floats, null: Floats | None) -> tuple[Floats, Floats]:
+        """Twice the log likelihood ratio against the ``null`` mean, and the fitted sum of squares.
 
-        ``is_null`` says that the law has a mean of 0 as it is.
+        None stands for the mean that the law has as it is.
         """
         error = np.sqrt(self.total((np.exp(self.log_chance) * self.value**2).sum(axis=0)))
         observed = observed.clip(
@@ -80,17 +81,20 @@ class Trials:
         tilt = self.tilt_for(observed, error)
         chance, cumulants = self.tilted(tilt)
         ratio = tilt * observed - self.total(cumulants)
-        if not is_null:
-            null_tilt = self.tilt_for(np.zeros_like(observed), error)
+        if null is not None:
+            null_tilt = self.tilt_for(null, error)
             ratio -= null_tilt * observed - self.total(self.tilted(null_tilt)[1])
         return 2 * ratio.clip(0), self.total((chance * self.value**2).sum(axis=0))
 
 
 def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floats:
-    """(groups, statistics) for a contrast of the residuals, whose estimated variance is given."""
+    """(groups, statistics) for a contrast of the residuals, whose estimated variance is given.
+
+    Where errors may vary, the null's mean is whatever they can explain of the value.
+    """
     value, label = sums.value(contrast), law.label_size(contrast.residual)
-    prior = PRIOR_LABELS * label**2
-    z = divided(value, np.sqrt(variance + prior)) * (label > 0)
+    prior, null = PRIOR_LABELS * label**2, explained(sums, contrast)
+    z = divided(value - null, np.sqrt(variance + prior)) * (label > 0)
 
     group, statistic = np.nonzero(np.abs(z) > NEAR_ZERO)
     if len(group):
@@ -105,18 +109,19 @@ def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floa
         steps = law.values[:, *cell] * coefficients[which, column]
         chosen = group, statistic
         observed = value[chosen] - np.sign(value[chosen]) * CONTINUITY * label[chosen]
+        is_as_it_is = sums.support.gold_labels is None and not null.any()
         deviance, squares = Trials(which, trials[cell], log_chance, steps).deviance(
-            observed, is_null=sums.support.gold_labels is None
+            observed, None if is_as_it_is else null[chosen]
         )
         # The estimated variance is centred over all the rows, so the fitted one must be.
         # Nor does it hold the part of a label that the continuity correction may have added.
         fitted = squares - observed**2 / sums.by_group(trials)[0]
         fitted = (fitted - CONTINUITY * label[chosen] ** 2).clip(0)
         dispersion = (variance[chosen] + prior[chosen]) / (fitted + prior[chosen])
-        z[chosen] = np.sign(observed) * np.sqrt(deviance / dispersion)
+        z[chosen] = np.sign(observed - null[chosen]) * np.sqrt(deviance / dispersion)
     size = as_gaussian(z, sums.support.freedom)
     if sums.support.has_weights:
-        size = np.minimum(size, if_unseen(sums, contrast, value))
+        size = np.minimum(size, if_unseen(sums, contrast, value - null))
     return np.sign(z) * size
 
 

@@ -85,6 +85,15 @@ class Sums:
         """Σa."""
         return self.residual + self.predicted
 
+    def weighted_mass(self, factor: Floats) -> Floats:
+        """Σb, with each kind's times its factor."""
+        return self.total((factor * self.beta, WEIGHT, MASS))
+
+    def weighted_positives(self, factor: Floats) -> Floats:
+        """Σa, likewise."""
+        residual = [(factor * coefficient, *moment) for coefficient, *moment in self.terms(1)]
+        return self.total(*residual, (factor * self.beta, WEIGHT, MASS, SCORE))
+
     @cached_property
     def squared_error(self) -> Floats:
         """The parts of the Brier score: Σ(a − bf)(1 − 2f) + bf(1 − f)."""

@@ -44,7 +44,8 @@ def summed_interval(
 
     def errors_of(inference: Inference) -> ClassErrors:
         ratio = brier(inference)
-        return ClassErrors.of(inference.intervals, ratio.gradient, ratio.margins.unseen, True)
+        unseen, allowance = ratio.margins.unseen, ratio.margins.allowance
+        return ClassErrors.of(inference.intervals, ratio.gradient, unseen, True, allowance)
 
     first, estimate = classes[0], sum(map(brier_score, classes))
     terms = by_row.terms - estimate * by_row.labels.weights().total

@@ -9,7 +9,8 @@ from wlmc.arrays import Floats
 from wlmc.auditing.inference import Inference, remembered
 from wlmc.auditing.metrics.gap import gap, gap_ratio
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.limits import Interval, Ratio, as_student
+from wlmc.stats.allowance import Allowance
+from wlmc.stats.limits import Interval, Margins, Ratio, as_student
 from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.unseen import Step
 
@@ -57,8 +58,11 @@ class SummedError:
         variance = np.max([ratio.margins.variance, of_gap.variance, apart], axis=0)
         unseen = Step(*np.concatenate([ratio.margins.unseen, of_gap.unseen], axis=1))
         margins = replace(ratio.margins, variance=variance, unseen=unseen.either_way())
+        of_parts = intervals.linear(each, by_part)
+        if sums.labels.varies:
+            margins = replace(margins, allowance=of_sizes(ratio, moment, of_parts.allowance))
 
-        of_unseen = intervals.linear(each, by_part).label_sizes.max(axis=0) * np.abs(moment)
+        of_unseen = of_parts.label_sizes.max(axis=0) * np.abs(moment)
         noise = MEAN_SIZE * np.sqrt(by_part + of_unseen).sum(axis=1, keepdims=True)
         true_sizes = np.sqrt((moment**2 - by_part).clip(0)).sum(axis=1, keepdims=True)
         per_row = (per_mass(total, ratio.denominator) for total in (noise, true_sizes))
@@ -71,6 +75,16 @@ class SummedError:
         _, gap_low, gap_high = gap(inference, critical)
         low = np.fmax(low - self.noise[:, 0], np.maximum(gap_low, -gap_high))
         return Interval(estimate, low.clip(0, 1), high.clip(0, 1))
+
+
+def of_sizes(signed: Ratio, moment: Floats, of_parts: Allowance) -> Allowance:
+    """That of Σ|moment|. It is at least the signed sum, and at most Σ of each part's greatest."""
+    below, above = of_parts.size
+    greatest = np.maximum(moment + above, below - moment)
+    added = per_mass((greatest - np.abs(moment)).sum(axis=1, keepdims=True), signed.denominator)
+    (less, more), (if_less, if_more) = signed.margins.allowance
+    stretch = np.maximum(if_more, of_parts.stretch.max(axis=(0, 2))[:, None])
+    return Allowance(np.stack([less, np.fmax(more, added)]), np.stack([if_less, stretch]))
 
 
 @remembered
@@ -148,15 +162,24 @@ def noise_floor(*events: Inference) -> float:
 
 
 @remembered
+def cell_margins(inference: Inference) -> Margins:
+    variance = inference.variance[:, inference.directions.families["cells"]]
+    return inference.intervals.linear(Contrast.over(inference.sums.columns.tested), variance)
+
+
+@remembered
 def mc_margin(inference: Inference) -> float:
-    """The largest error of any cell, which bounds that of MC."""
-    sums, cells = inference.sums, inference.directions.families["cells"]
-    critical = inference.null.critical["error"]
-    variance, has_rows = inference.variance[:, cells], inference.drawn_error[:, cells] > 0
-    found = inference.intervals.linear(Contrast.over(sums.columns.tested), variance).at(critical)
+    """The largest error that chance gives any cell, which bounds that of MC."""
+    margins = cell_margins(inference)
+    found = margins.allowance.stretch * margins.by_chance(inference.null.critical["error"])
+    has_rows = inference.drawn_error[:, inference.directions.families["cells"]] > 0
     return float(found.max(where=has_rows, initial=0))
 
 
 def mc_interval(inference: Inference) -> tuple[float, float]:
-    value, margin = mc(inference), mc_margin(inference)
-    return max(0.0, value - margin) if inference.miscalibrated else 0.0, value + margin
+    """From the least and the greatest size that errors which vary leave to each cell's moment."""
+    moment = inference.value[:, inference.directions.families["cells"]]
+    below, above = cell_margins(inference).allowance.size
+    least = float(np.maximum(moment - below, -moment - above).max()) - mc_margin(inference)
+    most = float(np.maximum(moment + above, below - moment).max()) + mc_margin(inference)
+    return max(0.0, least) if inference.miscalibrated else 0.0, most

@@ -64,7 +64,12 @@ def confusion_counts(table: RealLabels, rows: Ints | slice) -> Ints:
 def with_rates(table: RealLabels, rows: Ints, confusion: np.ndarray) -> Supervision:
     said = table.face_value[rows]
     if table.only_misses:
-        return PU(said, design="one-sample", label_frequency=confusion[1, 1])
+        return PU(said, design="one-sample", label_frequency=confusion[1, 1], variation=1)
     if table.is_binary:  # Unlike a matrix, rates are refused if they are worse than chance.
-        return Noisy(said, false_positive_rate=confusion[0, 1], false_negative_rate=confusion[1, 0])
-    return Noisy(said, confusion=confusion)
+        return Noisy(
+            said,
+            false_positive_rate=confusion[0, 1],
+            false_negative_rate=confusion[1, 0],
+            variation=1,
+        )
+    return Noisy(said, confusion=confusion, variation=1)

@@ -49,7 +49,9 @@ class Regime:
 def estimated(population: Population) -> View:
     view, counts = drawing.noisy(population, *JUDGE), population.rng.binomial(COUNTED, JUDGE)
     alpha, beta = (wlmc.Estimated.from_counts(count, COUNTED) for count in counts)
-    labels = wlmc.Noisy(view.face_value, false_positive_rate=alpha, false_negative_rate=beta)
+    labels = wlmc.Noisy(
+        view.face_value, false_positive_rate=alpha, false_negative_rate=beta, variation=1
+    )
     return replace(view, labels=labels)
 
 

@@ -1,0 +1,156 @@
+"""How far errors that vary could have moved any statistic of the cells' sums.
+
+A `Bias` adds an amount t to each cell, between two limits. A linear statistic moves by Σ slope · t,
+which is greatest with each t at a limit. If the amounts average out, what one cell gains another
+must lose, in the group or outside it. So everyone's gap has no allowance, and a large group's less.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.labels import Bias
+from wlmc.labels.variation import LEAST_GAIN, most_favourable
+from wlmc.stats.contrasts import Contrast
+from wlmc.stats.marginals import divided
+from wlmc.stats.sufficient import MASS, SCORE, WEIGHT
+from wlmc.stats.sums import Sums
+
+#: An allowance below this share of what it would be without averaging is rounding error.
+ROUNDING = 1e-9
+
+
+class Allowance(NamedTuple):
+    """Each is (2, groups, statistics), for a truth below the estimate and for one above it.
+
+    Attributes
+    ----------
+    size : how far it could lie there, were there no noise.
+    stretch : what the noise is multiplied by there. If half of the positives could have been
+        missed, so could half of any that noise hides.
+    """
+
+    size: Floats
+    stretch: Floats
+
+    def plus(self, other: "Allowance") -> "Allowance":
+        """For the sum of two statistics."""
+        return Allowance(self.size + other.size, np.maximum(self.stretch, other.stretch))
+
+
+EVEN = Allowance(np.zeros((2, 1, 1)), np.ones((2, 1, 1)))
+
+
+@dataclass(frozen=True)
+class CellBias:
+    """A `Bias`, with the least and the most of its ``amounts`` as (2, groups, columns)."""
+
+    bias: Bias
+    amounts: Floats
+    sums: Sums
+
+    @classmethod
+    def as_estimated(cls, sums: Sums, bias: Bias) -> Self:
+        """Whatever the true rates are."""
+        amounts = [
+            sums.weighted_positives(of_positives - of_negatives) + sums.weighted_mass(of_negatives)
+            for of_negatives, of_positives in bias.estimated_limits
+        ]
+        return cls(bias, np.stack(amounts), sums)
+
+    @classmethod
+    def if_right(cls, sums: Sums, bias: Bias) -> Self:
+        """If the scores are the true rates, which leaves no label's noise in the limits."""
+        if bias.direction.sum() == 0:
+            amounts = [
+                sums.total((sums.beta * (of_positives - of_negatives), WEIGHT, MASS, SCORE))
+                + sums.weighted_mass(of_negatives)
+                for of_negatives, of_positives in bias.limits
+            ]
+            return cls(bias, np.stack(amounts), sums)
+        # The mass is biased too: with r the limit for a unit of it, it is 1 + r · Σ direction times
+        # the true one.
+        amounts, score = [], sums.mean_score
+        for limits in bias.limits:
+            counted = sums.weighted_mass(limits.any(axis=0) * 1.0)
+            of_negatives, of_positives = limits[:, np.abs(limits).sum(axis=0).argmax()]
+            limit = of_negatives * (1 - score) + of_positives * score
+            amounts.append(counted * limit / (1 + limit * bias.direction.sum()).clip(LEAST_GAIN))
+        return cls(bias, np.stack(amounts), sums)
+
+    def slopes(self, contrast: Contrast) -> Floats:
+        """(groups, statistics, columns + 1) in the amounts. The last is for all other rows."""
+        negatives, positives = contrast.by_class(self.sums.mean_score)
+        slopes = self.bias.direction[0] * negatives + self.bias.direction[1] * positives
+        return np.pad(slopes, [(0, 0), (0, 0), (0, 1)])
+
+    def worst_amounts(self, slopes: Floats) -> Floats:
+        """Those that add most to each statistic, in the shape of its `slopes`."""
+        # Noise can put a limit on the wrong side of 0.
+        least, most = self.amounts[0].clip(max=0), self.amounts[1].clip(0)
+        least, most = (self._with_rest(cells)[:, None] for cells in (least, most))
+        each_alone = np.where(slopes > 0, most, least) * (slopes != 0)
+        if not self.bias.averages_out:
+            return np.asarray(each_alone)
+        # Columns that overlap the bands are no further part of everyone.
+        is_part = np.append(self.sums.columns.whole[0], 1) > 0
+        return np.where(
+            is_part, most_favourable(slopes, least * is_part, most * is_part), each_alone
+        )
+
+    def stretch(self, slopes: Floats, amounts: Floats) -> Floats:
+        """(groups, statistics) the statistic's size at those amounts, over that with none.
+
+        Only a slope's excess over the price of the averaging, λ, is at a limit. There it is divided
+        by the limit's gain.
+        """
+        is_raised = amounts > 0
+        price = 0.0
+        if self.bias.averages_out:
+            price = np.where(is_raised, slopes, slopes.max(-1, keepdims=True)).min(
+                -1, keepdims=True
+            )
+        least_gain, most_gain = self.bias.gains.min(axis=1)
+        at_limit = price + (slopes - price) / np.where(is_raised, most_gain, least_gain)
+        rows = self._with_rest(self.sums.rows)[:, None]
+        return np.sqrt(divided(np.vecdot(at_limit**2, rows), np.vecdot(slopes**2, rows), 1.0))
+
+    def _with_rest(self, cells: Floats) -> Floats:
+        """With one more column: everyone's total, less the group's."""
+        totals = self.sums.by_group(cells)
+        rest = np.where(np.abs(totals[0]) > np.abs(totals), totals[0] - totals, 0)
+        return np.column_stack([cells, rest])
+
+
+def allowance(
+    biases: list[CellBias], contrast: Contrast, relative_denominator: Contrast | None = None
+) -> Allowance:
+    """Of a linear statistic or, with the gradient of its denominator's log, of a ratio."""
+    if not biases:
+        return EVEN
+    sides = []
+    for sign in (1, -1):  # A truth below the estimate means that the bias added to it.
+        size, stretch, denominator = np.zeros(1), np.ones(1), np.ones(1)
+        for bias in biases:
+            slopes = sign * bias.slopes(contrast)
+            amounts = bias.worst_amounts(slopes)
+            added = np.vecdot(slopes, amounts)
+            is_real = added > ROUNDING * np.vecdot(np.abs(slopes), np.abs(amounts))
+            size = size + added * is_real
+            stretch = np.maximum(stretch, bias.stretch(slopes, amounts) * is_real)
+            if relative_denominator is not None:
+                denominator = denominator - is_real * np.vecdot(
+                    bias.slopes(relative_denominator), amounts
+                )
+        denominator = denominator.clip(LEAST_GAIN)
+        sides.append([size / denominator, np.maximum(stretch / denominator, 1)])
+    return Allowance(*np.stack(sides, axis=1))
+
+
+def explained(sums: Sums, contrast: Contrast) -> Floats:
+    """(groups, statistics) as much of each value as right scores could show, by uneven errors."""
+    biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
+    added, taken = allowance(biases, contrast).size
+    return np.asarray(sums.value(contrast).clip(-taken, added))
