@@ -30,6 +30,7 @@ from wlmc.rows import Rows, checked_rows
 
 if TYPE_CHECKING:
     from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
+    from wlmc.calibration.multicalibrator.safety import SafeStep
 
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."
@@ -101,6 +102,8 @@ class Corrector(BaseEstimator, ABC):
     #: What it learned from features, and its doubts of them.
     features_: "FeatureCorrection | None" = None
     cautions_: tuple[str, ...] = ()
+    #: How much of its change it makes, if errors that vary leave only a part of it safe.
+    safe_step_: "SafeStep | None" = None
     #: Its name in a saved file. Only wlmc's own correctors have one, and subclasses inherit none.
     _kind: ClassVar[str]
 
@@ -325,12 +328,15 @@ class Corrector(BaseEstimator, ABC):
     def _corrected(
         self, scores: Floats, groups: pd.DataFrame, features: pd.DataFrame | None = None
     ) -> Floats:
-        """By `correct` and then by the features, with the fade beyond the fitted range."""
+        """By `correct`, the features and any safe step, with the fade beyond the fitted range."""
         fitted = self.range_
         fading = fitted if fitted is not None and fitted.fades and self.changed_ else None
-        corrected = self.correct(scores if fading is None else fading.within(scores), groups)
+        inside = scores if fading is None else fading.within(scores)
+        corrected = self.correct(inside, groups)
         if self.features_ is not None and features is not None:
             corrected = self.features_.applied(corrected, features)
+        if self.safe_step_ is not None:
+            corrected = self.safe_step_.applied(inside, corrected)
         if fitted is None or not (distance := fitted.distance(scores)).any():
             return corrected
         if message := Beyond.of(fitted, distance).warning():

@@ -125,13 +125,16 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
     members = members_of(proposed, frame.iloc[held])
     audit = audit_rows(replace(confirming, groups=members.assign(**suspected(predicted))), settings)
     batch = batch_to_test(confirming, members)
-    p_value = p_value_along(batch, in_steps(predicted, batch.labels.drawn.weight))
+    steps = in_steps(predicted, batch.labels.drawn.weight)
+    p_value = if_even = p_value_along(batch, steps)
+    if batch.labels.varies:
+        if_even = p_value_along(replace(batch, labels=batch.labels.with_variation(1)), steps)
     distinct = distinct_rules(found, members, batch, settings.level)
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
     cautions = *leak_warnings(leaks), *encoded.doubts()
-    return FoundGroups.of(p_value, distinct, audit, overall, leaks, cautions)
+    return FoundGroups.of(p_value, if_even, distinct, audit, overall, leaks, cautions)
 
 
 def batch_to_test(rows: Rows, members: pd.DataFrame) -> Batch:

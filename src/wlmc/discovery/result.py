@@ -8,7 +8,7 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import TableLike
-from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT, Audit
+from wlmc.auditing.result import CONTRADICTED, DEPENDS, MISCALIBRATED, NO_FAULT, Audit
 from wlmc.auditing.wording import is_impossible, plain_fields
 from wlmc.discovery.rules import Rule, members_of
 from wlmc.groups import Members
@@ -31,7 +31,10 @@ class FoundGroups:
     miscalibrated : bool
         Whether ``p_value`` is at most 1 − ``level``. A fault may be sure though no rule is.
     p_value : float
-        Of the hypothesis that the scores are right for every value of the features.
+        Of the hypothesis that the scores are right for every value of the features, whichever
+        errors the labels' variation allows.
+    p_value_if_even : float
+        The same with a variation of 1.
     groups : DataFrame
         A row for each confirmed rule, the largest certain gap first: ``group``, its held-out
         ``rows``, its share of the population ``mass``, ``mean_score``, and the true rate less the
@@ -70,6 +73,7 @@ class FoundGroups:
 
     miscalibrated: bool
     p_value: float
+    p_value_if_even: float
     groups: pd.DataFrame
     rules: dict[str, list[dict[str, Any]]]
     suspected: pd.DataFrame
@@ -86,6 +90,7 @@ class FoundGroups:
     def of(
         cls,
         p_value: float,
+        p_value_if_even: float,
         proposed: dict[str, Rule],
         held_out: Audit,
         overall: Audit,
@@ -106,6 +111,7 @@ class FoundGroups:
         return cls(
             miscalibrated,
             p_value,
+            p_value_if_even,
             groups,
             {name: [condition.to_dict() for condition in rule] for name, rule in rules.items()},
             table[is_suspected].reset_index(drop=True),
@@ -125,10 +131,12 @@ class FoundGroups:
 
     @property
     def status(self) -> str:
-        """One of "miscalibrated", "no fault found" and "assumptions contradicted"."""
+        """As `Audit.status`."""
         if self.contradictions:
             return CONTRADICTED
-        return MISCALIBRATED if self.miscalibrated else NO_FAULT
+        if self.miscalibrated:
+            return MISCALIBRATED
+        return DEPENDS if self.p_value_if_even <= 1 - self.level else NO_FAULT
 
     def members(self, features: TableLike) -> Members:
         """Say which rows each rule covers.
@@ -153,6 +161,13 @@ class FoundGroups:
             return replace(self.audit, contradictions=self.contradictions).verdict
         p_value = f"p = {self.p_value:.2g}" if self.p_value >= LEAST_SHOWN else "p < 0.000001"
         provided = f", if {self.audit.condition}" if self.audit.condition else ""
+        if self.status == DEPENDS:
+            return (
+                "It depends on the assumptions. If the labels err evenly, the scores are "
+                "miscalibrated. But errors whose odds vary by a factor of "
+                f"{self.audit.variation:g}, as the variation allows, could look the same "
+                f"({p_value}). Gold labels would settle it."
+            )
         if not self.miscalibrated:
             return (
                 f"No fault found ({p_value}){provided}. That is not proof that there is none: a "

@@ -12,7 +12,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import audit_rows
-from wlmc.auditing.result import CONTRADICTED, Audit
+from wlmc.auditing.result import CONTRADICTED, DEPENDS, Audit
 from wlmc.auditing.settings import Settings
 from wlmc.auditing.wording import plain_fields
 from wlmc.classes import class_probabilities
@@ -28,6 +28,10 @@ from wlmc.rows import Rows
 from wlmc.text import between, decimal, points_between, printable
 
 MAX_SCORES = 10
+DEPENDING = (
+    "It depends on the assumptions. If the labels err evenly, the scores differ. But errors that "
+    "vary as far as the variation allows could look the same. Gold labels would settle it."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,6 +57,8 @@ class Comparison:
         If a ``threshold`` was given, a row for each pair, ``group`` and ``metric`` of `evaluate`:
         ``first_estimate``, ``second_estimate``, ``difference``, ``difference_low`` and
         ``difference_high``. Each interval holds by itself, and ``significant`` allows for all rows.
+    differs_if_even : bool
+        Whether any pair's Brier scores would differ with a variation of 1.
     audits : dict
         Each score's own `Audit`, by name.
     contradictions : tuple of str
@@ -76,13 +82,17 @@ class Comparison:
     level: float
     threshold: float | None
     metrics: pd.DataFrame | None
+    differs_if_even: bool
 
     @property
     def status(self) -> str:
-        """One of "different", "no difference found" and "assumptions contradicted"."""
+        """One of "different", "no difference found", "assumptions contradicted" and, if only even
+        errors would show a difference, "depends on the assumptions"."""
         if self.contradictions:
             return CONTRADICTED
-        return "different" if self.brier["better"].notna().any() else "no difference found"
+        if self.brier["better"].notna().any():
+            return "different"
+        return DEPENDS if self.differs_if_even else "no difference found"
 
     @property
     def best(self) -> str | None:
@@ -133,7 +143,7 @@ class Comparison:
         if self.contradictions:
             verdict = "The data contradict the assumptions, so the scores cannot be compared."
             return [verdict, *self.contradictions]
-        lines = []
+        lines = [DEPENDING] * (self.status == DEPENDS)
         for verdict, groups in self.findings() + self.decisions:
             lines += [verdict, *(f"  {group}" for group in groups)]
         return lines
@@ -254,7 +264,19 @@ def compare(
         metrics["significant"] &= not contradicted
     used = evaluator.threshold if has_metrics else None
     said = tuple(contradicted), warned
-    return Comparison(brier, by_group, audits, *said, settings.level, used, metrics)
+    differs = bool(brier["better"].notna().any())
+    if not differs and rows.labels.varies:
+        differs = differs_if_even(rows, [(named[a], named[b]) for a, b in pairs], settings)
+    return Comparison(brier, by_group, audits, *said, settings.level, used, metrics, differs)
+
+
+def differs_if_even(rows: Rows, pairs: list[tuple[Floats, Floats]], settings: Settings) -> bool:
+    rows = replace(rows, labels=rows.labels.with_variation(1))
+    everyone = Grouped.of_everyone(len(rows.scores))
+    evaluator = Evaluator.of(rows, everyone, USUAL_THRESHOLD, settings.level)
+    pairing = Pairing.of(evaluator, settings.witnesses, len(pairs), rows.has_several_classes)
+    differences = (pairing.compared(*pair).brier for pair in pairs)
+    return any(low > 0 or high < 0 for _, low, high in differences)
 
 
 def brier_table(differences: dict[tuple[str, str], tuple[float, float, float]]) -> pd.DataFrame:

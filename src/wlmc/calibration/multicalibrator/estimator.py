@@ -19,6 +19,7 @@ from wlmc.calibration.multicalibrator.imputing import with_chance_as_signal, wit
 from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
+from wlmc.calibration.multicalibrator.safety import SafeStep, safe_step
 from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.calibration.multicalibrator.softmax import Observed, SoftmaxObjective
 from wlmc.calibration.multicalibrator.weighting import Weighting
@@ -44,7 +45,9 @@ class Multicalibrator(Corrector):
     slope and cross terms; and each group's temperature and offsets. Few labels leave little but
     the temperature.
 
-    Beyond the range of the fitting scores, its change fades to none.
+    Beyond the range of the fitting scores, its change fades to none. If the labels have a
+    ``variation``, it makes only as much of the change as lowers the Brier score under every
+    allowed error, which for a gross fault is all of it.
 
     Given ``features``, it then learns what faults remain in them, by boosted trees and a ridge
     regression. That change too is kept only as far as rows which it had not seen support it.
@@ -104,6 +107,7 @@ class Multicalibrator(Corrector):
             raise InputError("groups", cause)
         self.groups_, self.features_, self.cautions_ = grouped.family, None, ()
         self.order_: Order | None = None
+        self.safe_step_ = None
         self.outer_slope_ = 1.0
         if rows.has_several_classes and not self.monotone and rows.features is None:
             self._learn_classes(with_outcome_model(rows, grouped.membership), grouped)
@@ -122,6 +126,7 @@ class Multicalibrator(Corrector):
         self._take(found)
         self._keep_if_better(found, found.change)
         corrected = matrix.corrected(found.change) if self.changed_ else rows.scores
+        corrected = self._keep_what_is_safe(rows, corrected)
         self.changes_ = changes_table(
             rows.scores, corrected, drawn.weight, grouped, {}, rows.classes
         )
@@ -156,6 +161,7 @@ class Multicalibrator(Corrector):
             self.changed_ |= self.features_.model is not None
             leaks = leaking_columns(encoded, rows.scores, rows.labels.weights(), unit)
             self.cautions_ = (*leak_warnings(leaks), *encoded.doubts())
+        corrected = self._keep_what_is_safe(rows, corrected)
         intersections = matrix.named(self.products_, grouped.names[1:])
         self.changes_ = changes_table(matrix.scores, corrected, weight, grouped, intersections)
 
@@ -169,6 +175,18 @@ class Multicalibrator(Corrector):
         self.changed_ = bool(found.coefficients.any() and gains(rows_at(change)).sum() > 0)
         if not self.changed_:
             self.products_, self.coefficients_ = [], np.zeros(0)
+
+    def _keep_what_is_safe(self, rows: Rows, fitted: Floats) -> Floats:
+        """The fitting rows' scores, after the part of the change that no allowed errors spoil."""
+        if not self.changed_ or not rows.labels.varies:
+            return fitted
+        step = safe_step(rows, fitted)
+        if step is None:
+            self.changed_, self.products_, self.coefficients_ = False, [], np.zeros(0)
+            self.features_ = self.features_ and replace(self.features_, model=None)
+            return rows.scores
+        self.safe_step_ = step if step.width else None
+        return step.applied(rows.scores, fitted)
 
     def _free_logits(self, scores: Floats, membership: Membership) -> Floats:
         matrix = ModelMatrix(cast("Scale", self.scale_), scores, membership)
@@ -207,6 +225,7 @@ class Multicalibrator(Corrector):
             "order": None if self.order_ is None else asdict(self.order_),
             "outer_slope": self.outer_slope_,
             "features": None if self.features_ is None else self.features_.to_dict(),
+            "safe_step": None if self.safe_step_ is None else asdict(self.safe_step_),
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -222,6 +241,8 @@ class Multicalibrator(Corrector):
             # A file from before version 4 has no other range, and goes on as a line beyond it.
             ends = FittedRange.of(np.array(self.scale_.reach), fades=False)
             self.range_ = replace(ends, rows=int(self.changes_["rows"].max()))
+        if state.get("safe_step") is not None:  # From version 4 on.
+            self.safe_step_ = SafeStep(**state["safe_step"])
         if state.get("features") is not None:  # From version 3 on.
             self.features_ = FeatureCorrection.from_dict(state["features"])
             self.changed_ |= self.features_.model is not None

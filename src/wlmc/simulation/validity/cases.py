@@ -6,12 +6,13 @@ from typing import Any
 
 from wlmc.randomness import stream
 from wlmc.simulation.validity.regimes import REGIMES
+from wlmc.simulation.validity.uneven import UNEVEN
 
 #: What the sampling weights follow. "another model" is a flag that wlmc is not told of.
 WEIGHTS = ("none", "score", "group", "label", "another model")
 CLUSTERS = ("none", "copies", "30", "30, which hold the groups")
 EVEN_GROUPS, SMALL_GROUPS = (0.4, 0.35, 0.25), (0.8, 0.17, 0.03)
-MANY_ROWS, FEW_ROWS = 2_000, 300
+VERY_MANY_ROWS, MANY_ROWS, FEW_ROWS = 30_000, 2_000, 300
 #: The heaviest row weighs so many times as much as the lightest.
 MOST_UNEQUAL = 200
 #: How many random cases are tried for each one that joins the grid.
@@ -81,6 +82,19 @@ def covering(entries: dict[str, list[str]]) -> list[Case]:
         wanted = {(("regime", regime), (name, v)) for name in designs for v in designs[name]}
         while wanted - seen:
             add_best(takers[len(cases) % len(takers)], regime)
+    return cases
+
+
+def with_uneven_errors(entries: dict[str, list[str]]) -> list[Case]:
+    """Each entry point, with each such regime whose even form it takes. Bias outweighs noise only
+    in many rows, so they have that many too, and then once a design that follows no rule."""
+    rng, cases = stream(0, "uneven errors"), []
+    for entry, regime in product(entries, UNEVEN):
+        if regime.rpartition(", ")[0] in entries[entry]:
+            cases += [Case(entry, regime), Case(entry, regime, rows=VERY_MANY_ROWS)]
+            design = {name: SETTINGS[name] for name in SETTINGS if name != "regime"}
+            drawn = {name: values[rng.integers(len(values))] for name, values in design.items()}
+            cases.append(Case(entry, regime, **drawn))
     return cases
 
 

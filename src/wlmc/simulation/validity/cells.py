@@ -75,6 +75,7 @@ class Cell:
                 for name, of in shares.items()
             },
             "width": round(pd.Series([each.width for each in every], dtype=float).median(), 4),
+            "harm": round(pd.Series([each.harm for each in self.right], dtype=float).mean(), 6),
             "worst interval": worst,
             "fails": ", ".join(self.beyond(FAILED)),
         }

@@ -8,7 +8,7 @@ import pandas as pd
 
 import wlmc
 from wlmc.arrays import Floats
-from wlmc.auditing.result import NO_FAULT
+from wlmc.auditing.result import MISCALIBRATED
 from wlmc.simulation.coverage import holds
 from wlmc.simulation.validity.regimes import REGIMES
 from wlmc.simulation.validity.samples import Sample
@@ -27,13 +27,15 @@ class Outcome:
     """Whether the result claims a fault or a difference, and whether each interval holds.
 
     ``width`` is that of one interval for everyone, which the check names. ``undecided`` is the
-    share of the estimates of which the result says that it cannot tell.
+    share of the estimates of which the result says that it cannot tell. ``harm`` is what a
+    corrector adds to the Brier score.
     """
 
     is_alarm: bool
     width: float = np.nan
     undecided: float = np.nan
     held: dict[str, bool] = field(default_factory=dict)
+    harm: float = np.nan
 
     def add(self, kind: str, table: pd.DataFrame, limits: list[str], truth: Floats) -> None:
         """Intervals that hold one by one. One that is missing does not hold."""
@@ -76,7 +78,7 @@ def audit(sample: Sample, is_faulty: bool) -> Outcome:
         return Outcome(not is_faulty)
     groups, truth = result.groups, true_calibration(sample.world, is_faulty)
     width = groups["gap_high_alone"][0] - groups["gap_low_alone"][0]
-    found = Outcome(result.status != NO_FAULT, width, np.mean(groups["error_high"] >= 1))
+    found = Outcome(result.status == MISCALIBRATED, width, np.mean(groups["error_high"] >= 1))
     for kind in ("gap", "ece", "observed_over_expected", "slope"):
         # The audit says so where it cannot tell a slope.
         known = groups.dropna(subset="slope") if kind == "slope" else groups
@@ -125,7 +127,7 @@ def compare(sample: Sample, is_faulty: bool) -> Outcome:
         return Outcome(not is_faulty)
     pair, groups, table = result.brier.iloc[0], result.groups, result.metrics
     assert table is not None
-    found = Outcome(result.status != "no difference found", pair["high"] - pair["low"])
+    found = Outcome(result.status == "different", pair["high"] - pair["low"])
     first, second = (true_metrics(world, *rival) for rival in rivals)
     found.add(
         "between", table, ["difference_low", "difference_high"], true_for(table, second - first)
@@ -143,7 +145,7 @@ def find_groups(sample: Sample, is_faulty: bool) -> Outcome:
     result = wlmc.find_groups(sample.scores(is_faulty), sample.labels, features, **sample.design)
     if is_contradicted(result.contradictions):
         return Outcome(not is_faulty)
-    return Outcome(result.status != NO_FAULT)
+    return Outcome(result.status == MISCALIBRATED)
 
 
 def fit(sample: Sample, is_faulty: bool) -> Outcome:
@@ -153,12 +155,12 @@ def fit(sample: Sample, is_faulty: bool) -> Outcome:
         model = wlmc.Multicalibrator().fit(*given, **sample.design)
     except wlmc.ContradictionError as error:
         return Outcome(is_contradicted(error.contradictions) and not is_faulty)
-    if not is_faulty or not model.changed_:
-        return Outcome(model.changed_)
+    if not model.changed_:
+        return Outcome(False, harm=0.0)
     scores, eta, mass = sample.world.mixture(list(range(len(GROUPS))), is_faulty)
     corrected = model.predict(scores, {"group": np.repeat(GROUPS, len(sample.world.eta))})
     before, after = (np.sum(mass @ (each - eta) ** 2) for each in (scores, corrected))
-    return Outcome(after < before)
+    return Outcome(after < before or not is_faulty, harm=(after - before) / mass.sum())
 
 
 def monitor(sample: Sample, is_faulty: bool) -> Outcome:

@@ -14,7 +14,8 @@ from wlmc.simulation.drawing import View
 from wlmc.simulation.populations import Population
 from wlmc.simulation.validity.cases import Case
 from wlmc.simulation.validity.regimes import REGIMES, Checking
-from wlmc.simulation.validity.world import GROUPS, World, world_of
+from wlmc.simulation.validity.uneven import UNEVEN, Uneven
+from wlmc.simulation.validity.world import GROSS_SHIFT, GROUPS, SHIFT, World, world_of
 
 #: Weights that follow the score keep every row among this share, as a review queue does.
 FLAGGED = 0.1
@@ -47,14 +48,16 @@ class Sample:
 
 
 def world_for(case: Case) -> World:
-    return world_of(REGIMES[case.regime].has_classes, case.is_rare, case.has_ties, case.shares)
+    has_classes = case.regime.startswith("classes")
+    shift = GROSS_SHIFT if case.regime in UNEVEN else SHIFT
+    return world_of(has_classes, case.is_rare, case.has_ties, case.shares, shift)
 
 
 def sample_of(case: Case, is_faulty: bool, rng: np.random.Generator) -> Sample:
-    world, regime = world_for(case), REGIMES[case.regime]
+    world, regime = world_for(case), REGIMES.get(case.regime)
     view, group, design = drawn(case, round(case.rows / yield_of(case)), rng)
     labels = view.labels
-    if regime.check is not None:
+    if regime is not None and regime.check is not None:
         budget = max(round(GOLD_SHARE * case.rows), LEAST_GOLD)
         truth = np.asarray(vars(labels)["y"], dtype=int)
         scores = world.scores(view.rows, group, is_faulty)
@@ -70,12 +73,21 @@ def yield_of(case: Case) -> float:
     return len(drawn(case, size, stream(0, "yield"))[0].rows) / size
 
 
-def drawn(case: Case, size: int, rng: np.random.Generator) -> tuple[View, Ints, dict[str, Any]]:
-    """With each row's group, and the design's columns."""
+def simple_sample(case: Case, size: int, rng: np.random.Generator) -> tuple[View, Ints]:
+    """With each row's group."""
     world = world_for(case)
+    if case.regime in UNEVEN:
+        draw, by = UNEVEN[case.regime]
+        return draw(Uneven.of(world, by, size, rng))
     population = Population(world.eta, float(world.eta.mean()), rng, world.eta, size)
     view = REGIMES[case.regime].draw(population)
-    columns: dict[str, Any] = {"group": rng.choice(len(GROUPS), len(view.rows), p=case.shares)}
+    return view, rng.choice(len(GROUPS), len(view.rows), p=case.shares)
+
+
+def drawn(case: Case, size: int, rng: np.random.Generator) -> tuple[View, Ints, dict[str, Any]]:
+    """With each row's group, and the design's columns."""
+    view, group = simple_sample(case, size, rng)
+    columns: dict[str, Any] = {"group": group}
 
     def keep(rows: Ints) -> View:
         columns.update({name: column[rows] for name, column in columns.items()})

@@ -26,6 +26,8 @@ RARE, RARE_CLASSES = 0.01, (3.0, 1.0, -1.0, -3.0)
 TIES = 8
 #: The fault: the second group's logits are too high by this, or those of its second class.
 FAULTY_GROUP, SHIFT = 1, 0.5
+#: The same beside errors that vary, which could explain a small fault.
+GROSS_SHIFT = 2.0
 #: The noise in the logits of a rival score.
 RIVAL_NOISE = 0.4
 
@@ -53,6 +55,7 @@ class World:
 
     eta: Floats
     shares: tuple[float, ...]
+    shift: float = SHIFT
 
     @cached_property
     def threshold(self) -> float:
@@ -69,7 +72,7 @@ class World:
         """The true chances, with any fault. The two rivals, +1 and −1, are equally good."""
         if not is_faulty and not rival:
             return self.eta[rows]
-        fault = SHIFT * is_faulty * (np.asarray(group) == FAULTY_GROUP)
+        fault = self.shift * is_faulty * (np.asarray(group) == FAULTY_GROUP)
         return shifted(self.eta[rows], fault + rival * self.noise[rows])
 
     def mixture(self, groups: list[int], is_faulty: bool, rival: int = 0) -> Mixture:
@@ -86,7 +89,9 @@ class World:
 
 
 @cache
-def world_of(has_classes: bool, is_rare: bool, has_ties: bool, shares: tuple[float, ...]) -> World:
+def world_of(
+    has_classes: bool, is_rare: bool, has_ties: bool, shares: tuple[float, ...], shift: float
+) -> World:
     rng = stream(0, "validity world")
     if has_classes:
         means = RARE_CLASSES if is_rare else (0.0, 0.0, 0.0)
@@ -102,7 +107,7 @@ def world_of(has_classes: bool, is_rare: bool, has_ties: bool, shares: tuple[flo
                 .transform("mean")
                 .to_numpy()
             )
-    return World(np.concatenate([eta, eta]), shares)
+    return World(np.concatenate([eta, eta]), shares, shift)
 
 
 @cache

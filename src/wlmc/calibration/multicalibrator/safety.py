@@ -1,0 +1,194 @@
+"""Keep only a change that is safe under every error that the labels' variation allows.
+
+The fit gives each row a rate q, as if errors were even. Its true rate p is only known to lie
+between two limits, and everyone's mean p − f within the audit's limits on the gap. To change the
+score f by d lowers the Brier score by the mean of d (2 (p − f) − d). That gain is surest if d takes
+f to the nearest allowed p, which is clip(f + λ, lower limit, upper limit) for one shift λ.
+
+A gross fault can safely be mended further than that. So the limits are drawn in towards q, as far
+as the gain under the worst allowed errors stays a fair share of that under even ones.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wlmc.arrays import Floats
+from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.settings import Settings
+from wlmc.classes import TOP_LABEL
+from wlmc.labels import Supervision
+from wlmc.labels.variation import most_favourable
+from wlmc.rows import Rows
+from wlmc.stats import Contrast
+from wlmc.stats.limits import Intervals
+from wlmc.streaming.sources import Whole
+
+#: The shares of the limits' width that are tried, from the plain fit to the surest change.
+WIDTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
+#: A change beyond the surest must keep this share of its gain under the worst errors.
+LEAST_KEPT = 0.25
+#: Everyone's gap is taken to lie within so many standard errors of its estimate.
+CRITICAL = 1.0
+#: A shift takes no score further than this share of the way to 0 or 1, so it ties none there.
+MOST_OF_THE_WAY = 0.5
+#: The shift is found by so many halvings, to within 2 / 2²⁰.
+HALVINGS = 20
+#: So many rows, evenly spaced, choose the shifts and the width.
+MOST_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class SafeStep:
+    """From a score and its fitted rate to the corrected score. All lists are by class.
+
+    Attributes
+    ----------
+    directions, limits : those of each `Bias`, with its widest `Bias.estimated_limits`.
+    width : the share of the way from the fitted rate to each limit that is allowed for.
+    shifts : λ.
+    """
+
+    directions: list[list[list[float]]]
+    limits: list[list[list[list[float]]]]
+    width: float
+    shifts: list[float]
+
+    @classmethod
+    def unshifted(cls, events: list[Supervision]) -> Self:
+        directions, limits = [], []
+        for biases in (labels.biases() for labels in events):
+            by_row = [bias.estimated_limits for bias in biases]
+            directions.append([bias.direction.tolist() for bias in biases])
+            limits.append(
+                [[least.min(-1).tolist(), most.max(-1).tolist()] for least, most in by_row]
+            )
+        return cls(directions, limits, 1.0, [0.0] * len(events))
+
+    def bounds(self, fitted: Floats) -> Floats:
+        """(2, rows, classes) the lower and the upper limit of each true rate."""
+        found = np.stack([fitted, fitted])
+        for k, rate in enumerate(fitted.T):
+            estimated = np.stack([1 - rate, rate])
+            for direction, limits in zip(self.directions[k], self.limits[k], strict=True):
+                amounts = np.array(limits) @ estimated
+                true = (estimated[:, None] - np.multiply.outer(direction, amounts)).clip(0)
+                rates = true[1] / true.sum(axis=0)
+                found[0, :, k] = np.minimum(found[0, :, k], rates.min(axis=0))
+                found[1, :, k] = np.maximum(found[1, :, k], rates.max(axis=0))
+        return np.asarray(fitted + self.width * (found - fitted))
+
+    def applied(self, scores: Floats, fitted: Floats) -> Floats:
+        given, rates = by_class(scores), by_class(fitted)
+        moved = shifted(given, rates, np.array(self.shifts)).clip(*self.bounds(rates))
+        return moved[:, 0] if scores.ndim == 1 else moved / moved.sum(axis=1, keepdims=True)
+
+
+def by_class(scores: Floats) -> Floats:
+    return scores.reshape(len(scores), -1)
+
+
+def shifted(scores: Floats, fitted: Floats, shifts: Floats) -> Floats:
+    lowest = (1 - MOST_OF_THE_WAY) * np.minimum(scores, fitted)
+    highest = 1 - (1 - MOST_OF_THE_WAY) * (1 - np.maximum(scores, fitted))
+    return np.asarray((scores + shifts).clip(lowest, highest))
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """All the true rates that the fitting rows allow.
+
+    Attributes
+    ----------
+    scores, fitted : (rows, classes), with one column for two classes.
+    mass : (rows,) each row's share of the population.
+    gaps : (2, classes) the limits of everyone's mean true rate less the score.
+    surest : the step with the limits' full width.
+    """
+
+    scores: Floats
+    fitted: Floats
+    mass: Floats
+    gaps: Floats
+    surest: SafeStep
+
+    @classmethod
+    def of(cls, rows: Rows, fitted: Floats) -> Self:
+        events = [event.labels for name, event in rows.events() if name != TOP_LABEL]
+        some = slice(None, None, -(-len(fitted) // MOST_ROWS))
+        mass = population_shares(rows.labels, fitted)[some]
+        parts = by_class(rows.scores)[some], by_class(fitted)[some], mass / mass.sum()
+        return cls(*parts, gap_limits(rows), SafeStep.unshifted(events))
+
+    def step(self, width: float) -> SafeStep:
+        """To the nearest rates that limits of this share of the width allow."""
+        step, fitted_gap = (
+            replace(self.surest, width=width),
+            self.mass @ (self.fitted - self.scores),
+        )
+        bounds, gaps = step.bounds(self.fitted), fitted_gap + width * (self.gaps - fitted_gap)
+
+        def gap_after(shifts: Floats) -> Floats:
+            return self.mass @ (
+                shifted(self.scores, self.fitted, shifts).clip(*bounds) - self.scores
+            )
+
+        shifts = np.zeros(self.scores.shape[1])
+        unshifted = gap_after(shifts)
+        wanted = unshifted.clip(*gaps)
+        for halving in range(1, HALVINGS + 1):
+            shifts = shifts + np.where(gap_after(shifts) < wanted, 1, -1) / 2**halving
+        return replace(step, shifts=(shifts * (wanted != unshifted)).tolist())
+
+    def gain_if_even(self, change: Floats) -> float:
+        return float(np.sum(self.mass @ (change * (2 * (self.fitted - self.scores) - change))))
+
+    def least_gain(self, change: Floats) -> float:
+        """Under the worst allowed errors, which move each class's rates against the change."""
+        least, most = self.mass * (self.surest.bounds(self.fitted) - self.fitted).swapaxes(1, 2)
+        # One more amount takes up whatever the limits on the gap leave to the rows' sum.
+        fitted_gap = self.mass @ (self.fitted - self.scores)
+        least = np.column_stack([least, fitted_gap - self.gaps[1]])
+        most = np.column_stack([most, fitted_gap - self.gaps[0]])
+        slopes = np.pad(2 * change.T, [(0, 0), (0, 1)])
+        return self.gain_if_even(change) + float(
+            np.sum(slopes * most_favourable(-slopes, least, most))
+        )
+
+
+def safe_step(rows: Rows, fitted: Floats) -> SafeStep | None:
+    """The boldest that is safe, or None if no change is."""
+    allowed = Allowed.of(rows, fitted)
+    shape = (-1, *rows.scores.shape[1:])
+    for width in WIDTHS:
+        step = allowed.step(width)
+        corrected = step.applied(allowed.scores.reshape(shape), allowed.fitted.reshape(shape))
+        change = by_class(corrected) - allowed.scores
+        if (
+            allowed.least_gain(change)
+            > LEAST_KEPT * (width < 1) * max(allowed.gain_if_even(change), 0) + 1e-12
+        ):
+            return step
+    return None
+
+
+def population_shares(labels: Supervision, fitted: Floats) -> Floats:
+    """(rows,) on any scale. Samples whose classes were not drawn in proportion are reweighed."""
+    if fitted.ndim == 2:
+        classes = labels.class_likelihood()
+        return np.asarray(classes.weight / (fitted * np.exp(classes.offset)).sum(axis=1))
+    law = labels.likelihood()
+    return np.asarray(law.weight / (1 - fitted + fitted * np.exp(law.offset)))
+
+
+def gap_limits(rows: Rows) -> Floats:
+    """As in `Allowed`."""
+    everyone, limits = replace(rows, groups=rows.groups[[]]), []
+    for name, evidence in Evidence.of(Whole(everyone), everyone, Settings.checked()).items():
+        if name != TOP_LABEL:
+            sums = evidence.sums()
+            residual, mass = (Contrast.over(sums.columns.whole, *of) for of in [(1.0,), (0.0, 1.0)])
+            _, low, high = Intervals(sums).ratio(residual, mass).interval(CRITICAL)
+            limits.append([low.item(), high.item()])
+    return np.transpose(limits).clip(-1, 1)
