@@ -209,6 +209,12 @@ def test_multicalibrator_gains_from_the_cheap_labels_and_does_no_harm(fault, sha
     assert with_cheap < (share * alone if share else 0.0005)
 
 
+def test_right_scores_are_seldom_changed():
+    samples = (judged(2000, 300, "none", seed) for seed in range(40))
+    fits = (wlmc.Multicalibrator().fit(f, wlmc.Gold(y, cheap), g) for f, y, cheap, g, _ in samples)
+    assert sum(model.changed_ for model in fits) <= 3
+
+
 def test_with_many_gold_labels_it_finds_what_the_guess_cannot():
     own, (scores, y, _, groups, _) = world("three_way"), judged(30_000, 12_000, "three_way")
     model = wlmc.Multicalibrator().fit(scores, wlmc.Gold(y), groups)

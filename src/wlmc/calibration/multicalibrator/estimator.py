@@ -14,7 +14,7 @@ from wlmc.calibration.logits import from_logits
 from wlmc.calibration.multicalibrator.changes import changes_table
 from wlmc.calibration.multicalibrator.class_matrix import ClassMatrix, ClassScale
 from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
-from wlmc.calibration.multicalibrator.gating import EVEN_ODDS, GATE, Correction, correction
+from wlmc.calibration.multicalibrator.gating import Correction, correction
 from wlmc.calibration.multicalibrator.imputing import with_chance_as_signal, with_outcome_model
 from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
@@ -117,8 +117,7 @@ class Multicalibrator(Corrector):
         observed = Observed.of(rows.labels)
         weighting = Weighting.of(rows.labels, rows.scores, grouped.membership, observed.outcomes())
         objective = SoftmaxObjective(matrix, observed, drawn.cluster, weighting)
-        # With so many blocks of terms, chance passes the lower gate of gold labels 1 time in 3.
-        found = correction(objective, GATE, EVEN_ODDS)
+        found = correction(objective)
         self._take(found)
         self._keep_if_better(found, found.change)
         corrected = matrix.corrected(found.change) if self.changed_ else rows.scores

@@ -25,11 +25,10 @@ SEARCH_ROUNDS = 3
 #: a fault is as likely as not, and half of the change is made. The first is odds of 12 to 1,
 #: within the range that Kass and Raftery call positive evidence. benchmarks/no_harm.py checks them.
 GATE, EVEN_ODDS = 2.5, 4.0
-#: The same where imputed labels shape the change. They make it steadier than its evidence alone
-#: could, so a needless one does less harm.
-IMPUTED_GATE, IMPUTED_EVEN_ODDS = 0.75, 1.0
-#: That gate holds up to this design effect of the chances of a check. Beyond it a few labels
-#: speak for most rows, and a needless change can halve their scores.
+#: Imputed labels of two classes make a change steadier than its evidence alone could, so more of
+#: it is kept. The gate is the same: at 0.75, chance passes it in one fit of five.
+IMPUTED_EVEN_ODDS = 1.0
+#: Beyond this design effect of the chances of a check, a few labels speak for most rows.
 MOST_DESIGN_EFFECT = 2
 #: The gate of a temperature alone. It has one coefficient, so a needless one does little harm.
 #: At 0.5, benchmarks/no_harm.py would see twice as many changes as with no such test. But true
@@ -41,9 +40,9 @@ TEMPERATURE_GATE, CLASS_TEMPERATURE_GATE = 1.0, 0.5
 MARGIN, CLASS_MARGIN = 2.0, 4.0
 
 
-def kept_share(evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> float:
+def kept_share(evidence: float, even_odds: float = EVEN_ODDS) -> float:
     """Of a change with this log evidence."""
-    return float(expit(evidence - even_odds) * (evidence > gate))
+    return float(expit(evidence - even_odds) * (evidence > GATE))
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,8 @@ class Correction:
     log_evidence: float
     converged: bool
 
-    def gated(self, evidence: float, gate: float = GATE, even_odds: float = EVEN_ODDS) -> Self:
-        return replace(self.times(kept_share(evidence, gate, even_odds)), log_evidence=evidence)
+    def gated(self, evidence: float, even_odds: float = EVEN_ODDS) -> Self:
+        return replace(self.times(kept_share(evidence, even_odds)), log_evidence=evidence)
 
     def times(self, share: float) -> Self:
         return replace(self, coefficients=share * self.coefficients, change=share * self.change)
@@ -76,28 +75,25 @@ class Correction:
         )
 
 
-def correction(
-    objective: Objective, gate: float = IMPUTED_GATE, even_odds: float = IMPUTED_EVEN_ODDS
-) -> Correction:
-    """``gate`` and ``even_odds`` are for a change that imputed labels shape."""
-    if is_uneven := objective.weighting.design_effect > MOST_DESIGN_EFFECT:
-        gate = GATE
+def correction(objective: Objective) -> Correction:
     start = objective.matrix.start()
     direct = searched(objective, start)
     if not objective.is_imputed:
         return beside_temperature(direct)
-    if direct.log_evidence <= gate:
+    if direct.log_evidence <= GATE:
         return direct.gated(direct.log_evidence)
+    even_odds = EVEN_ODDS if isinstance(objective, SoftmaxObjective) else IMPUTED_EVEN_ODDS
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
     shaped = searched(objective.steadiest(), start)
-    shaped = shaped.gated(direct.log_evidence, gate, even_odds)
+    shaped = shaped.gated(direct.log_evidence, even_odds)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     rest = searched(objective.on_top_of(shaped.change), 0 * start)
     mended = shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
+    if objective.weighting.design_effect <= MOST_DESIGN_EFFECT:
+        return mended
     # An outcome model errs most where it has few labels. The unbiased fit is noisier, but errs
     # otherwise, so where chances are uneven their mean is taken.
-    unbiased = direct.gated(direct.log_evidence, gate, even_odds)
-    return mended.plus(unbiased).times(0.5) if is_uneven else mended
+    return mended.plus(direct.gated(direct.log_evidence, even_odds)).times(0.5)
 
 
 def beside_temperature(full: Correction) -> Correction:
@@ -110,11 +106,11 @@ def beside_temperature(full: Correction) -> Correction:
     if evidence <= gate:
         return full.gated(full.log_evidence)
     even_odds = max(EVEN_ODDS, evidence + margin)
-    share = kept_share(full.log_evidence, GATE, even_odds)
+    share = kept_share(full.log_evidence, even_odds)
     coefficients = (1 - share) * coefficients
     change = objective.change(coefficients, [])
     plain = Correction(objective, coefficients, [], change, evidence, converged=True)
-    both = plain.plus(full.gated(full.log_evidence, GATE, even_odds)) if share else plain
+    both = plain.plus(full.gated(full.log_evidence, even_odds)) if share else plain
     return replace(both, log_evidence=max(evidence, full.log_evidence), converged=full.converged)
 
 
