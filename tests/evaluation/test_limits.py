@@ -164,3 +164,28 @@ def test_rows_outside_a_group_do_not_skew_its_paired_limits_in_clusters():
     among = wlmc.compare(both, view.labels, wlmc.Members({"g0": inside}), threshold=0.5).metrics[9:]
     alone = wlmc.compare(both[inside], view.labels[inside], threshold=0.5).metrics
     assert among[limits].to_numpy() == pytest.approx(alone[limits].to_numpy(), abs=0.001)
+
+
+def queue(seed, threshold, rows=4000):
+    """Everyone's metrics from every row with a score of 0.8 or more, and 1 in 300 of the rest."""
+    rng = np.random.default_rng(seed)
+    scores = rng.random(rows)
+    chance = np.where(scores >= 0.8, 1, 1 / 300)
+    kept = rng.random(rows) < chance
+    scores, y = scores[kept], rng.random(kept.sum()) < scores[kept]
+    options = {"threshold": threshold, "sample_weight": 1 / chance[kept], "draws": 200}
+    return wlmc.evaluate(scores, wlmc.Clean(y), **options).table.set_index("metric")
+
+
+@pytest.mark.filterwarnings("ignore:One row stands for")
+def test_heavy_rows_may_have_gone_unseen_on_the_light_side_of_a_threshold():
+    # One sample in four has no heavy row from 0.7 to 0.8, where a third of the flagged rows lie.
+    found = pd.DataFrame([queue(seed, 0.7).loc["precision"] for seed in range(40)])
+    assert ((found["low"] <= 0.85) & (found["high"] >= 0.85)).sum() >= 37
+
+
+@pytest.mark.filterwarnings("ignore:One row stands for")
+def test_light_rows_that_reach_the_threshold_leave_no_room_for_heavy_ones():
+    found = pd.DataFrame([queue(seed, 0.8).loc["precision"] for seed in range(10)])
+    # 800 rows alone give a width of 0.042, and one heavy row among them would add about 0.25.
+    assert (found["high"] - found["low"]).max() < 0.08

@@ -10,7 +10,7 @@ from wlmc.arrays import Floats, Ints
 from wlmc.evaluation.pooling import Pooled
 from wlmc.evaluation.totals import Confusion, Quotient, Scored, Total
 from wlmc.groups import Membership
-from wlmc.stats import Columns, Sums, marginals
+from wlmc.stats import Sums, marginals
 from wlmc.stats.limits import Intervals
 from wlmc.stats.marginals import divided, indicators
 
@@ -51,7 +51,7 @@ class Cells:
     @classmethod
     def of(cls, pooled: Pooled, members: Membership, chunk: Chunk) -> Self:
         statistics = replace(pooled.statistics, membership=chunk.of(pooled.statistics.membership))
-        return cls(pooled, chunk.of(members), Sums(statistics, Columns.plain(pooled.n_columns)))
+        return cls(pooled, chunk.of(members), Sums(statistics, pooled.columns))
 
     @cached_property
     def intervals(self) -> Intervals:

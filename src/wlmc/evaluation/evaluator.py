@@ -210,7 +210,7 @@ class Evaluator:
             return {name: Decided(scores[:, k], top == k) for k, name in enumerate(self.labeled)}
         # A float32 that was widened before it came here is still meant to reach the threshold.
         scores = np.where(scores == np.float32(self.threshold), self.threshold, scores)
-        return {"": Decided(scores, scores >= self.threshold)}
+        return {"": Decided(scores, scores >= self.threshold, self.threshold)}
 
     def criticals(self, comparisons: int) -> Criticals:
         """For every metric of so many comparisons."""

@@ -4,7 +4,7 @@ One score's columns are narrow bands. Two scores share one set of columns, so th
 a difference allows for all that they have in common.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from wlmc.groups import Membership
 from wlmc.groups.membership import distinct_rows
 from wlmc.labels import Batch, Supervision, Weights
 from wlmc.stats import SufficientStatistics
-from wlmc.stats.bands import band_of
+from wlmc.stats.bands import Columns, Gap, band_of
 from wlmc.stats.marginals import divided, indicators
 from wlmc.stats.witnesses import Bins
 
@@ -29,10 +29,12 @@ SHIFTS = np.array([0.25, 0.5, 1, 2])
 
 
 class Decided(NamedTuple):
-    """Each row's score, and whether it is flagged."""
+    """Each row's score, and whether it is flagged. Every score above ``threshold`` is, which for a
+    top label is one half."""
 
     scores: Floats
     flagged: Bools
+    threshold: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,27 @@ class Pooled:
     @property
     def n_columns(self) -> int:
         return self.examples.shape[1]
+
+    @cached_property
+    def columns(self) -> Columns:
+        gaps = (gap for decided in self.decided for gap in self._gaps(decided))
+        return replace(Columns.plain(self.n_columns), gaps=tuple(gaps))
+
+    def _gaps(self, decided: Decided) -> list[Gap]:
+        """Between the highest score that is not flagged and the lowest that is. A few heavy rows
+        leave a wide one, and may all lie on one side of the threshold by chance."""
+        scores, flagged, threshold = decided
+        below = np.where(self.labeled.counted & ~flagged, scores, -np.inf)
+        above = np.where(self.labeled.counted & flagged, scores, np.inf)
+        last, first = below.argmax(), above.argmin()
+        if not 0 < (width := above[first] - below[last]) < np.inf:
+            return []
+        room = float(np.clip(threshold - below[last], 0, width))
+        # A gap that happens to be narrow holds less of a row than one of the usual width.
+        sides = (side[np.isfinite(side)] for side in (below, above))
+        of_lower, of_upper = (max(width, np.ptp(side) / len(side)) for side in sides)
+        lower, upper = self.column[[last, first]].tolist()
+        return [Gap(lower, upper, room / of_upper), Gap(upper, lower, (width - room) / of_lower)]
 
     @cached_property
     def ranked(self) -> list[Ranked]:

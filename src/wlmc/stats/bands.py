@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -25,6 +25,15 @@ GRID = 64
 ENDS = (np.finfo(float).tiny, 1.0)
 
 
+class Gap(NamedTuple):
+    """A range of scores with no row, between a column and the one ``across`` it. A row in this
+    ``share`` of the range would be treated as the column's rows are."""
+
+    column: int
+    across: int
+    share: float
+
+
 @dataclass(frozen=True)
 class Columns:
     """What is summed for each group, and how it adds up to what the user asked for.
@@ -37,6 +46,7 @@ class Columns:
     tested : (witnesses, columns) the columns that make up each of those. They give MC.
     binned : (bins, columns) likewise for the bins that give the ECEs: the same witnesses if they
         partition the scores, and otherwise the default bins.
+    gaps : those in which the rows' treatment changes, as at a threshold.
     """
 
     edges: Floats
@@ -44,6 +54,7 @@ class Columns:
     names: list[str]
     tested: Floats
     binned: Floats
+    gaps: tuple[Gap, ...] = ()
 
     @classmethod
     def of(cls, edges: Floats, witnesses: Witnesses) -> Self:

@@ -61,6 +61,7 @@ def unseen_weights(sums: Sums) -> Floats:
     """(2, groups, columns) that of a row which the sample missed.
 
     If weights differ within cells, the heavy rows that a cell happens to lack could be there too.
+    If they change within a gap in the scores, those across it could reach into the cell's part.
     """
     typical = typical_weights(sums, power=3)
     if not sums.support.has_weights:
@@ -69,7 +70,10 @@ def unseen_weights(sums: Sums) -> Floats:
     heavy = divided(np.vecdot(squares, typical), squares.sum(axis=-1))[..., None]
     heavy = np.maximum(heavy, heavy[:, :1] * might_be_as_heavy(sums))
     share = np.interp(share_within_bands(sums), [EXPLAINED, UNEXPLAINED], [0, 1])
-    return np.asarray(typical * divided(heavy, typical).clip(1) ** share)
+    weights = np.asarray(typical * divided(heavy, typical).clip(1) ** share)
+    for column, across, part in sums.columns.gaps:
+        weights[..., column] = np.maximum(weights[..., column], part * typical[..., across])
+    return weights
 
 
 def weight_totals(sums: Sums, sides: Bools, power: int) -> Floats:
