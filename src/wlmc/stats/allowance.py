@@ -20,6 +20,8 @@ from wlmc.stats.sums import Sums
 
 #: An allowance below this share of what it would be without averaging is rounding error.
 ROUNDING = 1e-9
+#: The search for a ratio's extreme is Newton's method, and a third step adds next to nothing.
+RATIO_STEPS = 2
 
 
 class Allowance(NamedTuple):
@@ -130,23 +132,38 @@ def allowance(
     """Of a linear statistic or, with the gradient of its denominator's log, of a ratio."""
     if not biases:
         return EVEN
-    sides = []
-    for sign in (1, -1):  # A truth below the estimate means that the bias added to it.
-        size, stretch, denominator = np.zeros(1), np.ones(1), np.ones(1)
-        for bias in biases:
-            slopes = sign * bias.slopes(contrast)
-            amounts = bias.worst_amounts(slopes)
-            added = np.vecdot(slopes, amounts)
-            is_real = added > ROUNDING * np.vecdot(np.abs(slopes), np.abs(amounts))
-            size = size + added * is_real
-            stretch = np.maximum(stretch, bias.stretch(slopes, amounts) * is_real)
-            if relative_denominator is not None:
-                denominator = denominator - is_real * np.vecdot(
-                    bias.slopes(relative_denominator), amounts
-                )
+    of_statistic = [bias.slopes(contrast) for bias in biases]
+    of_denominator = None
+    if relative_denominator is not None:
+        of_denominator = [bias.slopes(relative_denominator) for bias in biases]
+    # A truth below the estimate means that the bias added to it.
+    below = most_added(biases, of_statistic, of_denominator)
+    above = most_added(biases, [-slopes for slopes in of_statistic], of_denominator)
+    return Allowance(*np.stack([below, above], axis=1))
+
+
+def most_added(
+    biases: list[CellBias], of_statistic: list[Floats], of_denominator: list[Floats] | None
+) -> Floats:
+    """(2, groups, statistics) the size and the stretch of one side, from each bias's slopes.
+
+    Amounts t add s = (slopes · t) / (1 − denominator's slopes · t) to a ratio. Those that add most
+    are the worst for slopes + s × the denominator's, so s is found by repeating that.
+    """
+    size: Floats = np.zeros((1, 1))
+    for _ in range(1 if of_denominator is None else RATIO_STEPS):
+        added, stretch, denominator = np.zeros(1), np.ones(1), np.ones(1)
+        for number, (bias, slopes) in enumerate(zip(biases, of_statistic, strict=True)):
+            relative = np.zeros(1) if of_denominator is None else of_denominator[number]
+            tilted = slopes + size[..., None] * relative
+            amounts = bias.worst_amounts(tilted)
+            is_real = np.vecdot(tilted, amounts) > ROUNDING * np.abs(tilted * amounts).sum(axis=-1)
+            added = added + is_real * np.vecdot(slopes, amounts)
+            denominator = denominator - is_real * (relative * amounts).sum(axis=-1)
+            stretch = np.maximum(stretch, is_real * bias.stretch(tilted, amounts))
         denominator = denominator.clip(LEAST_GAIN)
-        sides.append([size / denominator, np.maximum(stretch / denominator, 1)])
-    return Allowance(*np.stack(sides, axis=1))
+        size = np.maximum(size, added / denominator)
+    return np.stack([size, np.maximum(stretch / denominator, 1)])
 
 
 def explained(sums: Sums, contrast: Contrast) -> Floats:

@@ -125,7 +125,7 @@ class Multicalibrator(Corrector):
         self._take(found)
         self._keep_if_better(found, found.change)
         corrected = matrix.corrected(found.change) if self.changed_ else rows.scores
-        corrected = self._keep_what_is_safe(rows, corrected)
+        corrected = self._keep_what_is_safe(rows, corrected, found)
         self.changes_ = changes_table(
             rows.scores, corrected, drawn.weight, grouped, {}, rows.classes
         )
@@ -160,7 +160,7 @@ class Multicalibrator(Corrector):
             self.changed_ |= self.features_.model is not None
             leaks = leaking_columns(encoded, rows.scores, rows.labels.weights(), unit)
             self.cautions_ = (*leak_warnings(leaks), *encoded.doubts())
-        corrected = self._keep_what_is_safe(rows, corrected)
+        corrected = self._keep_what_is_safe(rows, corrected, found)
         intersections = matrix.named(self.products_, grouped.names[1:])
         self.changes_ = changes_table(matrix.scores, corrected, weight, grouped, intersections)
 
@@ -175,11 +175,11 @@ class Multicalibrator(Corrector):
         if not self.changed_:
             self.products_, self.coefficients_ = [], np.zeros(0)
 
-    def _keep_what_is_safe(self, rows: Rows, fitted: Floats) -> Floats:
+    def _keep_what_is_safe(self, rows: Rows, fitted: Floats, found: Correction) -> Floats:
         """The fitting rows' scores, after the part of the change that no allowed errors spoil."""
         if not self.changed_ or not rows.labels.varies:
             return fitted
-        step = safe_step(rows, fitted)
+        step = safe_step(rows, fitted, found.noise())
         if step is None:
             self.changed_, self.products_, self.coefficients_ = False, [], np.zeros(0)
             self.features_ = self.features_ and replace(self.features_, model=None)

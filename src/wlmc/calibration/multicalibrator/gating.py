@@ -6,7 +6,9 @@ Kass and Raftery (1995), Bayes factors, JASA 90(430), for Laplace's approximatio
 averaging over models.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,9 +20,13 @@ from wlmc.calibration.multicalibrator.likelihood import Objective
 from wlmc.calibration.multicalibrator.model_matrix import Product
 from wlmc.calibration.multicalibrator.softmax import SoftmaxObjective
 from wlmc.calibration.multicalibrator.temperature import temperature
+from wlmc.randomness import stream
+from wlmc.stats.gaussian import square_root
 
 #: Each round can extend the products of the last by a condition.
 SEARCH_ROUNDS = 3
+#: So many draws give a variance to within a quarter.
+POSTERIOR_DRAWS = 32
 #: Log Bayes factors against "nothing is wrong": the least that any change needs, and that at which
 #: a fault is as likely as not, and half of the change is made. The first is odds of 12 to 1,
 #: within the range that Kass and Raftery call positive evidence. benchmarks/no_harm.py checks them.
@@ -47,7 +53,8 @@ def kept_share(evidence: float, even_odds: float = EVEN_ODDS) -> float:
 
 @dataclass(frozen=True)
 class Correction:
-    """``change`` is what the coefficients add to each fitting row's logit."""
+    """``change`` is what the coefficients add to each fitting row's logit, and ``noise`` draws what
+    chance could have added to that."""
 
     objective: Objective
     coefficients: Floats
@@ -55,6 +62,7 @@ class Correction:
     change: Floats
     log_evidence: float
     converged: bool
+    noise: Callable[[], Iterator[Floats]]
 
     def gated(self, evidence: float, even_odds: float = EVEN_ODDS) -> Self:
         return replace(self.times(kept_share(evidence, even_odds)), log_evidence=evidence)
@@ -109,7 +117,7 @@ def beside_temperature(full: Correction) -> Correction:
     share = kept_share(full.log_evidence, even_odds)
     coefficients = (1 - share) * coefficients
     change = objective.change(coefficients, [])
-    plain = Correction(objective, coefficients, [], change, evidence, converged=True)
+    plain = Correction(objective, coefficients, [], change, evidence, True, full.noise)
     both = plain.plus(full.gated(full.log_evidence, even_odds)) if share else plain
     return replace(both, log_evidence=max(evidence, full.log_evidence), converged=full.converged)
 
@@ -132,9 +140,19 @@ def searched(objective: Objective, start: Floats) -> Correction:
         kept = [*range(len(fitted)), *(len(fitted) + position for position in found)]
         fit = fitting.maximise(objective, with_all.of_terms(kept), products, fit)
     point, evidence = fit.point, log_evidence(objective, fit, products)
+    noise = partial(chance_changes, objective, fit.posterior.covariance, products)
     return Correction(
-        objective, point.coefficients, products, point.rows.change, evidence, fit.converged
+        objective, point.coefficients, products, point.rows.change, evidence, fit.converged, noise
     )
+
+
+def chance_changes(
+    objective: Objective, covariance: Floats, products: list[Product]
+) -> Iterator[Floats]:
+    """Errors that the fitting rows' change may have, by draws from the coefficients' posterior."""
+    root = square_root(covariance)
+    for error in stream(0, "posterior").standard_normal((POSTERIOR_DRAWS, len(root))) @ root:
+        yield objective.change(error, products)
 
 
 def log_evidence(objective: Objective, fit: fitting.Fit, products: list[Product]) -> float:

@@ -9,6 +9,7 @@ A gross fault can safely be mended further than that. So the limits are drawn in
 as the gain under the worst allowed errors stays a fair share of that under even ones.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,6 +18,7 @@ import numpy as np
 from wlmc.arrays import Floats
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.settings import Settings
+from wlmc.calibration.logits import LARGEST_RESULT
 from wlmc.classes import TOP_LABEL
 from wlmc.labels import Supervision
 from wlmc.labels.variation import most_favourable
@@ -25,18 +27,22 @@ from wlmc.stats import Contrast
 from wlmc.stats.limits import Intervals
 from wlmc.streaming.sources import Whole
 
-#: The shares of the limits' width that are tried, from the plain fit to the surest change.
-WIDTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
+#: The shares of the limits' width that are tried, from the plain fit towards the surest change.
+WIDTHS = (0.0, 0.25, 0.5, 0.75)
 #: A change beyond the surest must keep this share of its gain under the worst errors.
 LEAST_KEPT = 0.25
 #: Everyone's gap is taken to lie within so many standard errors of its estimate.
 CRITICAL = 1.0
+#: Any change needs a gap of so many, or a sure gain of so many times what noise adds to the fit.
+SURE_OF_GAP, BEYOND_NOISE = 2.5, 3.5
+#: A smooth fit overshoots where the errors change abruptly, by about this share of its change.
+MISFIT = 0.015
 #: A shift takes no score further than this share of the way to 0 or 1, so it ties none there.
 MOST_OF_THE_WAY = 0.5
 #: The shift is found by so many halvings, to within 2 / 2²⁰.
 HALVINGS = 20
 #: So many rows, evenly spaced, choose the shifts and the width.
-MOST_ROWS = 50_000
+MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,9 @@ class SafeStep:
     def applied(self, scores: Floats, fitted: Floats) -> Floats:
         given, rates = by_class(scores), by_class(fitted)
         moved = shifted(given, rates, np.array(self.shifts)).clip(*self.bounds(rates))
-        return moved[:, 0] if scores.ndim == 1 else moved / moved.sum(axis=1, keepdims=True)
+        if moved.shape[1] > 1:
+            moved /= moved.sum(axis=1, keepdims=True)
+        return np.asarray(moved.reshape(scores.shape))
 
 
 def by_class(scores: Floats) -> Floats:
@@ -101,12 +109,14 @@ class Allowed:
 
     Attributes
     ----------
+    rows : which of the fitting rows these are.
     scores, fitted : (rows, classes), with one column for two classes.
     mass : (rows,) each row's share of the population.
     gaps : (2, classes) the limits of everyone's mean true rate less the score.
     surest : the step with the limits' full width.
     """
 
+    rows: slice
     scores: Floats
     fitted: Floats
     mass: Floats
@@ -114,12 +124,12 @@ class Allowed:
     surest: SafeStep
 
     @classmethod
-    def of(cls, rows: Rows, fitted: Floats) -> Self:
+    def of(cls, rows: Rows, fitted: Floats, gaps: Floats) -> Self:
         events = [event.labels for name, event in rows.events() if name != TOP_LABEL]
         some = slice(None, None, -(-len(fitted) // MOST_ROWS))
         mass = population_shares(rows.labels, fitted)[some]
         parts = by_class(rows.scores)[some], by_class(fitted)[some], mass / mass.sum()
-        return cls(*parts, gap_limits(rows), SafeStep.unshifted(events))
+        return cls(some, *parts, gaps, SafeStep.unshifted(events))
 
     def step(self, width: float) -> SafeStep:
         """To the nearest rates that limits of this share of the width allow."""
@@ -141,6 +151,23 @@ class Allowed:
             shifts = shifts + np.where(gap_after(shifts) < wanted, 1, -1) / 2**halving
         return replace(step, shifts=(shifts * (wanted != unshifted)).tolist())
 
+    def change(self, step: SafeStep) -> Floats:
+        return step.applied(self.scores, self.fitted) - self.scores
+
+    def gain_by_chance(self, step: SafeStep, errors: Iterable[Floats]) -> float:
+        """The variance of the limits that this step moves scores to, as a mean over everyone.
+
+        ``errors`` are draws of those in the fit's logits, for all the fitting rows.
+        """
+        bounds, moved = step.bounds(self.fitted), self.scores + step.shifts
+        is_held, squares = np.stack([moved < bounds[0], moved > bounds[1]]), []
+        for error in errors:
+            odds = np.exp(by_class(error.T)[self.rows].clip(-LARGEST_RESULT, LARGEST_RESULT))
+            rates = self.fitted * odds
+            rates /= rates.sum(axis=1, keepdims=True) + 1 - self.fitted.sum(axis=1, keepdims=True)
+            squares.append(np.sum(self.mass @ (is_held * (step.bounds(rates) - bounds) ** 2)))
+        return float(np.mean(squares))
+
     def gain_if_even(self, change: Floats) -> float:
         return float(np.sum(self.mass @ (change * (2 * (self.fitted - self.scores) - change))))
 
@@ -157,20 +184,23 @@ class Allowed:
         )
 
 
-def safe_step(rows: Rows, fitted: Floats) -> SafeStep | None:
-    """The boldest that is safe, or None if no change is."""
-    allowed = Allowed.of(rows, fitted)
-    shape = (-1, *rows.scores.shape[1:])
-    for width in WIDTHS:
-        step = allowed.step(width)
-        corrected = step.applied(allowed.scores.reshape(shape), allowed.fitted.reshape(shape))
-        change = by_class(corrected) - allowed.scores
-        if (
-            allowed.least_gain(change)
-            > LEAST_KEPT * (width < 1) * max(allowed.gain_if_even(change), 0) + 1e-12
-        ):
+def safe_step(rows: Rows, fitted: Floats, errors: Iterable[Floats]) -> SafeStep | None:
+    """The boldest that is safe, or None if no change is. ``errors`` are `Correction.noise`'s."""
+    gaps = gap_limits(rows, (CRITICAL, SURE_OF_GAP))
+    allowed = Allowed.of(rows, fitted, gaps[0])
+    surest = allowed.step(1.0)
+    sure_gain = allowed.least_gain(allowed.change(surest))
+    # Right scores at the edge of what is allowed are taken beyond it by the fit's own errors.
+    by_chance = BEYOND_NOISE * allowed.gain_by_chance(surest, errors)
+    by_misfit = MISFIT * allowed.gain_if_even(allowed.fitted - allowed.scores)
+    has_sure_gap = (gaps[1][0] > 0).any() or (gaps[1][1] < 0).any()
+    if sure_gain <= (0 if has_sure_gap else by_chance + by_misfit):
+        return None
+    for step in map(allowed.step, WIDTHS):
+        change = allowed.change(step)
+        if allowed.least_gain(change) > LEAST_KEPT * max(allowed.gain_if_even(change), 0):
             return step
-    return None
+    return surest
 
 
 def population_shares(labels: Supervision, fitted: Floats) -> Floats:
@@ -182,13 +212,12 @@ def population_shares(labels: Supervision, fitted: Floats) -> Floats:
     return np.asarray(law.weight / (1 - fitted + fitted * np.exp(law.offset)))
 
 
-def gap_limits(rows: Rows) -> Floats:
-    """As in `Allowed`."""
+def gap_limits(rows: Rows, criticals: tuple[float, ...]) -> Floats:
+    """(criticals, 2, classes) the limits of everyone's gap."""
     everyone, limits = replace(rows, groups=rows.groups[[]]), []
     for name, evidence in Evidence.of(Whole(everyone), everyone, Settings.checked()).items():
         if name != TOP_LABEL:
-            sums = evidence.sums()
-            residual, mass = (Contrast.over(sums.columns.whole, *of) for of in [(1.0,), (0.0, 1.0)])
-            _, low, high = Intervals(sums).ratio(residual, mass).interval(CRITICAL)
-            limits.append([low.item(), high.item()])
-    return np.transpose(limits).clip(-1, 1)
+            sums, whole = evidence.sums(), evidence.columns.whole
+            gap = Intervals(sums).ratio(Contrast.over(whole), Contrast.over(whole, 0.0, 1.0))
+            limits.append([np.ravel(gap.interval(critical)[1:]) for critical in criticals])
+    return np.stack(limits, axis=-1).clip(-1, 1)
