@@ -75,6 +75,7 @@ class Contrast:
         found: Floats | float = 0.0
         for k, by_cell in enumerate(sums):
             if by_cell is not None and (k == 0 or self.mass is not None):
-                factors = [self.residual] * (len(sums) - 1 - k) + [self.mass] * k
+                factors = [self.residual] * (len(sums) - 1 - k)
+                factors += [] if self.mass is None else [self.mass] * k
                 found = found + np.vecdot(reduce(mul, factors), by_cell[:, None])
         return np.asarray(found)
