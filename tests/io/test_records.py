@@ -9,24 +9,17 @@ from wlmc.io.reading import read_table
 from wlmc.io.table import Dialect
 
 
-def test_an_array_of_records_is_read_as_the_same_rows_in_csv(table, wlmc_command, flags):
-    table.to_json("t.json", orient="records", indent=2)
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl", "t.json.gz"])
+@pytest.mark.parametrize("layout", [{}, {"indent": 2}, {"lines": True}])
+def test_either_layout_is_read_under_either_name(name, layout, table, wlmc_command, flags):
+    table.to_json(name, orient="records", **layout)
     expected = wlmc_command(f"audit scores.csv {flags}").stdout
-    assert wlmc_command(f"audit t.json {flags}").stdout == expected
+    assert wlmc_command(f"audit {name} {flags}").stdout == expected
 
 
-@pytest.mark.parametrize(
-    ("layout", "message"),
-    [({"orient": "records", "lines": True}, "in .jsonl"), ({}, "one object for each row")],
-)
-def test_other_json_is_refused(layout, message, table, wlmc_command, flags):
-    table.to_json("t.json", **layout)
-    assert message in wlmc_command(f"audit t.json {flags}", exits=2).stderr
-
-
-def test_an_array_that_is_named_as_lines_is_told_its_name(table, wlmc_command, flags):
-    table.to_json("t.jsonl", orient="records")
-    assert "end the name in .json" in wlmc_command(f"audit t.jsonl {flags}", exits=2).stderr
+def test_other_json_is_refused(table, wlmc_command, flags):
+    table.to_json("t.json")
+    assert "one object for each row" in wlmc_command(f"audit t.json {flags}", exits=2).stderr
 
 
 def test_an_absent_key_is_a_gap(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import wlmc
+from wlmc.io.formats.sparse_sheets import is_too_sparse
 from wlmc.io.formats.workbook import has_merged_rows
 from wlmc.io.reading import read_table
 from wlmc.io.table import Dialect
@@ -43,21 +44,43 @@ def test_merged_cells_give_each_row_their_value(table, audit):
     assert audit("t.xlsx") == audit("scores.csv")
 
 
-@pytest.mark.parametrize("spanned", [1, 2])
-def test_an_ods_file_is_refused_if_an_empty_cell_may_be_merged(spanned, wlmc_command):
-    def row(*texts):
-        cell = (
-            '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
-        )
-        span = f' table:number-rows-spanned="{spanned}"'
-        cells = (cell.format(span * (text == "north"), text) for text in texts)
-        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+def ods_row(*texts, spanned=1):
+    cell = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
+    span = f' table:number-rows-spanned="{spanned}"'
+    cells = (cell.format(span * (text == "north"), text) for text in texts)
+    return f"<table:table-row>{''.join(cells)}</table:table-row>"
 
-    rows = row("p", "y", "site") + (row("0.5", "1", "north") + row("0.5", "0")) * 20
+
+def write_ods(rows):
     with zipfile.ZipFile("t.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         book.writestr("content.xml", f'<table:table table:name="May">{rows}</table:table>')
+
+
+def test_an_ods_file_is_refused_for_a_value_in_the_far_corner_but_not_for_formatting(wlmc_command):
+    blank = '<table:table-cell table:number-columns-repeated="1024"/>'
+    rows = ods_row("p", "y") + (ods_row("0.5", "1") + ods_row("0.5", "0")) * 20
+    rows += f'<table:table-row table:number-rows-repeated="1048000">{blank}</table:table-row>'
+    line = "audit t.ods --score p --label y --regime clean"
+    write_ods(rows)
+    assert "From 40 rows" in wlmc_command(line).stdout
+    write_ods(rows + ods_row(*" " * 30))
+    assert "stray cell" in wlmc_command(line, exits=2).stderr
+
+
+@pytest.mark.parametrize("last_row", [1000, 1_048_575])
+def test_an_xlsb_file_shows_how_far_its_cells_lie_apart(last_row, tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.xlsb", "w") as book:
+        dimension = b"\x94\x01\x10" + struct.pack("<4I", 0, last_row, 0, 29)
+        book.writestr("xl/worksheets/sheet1.bin", b"\x81\x01\x00" + dimension)
+    assert is_too_sparse(tmp_path / "t.xlsb") == (last_row > 1000)
+
+
+@pytest.mark.parametrize("spanned", [1, 2])
+def test_an_ods_file_is_refused_if_an_empty_cell_may_be_merged(spanned, wlmc_command):
+    pair = ods_row("0.5", "1", "north", spanned=spanned) + ods_row("0.5", "0")
+    write_ods(ods_row("p", "y", "site") + pair * 20)
     line = "audit t.ods --score p --label y --regime clean"
     assert "From 40 rows" in wlmc_command(line).stdout
     if spanned == 1:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from wlmc.io.formats.base import Format
+from wlmc.io.formats.base import Format, Source
 from wlmc.io.formats.delimited import Delimited
 from wlmc.io.formats.feather import Feather
-from wlmc.io.formats.json_array import JsonArray
+from wlmc.io.formats.json_array import JsonArray, is_laid_out_in_lines
 from wlmc.io.formats.json_lines import JsonLines
 from wlmc.io.formats.parquet import Parquet
 from wlmc.io.formats.statistical import Statistical
@@ -37,3 +37,10 @@ def format_of(path: Path) -> type[Format] | None:
     if suffix in FOREIGN:
         return None
     return next((kind for kind in FORMATS if suffix in kind.suffixes), Delimited)
+
+
+def opened(kind: type[Format], source: Source) -> Format:
+    """Tools give either layout of JSON either name, so there the content decides."""
+    if kind in (JsonArray, JsonLines):
+        kind = JsonLines if is_laid_out_in_lines(source, kind is JsonLines) else JsonArray
+    return kind(source)

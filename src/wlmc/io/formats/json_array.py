@@ -1,10 +1,17 @@
 """One JSON array of records, as pandas and annotation tools export. It is read, and not written."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from wlmc.io.formats.base import Source
 from wlmc.io.formats.records import Records
+
+#: How each layout starts: an array of objects, or an object on one line and another on the next.
+ARRAY, LINES = re.compile(r"\s*\[\s*\{"), re.compile(r"\s*\{.*\}[^\S\n]*\n\s*\{")
+#: The characters that are looked at for that.
+START = 1 << 22
 
 
 class JsonArray(Records):
@@ -15,9 +22,14 @@ class JsonArray(Records):
         try:
             found = json.loads(text.removeprefix("\ufeff"))
         except (json.JSONDecodeError, RecursionError) as error:
-            cause = f"is not one JSON array: {error}"
-            advice = "If it has a record on each line, end its name in .jsonl"
-            raise self.source.error(f"{cause}. {advice}") from None
+            raise self.source.error(f"is not one JSON array: {error}") from None
         if not (isinstance(found, list) and all(isinstance(record, dict) for record in found)):
             raise self.source.error("must be a JSON array with one object for each row")
         return iter(found)
+
+
+def is_laid_out_in_lines(source: Source, by_name: bool) -> bool:
+    """As its name says, unless it starts as the other layout does."""
+    with source.path.open(encoding=source.dialect.encoding or "utf-8") as file:
+        start = file.read(START).removeprefix("\ufeff")
+    return not ARRAY.match(start) if by_name else bool(LINES.match(start))

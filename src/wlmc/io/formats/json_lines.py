@@ -36,9 +36,7 @@ class JsonLines(Records):
     def _records(self, lines: dict[int, str]) -> list[dict[str, Any]]:
         if (records := objects_in(lines.values())) is None:
             number = next(number for number, line in lines.items() if objects_in([line]) is None)
-            cause = f"line {number} is not one JSON object, as each line must be"
-            is_array = lines[number].lstrip().startswith("[")
-            raise self.source.error(cause + ". For one array, end the name in .json" * is_array)
+            raise self.source.error(f"line {number} is not one JSON object, as each line must be")
         return records
 
     @classmethod

@@ -1,10 +1,11 @@
-"""Close the gaps in an .xlsx file whose few cells lie far apart.
+"""Notice a sheet whose few cells lie far apart, and in an .xlsx file, close the gaps.
 
 calamine holds a sheet as one block, from its first cell to its last. So a stray space in the last
 row would take gigabytes.
 """
 
 import re
+import struct
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,6 +19,13 @@ REFERENCE = re.compile(rb"([A-Z]*)(\d+)")
 UNPLACED = re.compile(rb"<(?:\w+:)?(?:c|row)(?=[\s>/])(?![^>]*\sr=)")
 #: A block of up to this many cells is cheap, however empty it is.
 SMALL = 1_000_000
+#: The largest block that is read from a format whose gaps stay. It is a whole .xls sheet.
+LARGEST_SPARSE = 65_536 * 256
+#: [MS-XLSB]'s record BrtWsDim, with the first and last row, and the first and last column.
+BINARY_DIMENSION = re.compile(rb"(?s)\x94\x01\x10(.{16})")
+#: OpenDocument gives no cell its place, but a count for each run of like rows or cells.
+RUN = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])([^>]*)>")
+REPEATED = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d+)""")
 
 
 def is_sparse(path: Path) -> bool:
@@ -33,6 +41,45 @@ def is_sparse(path: Path) -> bool:
             if cells > max(SMALL, book.getinfo(name).file_size):
                 return True
     return False
+
+
+def is_too_sparse(path: Path) -> bool:
+    """Likewise for .ods and .xlsb, if the block would take gigabytes."""
+    if (suffix := path.suffix.lower()) not in (".ods", ".xlsb"):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as book:
+        for name in book.namelist():
+            if name == "content.xml" or "/worksheets/" in name:
+                sheet = book.read(name)
+                cells = open_block(sheet) if suffix == ".ods" else binary_block(sheet)
+                if cells > max(LARGEST_SPARSE, len(sheet)):
+                    return True
+    return False
+
+
+def binary_block(sheet: bytes) -> int:
+    if (found := BINARY_DIMENSION.search(sheet, 0, 4096)) is None:
+        return 0
+    _, last_row, _, last_column = struct.unpack("<4I", found[1])
+    return int((last_row + 1) * (last_column + 1))
+
+
+def open_block(content: bytes) -> int:
+    """Of the largest sheet, up to its last value. Formatting alone often runs to the far corner."""
+    largest = row = column = width = 0
+    for run in RUN.finditer(content):
+        tag, attributes = run.groups()
+        count = int(repeated[1]) if (repeated := REPEATED.search(attributes)) else 1
+        if tag == b"table":
+            row = width = 0
+        elif tag == b"table-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value" in attributes:
+                width = max(width, column)
+                largest = max(largest, row * width)
+    return largest
 
 
 def close_gaps(path: Path, copy: Path) -> list[int] | None:

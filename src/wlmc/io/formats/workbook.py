@@ -20,7 +20,7 @@ from wlmc.groups.values import as_text
 from wlmc.inputs import BEYOND_FLOATS
 from wlmc.io.formats import grid
 from wlmc.io.formats.base import Extended, Format, Source, python_rows
-from wlmc.io.formats.sparse_sheets import close_gaps, is_sparse
+from wlmc.io.formats.sparse_sheets import close_gaps, is_sparse, is_too_sparse
 from wlmc.io.table import Dialect, Header, Table, fits
 
 #: Excel's limits: the rows and columns of a sheet, and the characters in a cell.
@@ -41,6 +41,11 @@ class Workbook(Format):
 
     def __init__(self, source: Source) -> None:
         path, numbers = source.path, None
+        if is_too_sparse(path):
+            raise source.error(
+                "has a cell so far from the others that reading this format would take gigabytes. "
+                "Delete the stray cell, or save it as .xlsx"
+            )
         if is_sparse(path) and (numbers := close_gaps(path, closed := source.scratch / "closed")):
             skipped = bisect_right(numbers, source.dialect.skip_rows)
             path, source = (
