@@ -238,3 +238,9 @@ def test_a_sensitivity_needs_no_further_pass():
     read, curves = len(passes), [audit.sensitivity(points=3).curve for audit in (found, expected)]
     pd.testing.assert_frame_equal(*curves, rtol=1e-4)
     assert len(passes) == read
+
+
+def test_a_table_that_changes_between_passes_is_refused():
+    table, lengths = pd.DataFrame({"p": 0.5, "y": [0, 1] * 200}), iter(range(100, 400, 10))
+    with pytest.raises(wlmc.InputError, match="rows in one pass and"):
+        wlmc.audit_table(lambda: [table[: next(lengths)]], score="p", label="y")

@@ -25,6 +25,7 @@ from wlmc.regression.threads import one_thread
 from wlmc.rows import Rows, checked_labels, checked_scores, classes_of
 from wlmc.stats.bands import has_fixed_steps
 from wlmc.streaming.engines import table_of
+from wlmc.streaming.sources import Counted
 
 #: So many rows of each batch are labeled again in other company, to see that it changes nothing.
 PROBED_ROWS = 101
@@ -116,7 +117,7 @@ def audit_table(
         reader = Reader(
             Labeller.of(labelling, head), scores, logits, label, group_names, sample_weight
         )
-        evidence = Evidence.of(table.source.map(reader), reader(head), settings)
+        evidence = Evidence.of(Counted(table.source).map(reader), reader(head), settings)
         return warned(result_of(evidence))
 
 

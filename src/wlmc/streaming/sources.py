@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from wlmc.errors import InputError
+
 Batch = TypeVar("Batch")
 Other = TypeVar("Other")
 Summary = TypeVar("Summary")
@@ -89,3 +91,22 @@ class Joined(Source[Batch]):
 
     def total(self, summarise: Callable[[Batch], Any]) -> Any:
         return added(self.first.total(summarise), self.second.total(summarise))
+
+
+@dataclass
+class Counted(Source[Any]):
+    """Refuses a table whose length changes, since each pass builds on what earlier ones found."""
+
+    source: Source[Any]
+    rows: int | None = None
+
+    def total(self, summarise: Callable[[Any], Any]) -> Any:
+        rows, summary = self.source.total(lambda batch: (len(batch), summarise(batch))) or (0, None)
+        if self.rows not in (None, rows):
+            raise InputError(
+                "source",
+                f"had {self.rows:,} rows in one pass and {rows:,} in another. Cache a table that "
+                "is sampled or still growing. A function must start its batches anew at each call",
+            )
+        self.rows = rows
+        return summary
