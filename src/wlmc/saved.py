@@ -10,6 +10,7 @@ from wlmc.errors import InputError
 
 #: In bytes. The largest file that the limits on groups allow is far smaller.
 LARGEST = 1 << 28
+PREFIX = "wlmc-"
 
 
 def checksum(content: Any) -> str:
@@ -41,7 +42,7 @@ class Format:
 
     @property
     def name(self) -> str:
-        return f"wlmc-{self.noun}"
+        return PREFIX + self.noun
 
     def as_text(self, content: dict[str, Any], metadata: Any, indent: int | None = 1) -> str:
         saved = {
@@ -52,6 +53,16 @@ class Format:
             "sha256": checksum(content),
         }
         return json.dumps(saved, indent=indent, allow_nan=False) + "\n"
+
+    def check_may_replace(self, path: Path) -> None:
+        """Refuse to write over another of wlmc's formats, such as a monitor's state."""
+        try:
+            found = str(parsed(path, self.noun).get("format")) if path.is_file() else ""
+        except (InputError, PermissionError):
+            return
+        if found.startswith(PREFIX) and found != self.name:
+            lost = f"holds a {found.removeprefix(PREFIX)}, which saving a {self.noun} would lose"
+            raise InputError(str(path), f"{lost}. Choose another name, or delete it first")
 
     def intact(self, path: Path) -> dict[str, Any]:
         """A file's object, once it is known to be of this format, and not to have been changed."""

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -438,8 +439,12 @@ class Corrector(BaseEstimator, ABC):
         return (*self.group_columns_, *(self.features_.columns if self.features_ else ()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all."""
+        """Write the fitted corrector as JSON, for `load`. The file appears whole or not at all.
+
+        It replaces any file but a monitor's state, which could not be made again.
+        """
         text = self.to_json()
+        saving.FORMAT.check_may_replace(Path(path))
         with whole_file(path) as draft:
             draft.write_text(text, encoding="utf-8")
 

@@ -13,6 +13,7 @@ from sklearn import clone
 from tqdm import tqdm
 
 import wlmc
+from wlmc.atomic import whole_file
 from wlmc.classes import naming
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
@@ -58,7 +59,8 @@ def fit(table: Path, **flags: Any) -> None:
     if output == STANDARD:
         click.echo(model.to_json(), nl=False)
     else:
-        model.save(output)
+        with whole_file(output) as draft:  # Unlike `save`, --overwrite may replace a monitor.
+            draft.write_text(model.to_json(), encoding="utf-8")
     changes = getattr(model, "changes_", pd.DataFrame())
     if flags["as_json"]:
         done = {"method": method, "output": str(output), "rows": len(sample.table)}
