@@ -24,13 +24,13 @@ def log(**scenario):
 def test_the_loop_of_a_scheduler(wlmc_command):
     stream, table = log()
     table.query("time < 3").to_csv("log.csv", index=False)
-    assert "No alarm after 3 batches" in wlmc_command(f"{CLEAN} --period week").output
+    assert "No alarm after 3 batches" in wlmc_command(f"{CLEAN} --period week --delay 0").output
     table.assign(better=table["score"]).to_csv("log.csv", index=False)
     shown = wlmc_command(f"{CLEAN} --report m.html", exits=3).output
     assert "site=b: scores are too low" in shown and "since about batch 2024-01-22" in shown
     assert "site=b" in Path("m.html").read_text("utf-8")
     again = json.loads(wlmc_command(f"{CLEAN} --json", exits=3).output)
-    expected = wlmc.Monitor().update(**stream.arguments()).evidence
+    expected = stream.scenario.monitor().update(**stream.arguments()).evidence
     assert (again["counted"], again["evidence"]) == ([], pytest.approx(expected))
 
     before = Path("m.json").read_bytes()

@@ -81,7 +81,7 @@ ENTRY_POINTS = {
     "compare": lambda groups: wlmc.compare({"a": SCORES, "b": SCORES**2}, LABELS, groups).groups,
     "choose_rows": lambda groups: wlmc.choose_rows(SCORES, None, groups, budget=100),
     "check_errors": lambda groups: wlmc.check_errors(SCORES, GOLD, groups).rates,
-    "Monitor": lambda groups: wlmc.Monitor().update(SCORES, LABELS, groups).groups,
+    "Monitor": lambda groups: wlmc.Monitor(delay=0).update(SCORES, LABELS, groups).groups,
 }
 
 

@@ -51,7 +51,7 @@ def test_after_a_restart_old_names_hold_rescored_rows_but_do_not_swallow_new_one
 
 
 def test_with_identifiers_new_rows_count_under_old_names():
-    monitor = wlmc.Monitor()
+    monitor = wlmc.Monitor(final_labels=True)
     monitor.update(SCORES[:3000], wlmc.Clean(Y[:3000]), time=WEEK[:3000], ids=range(3000))
     monitor.restart()
     labels = wlmc.Clean(DRAW[3000:] < SCORES[3000:] + 0.3)
@@ -62,7 +62,7 @@ def test_with_identifiers_new_rows_count_under_old_names():
 @pytest.mark.parametrize("first", [np.nan, None, 0, 0.5])
 @pytest.mark.parametrize("decimals", [0, 1])
 def test_numbers_that_the_first_batch_lacks_are_cut_into_quartiles(first, decimals):
-    monitor, age = wlmc.Monitor(), (20 + 60 * LUCK).round(decimals)
+    monitor, age = wlmc.Monitor(final_labels=True), (20 + 60 * LUCK).round(decimals)
     y = SCORES + np.where(age > 65, 0.17, -0.057) > DRAW
     monitor.update(SCORES[:1000], wlmc.Clean(Y[:1000]), {"age": [first] * 1000})
     result = monitor.update(SCORES[1000:], wlmc.Clean(y[1000:]), {"age": age[1000:]})

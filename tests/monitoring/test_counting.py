@@ -12,7 +12,7 @@ ARRIVES = WEEK + ~Y * RNG.integers(0, 3, 6000)
 
 
 def test_a_batch_given_twice_counts_once_in_any_order_and_precision():
-    monitor = wlmc.Monitor()
+    monitor = wlmc.Monitor(final_labels=True)
     first = monitor.update(SCORES, wlmc.Clean(Y))
     again = monitor.update(SCORES[::-1].astype(np.float32), wlmc.Clean(Y[::-1]))
     assert (again.evidence, again.repeated, again.is_stuck) == (first.evidence, ["#1"], False)
@@ -56,7 +56,8 @@ def test_labels_that_are_still_arriving_change_nothing(pending, delay):
     complete = wlmc.Monitor().update(SCORES[:5000], wlmc.Clean(Y[:5000]), time=WEEK[:5000])
     assert result.waiting == ["10", "11"] and not result.alarm
     pd.testing.assert_frame_equal(result.history, complete.history)
-    assert weekly(wlmc.Monitor(), "absent").alarm
+    with pytest.raises(wlmc.InputError, match="final_labels: is needed"):
+        weekly(wlmc.Monitor(), "absent")
 
 
 def test_a_batch_with_a_missing_label_holds_up_the_later_ones_unless_its_row_has_no_weight():

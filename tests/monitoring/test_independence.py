@@ -112,10 +112,32 @@ def test_rare_heavy_rows_need_their_weight_stated_and_then_raise_no_alarm():
 
 def test_too_few_positives_alarm_only_once_it_is_stated_that_none_are_to_come():
     monitor, given = wlmc.Monitor(), (SCORES, wlmc.Clean(Y & (np.arange(4800) % 5 > 0)))
-    with pytest.raises(wlmc.InputError, match="some positives are still to come"):
+    with pytest.raises(wlmc.InputError, match=r"look too high.*slower to come in"):
         monitor.update(*given)
     assert not monitor.alarm and wlmc.Monitor(delay=0).update(*given).alarm
     with pytest.raises(wlmc.InputError, match=r"delay.*restart"):
         monitor.declare(delay=2)
     monitor.declare(final_labels=True)
     assert monitor.update(*given).alarm
+
+
+@pytest.mark.parametrize("is_gold", [False, True])
+def test_negatives_that_have_not_come_in_yet_raise_no_alarm_unasked(is_gold):
+    is_in = Y | (np.arange(4800) % 3 > 0)
+    given = SCORES[is_in], wlmc.Clean(Y[is_in])
+    if is_gold:
+        given = SCORES, wlmc.Gold(np.where(is_in, Y, np.nan))
+    with pytest.raises(wlmc.InputError, match=r"final_labels: is needed.*look too low"):
+        wlmc.Monitor().update(*given)
+    assert wlmc.Monitor(final_labels=True).update(*given).alarm
+
+
+def test_small_clusters_raise_no_alarm_unasked_while_a_rare_large_one_could_make_up_for_them():
+    # Pairs have a rate of 0.6, and a fifth of all rows lie in negative clusters of 2,000.
+    given = np.full(2000, 0.48), wlmc.Clean(np.random.default_rng(0).random(2000) < 0.6)
+    monitor, pairs = wlmc.Monitor(final_labels=True), np.arange(2000) // 2
+    with pytest.raises(wlmc.InputError, match=r"usual_clusters: is needed.*the 2 rows"):
+        monitor.update(*given, clusters=pairs)
+    assert not wlmc.Monitor(max_weight=2000).update(*given, clusters=pairs).alarm
+    monitor.declare(usual_clusters=True)
+    assert monitor.update(*given, clusters=pairs).alarm

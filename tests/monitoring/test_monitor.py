@@ -46,7 +46,7 @@ def test_false_alarms_are_within_the_risk_with_clusters_and_not_without():
     def alarms(seed, use_clusters):
         rng, cluster = np.random.default_rng(seed), np.arange(600) // 30
         y, clusters = (rng.random(20) < 0.4)[cluster], cluster if use_clusters else None
-        update = wlmc.Monitor(final_labels=True).update
+        update = SHORT.monitor().update
         return update([0.4] * 600, wlmc.Clean(y), clusters=clusters, time=cluster // 5).alarm
 
     assert sum(alarms(seed, True) for seed in range(20)) <= 1
@@ -84,7 +84,7 @@ def test_scores_that_are_too_extreme_alarm_though_their_gap_is_0():
 
 @pytest.mark.parametrize(("late", "name"), [("aa", "site=aa"), (None, "site is missing")])
 def test_a_value_that_first_appears_late_is_watched_and_moves_no_other_group(late, name):
-    stream, monitor = drawn(shift=1.0, site="b"), wlmc.Monitor(depth=2)
+    stream, monitor = drawn(shift=1.0, site="b"), wlmc.Monitor(depth=2, final_labels=True)
     stream.table["site"] = stream.table["site"].astype(object)
     before = monitor.update(**stream.arguments(0, 5)).groups.set_index("group")["evidence"]
     groups = {"site": [late] * 300, "age": np.linspace(20, 70, 300)}
@@ -95,7 +95,7 @@ def test_a_value_that_first_appears_late_is_watched_and_moves_no_other_group(lat
 
 
 def test_an_alarm_stays_until_a_restart_after_which_old_batches_do_not_count():
-    monitor, wrong, right = wlmc.Monitor(), drawn(shift=1.0), drawn(seed=1, shift=-0.3)
+    monitor, wrong, right = SHORT.monitor(), drawn(shift=1.0), drawn(seed=1, shift=-0.3)
     first = monitor.update(**wrong.arguments(0, 1))
     fallen = monitor.update(**right.arguments(1, 5))
     assert fallen.alarm and fallen.evidence < first.evidence and first.batches == 1

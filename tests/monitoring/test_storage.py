@@ -32,12 +32,12 @@ def forked(function, *arguments):
 @pytest.mark.parametrize("regime", ["noisy", "chosen gold"])
 def test_updates_with_a_save_and_a_load_between_them_equal_one_call(regime, tmp_path):
     stream = drawn(regime=regime, clustered=True, weighted=True, mix_drifts=True, batches=6)
-    wlmc.Monitor(max_weight=27).save(path := tmp_path / "steps.json")
+    wlmc.Monitor(max_weight=27, final_labels=True).save(path := tmp_path / "steps.json")
     for batch in range(6):
         monitor = wlmc.load(path)
         monitor.update(**stream.arguments(batch, batch + 1))
         monitor.save(path)
-    with wlmc.Monitor.open(tmp_path / "once.json", max_weight=27) as monitor:
+    with wlmc.Monitor.open(tmp_path / "once.json", max_weight=27, final_labels=True) as monitor:
         assert "site=e" in set(monitor.update(**stream.arguments()).groups["group"])
     assert path.read_text() == (tmp_path / "once.json").read_text()
 
@@ -92,7 +92,7 @@ def test_a_file_of_version_2_knows_its_rows_and_clusters_again():
 def test_old_batches_lose_their_marks_and_are_still_known_by_their_times(monkeypatch, tmp_path):
     monkeypatch.setattr("wlmc.monitoring.ledger.MOST_MARKS", 1200)
     given = drawn(batches=5).arguments() | {"ids": np.arange(2500)}
-    with wlmc.Monitor.open(path := tmp_path / "m.json") as monitor:
+    with wlmc.Monitor.open(path := tmp_path / "m.json", final_labels=True) as monitor:
         monitor.update(**given)
     entries = json.loads(path.read_text("utf-8"))["monitor"]["counted"]
     assert [bool(entry["ids"]) for entry in entries] == [False] * 3 + [True] * 2
@@ -197,3 +197,16 @@ def test_a_kill_during_a_save_loses_nothing(moment, tmp_path):
     assert process.exitcode == -signal.SIGKILL and list(tmp_path.glob("*.partial"))
     assert path.read_bytes() == before
     assert count(1).evidence == wlmc.Monitor().update(**stream.arguments()).evidence
+
+
+def test_a_corrector_replaces_any_file_but_a_state(tmp_path):
+    path, corrector = tmp_path / "m.json", wlmc.HistogramBinning()
+    corrector.fit([0.5] * 4, wlmc.Clean([0, 0, 0, 1]))
+    wlmc.Monitor(tolerance=0.03).save(path)
+    with pytest.raises(wlmc.InputError, match="holds a monitor"):
+        corrector.save(path)
+    assert wlmc.load(path).result.settings.tolerance == 0.03
+    for text in ("", "notes", '{"format": 1}', corrector.to_json()):
+        path.write_text(text)
+        corrector.save(path)
+        assert path.read_text() == corrector.to_json()

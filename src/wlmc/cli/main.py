@@ -271,7 +271,8 @@ def choose(**flags: Any) -> None:
     metavar="N",
     help="How many periods the labels take to arrive. A batch waits for that long.",
 )
-@options.switch("--final-labels", "State that a label never changes once it is given.")
+@options.switch("--final-labels", "State that no row or label of a batch comes or changes later.")
+@options.switch("--usual-clusters", "State that no rare cluster is far larger than the others.")
 @options.switch("--fresh-clusters", "State that a cluster is independent of earlier batches.")
 @click.option("--as-of", metavar="DATE", help="When the table was exported, or the word now.")
 @click.option(

@@ -12,6 +12,7 @@ from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.directions import FURTHEST
 from wlmc.auditing.settings import Settings
+from wlmc.auditing.wording import hints
 from wlmc.calibration.holdout import held_out
 from wlmc.calibration.logits import logits
 from wlmc.calibration.trimming import with_trimmed_weights
@@ -130,7 +131,7 @@ def found_in(rows: Rows, frame: pd.DataFrame, most: int, settings: Settings) -> 
 
     # Whether the rows contradict the assumptions involves no search, so all of them can say.
     overall = audit_rows(whole, settings)
-    cautions = *leak_warnings(leaks), *encoded.doubts()
+    cautions = *leak_warnings(leaks), *encoded.doubts(), *hints(overall)
     return FoundGroups.of(p_value, distinct, audit, overall, leaks, cautions)
 
 

@@ -14,7 +14,7 @@ from wlmc.arrays import ColumnLike, Floats, TableLike
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.result import CONTRADICTED, Audit
 from wlmc.auditing.settings import Settings
-from wlmc.auditing.wording import plain_fields
+from wlmc.auditing.wording import hints, plain_fields
 from wlmc.classes import class_probabilities
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.evaluation import wording
@@ -140,8 +140,10 @@ class Comparison:
 
     @property
     def notes(self) -> list[str]:
-        """The warnings that the summary does not hold."""
-        return [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
+        """The warnings that the summary does not hold, and any hint."""
+        others = [f"Warning: {text}" for text in self.warnings if text not in self.contradictions]
+        audits = self.audits.items()
+        return others + [f"Hint, for {name}: {text}" for name, of in audits for text in hints(of)]
 
     #: So that the views word the rows of its metrics alike.
     words = wording

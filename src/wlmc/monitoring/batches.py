@@ -10,12 +10,15 @@ import pandas as pd
 
 from wlmc import inputs
 from wlmc.arrays import Bools, ColumnLike, Floats, Ints, TableLike
+from wlmc.auditing import auditor, wording
+from wlmc.auditing.settings import Settings
+from wlmc.errors import InputError
 from wlmc.labels import Gold, Supervision
 from wlmc.labels.design import check_each_weight, renumbered
 from wlmc.monitoring.marks import Marks, marks_of, mixed, row_keys
 from wlmc.monitoring.periods import Period
 from wlmc.monitoring.residuals import check_regime, observed
-from wlmc.rows import check_binary, checked_labels, checked_rows, classes_of
+from wlmc.rows import Rows, check_binary, checked_labels, checked_rows, classes_of
 
 #: With this many different scores, two batches do not agree by chance in any order of their rows.
 DISTINCTIVE = 30
@@ -128,6 +131,15 @@ class Observations:
         )
         inputs.refuse_rows("ids", differs, cause)
         return is_copy
+
+    def hints(self) -> tuple[str, ...]:
+        """What an audit of these rows suggests, such as that the classes are swapped."""
+        known = self.of_rows(np.flatnonzero(~self.labels.missing))
+        try:
+            rows = Rows.checked(known.scores, known.labels, None, known.weight, known.cluster)
+            return tuple(wording.hints(auditor.audit_rows(rows, Settings.checked())))
+        except InputError:  # A batch may have too few labels or clusters for an audit.
+            return ()
 
     @property
     def described(self) -> dict[str, Any]:

@@ -124,10 +124,6 @@ class Bets:
         by_group = self.log_wealth.reshape(len(self.log_wealth), -1)
         return np.asarray(np.logaddexp.reduce(by_group, axis=1))
 
-    def log_wealth_by_direction(self) -> Floats:
-        by_direction = np.moveaxis(self.log_wealth, 2, 0).reshape(len(DIRECTIONS), -1)
-        return np.asarray(np.logaddexp.reduce(by_direction, axis=1))
-
     def log_evidence(self, batches: int) -> float:
         """Of all the wealth, after this many batches."""
         return float(np.logaddexp.reduce([*self.log_wealth_by_group(), np.log(reserve(batches))]))

@@ -47,11 +47,15 @@ class Monitor:
         The most that a row can weigh by the design or, with clusters, all of a cluster's rows. It
         is needed with weights.
     final_labels : bool
-        States that a label never changes once it is given. Positives that arrive late look like
-        scores that are too high, so an alarm of that kind needs this or a ``delay``.
+        States that each batch is given with all its rows and labels, and that no label changes
+        later. An outcome that is slower to come in looks like a fault, so an alarm needs this or a
+        ``delay``.
     fresh_clusters : bool
         States that a cluster's name in another batch is another cluster, or one whose luck has not
         lasted. Without it, a cluster that comes again in a later batch is refused.
+    usual_clusters : bool
+        States that no rare cluster is far larger than those seen so far. With clusters, an alarm
+        needs this or a ``max_weight``.
     time_format : str, optional
         How ``time`` is written, where it could be read in two ways: a pattern of ``strftime``, such
         as ``"%d/%m/%Y"``, or "s", "ms", "us" or "ns" for a number since 1970, or "excel".
@@ -68,7 +72,7 @@ class Monitor:
     Examples
     --------
     >>> import numpy as np, wlmc
-    >>> rng, monitor = np.random.default_rng(0), wlmc.Monitor()
+    >>> rng, monitor = np.random.default_rng(0), wlmc.Monitor(final_labels=True)
     >>> for week in range(1, 13):
     ...     scores, site = rng.uniform(0.1, 0.7, 1000), rng.choice(["a", "b", "c"], 1000)
     ...     y = rng.random(1000) < scores + 0.1 * (site == "b") * (week >= 9)
@@ -88,6 +92,7 @@ class Monitor:
         max_weight: float | None = None,
         final_labels: bool = False,
         fresh_clusters: bool = False,
+        usual_clusters: bool = False,
         time_format: str | None = None,
         time_zone: str = "UTC",
     ) -> None:
@@ -100,6 +105,7 @@ class Monitor:
             max_weight=max_weight,
             final_labels=final_labels,
             fresh_clusters=fresh_clusters,
+            usual_clusters=usual_clusters,
             time_format=time_format,
             time_zone=time_zone,
         )
@@ -193,8 +199,8 @@ class Monitor:
         Parameters
         ----------
         **settings
-            Any of ``final_labels``, ``fresh_clusters`` and ``time_format``. Another of the
-            monitor's is refused if it differs, since that takes a `restart`.
+            Any of ``final_labels``, ``fresh_clusters``, ``usual_clusters`` and ``time_format``.
+            Another of the monitor's is refused if it differs, since that takes a `restart`.
         """
         before = self._state.settings
         changed = replace(before, **settings).checked()

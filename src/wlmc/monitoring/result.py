@@ -234,7 +234,8 @@ class MonitorResult:
         if given := sum(self.account.values()):
             fates = ", ".join(f"{rows:,} {fate}" for fate, rows in self.account.items() if rows)
             found.insert(0, f"Of {given:,} rows given: {fates}.")
-        return found
+        hints = self._state.watch.hints if self._state.watch else ()
+        return found + [f"Hint: {hint}" for hint in hints]
 
     def to_dict(self) -> dict[str, Any]:
         """Give the attributes as plain values, without the history.

@@ -18,7 +18,8 @@ PERIODS = {
     "year": ("Y", "%Y"),
 }
 #: These change no bet that was made, so they may be stated at any time.
-DECLARATIONS = ("final_labels", "fresh_clusters", "time_format")
+STATEMENTS = ("final_labels", "fresh_clusters", "usual_clusters")
+DECLARATIONS = (*STATEMENTS, "time_format")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Settings:
     max_weight: float | None = None
     final_labels: bool = False
     fresh_clusters: bool = False
+    usual_clusters: bool = False
     time_format: str | None = None
     time_zone: str = "UTC"
 
@@ -43,7 +45,7 @@ class Settings:
         most = inputs.plain(self.max_weight)
         if most is not None and not (isinstance(most, int | float) and 0 < most < np.inf):
             raise InputError("max_weight", f"must be a number above 0, but got {most!r:.60}")
-        for name in ("final_labels", "fresh_clusters"):
+        for name in STATEMENTS:
             if not isinstance(value := getattr(self, name), bool):
                 raise InputError(name, f"must be True or False, but got {value!r:.60}")
         if not isinstance(self.time_format, str | None):

@@ -83,6 +83,7 @@ class Watch:
     suspects : as they stood when the evidence was last enough for the alarm.
     missing : how many of the ``rows`` counted without their label.
     obscured : each group that lacked too many labels in the last batch, with the share it lacked.
+    hints : the audit's, for the batch that raised the alarm.
     """
 
     described: dict[str, Any]
@@ -98,6 +99,7 @@ class Watch:
     positive_class: str | None = None
     missing: int = 0
     obscured: tuple[tuple[str, float], ...] = ()
+    hints: tuple[str, ...] = ()
 
     @classmethod
     def before(cls, first: Observations, settings: Settings, quartiles: dict[str, Any]) -> Self:
@@ -174,9 +176,9 @@ class Watch:
         )
         if watch.log_evidence >= settings.log_threshold:
             if self.raised is None:
-                watch._check_labels_are_in(name, settings)
-            raised = name if self.raised is None else self.raised
-            watch = replace(watch, raised=raised, suspects=watch.leading_bets())
+                watch._check_other_causes(name, settings)
+                watch = replace(watch, raised=name, hints=batch.hints())
+            watch = replace(watch, suspects=watch.leading_bets())
         seen = np.flatnonzero(masses[:, 0] > 0)
         gaps = np.column_stack([totals[seen, 0], np.sqrt(squares[seen, 0])]) / masses[seen, :1]
         names = self.watched.groups.names
@@ -196,17 +198,26 @@ class Watch:
         names = self.watched.groups.names
         return tuple((names[i], float(share[i])) for i in np.flatnonzero(share > most + luck))
 
-    def _check_labels_are_in(self, name: str, settings: Settings) -> None:
-        """Positives that are written as 0 until they arrive look like scores that are too high."""
-        too_low, too_high = self.bets.log_wealth_by_direction()
-        is_stated = settings.final_labels or settings.delay is not None
-        if not is_stated and too_low < min(too_high, settings.log_threshold):
+    def _check_other_causes(self, name: str, settings: Settings) -> None:
+        """Refuse an alarm while something that the rows cannot show could explain it."""
+        suspect = self.leading_bets()[0]
+        looks = f"At batch {name} the scores of {suspect.group} look {suspect.direction}"
+        if not settings.final_labels and settings.delay is None:
             raise InputError(
                 "final_labels",
-                f"is needed. At batch {name} there are too few positives for the scores of "
-                f"{self.leading_bets()[0].group}. Either those are too high, or some positives "
-                "are still to come. If a label never changes once it is given, state this, and "
-                "the alarm is raised. Otherwise restart, with a delay that covers the slowest",
+                f"is needed. {looks}. Either they are, or one outcome is slower to come in. If "
+                "each batch is given with all its rows and labels, and no label changes later, "
+                "state this, and the alarm is raised. Otherwise restart, with a delay that covers "
+                "the slowest label",
+            )
+        is_bounded = settings.max_weight is not None or settings.usual_clusters
+        if not is_bounded and self.most_rows.max() > 1:
+            raise InputError(
+                "usual_clusters",
+                f"is needed. {looks}. Either they are, or a rare large cluster that would make up "
+                f"for it has not come yet. If none is far larger than the {self.most_rows.max():g} "
+                "rows seen so far, state this, and the alarm is raised. Otherwise restart, with "
+                "the most rows that a cluster can have as the max_weight",
             )
 
     def _residuals(
@@ -256,6 +267,7 @@ class Watch:
             "outcome_model": model and OnlineOutcomeModel.from_dict(model),
             "names": tuple(saved["names"]),
             "suspects": tuple(Suspect(*suspect) for suspect in saved["suspects"]),
+            "hints": tuple(saved.get("hints", ())),
             "obscured": tuple(map(tuple, saved["obscured"])),
         }
         return cls(**saved | rebuilt)

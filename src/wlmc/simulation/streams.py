@@ -52,6 +52,7 @@ class Scenario:
             delay=0 if self.lost else None,
             max_weight=heaviest if self.weighted else None,
             final_labels=True,
+            usual_clusters=True,
         )
 
 

@@ -23,7 +23,7 @@ SETTINGS = (
     "time_zone",
 )
 #: The switches that it keeps.
-STATEMENTS = ("final_labels", "fresh_clusters")
+STATEMENTS = ("final_labels", "fresh_clusters", "usual_clusters")
 #: Those that say what is read. They must be the same in every run.
 READ = ("score", "label", "weight", "cluster", "stratum", "time", "positive")
 

@@ -166,7 +166,7 @@ def monitor(sample: Sample, is_faulty: bool) -> Outcome:
     unit = sample.design.get("clusters", np.arange(len(sample.rows)))
     weight = sample.design.get("sample_weight")
     heaviest = None if weight is None else np.bincount(unit, weight).max()
-    watcher = wlmc.Monitor(max_weight=heaviest, final_labels=True)
+    watcher = wlmc.Monitor(max_weight=heaviest, final_labels=True, usual_clusters=True)
     given = sample.scores(is_faulty), sample.labels, sample.groups
     return Outcome(watcher.update(*given, **sample.design, time=unit % BATCHES).alarm)
 
