@@ -69,6 +69,7 @@ benchmarks: .venv/benchmarks
 	$(BIN)/python -m benchmarks.metrics --data $(DATA)
 	$(BIN)/python -m benchmarks.features --data $(DATA)
 	$(BIN)/python -m benchmarks.monitoring
+	$(BIN)/python -m benchmarks.monitoring_uneven
 	$(BIN)/python -m benchmarks.employment --data $(DATA)
 	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)

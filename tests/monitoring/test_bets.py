@@ -8,6 +8,7 @@ import pytest
 
 import wlmc
 from wlmc.groups import Groups
+from wlmc.labels.variation import odds_range
 from wlmc.monitoring.bets import SHAPE, Bets, log_factors
 from wlmc.monitoring.cells import RANGES, ClusterUnits, RowUnits, Watched
 from wlmc.monitoring.residuals import Residuals
@@ -80,6 +81,25 @@ def test_no_bet_gains_on_right_scores_and_some_gain_on_wrong_ones(name):
     for truth, tolerance in ((SCORES, 0), (SCORES + off, 0), (SCORES + 0.04, 0.04)):
         assert mean_factors(outcomes(truth), tolerance=tolerance).max() < 1 + 1e-12
     assert mean_factors(outcomes(SCORES + 0.04), tolerance=0.03)[0].min() > 1
+
+
+@pytest.mark.parametrize("ends", list(product([0, 1], repeat=2)))
+def test_no_bet_gains_from_errors_at_the_ends_of_their_range_and_the_worst_just_break_even(ends):
+    stated = np.array([0.1, 0.3, 0]), 0.8
+    if_0, if_1 = (odds_range(chance, 2)[end] for chance, end in zip(stated, ends, strict=True))
+
+    def means(truth, tolerance=0.0):
+        outcomes = (
+            (chance, Residuals.of_channel(SCORES, noisy(seen), uneven=1), np.ones(3))
+            for chance, seen in independent(if_0 + (if_1 - if_0) * truth)
+        )
+        return mean_factors(outcomes, tolerance=tolerance)
+
+    off = np.array([0.1, -0.1, 0])
+    for truth, tolerance in ((SCORES, 0), (SCORES + off, 0), (SCORES + 0.04, 0.04)):
+        assert means(truth, tolerance).max() < 1 + 1e-12
+    if ends[0] == ends[1]:
+        assert means(SCORES)[1 - ends[0]] == pytest.approx(1)
 
 
 def test_rows_that_move_together_need_their_cluster():

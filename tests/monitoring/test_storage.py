@@ -56,12 +56,24 @@ def test_files_of_version_1_open_and_go_on_as_they_did(name):
     monitor, rows = wlmc.load(SAVED / "v1" / f"{name}.json"), pd.read_csv(SAVED / "v1" / "rows.csv")
     expected = json.loads((SAVED / "v1" / "expected.json").read_text("utf-8"))[name]
     assert (monitor.result.raised_at, monitor.result.groups.loc[0, "since"]) == ("1", "1")
-    labels = wlmc.Noisy(rows["label"], false_positive_rate=0.1, false_negative_rate=0.2)
+    labels = wlmc.Noisy(
+        rows["label"], false_positive_rate=0.1, false_negative_rate=0.2, variation=1
+    )
     design = {"sample_weight": rows["weight"], "clusters": rows["cluster"]}
     if name == "gold":
         labels, design = wlmc.Gold(rows["gold"], rows[["judge", "rating"]]), {}
     result = monitor.update(rows["score"], labels, rows[["site", "age"]], **design, batch=4)
     np.testing.assert_allclose(result.history["evidence"], expected, rtol=1e-9)
+
+
+def test_a_file_of_version_1_takes_its_next_batchs_variation_and_keeps_only_its_alarm():
+    monitor, rows = wlmc.load(SAVED / "v1" / "noisy.json"), pd.read_csv(SAVED / "v1" / "rows.csv")
+    labels = wlmc.Noisy(rows["label"], false_positive_rate=0.1, false_negative_rate=0.2)
+    design = {"sample_weight": rows["weight"], "clusters": rows["cluster"]}
+    before = monitor.result
+    result = monitor.update(rows["score"], labels, rows[["site", "age"]], **design, batch=4)
+    assert (before.variation, result.variation, result.raised_at) == (None, 2, "1")
+    assert result.evidence < 2 and before.evidence > 20
 
 
 def test_a_file_of_version_1_is_saved_as_version_2_with_all_that_it_held(tmp_path):

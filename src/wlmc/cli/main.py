@@ -84,7 +84,7 @@ def main() -> None:
 
     wlmc audit --help describes each kind of label. Exit codes: 0 done, 2 bad input, 3 a fault
     above --fail-above or --pass-below, or an alarm, 4 the data contradict the assumptions of a
-    gate or a fit, or cannot settle --pass-below.
+    gate or a fit, or a gate or a monitor cannot tell.
     """
 
 
@@ -109,7 +109,7 @@ def run(module: str, flags: dict[str, Any]) -> None:
     type=options.FRACTION,
     metavar="ECE",
     help="Exit with code 3 if a group's ECE is significantly above this, and 4 if the data "
-    "contradict the assumptions. 0 fails on any fault.",
+    "contradict the assumptions or the verdict depends on them. 0 fails on any fault.",
 )
 @click.option(
     "--pass-below",
@@ -292,6 +292,6 @@ def monitor(**flags: Any) -> None:
 
     It counts each of the table's batches that is new and complete. Exit codes: 0 no alarm, 2 bad
     input, 3 an alarm, until --restart, 4 it cannot see, as labels are missing, the table is stale
-    or an old batch's rows have changed.
+    or an old batch's rows have changed. Also 4 if only even errors would show a fault.
     """
     run("monitor", flags)

@@ -18,6 +18,7 @@ from wlmc.errors import InputError
 from wlmc.io.table import Header
 from wlmc.labels import REGIMES
 from wlmc.labels.arguments import Argument, Holds, arguments_of
+from wlmc.labels.variation import USUAL_VARIATION
 
 SEVERAL_COLUMNS = (Holds.VOTES, Holds.VOTERS, Holds.SIGNALS)
 YES_OR_NO = (Holds.BINARY, Holds.BINARY_WITH_GAPS, Holds.VOTES)
@@ -29,6 +30,11 @@ METAVARS = dict.fromkeys(SEVERAL_COLUMNS, "COLUMN,...") | {
     Holds.MATRIX: "NAME=P:N,...",
     Holds.CONFUSION: "TRUE=P:P:P,...|FILE",
     Holds.CHOICE: "NAME",
+}
+#: For an argument that many regimes have, each in words of its own.
+SHARED_HELP = {
+    "variation": "The factor by which a row's odds may differ from the stated ones: "
+    f"{USUAL_VARIATION:g}. Give 1 if the labels err exactly evenly, as by random flagging."
 }
 #: In a docstring of numpydoc's style, a parameter's name and the lines that describe it.
 PARAMETER = re.compile(r"^(\w+) : .*\n((?: +.*\n)+)", re.MULTILINE)
@@ -54,7 +60,7 @@ def options() -> list[click.Parameter]:
         users = defaultdict(list)
         for regime, kind in REGIMES.items():
             if name in (found.name for found in arguments_of(kind)[1:]):
-                users[descriptions(kind).get(name, "")].append(regime)
+                users[SHARED_HELP.get(name) or descriptions(kind).get(name, "")].append(regime)
         found.append(
             click.Option(
                 [flag(name)],

@@ -148,6 +148,8 @@ class Observations:
         found: dict[str, Any] = {"labels": type(labels).__name__}
         for name, value in labels.assumptions.items():
             found[name] = "one for each row" if np.ndim(getattr(labels, name)) else value
+        if labels.variation is not None:
+            found["variation"] = labels.variation
         columns = {"sample_weight": self.weight, "clusters": self.cluster}
         if isinstance(labels, Gold):
             found["cheap"], columns["chance"] = sorted(labels.cheap.columns), labels.chance

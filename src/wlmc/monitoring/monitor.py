@@ -24,7 +24,7 @@ class Monitor:
 
     While the scores are right, the chance that it ever alarms is at most 1 − ``level``, however
     many batches it is given. It takes `Clean`, `Noisy` and `Gold` labels, and one-sample `PU`
-    labels with a ``label_frequency``.
+    labels with a ``label_frequency``. It allows for their ``variation``.
 
     Parameters
     ----------
@@ -133,8 +133,8 @@ class Monitor:
         Parameters
         ----------
         scores, labels, groups
-            As in `audit`. The kind of label, its rates and the columns must stay the same. A value
-            that a group column has for the first time is watched from then on.
+            As in `audit`. The kind of label, its rates, its variation and the columns must stay
+            the same. A value that a group column has for the first time is watched from then on.
         sample_weight, clusters, strata : column, optional
             As in `audit`. Keep the weights on one scale, and each cluster in one batch.
         time : column, optional

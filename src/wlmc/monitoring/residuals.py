@@ -55,14 +55,30 @@ def channel_of(labels: Supervision) -> BinaryChannel:
     return model
 
 
+def allowed_range(
+    outcome: Floats | float, labels: Supervision, uneven: float
+) -> tuple[Floats | float, Floats | float]:
+    """Two pseudo-outcomes, whose means lie below and above the true rate under any allowed errors.
+
+    With ``uneven`` at 1, they are those of the highest and the lowest rates that are allowed. Where
+    only that share of the rows has gone from one of those to the other, they are so much nearer.
+    """
+    if not (uneven and labels.varies):
+        return outcome, outcome
+    [bias] = labels.biases()
+    down, up = (of_0 * (1 - outcome) + of_1 * outcome for of_0, of_1 in bias.estimated_limits)
+    furthest = uneven * (up - down)
+    return outcome - np.minimum(up, furthest), outcome + np.minimum(-down, furthest)
+
+
 @dataclass(frozen=True)
 class Residuals:
     """Each row's pseudo-outcome less its score. Its mean is the true rate less the score.
 
     Attributes
     ----------
-    least, most : (rows,) they differ where a label is missing, and are then its two extremes.
-    known : (rows,) where they do not differ.
+    least, most : (rows,) its two extremes, over a label that is missing and errors that vary.
+    known : (rows,) where no label is missing.
     worst : how far below 0, and how far above it, any row's could have been. This depends on no
         label.
     """
@@ -73,14 +89,18 @@ class Residuals:
     worst: tuple[float, float]
 
     @classmethod
-    def of_channel(cls, scores: Floats, labels: Supervision) -> Self:
-        """For clean, noisy and PU labels, as in Natarajan and others (2013)."""
+    def of_channel(cls, scores: Floats, labels: Supervision, uneven: float = 0.0) -> Self:
+        """For clean, noisy and PU labels, as in Natarajan and others (2013).
+
+        ``uneven`` is the share of the rows whose errors may be off the stated ones all one way.
+        """
         channel, missing = channel_of(labels), labels.missing
-        if_0, if_1 = ((seen - channel.if_negative) / channel.contrast for seen in (0.0, 1.0))
+        by_label = [(seen - channel.if_negative) / channel.contrast for seen in (0.0, 1.0)]
+        (low_0, high_0), (low_1, high_1) = (allowed_range(x, labels, uneven) for x in by_label)
         is_1 = np.asarray(channel.observed, dtype=bool)
-        least = np.where(is_1 & ~missing, if_1, if_0) - scores
-        most = np.where(is_1 | missing, if_1, if_0) - scores
-        return cls(least, most, ~missing, (float(1 - np.min(if_0)), float(np.max(if_1))))
+        least = np.where(is_1 & ~missing, low_1, low_0) - scores
+        most = np.where(is_1 | missing, high_1, high_0) - scores
+        return cls(least, most, ~missing, (float(1 - np.min(low_0)), float(np.max(high_1))))
 
     @classmethod
     def of_gold(cls, scores: Floats, labels: Gold, prediction: Floats) -> Self:

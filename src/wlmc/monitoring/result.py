@@ -29,6 +29,14 @@ def listed(names: list[str]) -> str:
     return f"{len(names):,} batches from {names[0]} to {names[-1]}"
 
 
+def clause(fault: Any, since: str) -> str:
+    """Of a `Suspect`, or a row of `MonitorResult.groups`."""
+    return (
+        f"{fault.scores.removeprefix('all ')} are {fault.direction} by about "
+        f"{points(abs(fault.gap))} points, since about batch {since}"
+    )
+
+
 def is_stuck(outcome: Outcome) -> bool:
     rows = outcome.rows
     if outcome.ends_unlabelled or rows["changed"] > rows["counted"] + rows["seen before"]:
@@ -46,6 +54,11 @@ class MonitorResult:
         Whether the evidence has ever reached the threshold since the last restart.
     raised_at : str or None
         The batch at which it first did.
+    depends : bool
+        Whether it depends on the assumptions: there is no alarm, but there would be one if the
+        labels' errors were exactly even.
+    variation : float or None
+        That of the labels, if they have one. The evidence allows for it, and the gaps do not.
     evidence, threshold : float
         What a wealth of 1 has become by betting against the scores, and 1 / (1 − level).
     batches, rows : int
@@ -79,6 +92,8 @@ class MonitorResult:
         self.settings = state.settings
         self.raised_at = watch.raised if watch else None
         self.alarm = self.raised_at is not None
+        self.depends = bool(watch and watch.even_suspect and not self.alarm)
+        self.variation: float | None = watch.described.get("variation") if watch else None
         self.evidence = float(evidence_from(state.history[-1].log_evidence)) if watch else 1.0
         self.threshold = round(1 / (1 - self.settings.level), 9)
         self.batches, self.rows = (len(watch.names), watch.rows) if watch else (0, 0)
@@ -128,7 +143,7 @@ class MonitorResult:
 
     @property
     def verdict(self) -> str:
-        """One sentence."""
+        """In a sentence or a few."""
         if not self.batches:
             return "Cannot tell: no batch has counted" + (
                 " since the restart." if self._state.restarts else " yet."
@@ -137,6 +152,12 @@ class MonitorResult:
             batches = f"{self.batches:,} batch{'es' * (self.batches > 1)}"
             seen = f"{batches} and {self.rows:,} rows"
             seen += f", {self.missing:,} of them with the label missing" if self.missing else ""
+            if (watch := self._state.watch) and (suspect := watch.even_suspect):
+                return (
+                    f"It depends on the assumptions, after {seen}. If the labels err evenly, then "
+                    f"for {suspect.group}, {clause(suspect, watch.names[suspect.onset])}. But "
+                    "errors that vary could look the same. Gold labels would settle it."
+                )
             if self.is_stuck:
                 return f"Cannot tell how the scores are now, after {seen}."
             return f"No alarm after {seen}."
@@ -158,24 +179,20 @@ class MonitorResult:
         if not self.alarm:
             return []
         count = min(max(self.groups["significant"].sum(), 1), GROUPS_SHOWN)
-        return [
-            (
-                row.group,
-                f"{row.scores.removeprefix('all ')} are {row.direction} by about "
-                f"{points(abs(row.gap))} points, since about batch {row.since}",
-            )
-            for row in self.groups.head(count).itertuples()
-        ]
+        return [(row.group, clause(row, row.since)) for row in self.groups.head(count).itertuples()]
 
     @property
     def footing(self) -> str:
         """The evidence, what it is worth, and which class it is of."""
         tolerance, risk = self.settings.tolerance, 100 * (1 - self.settings.level)
         right = f"scores within {points(tolerance)} points" if tolerance else "right scores"
+        provided = ""
+        if (variation := self.variation or 1) > 1:
+            provided = f", if the odds of an error vary by a factor of up to {variation:g}"
         worth = (
             f"The evidence is {magnitude(self.evidence)}, and the alarm is at "
             f"{self.threshold:g}. The chance that {right} ever take it there is at most "
-            f"{risk:.3g}%."
+            f"{risk:.3g}%{provided}."
         )
         return " ".join([worth, *naming(self.positive_class)])
 
@@ -247,6 +264,8 @@ class MonitorResult:
         """
         names = (
             "alarm",
+            "depends",
+            "variation",
             "raised_at",
             "verdict",
             "evidence",

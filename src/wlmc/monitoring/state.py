@@ -3,7 +3,9 @@
 Nothing here is changed in place, so an update that fails leaves no trace.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from wlmc.monitoring.batches import Observations
 from wlmc.monitoring.bets import DIRECTIONS, SHAPE, Bets, log_factors
 from wlmc.monitoring.cells import RANGES, ClusterUnits, RowUnits, Watched
 from wlmc.monitoring.ledger import Entry
+from wlmc.monitoring.mix import Mix
 from wlmc.monitoring.outcome_model import OnlineOutcomeModel
 from wlmc.monitoring.residuals import Residuals, check_gold_count
 from wlmc.monitoring.settings import Settings
@@ -84,6 +87,9 @@ class Watch:
     missing : how many of the ``rows`` counted without their label.
     obscured : each group that lacked too many labels in the last batch, with the share it lacked.
     hints : the audit's, for the batch that raised the alarm.
+    even_bets : if the labels' errors may vary, the bets that take them as even. They never alarm.
+    even_suspect : their likeliest fault, as it stood when they last had enough for an alarm.
+    first_mix : if errors may vary, the mix over which the stated rates are taken to be averages.
     """
 
     described: dict[str, Any]
@@ -100,6 +106,9 @@ class Watch:
     missing: int = 0
     obscured: tuple[tuple[str, float], ...] = ()
     hints: tuple[str, ...] = ()
+    even_bets: Bets | None = None
+    even_suspect: Suspect | None = None
+    first_mix: Mix | None = None
 
     @classmethod
     def before(cls, first: Observations, settings: Settings, quartiles: dict[str, Any]) -> Self:
@@ -121,7 +130,9 @@ class Watch:
 
     def check_like(self, batch: Observations) -> None:
         """Refuse rows that differ in kind from those so far."""
-        check_same(batch.described, self.described)
+        # A state of format 1 has no variation, and takes that of its next batch.
+        variation = self.described.get("variation", batch.labels.variation)
+        check_same(batch.described, self.described | {"variation": variation})
         now, before = batch.labels.positive_class, self.positive_class
         if now and before and now != before:
             raise InputError(
@@ -137,7 +148,8 @@ class Watch:
         old, most_rows = names.get_indexer(self.watched.groups.names), np.ones((len(names), RANGES))
         most_rows[old[old >= 0]] = self.most_rows[old >= 0]
         bets = self.bets.among(len(names), old)
-        return replace(self, watched=watched, bets=bets, most_rows=most_rows)
+        even_bets = self.even_bets and self.even_bets.among(len(names), old)
+        return replace(self, watched=watched, bets=bets, even_bets=even_bets, most_rows=most_rows)
 
     def after(
         self, name: str, batch: Observations, settings: Settings
@@ -157,14 +169,32 @@ class Watch:
             heaviest = np.full(most_rows.shape, stated)
 
         residuals, outcome_model = self._residuals(name, batch)
-        factors = log_factors(residuals, weight, units, heaviest, settings.tolerance)
         mass = units.sums(weight * residuals.known)
         residual = units.sums(weight * residuals.known * residuals.least)
         masses, totals, squares = (units.by_cell(part) for part in (mass, residual, residual**2))
+        factors_of = partial(
+            log_factors, weight=weight, units=units, heaviest=heaviest, tolerance=settings.tolerance
+        )
         has_rows = cells.membership.sizes() > 0
+
+        def placed(bets: Bets, factors: Floats) -> Bets:
+            return bets.after(len(self.names), has_rows, factors, totals, masses)
+
+        if_even = placed(self.even_bets or self.bets, factors_of(residuals))
+        if batch.labels.varies:
+            mix = Mix.of(self.watched, RowUnits(cells), weight)
+            first_mix = self.first_mix or mix
+            factors = factors_allowing(
+                batch, mix.distance_from(first_mix, self.watched), factors_of
+            )
+            # What a state of format 1 has won rests on even errors, so it stays with those bets.
+            bets = placed(self.bets if self.even_bets else Bets.none(len(has_rows)), factors)
+            watch = replace(self, bets=bets, even_bets=if_even, first_mix=first_mix)
+        else:
+            watch = replace(self, bets=if_even)
         watch = replace(
-            self,
-            bets=self.bets.after(len(self.names), has_rows, factors, totals, masses),
+            watch,
+            described=batch.described,
             heaviest_row=heaviest_row,
             most_rows=most_rows,
             outcome_model=outcome_model,
@@ -174,17 +204,22 @@ class Watch:
             missing=self.missing + int(np.count_nonzero(~residuals.known)),
             obscured=self._obscured(RowUnits(cells), weight, ~residuals.known, settings.tolerance),
         )
-        if watch.log_evidence >= settings.log_threshold:
-            if self.raised is None:
-                watch._check_other_causes(name, settings)
-                watch = replace(watch, raised=name, hints=batch.hints())
-            watch = replace(watch, suspects=watch.leading_bets())
         seen = np.flatnonzero(masses[:, 0] > 0)
         gaps = np.column_stack([totals[seen, 0], np.sqrt(squares[seen, 0])]) / masses[seen, :1]
         names = self.watched.groups.names
-        return watch, dict(
-            zip([names[i] for i in seen], gaps.round(DECIMALS).tolist(), strict=True)
-        )
+        by_name = dict(zip([names[i] for i in seen], gaps.round(DECIMALS).tolist(), strict=True))
+        return watch._judged(batch, settings), by_name
+
+    def _judged(self, last: Observations, settings: Settings) -> Self:
+        watch, name, even = self, self.names[-1], self.even_bets
+        if even and even.log_evidence(len(self.names)) >= settings.log_threshold:
+            watch = replace(watch, even_suspect=self.leading_bets(even)[0])
+        if self.log_evidence < settings.log_threshold:
+            return watch
+        if self.raised is None:
+            self._check_other_causes(name, settings)
+            watch = replace(watch, raised=name, hints=last.hints())
+        return replace(watch, suspects=self.leading_bets())
 
     def _obscured(
         self, rows: RowUnits, weight: Floats, is_missing: Bools, tolerance: float
@@ -236,9 +271,9 @@ class Watch:
     def log_evidence(self) -> float:
         return self.bets.log_evidence(len(self.names))
 
-    def leading_bets(self) -> tuple[Suspect, ...]:
+    def leading_bets(self, bets: Bets | None = None) -> tuple[Suspect, ...]:
         """One for each group that has had labels, the strongest evidence first."""
-        bets, ranges, found = self.bets, self.watched.range_names, []
+        bets, ranges, found = bets or self.bets, self.watched.range_names, []
         by_group = bets.log_wealth_by_group().tolist()
         for group, name in enumerate(self.watched.groups.names):
             wealth = np.where(bets.mass[group] > 0, bets.log_wealth[group], -np.inf)
@@ -253,6 +288,8 @@ class Watch:
         return vars(self) | {
             "watched": self.watched.to_dict(),
             "bets": self.bets.to_dict(),
+            "even_bets": self.even_bets and self.even_bets.to_dict(),
+            "first_mix": self.first_mix and asdict(self.first_mix),
             "most_rows": self.most_rows.astype(int).tolist(),
             "outcome_model": self.outcome_model and self.outcome_model.to_dict(),
         }
@@ -260,9 +297,13 @@ class Watch:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         model = saved["outcome_model"]
+        even, suspect, mix = map(saved.get, ("even_bets", "even_suspect", "first_mix"))
         rebuilt: dict[str, Any] = {
             "watched": Watched.from_dict(saved["watched"]),
             "bets": Bets.from_dict(saved["bets"]),
+            "even_bets": even and Bets.from_dict(even),
+            "even_suspect": suspect and Suspect(*suspect),
+            "first_mix": mix and Mix(**mix),
             "most_rows": np.array(saved["most_rows"], float),
             "outcome_model": model and OnlineOutcomeModel.from_dict(model),
             "names": tuple(saved["names"]),
@@ -339,6 +380,18 @@ class State:
             "watch": saved["watch"] and Watch.from_dict(saved["watch"]),
         }
         return cls(**saved | rebuilt)
+
+
+def factors_allowing(
+    batch: Observations, moved: float, factors_of: Callable[[Residuals], Floats]
+) -> Floats:
+    """For errors that vary. Over everyone they average out, unless the mix has ``moved``."""
+    in_part = Residuals.of_channel(batch.scores, batch.labels, uneven=1.0)
+    in_whole = Residuals.of_channel(batch.scores, batch.labels, uneven=moved)
+    factors = factors_of(in_part)
+    # Weights may follow the labels, and the mix with them, but a bet's bound must not.
+    factors[0, 0] = factors_of(replace(in_whole, worst=in_part.worst))[0, 0]
+    return factors
 
 
 def check_same(now: dict[str, Any], before: dict[str, Any]) -> None:

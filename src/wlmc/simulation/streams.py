@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from wlmc.arrays import Floats
 from wlmc.labels import PU, Clean, Gold, Noisy, Supervision
+from wlmc.labels.variation import USUAL_VARIATION, odds_range
 from wlmc.monitoring.monitor import Monitor
 from wlmc.monitoring.result import MonitorResult
 
@@ -19,6 +20,10 @@ GOLD_LABELS, JUDGE_ERRORS = 30, 0.05
 LARGEST_CLUSTER, CLUSTER_EFFECT = 9, 0.9
 #: Where the weights follow the label, one negative in this many is kept.
 THINNING = 3
+#: Where errors follow the score, those above this have the extreme ones.
+HIGH_SCORE = 0.6
+#: Where the mix drifts, the stated rates are the averages of so many batches.
+EARLY_BATCHES = 4
 #: Batches in one update, while an alarm is awaited.
 AT_ONCE = 5
 
@@ -34,6 +39,9 @@ class Scenario:
     mix_drifts : whether the scores rise, the sites' shares move, and a fifth site opens.
     tolerance : the monitor's. Every true chance is above its score by just this much.
     lost : the share of negatives whose label never arrives.
+    variation : that of noisy and PU labels.
+    uneven : "site" or "score". Site a shows 1 as seldom as a variation of 2 allows, or high scores
+        as often. The other rows make up for it, so the stated rates are the first rows' averages.
     """
 
     regime: str = "clean"
@@ -42,6 +50,8 @@ class Scenario:
     mix_drifts: bool = False
     tolerance: float = 0.0
     lost: float = 0.0
+    variation: float = 1.0
+    uneven: str | None = None
     rows: int = 500
     batches: int = 200
 
@@ -97,12 +107,16 @@ class Stream:
         }
 
     def labels(self, rows: pd.DataFrame) -> Supervision:
-        regime, seen = self.scenario.regime, rows["label"]
+        regime, seen, variation = self.scenario.regime, rows["label"], self.scenario.variation
         if regime == "noisy":
             if_0, if_1 = CHANNELS[regime]
-            return Noisy(seen, false_positive_rate=if_0, false_negative_rate=1 - if_1, variation=1)
+            return Noisy(
+                seen, false_positive_rate=if_0, false_negative_rate=1 - if_1, variation=variation
+            )
         if regime == "pu":
-            return PU(seen, design="one-sample", label_frequency=CHANNELS[regime][1], variation=1)
+            return PU(
+                seen, design="one-sample", label_frequency=CHANNELS[regime][1], variation=variation
+            )
         return Gold(seen, rows["judge"], rows.get("chance")) if "judge" in rows else Clean(seen)
 
     def gold_alone(self) -> Self:
@@ -139,12 +153,26 @@ def population(scenario: Scenario, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(table | ({"cluster": unit} if scenario.clustered else {}))
 
 
+def chances_of_1(scenario: Scenario, table: pd.DataFrame) -> Floats:
+    y, stated = table["y"].to_numpy(dtype=int), np.array(CHANNELS[scenario.regime])
+    if scenario.uneven is None:
+        return stated[y]
+    low, high = odds_range(stated, USUAL_VARIATION)
+    by_site = scenario.uneven == "site"
+    inside = (table["site"] == "a" if by_site else table["score"] > HIGH_SCORE).to_numpy()
+    # Among each class, by the scores, and before a mix that drifts has gone far.
+    early = (table["time"] < (EARLY_BATCHES if scenario.mix_drifts else np.inf)).to_numpy()
+    masses = np.stack([1 - table["score"], table["score"]]) * early
+    share, extreme = masses @ inside / masses.sum(axis=1), low if by_site else high
+    return np.where(inside, extreme[y], ((stated - share * extreme) / (1 - share))[y])
+
+
 def observations(
     scenario: Scenario, table: pd.DataFrame, rng: np.random.Generator
 ) -> dict[str, Any]:
     y, draw = table["y"].to_numpy(), rng.random(len(table))
     if scenario.regime in CHANNELS:
-        return {"label": draw < np.take(CHANNELS[scenario.regime], y.astype(int))}
+        return {"label": draw < chances_of_1(scenario, table)}
     if scenario.regime == "clean":
         return {"label": np.where(~y & (draw < scenario.lost), np.nan, y)}
     judge = y ^ (rng.random(len(y)) < JUDGE_ERRORS)

@@ -103,6 +103,8 @@ def gate(
         return None
     if result.contradictions:
         return CANNOT_TELL, "Cannot tell: the data contradict the assumptions."
+    if result.miscalibrated_if_even and not result.miscalibrated:
+        return CANNOT_TELL, "Cannot tell: there is a fault only if the labels err evenly."
     if fail_above is not None and (result.faults["ece_low"] >= fail_above).any():
         return FAULT_FOUND, f"Failed: a group's ECE is significantly above {fail_above:g}."
     if pass_below is None:

@@ -65,7 +65,7 @@ def fit(table: Path, **flags: Any) -> None:
     if flags["as_json"]:
         done = {"method": method, "output": str(output), "rows": len(sample.table)}
         done |= {"rows_available": sample.rows_available, "changes": changes.to_dict("records")}
-        done |= {"positive_class": rows.labels.positive_class}
+        done |= {"positive_class": rows.labels.positive_class, "variation": rows.labels.variation}
         done |= {"notes": model.notes_, "warnings": model.warnings_}
         click.echo(json.dumps(done), err=output == STANDARD)
         return

@@ -51,5 +51,5 @@ def monitor(table: Path, **flags: Any) -> None:
     if report:
         result.save_report(report, name=state.name)
     common.show(result, flags)
-    if result.alarm or result.is_stuck:
+    if result.alarm or result.is_stuck or result.depends:
         sys.exit(FAULT_FOUND if result.alarm else CANNOT_TELL)
