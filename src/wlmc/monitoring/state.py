@@ -3,7 +3,9 @@
 Nothing here is changed in place, so an update that fails leaves no trace.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from wlmc.monitoring.batches import Observations
 from wlmc.monitoring.bets import DIRECTIONS, SHAPE, Bets, log_factors
 from wlmc.monitoring.cells import RANGES, ClusterUnits, RowUnits, Watched
 from wlmc.monitoring.ledger import Entry
+from wlmc.monitoring.mix import Mix
 from wlmc.monitoring.outcome_model import OnlineOutcomeModel
 from wlmc.monitoring.residuals import Residuals, check_gold_count
 from wlmc.monitoring.settings import Settings
@@ -83,6 +86,10 @@ class Watch:
     suspects : as they stood when the evidence was last enough for the alarm.
     missing : how many of the ``rows`` counted without their label.
     obscured : each group that lacked too many labels in the last batch, with the share it lacked.
+    hints : the audit's, for the batch that raised the alarm.
+    even_bets : if the labels' errors may vary, the bets that take them as even. They never alarm.
+    even_suspect : their likeliest fault, as it stood when they last had enough for an alarm.
+    first_mix : if errors may vary, the mix over which the stated rates are taken to be averages.
     """
 
     described: dict[str, Any]
@@ -98,6 +105,10 @@ class Watch:
     positive_class: str | None = None
     missing: int = 0
     obscured: tuple[tuple[str, float], ...] = ()
+    hints: tuple[str, ...] = ()
+    even_bets: Bets | None = None
+    even_suspect: Suspect | None = None
+    first_mix: Mix | None = None
 
     @classmethod
     def before(cls, first: Observations, settings: Settings, quartiles: dict[str, Any]) -> Self:
@@ -119,7 +130,9 @@ class Watch:
 
     def check_like(self, batch: Observations) -> None:
         """Refuse rows that differ in kind from those so far."""
-        check_same(batch.described, self.described)
+        # A state of format 1 has no variation, and takes that of its next batch.
+        variation = self.described.get("variation", batch.labels.variation)
+        check_same(batch.described, self.described | {"variation": variation})
         now, before = batch.labels.positive_class, self.positive_class
         if now and before and now != before:
             raise InputError(
@@ -135,7 +148,8 @@ class Watch:
         old, most_rows = names.get_indexer(self.watched.groups.names), np.ones((len(names), RANGES))
         most_rows[old[old >= 0]] = self.most_rows[old >= 0]
         bets = self.bets.among(len(names), old)
-        return replace(self, watched=watched, bets=bets, most_rows=most_rows)
+        even_bets = self.even_bets and self.even_bets.among(len(names), old)
+        return replace(self, watched=watched, bets=bets, even_bets=even_bets, most_rows=most_rows)
 
     def after(
         self, name: str, batch: Observations, settings: Settings
@@ -155,14 +169,32 @@ class Watch:
             heaviest = np.full(most_rows.shape, stated)
 
         residuals, outcome_model = self._residuals(name, batch)
-        factors = log_factors(residuals, weight, units, heaviest, settings.tolerance)
         mass = units.sums(weight * residuals.known)
         residual = units.sums(weight * residuals.known * residuals.least)
         masses, totals, squares = (units.by_cell(part) for part in (mass, residual, residual**2))
+        factors_of = partial(
+            log_factors, weight=weight, units=units, heaviest=heaviest, tolerance=settings.tolerance
+        )
         has_rows = cells.membership.sizes() > 0
+
+        def placed(bets: Bets, factors: Floats) -> Bets:
+            return bets.after(len(self.names), has_rows, factors, totals, masses)
+
+        if_even = placed(self.even_bets or self.bets, factors_of(residuals))
+        if batch.labels.varies:
+            mix = Mix.of(self.watched, RowUnits(cells), weight)
+            first_mix = self.first_mix or mix
+            factors = factors_allowing(
+                batch, mix.distance_from(first_mix, self.watched), factors_of
+            )
+            # What a state of format 1 has won rests on even errors, so it stays with those bets.
+            bets = placed(self.bets if self.even_bets else Bets.none(len(has_rows)), factors)
+            watch = replace(self, bets=bets, even_bets=if_even, first_mix=first_mix)
+        else:
+            watch = replace(self, bets=if_even)
         watch = replace(
-            self,
-            bets=self.bets.after(len(self.names), has_rows, factors, totals, masses),
+            watch,
+            described=batch.described,
             heaviest_row=heaviest_row,
             most_rows=most_rows,
             outcome_model=outcome_model,
@@ -172,17 +204,22 @@ class Watch:
             missing=self.missing + int(np.count_nonzero(~residuals.known)),
             obscured=self._obscured(RowUnits(cells), weight, ~residuals.known, settings.tolerance),
         )
-        if watch.log_evidence >= settings.log_threshold:
-            if self.raised is None:
-                watch._check_labels_are_in(name, settings)
-            raised = name if self.raised is None else self.raised
-            watch = replace(watch, raised=raised, suspects=watch.leading_bets())
         seen = np.flatnonzero(masses[:, 0] > 0)
         gaps = np.column_stack([totals[seen, 0], np.sqrt(squares[seen, 0])]) / masses[seen, :1]
         names = self.watched.groups.names
-        return watch, dict(
-            zip([names[i] for i in seen], gaps.round(DECIMALS).tolist(), strict=True)
-        )
+        by_name = dict(zip([names[i] for i in seen], gaps.round(DECIMALS).tolist(), strict=True))
+        return watch._judged(batch, settings), by_name
+
+    def _judged(self, last: Observations, settings: Settings) -> Self:
+        watch, name, even = self, self.names[-1], self.even_bets
+        if even and even.log_evidence(len(self.names)) >= settings.log_threshold:
+            watch = replace(watch, even_suspect=self.leading_bets(even)[0])
+        if self.log_evidence < settings.log_threshold:
+            return watch
+        if self.raised is None:
+            self._check_other_causes(name, settings)
+            watch = replace(watch, raised=name, hints=last.hints())
+        return replace(watch, suspects=self.leading_bets())
 
     def _obscured(
         self, rows: RowUnits, weight: Floats, is_missing: Bools, tolerance: float
@@ -196,17 +233,26 @@ class Watch:
         names = self.watched.groups.names
         return tuple((names[i], float(share[i])) for i in np.flatnonzero(share > most + luck))
 
-    def _check_labels_are_in(self, name: str, settings: Settings) -> None:
-        """Positives that are written as 0 until they arrive look like scores that are too high."""
-        too_low, too_high = self.bets.log_wealth_by_direction()
-        is_stated = settings.final_labels or settings.delay is not None
-        if not is_stated and too_low < min(too_high, settings.log_threshold):
+    def _check_other_causes(self, name: str, settings: Settings) -> None:
+        """Refuse an alarm while something that the rows cannot show could explain it."""
+        suspect = self.leading_bets()[0]
+        looks = f"At batch {name} the scores of {suspect.group} look {suspect.direction}"
+        if not settings.final_labels and settings.delay is None:
             raise InputError(
                 "final_labels",
-                f"is needed. At batch {name} there are too few positives for the scores of "
-                f"{self.leading_bets()[0].group}. Either those are too high, or some positives "
-                "are still to come. If a label never changes once it is given, state this, and "
-                "the alarm is raised. Otherwise restart, with a delay that covers the slowest",
+                f"is needed. {looks}. Either they are, or one outcome is slower to come in. If "
+                "each batch is given with all its rows and labels, and no label changes later, "
+                "state this, and the alarm is raised. Otherwise restart, with a delay that covers "
+                "the slowest label",
+            )
+        is_bounded = settings.max_weight is not None or settings.usual_clusters
+        if not is_bounded and self.most_rows.max() > 1:
+            raise InputError(
+                "usual_clusters",
+                f"is needed. {looks}. Either they are, or a rare large cluster that would make up "
+                f"for it has not come yet. If none is far larger than the {self.most_rows.max():g} "
+                "rows seen so far, state this, and the alarm is raised. Otherwise restart, with "
+                "the most rows that a cluster can have as the max_weight",
             )
 
     def _residuals(
@@ -225,9 +271,9 @@ class Watch:
     def log_evidence(self) -> float:
         return self.bets.log_evidence(len(self.names))
 
-    def leading_bets(self) -> tuple[Suspect, ...]:
+    def leading_bets(self, bets: Bets | None = None) -> tuple[Suspect, ...]:
         """One for each group that has had labels, the strongest evidence first."""
-        bets, ranges, found = self.bets, self.watched.range_names, []
+        bets, ranges, found = bets or self.bets, self.watched.range_names, []
         by_group = bets.log_wealth_by_group().tolist()
         for group, name in enumerate(self.watched.groups.names):
             wealth = np.where(bets.mass[group] > 0, bets.log_wealth[group], -np.inf)
@@ -242,6 +288,8 @@ class Watch:
         return vars(self) | {
             "watched": self.watched.to_dict(),
             "bets": self.bets.to_dict(),
+            "even_bets": self.even_bets and self.even_bets.to_dict(),
+            "first_mix": self.first_mix and asdict(self.first_mix),
             "most_rows": self.most_rows.astype(int).tolist(),
             "outcome_model": self.outcome_model and self.outcome_model.to_dict(),
         }
@@ -249,13 +297,18 @@ class Watch:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         model = saved["outcome_model"]
+        even, suspect, mix = map(saved.get, ("even_bets", "even_suspect", "first_mix"))
         rebuilt: dict[str, Any] = {
             "watched": Watched.from_dict(saved["watched"]),
             "bets": Bets.from_dict(saved["bets"]),
+            "even_bets": even and Bets.from_dict(even),
+            "even_suspect": suspect and Suspect(*suspect),
+            "first_mix": mix and Mix(**mix),
             "most_rows": np.array(saved["most_rows"], float),
             "outcome_model": model and OnlineOutcomeModel.from_dict(model),
             "names": tuple(saved["names"]),
             "suspects": tuple(Suspect(*suspect) for suspect in saved["suspects"]),
+            "hints": tuple(saved.get("hints", ())),
             "obscured": tuple(map(tuple, saved["obscured"])),
         }
         return cls(**saved | rebuilt)
@@ -327,6 +380,18 @@ class State:
             "watch": saved["watch"] and Watch.from_dict(saved["watch"]),
         }
         return cls(**saved | rebuilt)
+
+
+def factors_allowing(
+    batch: Observations, moved: float, factors_of: Callable[[Residuals], Floats]
+) -> Floats:
+    """For errors that vary. Over everyone they average out, unless the mix has ``moved``."""
+    in_part = Residuals.of_channel(batch.scores, batch.labels, uneven=1.0)
+    in_whole = Residuals.of_channel(batch.scores, batch.labels, uneven=moved)
+    factors = factors_of(in_part)
+    # Weights may follow the labels, and the mix with them, but a bet's bound must not.
+    factors[0, 0] = factors_of(replace(in_whole, worst=in_part.worst))[0, 0]
+    return factors
 
 
 def check_same(now: dict[str, Any], before: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from sklearn import clone
 from tqdm import tqdm
 
 import wlmc
+from wlmc.atomic import whole_file
 from wlmc.classes import naming
 from wlmc.cli.commands import common
 from wlmc.cli.loading import Loaded
@@ -58,12 +59,13 @@ def fit(table: Path, **flags: Any) -> None:
     if output == STANDARD:
         click.echo(model.to_json(), nl=False)
     else:
-        model.save(output)
+        with whole_file(output) as draft:  # Unlike `save`, --overwrite may replace a monitor.
+            draft.write_text(model.to_json(), encoding="utf-8")
     changes = getattr(model, "changes_", pd.DataFrame())
     if flags["as_json"]:
         done = {"method": method, "output": str(output), "rows": len(sample.table)}
         done |= {"rows_available": sample.rows_available, "changes": changes.to_dict("records")}
-        done |= {"positive_class": rows.labels.positive_class}
+        done |= {"positive_class": rows.labels.positive_class, "variation": rows.labels.variation}
         done |= {"notes": model.notes_, "warnings": model.warnings_}
         click.echo(json.dumps(done), err=output == STANDARD)
         return

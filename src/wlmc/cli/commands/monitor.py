@@ -23,7 +23,7 @@ SETTINGS = (
     "time_zone",
 )
 #: The switches that it keeps.
-STATEMENTS = ("final_labels", "fresh_clusters")
+STATEMENTS = ("final_labels", "fresh_clusters", "usual_clusters")
 #: Those that say what is read. They must be the same in every run.
 READ = ("score", "label", "weight", "cluster", "stratum", "time", "positive")
 
@@ -51,5 +51,5 @@ def monitor(table: Path, **flags: Any) -> None:
     if report:
         result.save_report(report, name=state.name)
     common.show(result, flags)
-    if result.alarm or result.is_stuck:
+    if result.alarm or result.is_stuck or result.depends:
         sys.exit(FAULT_FOUND if result.alarm else CANNOT_TELL)
