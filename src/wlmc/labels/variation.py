@@ -34,7 +34,7 @@ LEAST_GAIN = 1e-3
 
 def checked_variation(value: Any) -> float:
     value = plain(value)
-    if not isinstance(value, Real) or isinstance(value, bool) or not 1 <= value <= MOST_VARIATION:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 1 <= float(value) <= MOST_VARIATION:
         cause = f"must be a number from 1, for errors that are exactly even, to {MOST_VARIATION:g}"
         raise InputError("variation", f"{cause}, but got {value!r:.60}")
     return float(value)
@@ -117,6 +117,6 @@ def limits_for(target: Target, classes: int, shifts_for: Callable[[int], Floats]
         return of_class(target)[..., None]
     table = np.stack([of_class(positive) for positive in range(classes)], axis=-1)
     if target.ndim == 1:
-        return table[..., target]
+        return np.take(table, target.astype(int), axis=-1)
     # Where top labels tie, a row's target is partly one class and partly another.
     return np.stack([table[0].min(axis=-1), table[1].max(axis=-1)])[..., None]

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -175,7 +175,7 @@ class Annotators(Supervision):
         known = self.learned_from(np.zeros(len(self)))
         assert known.learned is not None
         votes = known._votes(known.learned.layout.ranges)
-        drawn = {"sample_weight": self.drawn.weight, "repeats": self.drawn.repeats}
+        drawn: dict[str, Any] = {"sample_weight": self.drawn.weight, "repeats": self.drawn.repeats}
         effect = self.drawn.design_effect
         return Voted(votes, known.learned, self.names, known.pattern, effect, **drawn)
 
