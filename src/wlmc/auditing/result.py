@@ -206,6 +206,11 @@ class Audit:
         return self._varying.tipping_variation
 
     @property
+    def tipping(self) -> str:
+        """The `tipping_variation` in a sentence."""
+        return wording.tipping(self)
+
+    @property
     def by_variation(self) -> pd.DataFrame:
         """A row for each of some values of the ``variation``: ``p_value`` and ``evidence``."""
         return self._varying.curve

@@ -36,6 +36,8 @@ class Sensitivity:
         The assumption that was varied, and the value that you gave it.
     miscalibrated : bool
         The verdict at the stated value.
+    variation : float or None
+        That of the labels, which every verdict and interval allows for.
     tipping_value : float or None
         The nearest value found that overturns it, in or out of the range.
     curve : DataFrame
@@ -60,6 +62,7 @@ class Sensitivity:
     parameter: str
     stated: float
     miscalibrated: bool
+    variation: float | None
     tipping_value: float | None
     curve: pd.DataFrame
     groups: pd.DataFrame
@@ -76,10 +79,17 @@ class Sensitivity:
         return None if self.tipping_value is None else abs(self.tipping_value - self.stated)
 
     @property
+    def if_no_fault(self) -> str:
+        """What it is called where the scores are not found to be miscalibrated."""
+        return "no fault found" if self.variation in (None, 1) else "no sure fault"
+
+    @property
     def summary(self) -> list[str]:
         values, counts = self.curve["value"], self.groups["significant"].value_counts()
         least, most = (decimal(min(value, 1), 4) for value in self.mc_range)
         verdict = "a fault" if self.miscalibrated else "no fault"
+        if self.variation not in (None, 1):
+            verdict += f" that a variation of {self.variation:g} cannot explain"
         tipping = "No other value was found that overturns that."
         if self.tipping_value is not None:
             tipping = (
@@ -167,6 +177,7 @@ class Varied:
             name,
             stated,
             evidence_of(as_stated) > 1,
+            self.first.labels.variation,
             self.tipping_value(name, as_stated, found),
             pd.DataFrame(self.point(value, tests) for value, tests in found.items()),
             stacked(groups),

@@ -46,6 +46,8 @@ def summary(audit: Audit) -> list[str]:
         lines += [f"  {name}: {finding}" for name, finding in audit.findings()]
         if len(audit.faults) > GROUPS_SHOWN:
             lines.append(f"  ... and {len(audit.faults) - GROUPS_SHOWN} more")
+        if audit.miscalibrated and audit.variation not in (None, 1):
+            lines.append(audit.tipping)
         lines += measures(audit)
     return lines + audit.footing + audit.notes
 
@@ -82,6 +84,14 @@ def depending(audit: Audit) -> str:
         f"same, and the variation allows {audit.variation:g}. About "
         f"{audit.gold_labels_needed:,} gold labels would settle it."
     )
+
+
+def tipping(audit: Audit) -> str:
+    if audit.tipping_variation is None:
+        return "No fault is found even if the errors are exactly even."
+    if math.isinf(audit.tipping_variation):
+        return "No variation in the labels' errors would explain the fault."
+    return f"It would take a variation of {audit.tipping_variation:.3g} to explain the fault."
 
 
 def extent(audit: Audit) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from wlmc.auditing.auditor import audit_rows
-from wlmc.auditing.result import Audit
+from wlmc.auditing.result import DEPENDS, Audit
 from wlmc.auditing.settings import Settings
 from wlmc.auditing.wording import hints
 from wlmc.calibration.reconciling import reconciled
@@ -85,7 +85,16 @@ class Prepared:
 
     def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
         """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
-        if self.audit is None or self.contradictions or changed == self.audit.miscalibrated:
+        if self.audit is None or self.contradictions:
+            return ()
+        if self.audit.status == DEPENDS:
+            done = "They were changed" if changed else "They were left as they are"
+            return (
+                "These scores are miscalibrated if the labels err evenly, but errors that vary "
+                f"could look the same. {done}: this corrector {rule}. About "
+                f"{self.audit.gold_labels_needed:,} gold labels would settle it.",
+            )
+        if changed == self.audit.miscalibrated:
             return ()
         p_value = f"(p = {self.audit.p_value:.2g})"
         if changed:

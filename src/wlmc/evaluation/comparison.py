@@ -138,12 +138,17 @@ class Comparison:
         return found
 
     @property
+    def lead(self) -> list[str]:
+        """What must be said before any pair's verdict."""
+        return [DEPENDING] * (self.status == DEPENDS)
+
+    @property
     def summary(self) -> list[str]:
         """The result in plain words, line by line."""
         if self.contradictions:
             verdict = "The data contradict the assumptions, so the scores cannot be compared."
             return [verdict, *self.contradictions]
-        lines = [DEPENDING] * (self.status == DEPENDS)
+        lines = self.lead
         for verdict, groups in self.findings() + self.decisions:
             lines += [verdict, *(f"  {group}" for group in groups)]
         return lines

@@ -34,7 +34,11 @@ LEAST_GAIN = 1e-3
 
 def checked_variation(value: Any) -> float:
     value = plain(value)
-    if not isinstance(value, Real) or isinstance(value, bool) or not 1 <= float(value) <= MOST_VARIATION:
+    if (
+        not isinstance(value, Real)
+        or isinstance(value, bool)
+        or not 1 <= float(value) <= MOST_VARIATION
+    ):
         cause = f"must be a number from 1, for errors that are exactly even, to {MOST_VARIATION:g}"
         raise InputError("variation", f"{cause}, but got {value!r:.60}")
     return float(value)

@@ -4,7 +4,7 @@ from wlmc.plots.curves import decision_curve, precision_recall_curve, roc_curve
 from wlmc.plots.diagrams import reliability, reliability_by_group
 from wlmc.plots.faults import cell_heatmap, gaps
 from wlmc.plots.monitoring import evidence_over_time, gap_over_time
-from wlmc.plots.sensitivity import sensitivity_curve
+from wlmc.plots.sensitivity import sensitivity_curve, variation_curve
 
 __all__ = [
     "cell_heatmap",
@@ -17,4 +17,5 @@ __all__ = [
     "reliability_by_group",
     "roc_curve",
     "sensitivity_curve",
+    "variation_curve",
 ]

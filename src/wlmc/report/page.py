@@ -66,7 +66,13 @@ def curves_of(evaluation: Evaluation) -> dict[str, dict[str, str]]:
 def worst_events(result: Audit) -> list[str]:
     """Of several classes: the clearest faults first, or with none, the top label."""
     audits = result.by_class
-    return sorted(audits, key=lambda name: -audits[name].evidence * audits[name].miscalibrated)
+    return sorted(
+        audits,
+        key=lambda name: (
+            -audits[name].evidence * audits[name].miscalibrated,
+            not audits[name].miscalibrated_if_even,
+        ),
+    )
 
 
 def write_report(
@@ -93,6 +99,8 @@ def write_report(
     in_order = [group for group in first.groups["group"] if group in worst]
     scale: Literal["logit", "linear"] = "logit" if is_crowded(first) else "linear"
     limit = max(largest_mapped(audit) for audit in stages.values())
+    original = whole or before or result
+    has_curve = original.variation is not None and not original.contradictions
     page = render(
         "report",
         source=name,
@@ -135,6 +143,8 @@ def write_report(
             if largest_mapped(audit)
         },
         mapped_groups=len(worst),
+        by_variation=has_curve and picture(partial(plots.variation_curve, original), 5, 3.4),
+        tipping=has_curve and original.tipping,
         sensitivities=[
             (s, picture(partial(plots.sensitivity_curve, s), 5, 3.4)) for s in sensitivities
         ],

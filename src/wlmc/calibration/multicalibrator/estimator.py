@@ -90,7 +90,10 @@ class Multicalibrator(Corrector):
     """
 
     _kind, takes_features, takes_classes = "multicalibrator", True, True
-    rule = "weighs one particular change against none, and makes as much of it as the odds support"
+    rule = (
+        "weighs one particular change against none, and makes as much of it as the odds support "
+        "and no allowed error spoils"
+    )
 
     scale_: Scale | ClassScale
 
