@@ -91,3 +91,9 @@ def test_the_state_keeps_the_variation_which_takes_a_restart_to_change(tmp_path)
         monitor.update(**even)
     monitor.restart(final_labels=True)
     assert monitor.update(**even).variation == 1
+
+
+def test_a_batch_may_have_no_flagged_row_a_missing_label_and_a_rate_for_each_row():
+    labels = wlmc.PU([0, 0, None], design="one-sample", label_frequency=[0.2, 0.5, 0.9])
+    result = wlmc.Monitor(delay=0).update([0.5] * 3, labels)
+    assert (result.rows, result.missing, result.gaps["gap"].tolist()) == (3, 1, [-0.5])

@@ -1,6 +1,6 @@
 """Labels as residuals of a known range, which is all that a bet needs of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -63,9 +63,10 @@ def allowed_range(
     With ``uneven`` at 1, they are those of the highest and the lowest rates that are allowed. Where
     only that share of the rows has gone from one of those to the other, they are so much nearer.
     """
-    if not (uneven and labels.varies):
+    if not uneven or labels.variation is None:
         return outcome, outcome
-    [bias] = labels.biases()
+    # The labels' own `biases` refuses a sample with no flagged row, which a batch may well be.
+    [bias] = replace(channel_of(labels), variation=labels.variation).biases()
     down, up = (of_0 * (1 - outcome) + of_1 * outcome for of_0, of_1 in bias.estimated_limits)
     furthest = uneven * (up - down)
     return outcome - np.minimum(up, furthest), outcome + np.minimum(-down, furthest)
