@@ -42,7 +42,7 @@ def test_the_command_agrees_with_the_library_in_every_regime(regime, wlmc_comman
     line = f"audit own.csv --score p --label seen --groups g0 --json --regime {regime} {flags}"
     found, expected = (
         json.loads(wlmc_command(line.format(prior=labels.prior)).stdout),
-        wlmc.audit(scores, labels, groups),
+        wlmc.audit(scores, labels.with_variation(2), groups),  # The command's default.
     )
     assert found["mc"] == pytest.approx(expected.mc)
     assert found["p_value"] == expected.p_value

@@ -224,7 +224,8 @@ class FoundGroups:
         dict
             The attributes but ``audit``. Tables are lists of records.
         """
-        return {"status": self.status} | plain_fields(self) | {"held_out_rows": self.audit.rows}
+        of_audit = {"held_out_rows": self.audit.rows, "variation": self.audit.variation}
+        return {"status": self.status} | plain_fields(self) | of_audit
 
     def save_report(
         self, path: str | os.PathLike[str], *, name: str | None = None, read_as: str = ""
