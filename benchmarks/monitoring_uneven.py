@@ -1,42 +1,44 @@
 """What does the monitor gain by allowing for errors that vary, and what does it cost?"""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
 from benchmarks.output import publish
 from wlmc.randomness import stream
-from wlmc.simulation.streams import Scenario, Stream
+from wlmc.simulation.streams import CHANNELS, Scenario, Stream
 
 RIGHT, WRONG, BATCHES, ONSET = 20, 10, 60, 10
+VARIATIONS = (1, 2)
 #: A shift of the logit, and the site that has it.
 FAULTS = {"everyone": (0.3, None), "one site": (0.6, "b"), "one site, gross": (1.5, "b")}
 
 
-def watched(scenario: Scenario, seed: int, shift: float = 0, site: str | None = None) -> list[bool]:
-    """Whether it alarms, and whether it would with a variation of 1."""
-    result = Stream.drawn(scenario, stream(seed, "uneven"), shift, site, ONSET).watched(10)
-    return [result.alarm, result.alarm or result.depends]
-
-
-def line(runs: list[list[bool]], *case: str) -> list[str]:
-    return [*case, *(f"{count} of {len(runs)}" for count in np.sum(runs, axis=0))]
+def alarms(scenario: Scenario, shift: float = 0, site: str | None = None) -> list[str]:
+    """For each variation, how many streams alarm, and with a fault, the median delay."""
+    found, seeds = [], range(WRONG if shift else RIGHT)
+    for variation in VARIATIONS:
+        stated = replace(scenario, variation=variation, batches=BATCHES)
+        streams = (Stream.drawn(stated, stream(s, "uneven"), shift, site, ONSET) for s in seeds)
+        raised = np.array([float(each.watched(10).raised_at or np.inf) for each in streams])
+        delay = np.median(raised) - ONSET + 1
+        after = f", after {delay:g}" if shift and np.isfinite(delay) else ""
+        found.append(f"{np.isfinite(raised).sum()} of {len(raised)}{after}")
+    return found
 
 
 def main() -> None:
     lines = []
-    for regime in ("noisy", "pu"):
-        for uneven in ("site", "score"):
-            for drifts in (False, True):
-                scenario = Scenario(
-                    regime, mix_drifts=drifts, variation=2, uneven=uneven, batches=BATCHES
-                )
-                runs = [watched(scenario, seed) for seed in range(RIGHT)]
-                lines.append(line(runs, regime, f"by {uneven}" + ", mix drifts" * drifts, "none"))
+    for regime in CHANNELS:
+        for uneven, drifts in product(("site", "score"), (False, True)):
+            errors = f"by {uneven}" + ", mix drifts" * drifts
+            scenario = Scenario(regime, mix_drifts=drifts, uneven=uneven)
+            lines.append([regime, errors, "none", *alarms(scenario)])
         for name, fault in FAULTS.items():
-            scenario = Scenario(regime, variation=2, batches=BATCHES)
-            runs = [watched(scenario, seed, *fault) for seed in range(WRONG)]
-            lines.append(line(runs, regime, "even", name))
-    columns = ["labels", "errors", "fault", "alarms", "alarms or depends"]
+            lines.append([regime, "even", name, *alarms(Scenario(regime), *fault)])
+    columns = ["labels", "errors", "fault", *(f"alarms, variation {v}" for v in VARIATIONS)]
     publish("monitoring_uneven", pd.DataFrame(lines, columns=columns))
 
 
