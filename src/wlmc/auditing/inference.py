@@ -29,7 +29,7 @@ from wlmc.auditing.directions import Directions
 from wlmc.auditing.settings import Settings
 from wlmc.randomness import stream
 from wlmc.stats import Sums
-from wlmc.stats.allowance import explained
+from wlmc.stats.allowance import explained, least_true
 from wlmc.stats.law import Law
 from wlmc.stats.limits import Interval, Intervals, as_gaussian, positive_root
 from wlmc.stats.marginals import divided
@@ -283,10 +283,14 @@ class Inference:
         """The one with the most posterior probability."""
         return int(np.exp(self.terms - self.terms.max()).sum(axis=1).argmax())
 
+    @cached_property
+    def _least_true(self) -> Floats:
+        return least_true(self.sums, self.directions.contrast)
+
     def least_size(self, critical: Floats | float, family: slice = slice(None)) -> Floats:
         """(groups, directions) a lower limit on each size, above 0 where z is critical."""
         return least_size(
-            self.excess[:, family], self.variance[:, family], self.z[:, family], critical
+            self._least_true[:, family], self.variance[:, family], self.z[:, family], critical
         )
 
 

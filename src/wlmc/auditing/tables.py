@@ -13,7 +13,7 @@ from wlmc.auditing.metrics import METRICS
 from wlmc.auditing.metrics.calibration_error import ece, error
 from wlmc.auditing.metrics.gap import gap, gap_ratio, mean_scores
 from wlmc.stats import Contrast
-from wlmc.stats.allowance import explained
+from wlmc.stats.allowance import least_true
 from wlmc.stats.limits import Interval, two_sided
 from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.saddlepoint import deviates
@@ -134,8 +134,9 @@ def ranges(inference: Inference, names: list[str]) -> pd.DataFrame:
     residual, mass = Contrast(parts), Contrast(0 * parts, parts)
     critical, variance = two_sided(inference.level, len(numbers)), sums.variance(residual)
     z = deviates(sums, law, residual, variance) * inference.named[:, None]
-    excess = sums.value(residual) - explained(sums, residual)
-    least = per_mass(least_size(excess, variance, z, critical), sums.value(mass))
+    least = per_mass(
+        least_size(least_true(sums, residual), variance, z, critical), sums.value(mass)
+    )
     gaps = fitted_to_test(inference.intervals.ratio(residual, mass).interval(critical), least)
     mean_score = per_mass((parts @ sums.predicted[..., None])[..., 0], sums.value(mass)).clip(0, 1)
     rates = Interval(*(mean_score + np.array(gaps)).clip(0, 1))

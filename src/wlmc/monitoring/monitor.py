@@ -48,8 +48,8 @@ class Monitor:
         is needed with weights.
     final_labels : bool
         States that each batch is given with all its rows and labels, and that no label changes
-        later. An outcome that is slower to come in looks like a fault, so an alarm needs this or a
-        ``delay``.
+        later. Late labels look like a fault, so an alarm that scores are too high, or any with
+        `Gold`, needs this or a ``delay``.
     fresh_clusters : bool
         States that a cluster's name in another batch is another cluster, or one whose luck has not
         lasted. Without it, a cluster that comes again in a later batch is refused.

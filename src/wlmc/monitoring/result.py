@@ -252,6 +252,11 @@ class MonitorResult:
             fates = ", ".join(f"{rows:,} {fate}" for fate, rows in self.account.items() if rows)
             found.insert(0, f"Of {given:,} rows given: {fates}.")
         hints = self._state.watch.hints if self._state.watch else ()
+        if self.alarm and not self.settings.final_labels and self.settings.delay is None:
+            hints += (
+                "This takes each batch to hold all its rows. If a row is absent until it is "
+                "labelled, and positives are labelled first, restart with a delay.",
+            )
         return found + [f"Hint: {hint}" for hint in hints]
 
     def to_dict(self) -> dict[str, Any]:

@@ -237,7 +237,10 @@ class Watch:
         """Refuse an alarm while something that the rows cannot show could explain it."""
         suspect = self.leading_bets()[0]
         looks = f"At batch {name} the scores of {suspect.group} look {suspect.direction}"
-        if not settings.final_labels and settings.delay is None:
+        # A positive that is written as 0 until it comes can only make scores look too high, but a
+        # late gold label can do either.
+        could_be_late = suspect.direction == "too high" or self.outcome_model is not None
+        if could_be_late and not settings.final_labels and settings.delay is None:
             raise InputError(
                 "final_labels",
                 f"is needed. {looks}. Either they are, or one outcome is slower to come in. If "

@@ -171,3 +171,16 @@ def explained(sums: Sums, contrast: Contrast) -> Floats:
     biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
     added, taken = allowance(biases, contrast).size
     return np.asarray(sums.value(contrast).clip(-taken, added))
+
+
+def least_true(sums: Sums, contrast: Contrast) -> Floats:
+    """(groups, statistics) the nearest to 0 that each true value could be, were there no noise.
+
+    It is 0 just where right scores are `explained`. Wrong ones may have a larger bias than those.
+    """
+    value = sums.value(contrast)
+    excess = value - explained(sums, contrast)
+    biases = [CellBias.as_estimated(sums, bias) for bias in sums.labels.biases()]
+    towards_zero = np.where(value > 0, *allowance(biases, contrast).size)
+    size = (np.abs(value) - towards_zero).clip(ROUNDING * np.abs(excess), np.abs(excess))
+    return np.asarray(np.sign(value) * size)

@@ -106,7 +106,9 @@ def contaminated(errors: Uneven) -> tuple[View, Ints]:
 
 def pu_one_sample(errors: Uneven) -> tuple[View, Ints]:
     group, rows, said = errors.answers(np.array(FLAGGED))
-    return seen(group, rows, wlmc.PU(said, design="one-sample", prior=errors.prior[1]), said)
+    return seen(
+        group, rows, wlmc.PU(said, design="one-sample", label_frequency=FLAGGED[1][1]), said
+    )
 
 
 def pu(errors: Uneven) -> tuple[View, Ints]:
