@@ -1,11 +1,8 @@
 """Errors that vary by row, and the bias that they can give to the estimates of the two classes.
 
 A stated rate is an average. Each row's odds may lie anywhere from 1/Γ to Γ times the stated ones,
-where Γ is the regime's ``variation``. docs/variation.md derives each regime's `Bias`.
-
-References
-----------
-Rosenbaum (2002), Observational Studies, 2nd edition, chapter 4, for a bound on the odds.
+where Γ is the regime's ``variation``, as in Rosenbaum's sensitivity model. docs/variation.md gives
+each regime's `Bias`.
 """
 
 from collections.abc import Callable
