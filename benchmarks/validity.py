@@ -24,6 +24,8 @@ def cases_of(part: str, seed: int) -> list[cases.Case]:
         return [
             cases.Case(entry, name) for entry in TAKES for name in PLAIN if name in TAKES[entry]
         ]
+    if part == "uneven":
+        return cases.with_uneven_errors(TAKES)
     return cases.covering(TAKES) if part == "grid" else cases.at_random(TAKES, RANDOM_DESIGNS, seed)
 
 
@@ -45,9 +47,15 @@ def by_entry_point(table: pd.DataFrame) -> pd.DataFrame:
     return found.round(dict.fromkeys(found, 1) | {"median width": 3}).reset_index()
 
 
+def by_regime(fits: pd.DataFrame) -> pd.DataFrame:
+    """What the corrector adds to the Brier score of right scores, × 10⁴."""
+    harm = (1e4 * fits["harm"]).groupby(fits["regime"].str.partition(", uneven")[0], sort=False)
+    return harm.agg(**{"mean of the cells": "mean", "in the worst": "max"}).round(1).reset_index()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["plain", "grid", "random"])
+    parser.add_argument("parts", nargs="*", default=["plain", "grid", "random", "uneven"])
     parser.add_argument("--repeats", type=int, default=REPEATS, help="the fewest for each cell")
     parser.add_argument("--seed", type=int, default=0, help="of the samples and the random designs")
     parser.add_argument(
@@ -65,6 +73,8 @@ def main() -> None:
         table.to_csv(path, index=False)
         shown = ["entry point", "regime", "false alarms", "power", "coverage", "width"]
         found = table[shown] if part == "plain" else by_entry_point(table)
+        if part == "uneven":
+            publish("validity harm", by_regime(table[table["entry point"] == "fit"]))
         publish(f"validity {part}", found.astype(object).fillna(""))
         if len(beyond := table[table["fails"] != ""]):
             print(beyond.to_string())

@@ -121,12 +121,16 @@ def test_too_few_positives_alarm_only_once_it_is_stated_that_none_are_to_come():
     assert monitor.update(*given).alarm
 
 
-@pytest.mark.parametrize("is_gold", [False, True])
-def test_negatives_that_have_not_come_in_yet_raise_no_alarm_unasked(is_gold):
+def test_an_alarm_that_scores_are_too_low_says_that_it_takes_all_rows_to_be_in():
     is_in = Y | (np.arange(4800) % 3 > 0)
     given = SCORES[is_in], wlmc.Clean(Y[is_in])
-    if is_gold:
-        given = SCORES, wlmc.Gold(np.where(is_in, Y, np.nan))
+    unasked, stated = (wlmc.Monitor(final_labels=final).update(*given) for final in (False, True))
+    assert unasked.alarm and "hold all its rows" in unasked.notes[-1]
+    assert stated.alarm and "hold all its rows" not in " ".join(stated.notes)
+
+
+def test_gold_negatives_that_have_not_come_in_yet_raise_no_alarm_unasked():
+    given = SCORES, wlmc.Gold(np.where(Y | (np.arange(4800) % 3 > 0), Y, np.nan))
     with pytest.raises(wlmc.InputError, match=r"final_labels: is needed.*look too low"):
         wlmc.Monitor().update(*given)
     assert wlmc.Monitor(final_labels=True).update(*given).alarm

@@ -9,7 +9,7 @@ import pytest
 
 import wlmc
 from wlmc.simulation.validity import cases, cells
-from wlmc.simulation.validity.cases import FEW_ROWS, SETTINGS, SMALL_GROUPS, Case
+from wlmc.simulation.validity.cases import FEW_ROWS, SETTINGS, SMALL_GROUPS, VERY_MANY_ROWS, Case
 from wlmc.simulation.validity.checks import CHECKS, TAKES
 from wlmc.simulation.validity.regimes import REGIMES
 from wlmc.simulation.validity.samples import sample_of
@@ -22,6 +22,10 @@ SLICE = [
     Case("evaluate", "clean", weights="group", shares=SMALL_GROUPS),
     Case("evaluate", "classes, clean", is_rare=True, shares=SMALL_GROUPS),
     Case("compare", "gold"),
+    Case("audit", "pconf, uneven by score", rows=VERY_MANY_ROWS),
+    Case("audit", "pu, uneven by group", rows=VERY_MANY_ROWS),
+    Case("evaluate", "uu, uneven by group", rows=VERY_MANY_ROWS),
+    Case("fit", "noisy, uneven by score"),
 ]
 
 
@@ -61,6 +65,15 @@ def test_a_cell_is_within_its_limits(case):
 def test_a_cell_fails_if_its_design_is_ignored(case, failure):
     cell = cells.run(case, 12, 12, spoil=lambda sample: replace(sample, design={}))
     assert failure in cell.summary()["fails"]
+
+
+@pytest.mark.parametrize(("entry", "failure"), [("audit", "coverage"), ("fit", "harm")])
+def test_a_cell_fails_if_uneven_errors_are_taken_as_even(entry, failure):
+    def as_even(sample):
+        return replace(sample, labels=sample.labels.with_variation(1))
+
+    cell = cells.run(Case(entry, "pu_one_sample, uneven by group"), 12, 12, spoil=as_even)
+    assert {failure, "false alarms"} <= set(cell.summary()["fails"].split(", "))
 
 
 def test_a_missing_interval_does_not_hold(monkeypatch):

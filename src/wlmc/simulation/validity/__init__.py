@@ -4,4 +4,5 @@
     against the truth → `cells` repeats that, and says whether the case holds.
 
 To add a feature, give it a line in `checks.CHECKS`, `regimes.REGIMES` or `cases.SETTINGS`.
+`uneven` has the regimes whose errors vary.
 """

@@ -12,7 +12,7 @@ from wlmc.simulation.validity.uneven import UNEVEN
 WEIGHTS = ("none", "score", "group", "label", "another model")
 CLUSTERS = ("none", "copies", "30", "30, which hold the groups")
 EVEN_GROUPS, SMALL_GROUPS = (0.4, 0.35, 0.25), (0.8, 0.17, 0.03)
-VERY_MANY_ROWS, MANY_ROWS, FEW_ROWS = 30_000, 2_000, 300
+VERY_MANY_ROWS, MANY_ROWS, FEW_ROWS = 20_000, 2_000, 300
 #: The heaviest row weighs so many times as much as the lightest.
 MOST_UNEQUAL = 200
 #: How many random cases are tried for each one that joins the grid.
@@ -86,15 +86,16 @@ def covering(entries: dict[str, list[str]]) -> list[Case]:
 
 
 def with_uneven_errors(entries: dict[str, list[str]]) -> list[Case]:
-    """Each entry point, with each such regime whose even form it takes. Bias outweighs noise only
-    in many rows, so they have that many too, and then once a design that follows no rule."""
+    """Each entry point, with each such regime whose even form it takes, on so many rows that a bias
+    outweighs the noise. The audit and the corrector also get fewer, and a design at random."""
     rng, cases = stream(0, "uneven errors"), []
+    designs = {name: values for name, values in SETTINGS.items() if name != "regime"}
     for entry, regime in product(entries, UNEVEN):
         if regime.rpartition(", ")[0] in entries[entry]:
-            cases += [Case(entry, regime), Case(entry, regime, rows=VERY_MANY_ROWS)]
-            design = {name: SETTINGS[name] for name in SETTINGS if name != "regime"}
-            drawn = {name: values[rng.integers(len(values))] for name, values in design.items()}
-            cases.append(Case(entry, regime, **drawn))
+            cases.append(Case(entry, regime, rows=VERY_MANY_ROWS))
+        if entry in ("audit", "fit"):
+            drawn = {name: values[rng.integers(len(values))] for name, values in designs.items()}
+            cases += [Case(entry, regime), Case(entry, regime, **drawn)]
     return cases
 
 

@@ -6,20 +6,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.stats import binom, norm
 
 from wlmc.errors import InputError
 from wlmc.randomness import stream
 from wlmc.simulation.validity.cases import Case
 from wlmc.simulation.validity.checks import CHECKS, CannotTellError, Outcome
 from wlmc.simulation.validity.samples import Sample, sample_of
+from wlmc.simulation.validity.uneven import UNEVEN
 
 #: The limits, for tests at 5% and intervals of 95%.
 MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
+#: And the most that a corrector may add to the Brier score of right scores, where errors vary.
+MOST_HARM = 0.0003
 #: A cell is repeated further while a result on the limit would be this seldom as bad as its own. It
 #: fails if in the end that is rarer still. A cell has a hundred intervals, so theirs are stricter.
-SUSPECT = {"false alarms": 0.3, "coverage": 0.02}
-FAILED = {"false alarms": 0.01, "coverage": 0.001}
+SUSPECT = {"false alarms": 0.3, "coverage": 0.02, "harm": 0.3}
+FAILED = {"false alarms": 0.01, "coverage": 0.001, "harm": 0.01}
 #: One sample in so many is followed by a faulty one.
 FAULTY_EVERY = 3
 
@@ -42,7 +45,10 @@ class Cell:
         """The chance of a result as bad, if the truth lay on the limit."""
         alarms, held = sum(each.is_alarm for each in self.right), self.held()
         of_intervals = binom.cdf(held["held"], held["of"], LEAST_COVERAGE)
+        harms = pd.Series([each.harm for each in self.right], dtype=float)
+        is_limited = self.case.regime in UNEVEN and harms.sem() > 0
         return {
+            "harm": float(norm.sf(harms.mean(), MOST_HARM, harms.sem())) if is_limited else 1.0,
             "false alarms": float(binom.sf(alarms - 1, len(self.right), MOST_FALSE_ALARMS)),
             "coverage": float(of_intervals.min(initial=1)),
         }
