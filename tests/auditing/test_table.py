@@ -48,7 +48,7 @@ def test_pooled_rows_give_the_estimates_that_single_rows_do(regime, weight, monk
     by_row = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
     estimates = ["rows", "mass", "gap", "gap_standard_error", "ece", "slope"]
     pd.testing.assert_frame_equal(pooled.groups[estimates], by_row.groups[estimates], rtol=1e-9)
-    assert pooled.evidence == pytest.approx(by_row.evidence, rel=0.05)
+    assert pooled.evidence == pytest.approx(by_row.evidence, rel=0.05, abs=0.01)
     assert (pooled.brier, pooled.accuracy) == pytest.approx((by_row.brier, by_row.accuracy))
 
 

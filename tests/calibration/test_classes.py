@@ -84,7 +84,7 @@ def test_an_estimated_matrix_is_not_taken_for_a_fault():
     moved = []
     # Taken as exact, the counted matrix may be so wrong that the data contradict it.
     for matrix, is_exact in ((wlmc.Estimated.from_counts(counts), False), (counts / 100, True)):
-        labels = wlmc.Noisy(recorded, confusion=matrix)
+        labels = wlmc.Noisy(recorded, confusion=matrix, variation=1)
         model = wlmc.Multicalibrator().fit(known.truth, labels, despite_contradictions=is_exact)
         moved.append(np.abs(model.predict(known.truth) - known.truth).mean())
     assert moved[0] < 0.002 < 0.01 < moved[1]
@@ -221,7 +221,10 @@ def test_the_classifier_takes_named_classes(regime):
     X, matrix = np.log(known.truth), pd.DataFrame(confusion(4), NAMES, NAMES)
     supervision, y = {
         "clean": (wlmc.Clean, NAMES[known.y]),
-        "noisy": (partial(wlmc.Noisy, confusion=matrix), NAMES[labels_of("noisy", known).y]),
+        "noisy": (
+            partial(wlmc.Noisy, confusion=matrix, variation=1),
+            NAMES[labels_of("noisy", known).y],
+        ),
         "soft": (wlmc.Soft, pd.DataFrame(known.truth, columns=NAMES)),
         "gold": (wlmc.Gold, pd.Series(NAMES[known.y]).where(rng.random(1500) < 0.5)),
     }[regime]
@@ -251,7 +254,9 @@ def test_complementary_labels_need_a_trained_estimator():
     known = world()
     X, y = np.log(known.truth), labels_of("complementary", known).y
     timid = LogisticRegression(C=0.0003).fit(X, known.y)
-    model = wlmc.MulticalibratedClassifier(timid, supervision=wlmc.Complementary)
+    model = wlmc.MulticalibratedClassifier(
+        timid, supervision=partial(wlmc.Complementary, variation=1)
+    )
     with pytest.raises(wlmc.InputError, match="FrozenEstimator"):
         model.fit(X, y)
     after = model.set_params(estimator=FrozenEstimator(timid)).fit(X, y).predict_proba(X)

@@ -153,7 +153,7 @@ def test_no_single_row_dominates_a_fit(corrector, stray):
     scores, labels, groups = drawn(regime, 10_000, "none")
     without, weight = corrector().fit(scores**2, labels, groups), None
     if stray == "confidence":
-        labels = wlmc.Pconf([1e-5, *labels.confidence[1:]], prior=labels.prior)
+        labels = wlmc.Pconf([1e-5, *labels.confidence[1:]], prior=labels.prior, variation=1)
     else:
         weight = np.where(np.arange(10_000) == 0, 1e6, 1)
     with pytest.warns(wlmc.AssumptionWarning, match="One row stands for"):

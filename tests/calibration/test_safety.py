@@ -17,7 +17,7 @@ RATES = {"false_positive_rate": 0.1, "false_negative_rate": 0.3}
 
 
 def noisy_rows(shift, rows=30_000):
-    """Even errors. The true logits are this far above the scores' in one group, and below in one."""
+    """Even errors. One group's true logits are this far above its scores', the other's below."""
     rng = np.random.default_rng(0)
     scores, group = rng.beta(2, 2, rows), rng.random(rows) < 0.5
     true = expit(logit(scores) + np.where(group, shift, -shift))

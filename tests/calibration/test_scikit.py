@@ -275,7 +275,10 @@ def test_observations_that_are_not_classes_are_left_as_they_are(regime):
         y, supervision, metadata = labels.probability, wlmc.Soft, {}
     else:
         y = labels.confidence if regime == "sconf" else labels.flag
-        supervision, metadata = partial(type(labels), prior=labels.prior), {"pair": labels.pair}
+        supervision, metadata = (
+            partial(type(labels), prior=labels.prior, variation=1),
+            {"pair": labels.pair},
+        )
     X = logit(eta)[:, None]
     model = classifier(supervision=supervision).fit(X, y, **metadata)
     assert model.classes_.tolist() == [0, 1]

@@ -33,7 +33,9 @@ def fitted(regime, scores, y, chance, drawn, site, **more):
     labels = wlmc.Clean(y[drawn])
     if regime == "pu":
         found = y & (np.random.default_rng(0).random(ROWS) < 0.7)
-        labels = wlmc.Noisy(found[drawn], false_positive_rate=0, false_negative_rate=0.3)
+        labels = wlmc.Noisy(
+            found[drawn], false_positive_rate=0, false_negative_rate=0.3, variation=1
+        )
     more |= {"sample_weight": 1 / chance[drawn], "despite_contradictions": True}
     return model.fit(scores[drawn], labels, {"s": site[drawn]}, **more)
 

@@ -47,7 +47,7 @@ def test_what_is_undefined_says_why():
 
 def test_an_estimate_that_noise_made_impossible_says_so():
     flagged = np.append(np.arange(200) % 20 < 11, np.arange(800) % 10 == 0)
-    labels = wlmc.PU(flagged, design="one-sample", label_frequency=0.5)
+    labels = wlmc.PU(flagged, design="one-sample", label_frequency=0.5, variation=1)
     precision = wlmc.evaluate(np.repeat([0.9, 0.2], [200, 800]), labels).table.iloc[0]
     assert precision["estimate"] == 1 and 0.8 < precision["low"] < 0.9
     assert "nearest possible" in precision["note"]

@@ -132,7 +132,7 @@ def test_a_fault_that_no_rate_explains_is_still_corrected(fault):
         "false_negative_rate": Estimated(0.3, 0.04),
     }
     model = wlmc.Multicalibrator().fit(
-        known.scores[rows], wlmc.Noisy(said, **rates), known.groups.iloc[rows]
+        known.scores[rows], wlmc.Noisy(said, **rates, variation=1), known.groups.iloc[rows]
     )
     after = known.excess_brier(model.predict(known.scores, known.groups))
     assert after < known.excess_brier(known.scores) / 5
@@ -177,4 +177,5 @@ def test_an_estimate_that_is_off_by_its_own_error_accuses_nobody_in_a_long_table
     prior = Estimated(scores.mean() - 1.7 * 0.05, standard_error=0.05)
     labels = wlmc.PU(rng.random(rows) < scores / 2, design="one-sample", prior=prior)
     # The prior alone has a p-value of 0.09.
-    assert 0.05 < wlmc.audit(scores, labels, {"site": site}, draws=500).p_value < 0.15
+    result = wlmc.audit(scores, labels, {"site": site}, draws=500)
+    assert 0.05 < result.p_value_if_even < 0.15 and result.p_value >= result.p_value_if_even

@@ -29,7 +29,7 @@ from wlmc.auditing.directions import Directions
 from wlmc.auditing.settings import Settings
 from wlmc.randomness import stream
 from wlmc.stats import Sums
-from wlmc.stats.allowance import explained, least_true
+from wlmc.stats.allowance import allowance_if_right, least_true
 from wlmc.stats.law import Law
 from wlmc.stats.limits import Interval, Intervals, as_gaussian, positive_root
 from wlmc.stats.marginals import divided
@@ -85,17 +85,22 @@ class Scatter:
             return cls(correlation, 0 * weight)
         return cls(correlation, weight, variance / (2 * mean), 2 * mean**2 / variance)
 
-    def squares(self, offsets: Floats, plain: Floats) -> Floats:
-        """``plain`` are the offsets over their standard errors, which in the null is all one."""
+    def squares(self, offsets: Floats, plain: Floats, allowed: Floats | None = None) -> Floats:
+        """``plain`` are the offsets over their standard errors, which in the null is all one.
+
+        Errors that vary could have moved each by as much as is ``allowed``.
+        """
         apart = np.where(
             np.abs(self.correlation) > MOST_CORRELATION,
             plain - self.correlation * plain[0],
             offsets - self.correlation * offsets[0],
         )
+        if allowed is not None:
+            apart = (np.abs(apart) - allowed - np.abs(self.correlation) * allowed[0]).clip(0)
         return np.asarray((self.weight * apart**2)[1:].sum(axis=0))
 
-    def deviate(self, offsets: Floats, plain: Floats) -> Floats:
-        tail = chdtrc(self.freedom, self.squares(offsets, plain) / self.scale)
+    def deviate(self, offsets: Floats, plain: Floats, allowed: Floats | None = None) -> Floats:
+        tail = chdtrc(self.freedom, self.squares(offsets, plain, allowed) / self.scale)
         return np.asarray(-ndtri(tail.clip(np.finfo(float).tiny) / 2))
 
 
@@ -184,7 +189,6 @@ class Inference:
     Attributes
     ----------
     value, variance, z : (groups, directions) each score statistic, and its Gaussian deviate.
-    excess : (groups, directions) the part of the value that errors which vary cannot explain.
     terms : (groups, directions) the log of each one's weighted Bayes factor.
     """
 
@@ -196,7 +200,6 @@ class Inference:
         self.directions = Directions.of(sums, self.law)
         contrast = self.directions.contrast
         self.value, self.variance = sums.value(contrast), sums.variance(contrast)
-        self.excess = self.value - explained(sums, contrast)
         self.z = deviates(sums, self.law, contrast, self.variance)
         with np.errstate(divide="ignore"):
             self.log_weights = np.log(self.directions.weights)
@@ -214,6 +217,7 @@ class Inference:
             Sums(sums.statistics, sums.columns, labels, sums.coefficients), self.settings
         )
         varied.null = self.null
+        varied.if_even = varied if variation == 1 else self.if_even
         return varied
 
     @cached_property
@@ -242,9 +246,11 @@ class Inference:
     @cached_property
     def statistic(self) -> float:
         offset = self.directions.families["offset"]
-        t = divided(self.excess, self.drawn_error)[:, offset]
+        t = divided(self.value, self.drawn_error)[:, offset]
         plain = np.sign(t) * as_gaussian(t, self.sums.support.freedom)
-        scatter = self.null.scatter.deviate(self.z[:, offset], plain)[0]
+        allowed = allowance_if_right(self.sums, self.directions.contrast).max(axis=0)
+        allowed = divided(allowed, self.drawn_error)[:, offset]
+        scatter = self.null.scatter.deviate(self.if_even.z[:, offset], plain, allowed)[0]
         exponents = np.append(self.z**2, scatter**2) * KAPPA / 2
         weights = np.append(self.directions.weights, self.directions.scatter)
         return float(logsumexp(exponents[weights > 0], b=weights[weights > 0]))

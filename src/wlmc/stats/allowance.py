@@ -166,10 +166,16 @@ def most_added(
     return np.stack([size, np.maximum(stretch / denominator, 1)])
 
 
+def allowance_if_right(sums: Sums, contrast: Contrast) -> Floats:
+    """(2, groups, statistics) the most that uneven errors add to each value, and take from it, if
+    the scores are right."""
+    biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
+    return allowance(biases, contrast).size
+
+
 def explained(sums: Sums, contrast: Contrast) -> Floats:
     """(groups, statistics) as much of each value as right scores could show, by uneven errors."""
-    biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
-    added, taken = allowance(biases, contrast).size
+    added, taken = allowance_if_right(sums, contrast)
     return np.asarray(sums.value(contrast).clip(-taken, added))
 
 

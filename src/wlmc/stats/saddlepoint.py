@@ -69,10 +69,10 @@ class Trials:
             position, step = position + np.where(too_low, step, -step), step / 2
         return np.sinh(position) / standard_error
 
-    def deviance(self, observed: Floats, null: Floats | None) -> tuple[Floats, Floats]:
+    def deviance(self, observed: Floats, null: Floats, is_centred: bool) -> tuple[Floats, Floats]:
         """Twice the log likelihood ratio against the ``null`` mean, and the fitted sum of squares.
 
-        None stands for the mean that the law has as it is.
+        ``is_centred`` says that the law has a mean of 0 as it is.
         """
         error = np.sqrt(self.total((np.exp(self.log_chance) * self.value**2).sum(axis=0)))
         observed = observed.clip(
@@ -81,8 +81,8 @@ class Trials:
         tilt = self.tilt_for(observed, error)
         chance, cumulants = self.tilted(tilt)
         ratio = tilt * observed - self.total(cumulants)
-        if null is not None:
-            null_tilt = self.tilt_for(null, error)
+        if (needs_tilt := (null != 0) | (not is_centred)).any():
+            null_tilt = self.tilt_for(null, error) * needs_tilt
             ratio -= null_tilt * observed - self.total(self.tilted(null_tilt)[1])
         return 2 * ratio.clip(0), self.total((chance * self.value**2).sum(axis=0))
 
@@ -109,9 +109,8 @@ def deviates(sums: Sums, law: Law, contrast: Contrast, variance: Floats) -> Floa
         steps = law.values[:, *cell] * coefficients[which, column]
         chosen = group, statistic
         observed = value[chosen] - np.sign(value[chosen]) * CONTINUITY * label[chosen]
-        is_as_it_is = sums.support.gold_labels is None and not null.any()
         deviance, squares = Trials(which, trials[cell], log_chance, steps).deviance(
-            observed, None if is_as_it_is else null[chosen]
+            observed, null[chosen], is_centred=sums.support.gold_labels is None
         )
         # The estimated variance is centred over all the rows, so the fitted one must be.
         # Nor does it hold the part of a label that the continuity correction may have added.
