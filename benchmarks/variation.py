@@ -12,9 +12,11 @@ import wlmc
 from benchmarks import real_labels
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
-from wlmc.auditing.result import DEPENDS, MISCALIBRATED
+from wlmc.auditing.result import MISCALIBRATED
+from wlmc.calibration.preparing import Prepared
 from wlmc.pipeline.real_labels import ways
 from wlmc.randomness import stream
+from wlmc.rows import Rows
 
 TABLES = ("diabetes", "comments", "product pairs", "cifar10", "relevance")
 FEW_ROWS, SPLITS, VARIATIONS = 1_000, 20, (1, 2)
@@ -33,16 +35,16 @@ def trials(name: str, is_half: bool, split: int, data: Path | None) -> list[dict
     for score, variation in product(("faultless", "cheap", "gold"), VARIATIONS):
         scores = table.faultless if score == "faultless" else table.scores[score]
         given = scores[fitting], even.with_variation(variation), members.iloc[fitting]
+        prepared = Prepared.of(Rows.checked(*given))  # It holds the audit that `fit` makes.
         # What it costs to go on despite a contradiction is part of the result.
-        model = wlmc.Multicalibrator().fit(*given, despite_contradictions=True)
+        model = wlmc.Multicalibrator().fit_prepared(prepared, despite_contradictions=True)
         corrected = np.asarray(model.predict(scores[judged], members.iloc[judged]))
         # The faultless score is itself the true rate, which leaves no noise in its loss.
         truth = (scores if score == "faultless" else table.outcomes)[judged]
         change = np.sum((corrected - truth) ** 2 - (scores[judged] - truth) ** 2) / len(judged)
         about = {"table": name, "rows": len(fitting), "score": score, "variation": variation}
-        status = wlmc.audit(*given).status
-        verdicts = {"accused": status == MISCALIBRATED, "depends": status == DEPENDS}
-        found.append(about | verdicts | {"change": change / UNIT})
+        accused = prepared.audit is not None and prepared.audit.status == MISCALIBRATED
+        found.append(about | {"accused": accused, "change": change / UNIT})
     return found
 
 

@@ -7,7 +7,8 @@ from scipy.optimize import linprog
 from scipy.special import expit, logit
 
 import wlmc
-from wlmc.calibration.multicalibrator.safety import Allowed, SafeStep
+from wlmc.calibration.multicalibrator.safe_step import SafeStep
+from wlmc.calibration.multicalibrator.safety import Allowed
 from wlmc.simulation.validity.cases import Case
 from wlmc.simulation.validity.samples import sample_of
 from wlmc.simulation.validity.uneven import UNEVEN
@@ -74,6 +75,16 @@ def test_a_safe_step_is_saved_and_keeps_the_order(with_features, tmp_path):
     assert (np.diff(corrected[inside][np.argsort(scores[inside])]) >= 0).all()
 
 
+def test_the_order_of_a_long_table_does_not_decide_what_is_safe():
+    scores, labels, groups, true = noisy_rows(1.4, rows=42_000)
+    sides = [np.flatnonzero(groups["group"] == side)[:20_000] for side in (False, True)]
+    shares = []
+    for rows in (np.concatenate(sides), np.column_stack(sides).ravel()):
+        model = wlmc.Multicalibrator().fit(scores[rows], labels[rows], groups.iloc[rows])
+        shares.append(left(model.predict(scores, groups), scores, true))
+    assert shares[0] == pytest.approx(shares[1], abs=0.02)
+
+
 def test_uneven_errors_are_not_learned_from_features():
     case = Case("fit", "noisy, uneven by group", rows=20_000)
     sample = sample_of(case, False, np.random.default_rng(0))
@@ -88,7 +99,7 @@ def test_the_least_gain_is_that_of_a_linear_programme(seed):
     (scores, fitted), mass = rng.random((2, 12, 1)), rng.dirichlet(np.ones(12))
     gaps = mass @ (fitted - scores) + np.array([[-0.02], [0.01]])
     step = SafeStep.unshifted([wlmc.Noisy([0, 1], **RATES)])
-    allowed = Allowed(slice(None), scores, fitted, mass, gaps, step)
+    allowed = Allowed(np.arange(12), scores, fitted, mass, gaps, step)
     surest = allowed.change(allowed.step(1.0))
     bounds = np.hstack(step.bounds(fitted) - scores)
     for change in (surest, fitted - scores):

@@ -31,25 +31,24 @@ class Varying:
     def at(self, variation: float) -> list[Inference]:
         return [test.with_variation(variation) for test in self.tests]
 
-    def finds_fault(self, variation: float) -> bool:
-        return any(test.with_variation(variation).miscalibrated for test in self.tests)
-
     @cached_property
     def tipping_variation(self) -> float | None:
         """By bisection in log Γ, on the side of the stated variation where it must lie."""
         stated = self.tests[0].sums.labels.variation
-        if stated is None or not any(test.if_even.miscalibrated for test in self.tests):
+        faulty = [test for test in self.tests if test.if_even.miscalibrated]
+        if stated is None or not faulty:
             return None
         too_little, enough = 1.0, stated
-        if self.finds_fault(stated):
-            too_little, enough = stated, MOST_VARIATION
-            if self.finds_fault(enough):
+        if unexplained := faulty_at(stated, faulty):
+            faulty, too_little, enough = unexplained, stated, MOST_VARIATION
+            if faulty_at(enough, faulty):
                 return math.inf
         while enough > too_little * (1 + PRECISION):
             middle = math.sqrt(too_little * enough)
-            too_little, enough = (
-                (middle, enough) if self.finds_fault(middle) else (too_little, middle)
-            )
+            if unexplained := faulty_at(middle, faulty):
+                faulty, too_little = unexplained, middle
+            else:
+                enough = middle
         return enough
 
     @cached_property
@@ -64,6 +63,10 @@ class Varying:
                 p_value, evidence = min(t.p_value for t in tests), max(t.evidence for t in tests)
                 points.append((variation, p_value, evidence))
         return pd.DataFrame(points, columns=["variation", "p_value", "evidence"])
+
+
+def faulty_at(variation: float, tests: list[Inference]) -> list[Inference]:
+    return [test for test in tests if test.with_variation(variation).miscalibrated]
 
 
 def gold_labels_needed(if_even: Inference) -> int:

@@ -31,7 +31,7 @@ from wlmc.rows import Rows, checked_rows
 
 if TYPE_CHECKING:
     from wlmc.calibration.multicalibrator.from_features import FeatureCorrection
-    from wlmc.calibration.multicalibrator.safety import SafeStep
+    from wlmc.calibration.multicalibrator.safe_step import SafeStep
 
 NOT_CONVERGED = (
     "The fit did not converge, and may have left a fault. Audit its output on other rows."

@@ -73,7 +73,7 @@ class CellBias:
             ]
             return cls(bias, np.stack(amounts), sums)
         # The mass is biased too: with r the limit for a unit of it, it is 1 + r · Σ direction times
-        # the true one.
+        # the true one. The rows that have such a bias at all take its widest limits.
         amounts, score = [], sums.mean_score
         for limits in bias.limits:
             counted = sums.weighted_mass(limits.any(axis=0) * 1.0)
@@ -98,9 +98,8 @@ class CellBias:
             return np.asarray(each_alone)
         # Columns that overlap the bands are no further part of everyone.
         is_part = np.append(self.sums.columns.whole[0], 1) > 0
-        return np.where(
-            is_part, most_favourable(slopes, least * is_part, most * is_part), each_alone
-        )
+        averaging_out = most_favourable(slopes, least * is_part, most * is_part)
+        return np.where(is_part, averaging_out, each_alone)
 
     def stretch(self, slopes: Floats, amounts: Floats) -> Floats:
         """(groups, statistics) the statistic's size at those amounts, over that with none.
@@ -111,9 +110,8 @@ class CellBias:
         is_raised = amounts > 0
         price = 0.0
         if self.bias.averages_out:
-            price = np.where(is_raised, slopes, slopes.max(-1, keepdims=True)).min(
-                -1, keepdims=True
-            )
+            of_raised = np.where(is_raised, slopes, slopes.max(axis=-1, keepdims=True))
+            price = of_raised.min(axis=-1, keepdims=True)
         least_gain, most_gain = self.bias.gains.min(axis=1)
         at_limit = price + (slopes - price) / np.where(is_raised, most_gain, least_gain)
         rows = self._with_rest(self.sums.rows)[:, None]

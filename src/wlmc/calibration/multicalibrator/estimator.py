@@ -19,7 +19,8 @@ from wlmc.calibration.multicalibrator.imputing import with_chance_as_signal, wit
 from wlmc.calibration.multicalibrator.likelihood import LogisticObjective
 from wlmc.calibration.multicalibrator.model_matrix import ModelMatrix
 from wlmc.calibration.multicalibrator.order import Order, outer_slope
-from wlmc.calibration.multicalibrator.safety import SafeStep, safe_step
+from wlmc.calibration.multicalibrator.safe_step import SafeStep
+from wlmc.calibration.multicalibrator.safety import safe_step
 from wlmc.calibration.multicalibrator.scale import Scale
 from wlmc.calibration.multicalibrator.softmax import Observed, SoftmaxObjective
 from wlmc.calibration.multicalibrator.weighting import Weighting

@@ -15,16 +15,18 @@ from typing import Self
 
 import numpy as np
 
-from wlmc.arrays import Floats
+from wlmc.arrays import Floats, Ints
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.settings import Settings
 from wlmc.calibration.logits import LARGEST_RESULT
+from wlmc.calibration.multicalibrator.safe_step import SafeStep, by_class, shifted
 from wlmc.classes import TOP_LABEL
 from wlmc.labels import Supervision
 from wlmc.labels.variation import most_favourable
+from wlmc.randomness import stream
 from wlmc.rows import Rows
 from wlmc.stats import Contrast
-from wlmc.stats.limits import Intervals
+from wlmc.stats.limits import Intervals, two_sided
 from wlmc.streaming.sources import Whole
 
 #: The shares of the limits' width that are tried, from the plain fit towards the surest change.
@@ -33,74 +35,16 @@ WIDTHS = (0.0, 0.25, 0.5, 0.75)
 LEAST_KEPT = 0.25
 #: Everyone's gap is taken to lie within so many standard errors of its estimate.
 CRITICAL = 1.0
-#: Any change needs a gap of so many, or a sure gain of so many times what noise adds to the fit.
-SURE_OF_GAP, BEYOND_NOISE = 2.5, 3.5
+#: Any change needs a gap that is this sure, which for two classes is 2.5 standard errors. Or it
+#: needs a sure gain of so many times what noise adds to the fit. These and the other shares were
+#: chosen on real tables and the validity grid, as docs/variation.md says.
+SURE_OF_GAP, BEYOND_NOISE = 0.9876, 3.5
 #: A smooth fit overshoots where the errors change abruptly, by about this share of its change.
 MISFIT = 0.015
-#: A shift takes no score further than this share of the way to 0 or 1, so it ties none there.
-MOST_OF_THE_WAY = 0.5
 #: The shift is found by so many halvings, to within 2 / 2²⁰.
 HALVINGS = 20
-#: So many rows, evenly spaced, choose the shifts and the width.
+#: So many rows, drawn at random, choose the shifts and the width.
 MOST_ROWS = 20_000
-
-
-@dataclass(frozen=True)
-class SafeStep:
-    """From a score and its fitted rate to the corrected score. All lists are by class.
-
-    Attributes
-    ----------
-    directions, limits : those of each `Bias`, with its widest `Bias.estimated_limits`.
-    width : the share of the way from the fitted rate to each limit that is allowed for.
-    shifts : λ.
-    """
-
-    directions: list[list[list[float]]]
-    limits: list[list[list[list[float]]]]
-    width: float
-    shifts: list[float]
-
-    @classmethod
-    def unshifted(cls, events: list[Supervision]) -> Self:
-        directions, limits = [], []
-        for biases in (labels.biases() for labels in events):
-            by_row = [bias.estimated_limits for bias in biases]
-            directions.append([bias.direction.tolist() for bias in biases])
-            limits.append(
-                [[least.min(-1).tolist(), most.max(-1).tolist()] for least, most in by_row]
-            )
-        return cls(directions, limits, 1.0, [0.0] * len(events))
-
-    def bounds(self, fitted: Floats) -> Floats:
-        """(2, rows, classes) the lower and the upper limit of each true rate."""
-        found = np.stack([fitted, fitted])
-        for k, rate in enumerate(fitted.T):
-            estimated = np.stack([1 - rate, rate])
-            for direction, limits in zip(self.directions[k], self.limits[k], strict=True):
-                amounts = np.array(limits) @ estimated
-                true = (estimated[:, None] - np.multiply.outer(direction, amounts)).clip(0)
-                rates = true[1] / true.sum(axis=0)
-                found[0, :, k] = np.minimum(found[0, :, k], rates.min(axis=0))
-                found[1, :, k] = np.maximum(found[1, :, k], rates.max(axis=0))
-        return np.asarray(fitted + self.width * (found - fitted))
-
-    def applied(self, scores: Floats, fitted: Floats) -> Floats:
-        given, rates = by_class(scores), by_class(fitted)
-        moved = shifted(given, rates, np.array(self.shifts)).clip(*self.bounds(rates))
-        if moved.shape[1] > 1:
-            moved /= moved.sum(axis=1, keepdims=True)
-        return np.asarray(moved.reshape(scores.shape))
-
-
-def by_class(scores: Floats) -> Floats:
-    return scores.reshape(len(scores), -1)
-
-
-def shifted(scores: Floats, fitted: Floats, shifts: Floats) -> Floats:
-    lowest = (1 - MOST_OF_THE_WAY) * np.minimum(scores, fitted)
-    highest = 1 - (1 - MOST_OF_THE_WAY) * (1 - np.maximum(scores, fitted))
-    return np.asarray((scores + shifts).clip(lowest, highest))
 
 
 @dataclass(frozen=True)
@@ -116,7 +60,7 @@ class Allowed:
     surest : the step with the limits' full width.
     """
 
-    rows: slice
+    rows: Ints
     scores: Floats
     fitted: Floats
     mass: Floats
@@ -126,23 +70,28 @@ class Allowed:
     @classmethod
     def of(cls, rows: Rows, fitted: Floats, gaps: Floats) -> Self:
         events = [event.labels for name, event in rows.events() if name != TOP_LABEL]
-        some = slice(None, None, -(-len(fitted) // MOST_ROWS))
-        mass = population_shares(rows.labels, fitted)[some]
-        parts = by_class(rows.scores)[some], by_class(fitted)[some], mass / mass.sum()
+        mass = population_shares(rows.labels, fitted)
+        some = np.flatnonzero(mass)
+        if len(some) > MOST_ROWS:
+            # By their mass, so that a few heavy rows are not missed.
+            some = stream(0, "safety").choice(len(mass), MOST_ROWS, p=mass / mass.sum())
+            mass = np.ones_like(mass)
+        parts = by_class(rows.scores)[some], by_class(fitted)[some], mass[some] / mass[some].sum()
         return cls(some, *parts, gaps, SafeStep.unshifted(events))
+
+    @property
+    def fitted_gap(self) -> Floats:
+        return self.mass @ (self.fitted - self.scores)
 
     def step(self, width: float) -> SafeStep:
         """To the nearest rates that limits of this share of the width allow."""
-        step, fitted_gap = (
-            replace(self.surest, width=width),
-            self.mass @ (self.fitted - self.scores),
-        )
-        bounds, gaps = step.bounds(self.fitted), fitted_gap + width * (self.gaps - fitted_gap)
+        step = replace(self.surest, width=width)
+        bounds = step.bounds(self.fitted)
+        gaps = self.fitted_gap + width * (self.gaps - self.fitted_gap)
 
         def gap_after(shifts: Floats) -> Floats:
-            return self.mass @ (
-                shifted(self.scores, self.fitted, shifts).clip(*bounds) - self.scores
-            )
+            moved = shifted(self.scores, self.fitted, shifts).clip(*bounds)
+            return self.mass @ (moved - self.scores)
 
         shifts = np.zeros(self.scores.shape[1])
         unshifted = gap_after(shifts)
@@ -163,7 +112,7 @@ class Allowed:
         is_held, squares = np.stack([moved < bounds[0], moved > bounds[1]]), []
         for error in errors:
             odds = np.exp(by_class(error.T)[self.rows].clip(-LARGEST_RESULT, LARGEST_RESULT))
-            rates = self.fitted * odds
+            rates = self.fitted * odds  # Of two classes, the negative one keeps its weight.
             rates /= rates.sum(axis=1, keepdims=True) + 1 - self.fitted.sum(axis=1, keepdims=True)
             squares.append(np.sum(self.mass @ (is_held * (step.bounds(rates) - bounds) ** 2)))
         return float(np.mean(squares))
@@ -175,18 +124,16 @@ class Allowed:
         """Under the worst allowed errors, which move each class's rates against the change."""
         least, most = self.mass * (self.surest.bounds(self.fitted) - self.fitted).swapaxes(1, 2)
         # One more amount takes up whatever the limits on the gap leave to the rows' sum.
-        fitted_gap = self.mass @ (self.fitted - self.scores)
-        least = np.column_stack([least, fitted_gap - self.gaps[1]])
-        most = np.column_stack([most, fitted_gap - self.gaps[0]])
+        least = np.column_stack([least, self.fitted_gap - self.gaps[1]])
+        most = np.column_stack([most, self.fitted_gap - self.gaps[0]])
         slopes = np.pad(2 * change.T, [(0, 0), (0, 1)])
-        return self.gain_if_even(change) + float(
-            np.sum(slopes * most_favourable(-slopes, least, most))
-        )
+        worst = most_favourable(-slopes, least, most)
+        return self.gain_if_even(change) + float(np.sum(slopes * worst))
 
 
 def safe_step(rows: Rows, fitted: Floats, errors: Iterable[Floats]) -> SafeStep | None:
     """The boldest that is safe, or None if no change is. ``errors`` are `Correction.noise`'s."""
-    gaps = gap_limits(rows, (CRITICAL, SURE_OF_GAP))
+    gaps = gap_limits(rows, (CRITICAL, two_sided(SURE_OF_GAP, by_class(fitted).shape[1])))
     allowed = Allowed.of(rows, fitted, gaps[0])
     surest = allowed.step(1.0)
     sure_gain = allowed.least_gain(allowed.change(surest))
