@@ -215,6 +215,17 @@ def test_right_scores_are_seldom_changed():
     assert sum(model.changed_ for model in fits) <= 3
 
 
+@pytest.mark.parametrize("seed", [1, 10])
+def test_a_product_that_chases_a_gold_label_does_not_hide_a_plain_fault(seed):
+    # In these draws everyone's gap is over four standard errors, and the search finds a product.
+    patients = example.tables()[0]
+    scores, cheap = patients["score"], patients["diagnosed"]
+    groups = patients[["sex", "race", "age"]]
+    plan = wlmc.choose_rows(scores, cheap, groups, budget=600, random_state=seed)
+    labels = wlmc.Gold(example.laboratory(patients["id"], plan["chosen"]), cheap, plan["chance"])
+    assert wlmc.Multicalibrator().fit(scores, labels, groups).changed_
+
+
 def test_with_many_gold_labels_it_finds_what_the_guess_cannot():
     own, (scores, y, _, groups, _) = world("three_way"), judged(30_000, 12_000, "three_way")
     model = wlmc.Multicalibrator().fit(scores, wlmc.Gold(y), groups)

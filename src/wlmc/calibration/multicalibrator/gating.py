@@ -116,7 +116,8 @@ def beside_temperature(full: Correction) -> Correction:
 
 def searched(objective: Objective, start: Floats) -> Correction:
     """Fit, add the products that the data ask for, and fit again."""
-    matrix, fit = objective.matrix, fitting.maximise_from(objective, start)
+    matrix = objective.matrix
+    fit = plain = fitting.maximise_from(objective, start)
     products: list[Product] = []
     for _ in range(SEARCH_ROUNDS):
         candidates, fitted = search.shortlist(objective, fit, products), fit.point.coefficients
@@ -131,6 +132,15 @@ def searched(objective: Objective, start: Floats) -> Correction:
         products += [candidates[position] for position in found]
         kept = [*range(len(fitted)), *(len(fitted) + position for position in found)]
         fit = fitting.maximise(objective, with_all.of_terms(kept), products, fit)
+    full = correction_of(objective, fit, products)
+    if not products or not objective.is_imputed:
+        return full
+    # A product can chase one gold label, whose unbiased outcome lies far outside [0, 1]. That
+    # multiplies the dispersion, and would hide a fault that is plain without it.
+    return max(full, correction_of(objective, plain, []), key=lambda each: each.log_evidence)
+
+
+def correction_of(objective: Objective, fit: fitting.Fit, products: list[Product]) -> Correction:
     point, evidence = fit.point, log_evidence(objective, fit, products)
     return Correction(
         objective, point.coefficients, products, point.rows.change, evidence, fit.converged
