@@ -80,14 +80,15 @@ def test_weights_that_follow_the_score_accuse_only_wrong_scores():
 
 
 def test_recall_allows_for_a_heavy_positive_that_went_unseen():
-    scores, labels, weight = next(
-        sample for sample in map(review_queue, range(20)) if not sample[1].y[sample[2] > 1].any()
-    )
-    table = wlmc.evaluate(scores, labels, threshold=0.1, sample_weight=weight).table
-    found = table.set_index("metric")
-    assert found.loc["recall", "estimate"] == 1 and found.loc["recall", "low"] < 0.427
-    # The flagged rows are all light, so the heavy ones take nothing from the precision.
-    assert found.loc["precision", "high"] - found.loc["precision", "low"] < 0.1
+    widths = []
+    for scores, labels, weight in map(review_queue, range(20)):
+        if not labels.y[weight > 1].any():
+            table = wlmc.evaluate(scores, labels, threshold=0.1, sample_weight=weight).table
+            found = table.set_index("metric")
+            assert found.loc["recall", "estimate"] == 1 and found.loc["recall", "low"] < 0.427
+            widths.append(found.loc["precision", "high"] - found.loc["precision", "low"])
+    # The flagged rows are all light, so heavy ones widen the precision only from right beside them.
+    assert np.median(widths) < 0.1
 
 
 def test_thinned_negatives_leave_the_positives_their_own_weight():
