@@ -76,6 +76,17 @@ def test_a_groups_limits_are_the_extremes_of_the_allowed_rates():
         np.testing.assert_allclose(found, exact, atol=0.006)
 
 
+def test_a_slopes_limits_hold_where_the_errors_flatten_it():
+    rng, rows = np.random.default_rng(0), 200_000
+    scores = rng.uniform(0.25, 0.75, rows)
+    y = rng.random(rows) < expit(3.5 * logit(scores))
+    # These average to the stated rates, and are within the variation of them.
+    missed, false = np.where(scores > 0.5, 0.335, 0.177), np.where(scores > 0.5, 0.053, 0.113)
+    said = rng.random(rows) < np.where(y, 1 - missed, false)
+    everyone = wlmc.audit(scores, wlmc.Noisy(said, **RATES)).groups.iloc[0]
+    assert everyone["slope_low"] < everyone["slope"] < 2.6 < 3.5 < everyone["slope_high"]
+
+
 @pytest.mark.parametrize("shifts", [SLIGHT, GROSS])
 def test_the_verdict_tips_at_the_tipping_variation(shifts):
     tipping = wlmc.audit(*given(table(shifts))).tipping_variation

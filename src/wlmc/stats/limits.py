@@ -16,6 +16,7 @@ Hall (1992), The Bootstrap and Edgeworth Expansion, section 2.6, for a. Fieller 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from math import comb
 from typing import NamedTuple, Self
 
@@ -232,6 +233,16 @@ class Intervals:
         )
         rows = np.where(is_defined, divided(1.0, is_scaled * if_clean + blur, np.inf), 0)
         return Ratio(estimate, size, gradient, variance, rows, margins)
+
+    def without_worst_biases(self, contrast: Contrast) -> Floats:
+        """(2, 2, groups, columns) the cells' true negatives and positives, if errors that vary have
+        added most to this one statistic, and if they have taken most from it."""
+        sums = self.sums
+        found = np.stack(2 * [[sums.mass - sums.positives, sums.positives]])
+        for bias, (side, sign) in product(self._biases, enumerate((1, -1))):
+            amounts = bias.worst_amounts(sign * bias.slopes(contrast))[:, 0, :-1]
+            found[side] -= np.multiply.outer(bias.bias.direction, amounts)
+        return found
 
     def expected_variance(self, contrast: Contrast) -> Floats:
         """(groups, statistics) that which the outcome model expects of the gold labels, if any.

@@ -47,6 +47,17 @@ def slope(inference: Inference, critical: float) -> Interval:
     error = Contrast.over(whole, leverage, leverage * (score - rate))
     margins = replace(inference.intervals.linear(error), freedom=group_freedom(sums)[:, None])
     below, above = margins.at(critical)[..., 0]
+    if sums.labels.varies:
+        # A slope is far from linear in a large bias, so it is fitted again to the extreme rates.
+        extremes = inference.intervals.without_worst_biases(error) * usable
+        fits = [
+            regression(logits, of[1], of.sum(axis=0), sums.absolute_mass * usable)
+            for of in extremes
+        ]
+        moved = [
+            np.where(settled, np.abs(extreme - estimate), np.inf) for extreme, _, settled in fits
+        ]
+        below, above = [below, above] + (moved - margins.allowance.size[..., 0]).clip(0)
     banding = BANDING_ERROR * np.abs(estimate) * np.minimum(np.abs(estimate - 1), 1)
 
     count = inference.intervals.linear(Contrast.over(whole, usable * 1.0, usable * (score - rate)))
