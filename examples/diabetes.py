@@ -4,7 +4,7 @@ import wlmc
 from wlmc import example
 
 GROUPS = ["sex", "race", "age"]
-BLOOD_TESTS, MORE_TESTS = 300, 700
+BLOOD_TESTS = 300
 
 
 def gold_labels(table, score):
@@ -25,13 +25,7 @@ result.save_report("report.html", name="patients")
 wlmc.plots.reliability(result).figure.savefig("reliability.png")
 print(wlmc.evaluate(patients["score"], labels, patients[GROUPS], threshold=0.2))
 
-# Correct, after a second round of tests.
-so_far, cheap = example.laboratory(patients["id"], labels.checked), patients["diagnosed"]
-plan = wlmc.choose_rows(
-    patients["score"], cheap, patients[GROUPS], budget=MORE_TESTS, y=so_far, chance=labels.chance
-)
-checked = example.laboratory(patients["id"], labels.checked | plan["chosen"])
-labels = wlmc.Gold(checked, cheap=cheap, chance=plan["chance"])
+# Correct.
 model = wlmc.Multicalibrator().fit(patients["score"], labels, patients[GROUPS])
 new["calibrated"] = model.predict(new["score"], new[GROUPS])
 new.to_csv("corrected.csv", index=False)

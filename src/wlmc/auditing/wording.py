@@ -195,6 +195,7 @@ def describe(group: Any) -> str:
         kind = "too extreme" if group.slope < 1 else "too timid"
         kind = "in the wrong order" if group.slope_high < 0 else kind
         limits = f"{group.slope_low:z.2f} to {group.slope_high:z.2f}"
+        limits = limits if math.isfinite(group.slope_high) else f"at least {group.slope_low:z.2f}"
         parts.append(f"{kind}, with a slope of {group.slope:z.2f} ({limits})")
     return "; ".join(parts)
 

@@ -33,6 +33,8 @@ def rows_of(result: Audit, table: pd.DataFrame, group: str) -> pd.DataFrame:
 def worst_first(result: Audit, most: int = MOST_GROUPS) -> list[str]:
     """Everyone, and then the groups with the clearest faults."""
     order = {"significant": False, "error_low": False, "p_value": True, "mass": False}
+    if result.miscalibrated_if_even and not result.miscalibrated:
+        order = {"error": False}  # No group's own test is then any guide.
     others = result.groups[1:].sort_values(list(order), ascending=list(order.values()))
     return [EVERYONE, *others["group"][: most - 1]]
 

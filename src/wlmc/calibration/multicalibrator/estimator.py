@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from wlmc.arrays import Floats
+from wlmc.auditing.auditor import audit_rows
+from wlmc.auditing.settings import Settings
 from wlmc.calibration.base import Corrector
 from wlmc.calibration.fitted_range import FittedRange
 from wlmc.calibration.logits import from_logits
@@ -145,7 +147,7 @@ class Multicalibrator(Corrector):
         weighting = Weighting.of(rows.labels, rows.scores, grouped.membership, likelihood.outcome)
         likelihood = replace(likelihood, weight=likelihood.weight * weighting.stabiliser)
         objective = LogisticObjective(matrix, likelihood, unit, weighting)
-        found = correction(objective)
+        found = correction(objective, lambda: audit_rows(rows, Settings.checked()).p_value)
         self._take(found)
         self.scale_ = scale
         after: Floats = matrix.logits + found.change

@@ -34,6 +34,9 @@ GATE, EVEN_ODDS = 2.5, 4.0
 #: Imputed labels of two classes make a change steadier than its evidence alone could, so more of
 #: it is kept. The gate is the same: at 0.75, chance passes it in one fit of five.
 IMPUTED_EVEN_ODDS = 1.0
+#: From few gold labels the audit often sees a fault that the Bayes factor does not, so its verdict
+#: also passes the gate. The two together change right scores in 4% of the grid's plain fits.
+AUDIT_GATE = 0.05
 #: Beyond this design effect of the chances of a check, a few labels speak for most rows.
 MOST_DESIGN_EFFECT = 2
 #: The gate of a temperature alone. It has one coefficient, so a needless one does little harm.
@@ -83,17 +86,21 @@ class Correction:
         )
 
 
-def correction(objective: Objective) -> Correction:
+def correction(
+    objective: Objective, audit_p_value: Callable[[], float] = lambda: 1.0
+) -> Correction:
+    """``audit_p_value`` is that of the same rows. Only imputed labels ask for it."""
     start = objective.matrix.start()
     direct = searched(objective, start)
     if not objective.is_imputed:
         return beside_temperature(direct)
-    if direct.log_evidence <= GATE:
+    if direct.log_evidence <= GATE and audit_p_value() > AUDIT_GATE:
         return direct.gated(direct.log_evidence)
     even_odds = EVEN_ODDS if isinstance(objective, SoftmaxObjective) else IMPUTED_EVEN_ODDS
     # The imputed labels give the shape, and the unbiased ones the evidence for any change.
     shaped = searched(objective.steadiest(), start)
-    shaped = shaped.gated(direct.log_evidence, even_odds)
+    share = float(expit(max(direct.log_evidence, GATE) - even_odds))
+    shaped = replace(shaped.times(share), log_evidence=direct.log_evidence)
     # With enough of them, the unbiased ones also mend what the imputation got wrong.
     rest = searched(objective.on_top_of(shaped.change), 0 * start)
     mended = shaped.plus(rest.gated(rest.log_evidence)) if rest.log_evidence > GATE else shaped
@@ -101,7 +108,7 @@ def correction(objective: Objective) -> Correction:
         return mended
     # An outcome model errs most where it has few labels. The unbiased fit is noisier, but errs
     # otherwise, so where chances are uneven their mean is taken.
-    return mended.plus(direct.gated(direct.log_evidence, even_odds)).times(0.5)
+    return mended.plus(direct.times(share)).times(0.5)
 
 
 def beside_temperature(full: Correction) -> Correction:

@@ -35,6 +35,7 @@ class Cell:
     right: list[Outcome] = field(default_factory=list)
     faulty: list[Outcome] = field(default_factory=list)
     refused: int = 0
+    refused_right: int = 0
 
     def held(self) -> pd.DataFrame:
         """By interval: in how many samples it held, and in how many there was one."""
@@ -45,11 +46,13 @@ class Cell:
         """The chance of a result as bad, if the truth lay on the limit."""
         alarms, held = sum(each.is_alarm for each in self.right), self.held()
         of_intervals = binom.cdf(held["held"], held["of"], LEAST_COVERAGE)
+        # To refuse a sample is to raise no alarm.
+        tried = len(self.right) + self.refused_right
         harms = pd.Series([each.harm for each in self.right], dtype=float)
         is_limited = self.case.regime in UNEVEN and harms.sem() > 0
         return {
             "harm": float(norm.sf(harms.mean(), MOST_HARM, harms.sem())) if is_limited else 1.0,
-            "false alarms": float(binom.sf(alarms - 1, len(self.right), MOST_FALSE_ALARMS)),
+            "false alarms": float(binom.sf(alarms - 1, tried, MOST_FALSE_ALARMS)),
             "coverage": float(of_intervals.min(initial=1)),
         }
 
@@ -105,6 +108,7 @@ def run(
                     outcome = CHECKS[case.entry](spoil(sample_of(case, is_faulty, rng)), is_faulty)
             except (InputError, CannotTellError):
                 cell.refused += 1  # Such as for a sample with no positive.
+                cell.refused_right += not is_faulty
             else:
                 (cell.faulty if is_faulty else cell.right).append(outcome)
     return cell
