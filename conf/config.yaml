@@ -12,7 +12,7 @@ name: null # Of the folders in results/ and figures/. By default it follows from
 sweep:
   datasets: [adult, credit, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored, distilbert_stored]
-  regimes: [pu, uu, pconf]
+  regimes: [pu, uu, pconf] # Simulated labels say that their errors are even: variation 1.
   methods:
     - none
     - wlmc

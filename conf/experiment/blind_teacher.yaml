@@ -4,6 +4,6 @@ sweep:
   datasets: [celeba, civilcomments]
   backbones: [resnet_stored, vit_stored, distilbert_stored]
   regimes: [pconf]
-  methods: [wlmc, multicalibrator]
+  methods: [wlmc, multicalibrator, multicalibrator_varying]
   vary:
     teacher: {sees_score: [true, false]}

@@ -4,7 +4,7 @@ sweep:
   datasets: [adult, credit]
   backbones: [logistic, tree, naive_bayes] # Next to no fault, a small one, and a gross one.
   regimes: [uneven_noise]
-  methods: [wlmc, multicalibrator]
+  methods: [wlmc, multicalibrator, multicalibrator_varying]
   vary:
     regime:
       uneven_noise:

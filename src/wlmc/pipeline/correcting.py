@@ -40,21 +40,27 @@ class Methods:
         """
 
         @cache  # Methods that see the same rows share them.
-        def prepared(regime: str | None, labels: str, sees_groups: bool) -> tuple[Prepared, Rows]:
+        def prepared(
+            regime: str | None, labels: str, sees_groups: bool, variation: float
+        ) -> tuple[Prepared, Rows]:
             views, groups = clean if regime is None else weak[regime], self.groups[sees_groups]
             fitting, validation = (
-                Prepared.of(seen(views[split], scores, groups, labels), with_audit=False)
+                Prepared.of(seen(views[split], scores, groups, labels, variation), with_audit=False)
                 for split in FITTING
             )
             return fitting, validation.rows
 
         for name, how in self.methods.items():
             for regime in [None] if how["labels"] == "clean" else weak:
-                given = prepared(regime, how["labels"], how["sees_groups"])
+                given = prepared(regime, how["labels"], how["sees_groups"], variation_of(how))
                 corrector = self.makers[name]().fit_prepared(*given)
                 yield Fit(regime, name, corrector, self.groups[how["sees_groups"]])
 
 
-def seen(view: View, scores: Floats, groups: pd.DataFrame, labels: str) -> Rows:
+def variation_of(method: Mapping[str, Any]) -> float:
+    return float(method.get("variation", 1))
+
+
+def seen(view: View, scores: Floats, groups: pd.DataFrame, labels: str, variation: float) -> Rows:
     told = Soft(view.face_value) if labels == "face_value" else view.labels
-    return Rows.checked(scores[view.rows], told, groups.iloc[view.rows])
+    return Rows.checked(scores[view.rows], told.with_variation(variation), groups.iloc[view.rows])

@@ -21,7 +21,10 @@ from wlmc.streaming.sources import Whole
 
 
 class Audited(NamedTuple):
-    """As `wlmc.audit` gives them. ``warnings`` counts its contradictions."""
+    """As `wlmc.audit` gives them. ``warnings`` counts its contradictions.
+
+    All take the errors to be even but ``p_value_varying``, which allows for the judge's variation.
+    """
 
     mc: float
     ece: float
@@ -30,16 +33,19 @@ class Audited(NamedTuple):
     noise_floor: float = np.nan
     p_value: float = np.nan
     warnings: float = np.nan
+    p_value_varying: float = np.nan
 
 
 class Judge:
     """Its methods take the scores of all rows. The oracle is the view whose labels are clean."""
 
-    def __init__(self, groups: pd.DataFrame, view: View, bins: int, draws: int) -> None:
+    def __init__(
+        self, groups: pd.DataFrame, view: View, bins: int, draws: int, variation: float = 1
+    ) -> None:
         self.view, self.groups, self.weights = view, groups.iloc[view.rows], view.labels.weights()
         self.membership = Groups.of(self.groups).assign(self.groups)
         self.members = np.nonzero(np.column_stack([np.ones(len(self.groups)), self.groups]))
-        self.bins = Bins(bins)
+        self.bins, self.variation = Bins(bins), variation
         self.settings = Settings.checked(witnesses=self.bins, draws=draws)
 
     def estimates(self, scores: Floats) -> Audited:
@@ -58,10 +64,14 @@ class Judge:
             noise_floor=noise_floor(test),
             p_value=test.p_value,
             warnings=len(contradictions(evidence, test.intervals, events=1)),
+            p_value_varying=test.with_variation(self.variation).p_value,
         )
 
     def measured(self, scores: Floats, is_audited: bool) -> dict[str, float]:
-        return (self.audit if is_audited else self.estimates)(scores)._asdict()
+        found = (self.audit if is_audited else self.estimates)(scores)._asdict()
+        if self.variation == 1:
+            del found["p_value_varying"]
+        return found
 
     def errors(self, scores: Floats) -> Floats:
         """(groups, bins) the size of each cell's moment. Group 0 is everyone."""

@@ -10,6 +10,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from wlmc.errors import InputError, choices
+from wlmc.labels.variation import checked_variation
 from wlmc.pipeline.planning.schema import GROUPS
 
 Settings = dict[str, Any]
@@ -90,6 +91,8 @@ def check_config(config: Settings, plain: Settings, varied: Settings, overrides:
             raise InputError(f"backbone.{name}", "needs either a model or stored scores")
     if not config["method"]["none"]["audited"]:
         raise InputError("method.none.audited", "must be true: it says which models have a fault")
+    for name in sweep["methods"]:
+        check_variation(config, name)
     extras = ("studies", "real_labels")  # These can run without a data set.
     for key in (*GROUPS.values(), "seeds"):
         if len(set(sweep[key])) < len(sweep[key]):
@@ -122,6 +125,16 @@ def check_reference(config: Settings, dataset: str) -> None:
     for key, part in (("reference", data), ("scored.reference", data["scored"])):
         if part and (name := part["reference"]) not in known:
             raise InputError(f"dataset.{dataset}.{key}", f"is no backbone. {choices(name, known)}")
+
+
+def check_variation(config: Settings, method: str) -> None:
+    key, variation = f"method.{method}.variation", config["method"][method]["variation"]
+    try:
+        checked_variation(variation)
+    except InputError as error:
+        raise InputError(key, error.cause) from None
+    if variation != 1 and config["annotators"]:
+        raise InputError(key, "must be 1 with annotators, whose rates are learned")
 
 
 def check_annotators(annotators: Settings, varied: Settings) -> None:

@@ -120,6 +120,7 @@ class Method:
     corrector: Any = None
     labels: Labels = Labels.weak
     sees_groups: bool = True
+    variation: float = 1.0  # Of the errors that it allows for. At 1 it takes them to be even.
     audited: bool = True  # Whether its scores get intervals and p-values, which take most time.
     main: bool = True  # Whether the main Figures 3 to 6 show it. The full ones show every method.
 

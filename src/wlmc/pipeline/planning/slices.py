@@ -82,14 +82,17 @@ def reference_slices(config: Settings, dataset: str, backbone: str) -> Settings:
     return slices | {"train": slices["train"] | {"max_seeds": None, "folds": folds}}
 
 
+def method_slice(method: Settings) -> Settings:
+    """A variation of 1 is that of the labels as drawn, so it is no part of a digest."""
+    varying = ["variation"] * (method["variation"] != 1)
+    return pick(method, "corrector", "labels", "sees_groups", *varying)
+
+
 def slices_of(config: Settings, dataset: str, backbone: str, regime: str) -> Settings:
     sweep, weak = config["sweep"], config["training"] == "weak"
     regimes, drawn = [regime] if weak else sweep["regimes"], for_dataset(config["regime"], dataset)
     draws = {name: pick(drawn[name], "draw", "misstate", "needs_teacher") for name in regimes}
-    methods = {
-        name: pick(config["method"][name], "corrector", "labels", "sees_groups")
-        for name in ("none", *sweep["methods"])
-    }
+    methods = {name: method_slice(config["method"][name]) for name in ("none", *sweep["methods"])}
     audited = [name for name in methods if config["method"][name]["audited"]]
     panels = pick(config["annotators"], "counts", "rates") if config["annotators"] else {}
     trials = for_dataset(config["known_truth"], dataset) or {}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from wlmc import InputError
 from wlmc.pipeline.artefacts import clean_labels, read_by_seed, read_splits
-from wlmc.pipeline.correcting import FITTING, Methods
+from wlmc.pipeline.correcting import FITTING, Methods, variation_of
 from wlmc.pipeline.views import clean_view, read_members
 
 
@@ -48,6 +48,7 @@ def run(
             tables.append(pd.DataFrame({"seed": seed, "regime": regime, "row": judged} | by_method))
     result = pd.concat(tables, ignore_index=True)
     result.attrs["labels"] = {name: method["labels"] for name, method in methods.items()}
+    result.attrs["variation"] = max(map(variation_of, methods.values()))
     result.to_parquet(corrected, index=False)
 
 

@@ -37,8 +37,8 @@ def run(
     taught = read_by_seed(confidence) if confidence else {}
     drawn_counts = stream(0, "test resamples").poisson(1, (len(truth), resamples))
 
-    def judge_of(view: View) -> Judge:
-        return Judge(members, view, bins, draws)
+    def judge_of(view: View, variation: float = 1) -> Judge:
+        return Judge(members, view, bins, draws, variation)
 
     def runs_of(seed: int, of_seed: pd.DataFrame) -> Iterator[dict[str, Any]]:
         test = rows_by_seed[seed]["test"]
@@ -47,7 +47,8 @@ def run(
         known = {}  # Uncorrected scores, for one, are the same in every regime.
         for regime, table in of_seed.groupby("regime", sort=False):
             drawn = views_by_regime[regime][seed]
-            weak, validation = judge_of(drawn["test"]), judge_of(drawn["validation"])
+            weak = judge_of(drawn["test"], stored.attrs["variation"])
+            validation = judge_of(drawn["validation"])
             for method, method_labels in methods.items():
                 scores = np.full(len(truth), np.nan)
                 scores[table["row"]] = table[method]
