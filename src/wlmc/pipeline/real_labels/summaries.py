@@ -3,15 +3,16 @@
 import pandas as pd
 
 from wlmc import Clean, audit
-from wlmc.auditing.result import CONTRADICTED, MISCALIBRATED, NO_FAULT
+from wlmc.auditing.result import CONTRADICTED, DEPENDS, MISCALIBRATED, NO_FAULT
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles, share
 from wlmc.pipeline.real_labels.table import RealLabels
-from wlmc.pipeline.real_labels.ways import GOLD_ALONE, REFUSED
+from wlmc.pipeline.real_labels.ways import GOLD_ALONE, REFUSED, VARYING
 from wlmc.randomness import stream
 
 #: Each outcome of an audit, and the column that counts it.
 OUTCOMES = {
     MISCALIBRATED: "fault_reported",
+    DEPENDS: "depends_on_the_assumptions",
     NO_FAULT: "no_fault_found",
     CONTRADICTED: "contradicted",
     REFUSED: "refused",
@@ -44,9 +45,9 @@ def outcomes(audits: pd.DataFrame) -> pd.DataFrame:
 def gap_errors(audits: pd.DataFrame) -> pd.DataFrame:
     """Each way's mean error, and its ratio to that of as many gold labels alone.
 
-    All ways had the same samples, which are resampled together.
+    All ways had the same samples, which are resampled together. No variation changes an estimate.
     """
-    found = []
+    audits, found = audits[~audits["way"].isin(list(VARYING))], []
     for score, samples in audits.groupby("score", sort=False):
         errors = {case: e["gap_error"] for case, e in samples.groupby(CASE[1:], sort=False)}
         wide = pd.DataFrame({case: error.to_numpy() for case, error in errors.items()})

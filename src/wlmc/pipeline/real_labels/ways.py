@@ -1,30 +1,62 @@
 """The ways to use a table's labels, and what each is allowed to see."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from wlmc.arrays import Ints
 from wlmc.labels import PU, Annotators, Clean, Gold, Noisy, Supervision
 from wlmc.labels.estimated import Estimated
+from wlmc.labels.variation import USUAL_VARIATION
 from wlmc.pipeline.real_labels.table import RealLabels
 
 #: The first two are oracles: they use true labels that nobody would have.
 ALL_GOLD, TRUE_RATES = "All gold labels (oracle)", "True rates (oracle)"
 FACE_VALUE, ANNOTATORS = "Face value", "Annotators"
 ESTIMATED_RATES, GOLD_ALONE, GOLD = "Estimated rates", "Gold alone", "Gold with cheap labels"
+#: Both kinds of rates take the errors to be even, as the paper does. These let them vary.
+TRUE_VARYING = f"{TRUE_RATES}, variation {USUAL_VARIATION:g}"
+ESTIMATED_VARYING = f"{ESTIMATED_RATES}, variation {USUAL_VARIATION:g}"
+VARYING = {TRUE_VARYING: TRUE_RATES, ESTIMATED_VARYING: ESTIMATED_RATES}
+#: These only correct, with the paper's corrector in place of `Multicalibrator`.
+BY_WLMC = {f"{way}, WLMC": way for way in (TRUE_RATES, ESTIMATED_RATES)}
+WAYS = (
+    *(FACE_VALUE, TRUE_RATES, TRUE_VARYING, ANNOTATORS),
+    *(ESTIMATED_RATES, ESTIMATED_VARYING, GOLD_ALONE, GOLD, ALL_GOLD),
+)
 WITH_BUDGET = (ESTIMATED_RATES, GOLD_ALONE, GOLD)
-WAYS = (FACE_VALUE, TRUE_RATES, ANNOTATORS, *WITH_BUDGET, ALL_GOLD)
 UNCORRECTED = "No correction"
 #: The outcome where the library will not audit with what a way gives it.
 REFUSED = "refused"
 
 
-def ways_for(table: RealLabels, budgets: list[int]) -> list[tuple[str, int]]:
-    """Each way that suits the table, with each budget. It is 0 for those that have none."""
+def source_of(way: str) -> str:
+    """The way whose labels and rates this one uses."""
+    return (VARYING | BY_WLMC).get(way, way)
+
+
+def ways_for(table: RealLabels, budget: int, others: Sequence[int] = ()) -> list[tuple[str, int]]:
+    """Each way that suits the table, with each budget. It is 0 for those that have none.
+
+    The ``others`` serve to compare estimates, which no variation changes.
+    """
+
+    def budgets(way: str) -> list[int]:
+        if source_of(way) not in WITH_BUDGET:
+            return [0]
+        return [budget] if way in VARYING else sorted({budget, *others})
+
     suitable = [way for way in WAYS if way != ANNOTATORS or table.votes is not None]
-    return [
-        (way, budget) for way in suitable for budget in (budgets if way in WITH_BUDGET else [0])
-    ]
+    return [(way, gold) for way in suitable for gold in budgets(way)]
+
+
+def corrections_for(table: RealLabels, budget: int) -> dict[str, int]:
+    """Each way to correct, with its budget. WLMC comes before the others that share its labels."""
+    found = {UNCORRECTED: 0}
+    for way, gold in ways_for(table, budget):
+        found |= {name: gold for name, source in BY_WLMC.items() if source == way} | {way: gold}
+    return found
 
 
 def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Supervision]:
@@ -32,6 +64,9 @@ def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Su
 
     ``rows`` are in random order, so the first ``budget`` are a fair sample to have gold labels.
     """
+    if way != source_of(way):
+        used, labels = view(table, rows, source_of(way), budget)
+        return used, labels.with_variation(USUAL_VARIATION) if way in VARYING else labels
     checked, others = rows[:budget], rows[budget:]
     gold = table.truth[checked]
     if way == ALL_GOLD:

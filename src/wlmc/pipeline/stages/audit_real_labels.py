@@ -30,12 +30,12 @@ def run(
     real: RealLabels = pickle.loads(table.read_bytes())
     members, found = real.members, []
     for score, scores in ({"faultless": real.faultless} | real.scores).items():
-        budgets = sorted({budget, *other_budgets}) if score == "cheap" else [budget]
+        ways = ways_for(real, budget, other_budgets if score == "cheap" else [])
         gaps = real.true_gaps(scores)
         for sample in range((samples if real.is_binary else class_samples)[score]):
             # With replacement, so that the table is the population and its true gaps are known.
             drawn = stream(seed, "real labels", f"sample {sample}").integers(len(scores), size=rows)
-            for way, gold in ways_for(real, budgets):
+            for way, gold in ways:
                 about = {"score": score, "way": way, "gold_labels": gold, "sample": sample}
                 try:
                     used, labels = view(real, drawn, way, gold)

@@ -8,12 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wlmc import Multicalibrator
+from wlmc import WLMC, Multicalibrator, Rows
 from wlmc.arrays import Floats, Ints
+from wlmc.calibration.preparing import Prepared
 from wlmc.errors import AssumptionWarning, InputError
 from wlmc.pipeline.real_labels.intervals import RESAMPLES, columns, percentiles
 from wlmc.pipeline.real_labels.table import RealLabels
-from wlmc.pipeline.real_labels.ways import ESTIMATED_RATES, GOLD_ALONE, UNCORRECTED, view, ways_for
+from wlmc.pipeline.real_labels.ways import (
+    BY_WLMC,
+    ESTIMATED_RATES,
+    GOLD_ALONE,
+    UNCORRECTED,
+    corrections_for,
+    source_of,
+    view,
+)
 from wlmc.randomness import stream
 
 logger = logging.getLogger(__name__)
@@ -26,7 +35,7 @@ def run(table: Path, briers: Path, *, seed: int, budget: int, halvings: int) -> 
         cause = f"must be below the {rows // 2} rows that a correction is fitted to"
         raise InputError("label_trials.budget", cause)
     halves = [np.array_split(rng.permutation(rows), 2) for _ in range(halvings)]
-    ways, found = dict([(UNCORRECTED, 0), *ways_for(real, [budget])]), []
+    ways, found = corrections_for(real, budget), []
     judged = np.array([half for _, half in halves])
     for score, scores in real.scores.items():
         new = [[corrected(real, scores, *way, *half) for way in ways.items()] for half in halves]
@@ -49,16 +58,15 @@ def corrected(
 ) -> Floats:
     if way == UNCORRECTED:
         return scores[judged]
-    members = table.members
+    members, model = table.members, WLMC() if way in BY_WLMC else Multicalibrator()
     try:
         used, labels = view(table, fitting, way, budget)
-        # What it costs to go on despite a contradiction is part of the result.
+        rows = Rows.checked(scores[used], labels, members.iloc[used])
         with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
-            model = Multicalibrator().fit(
-                scores[used], labels, members.iloc[used], despite_contradictions=True
-            )
+            # No audit can refuse the fit, since what a contradiction costs is part of the result.
+            model.fit_prepared(Prepared.of(rows, with_audit=False))
     except InputError as error:  # As when a few gold labels give rates of no use.
-        if way != ESTIMATED_RATES:
+        if source_of(way) != ESTIMATED_RATES:
             raise
         logger.info("Refused, so the scores stay as they are: %s", error)
         return scores[judged]
