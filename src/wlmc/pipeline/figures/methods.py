@@ -17,6 +17,7 @@ LOOKS = {
     "none": ("black", "x"),
     "wlmc": (BLUE, "o"),
     "multicalibrator": (RED, "s"),
+    "multicalibrator_varying": ("#66A61E", ">"),
     "multicalibrator_no_groups": (GREEN, "D"),
     "platt": (ORANGE, "^"),
     "temperature": (PURPLE, "v"),

@@ -13,7 +13,7 @@ from wlmc.pipeline.real_labels import ways
 from wlmc.plots.style import GREY, RED, SKY, literal
 
 #: In this order, the ways that are drawn against the budget get the most distinct colours.
-LOOKS = styles([*reversed(ways.WITH_BUDGET), *ways.WAYS], black=ways.ALL_GOLD)
+LOOKS = styles([*reversed(ways.WITH_BUDGET), *map(ways.source_of, ways.WAYS)], black=ways.ALL_GOLD)
 DASHES = {
     ways.FACE_VALUE: "--",
     ways.TRUE_RATES: "-.",
@@ -22,6 +22,11 @@ DASHES = {
 }
 BARS: dict[str, dict[str, Any]] = {
     "fault_reported": {"label": "Fault reported", "color": RED},
+    "depends_on_the_assumptions": {
+        "label": "Depends on the assumptions",
+        "color": "#F5DFA8",
+        "hatch": "...",
+    },
     "contradicted": {"label": "Assumptions contradicted", "color": SKY, "hatch": "///"},
     "refused": {"label": "Refused", "color": GREY, "hatch": "xxx"},
     "no_fault_found": {"label": "No fault found", "color": "#E4E4E4"},
@@ -60,16 +65,17 @@ def in_percent(lines: pd.DataFrame, column: str) -> tuple[pd.Series, np.ndarray]
     return value, np.clip([value - low, high - value], 0, None)
 
 
-def list_ways(ax: Axes, lines: pd.DataFrame) -> pd.Series:
+def list_ways(ax: Axes, lines: pd.DataFrame, listed: tuple[str, ...]) -> pd.Series:
     """Name the ways down the side, and give each line's place."""
-    ax.set_yticks(range(len(ways.WAYS)), [w + " *" * (w in ways.WITH_BUDGET) for w in ways.WAYS])
-    ax.set_ylim(len(ways.WAYS) - 0.5, -0.5)
+    names = [way + " *" * (ways.source_of(way) in ways.WITH_BUDGET) for way in listed]
+    ax.set_yticks(range(len(listed)), names)
+    ax.set_ylim(len(listed) - 0.5, -0.5)
     if ways.ANNOTATORS not in set(lines["way"]):
-        place, across = ways.WAYS.index(ways.ANNOTATORS), ax.get_yaxis_transform()
+        place, across = listed.index(ways.ANNOTATORS), ax.get_yaxis_transform()
         ax.text(
             0.02, place, "needs several yes/no votes", color=GREY, va="center", transform=across
         )
-    return lines["way"].map(ways.WAYS.index)
+    return lines["way"].map(listed.index)
 
 
 def outcomes(figure: Figure, table: pd.DataFrame) -> None:
@@ -79,9 +85,9 @@ def outcomes(figure: Figure, table: pd.DataFrame) -> None:
     }
     shown = [name for name in BARS if table[name].any()]
     for ax, panel in grid(
-        figure, table, "score", rows, "Audits (%)", 2.3, sharex=True, sharey=True
+        figure, table, "score", rows, "Audits (%)", 2.6, sharex=True, sharey=True
     ):
-        place, left = list_ways(ax, panel), np.zeros(len(panel))
+        place, left = list_ways(ax, panel, ways.WAYS), np.zeros(len(panel))
         for name in shown:
             width = (100 * panel[name] / panel["samples"]).to_numpy()
             ax.barh(place, width, 0.7, left, edgecolor="white", linewidth=0, **BARS[name])
@@ -118,12 +124,12 @@ def brier(figure: Figure, table: pd.DataFrame) -> None:
     rows = {"cheap": "A score trained on cheap labels", "gold": "A score trained on gold"}
     corrected = table[table["way"] != ways.UNCORRECTED]
     across = "Change in Brier score × 100"
-    for ax, panel in grid(figure, corrected, "score", rows, across, 2.3, sharex="col", sharey=True):
+    for ax, panel in grid(figure, corrected, "score", rows, across, 3.0, sharex="col", sharey=True):
         for place, (way, line) in zip(
-            list_ways(ax, panel), panel.groupby("way", sort=False), strict=True
+            list_ways(ax, panel, ways.CORRECTIONS), panel.groupby("way", sort=False), strict=True
         ):
             change, lengths = in_percent(line, "less_uncorrected")
-            ax.errorbar(change, place, xerr=lengths, **LOOKS[way])
+            ax.errorbar(change, place, xerr=lengths, **LOOKS[ways.source_of(way)])
         ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
         ax.grid(axis="y", alpha=0.25)
         ax.locator_params(axis="x", nbins=5)

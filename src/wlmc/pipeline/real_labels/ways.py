@@ -20,11 +20,13 @@ TRUE_VARYING = f"{TRUE_RATES}, variation {USUAL_VARIATION:g}"
 ESTIMATED_VARYING = f"{ESTIMATED_RATES}, variation {USUAL_VARIATION:g}"
 VARYING = {TRUE_VARYING: TRUE_RATES, ESTIMATED_VARYING: ESTIMATED_RATES}
 #: These only correct, with the paper's corrector in place of `Multicalibrator`.
-BY_WLMC = {f"{way}, WLMC": way for way in (TRUE_RATES, ESTIMATED_RATES)}
-WAYS = (
-    *(FACE_VALUE, TRUE_RATES, TRUE_VARYING, ANNOTATORS),
-    *(ESTIMATED_RATES, ESTIMATED_VARYING, GOLD_ALONE, GOLD, ALL_GOLD),
+TRUE_WLMC, ESTIMATED_WLMC = f"{TRUE_RATES}, WLMC", f"{ESTIMATED_RATES}, WLMC"
+BY_WLMC = {TRUE_WLMC: TRUE_RATES, ESTIMATED_WLMC: ESTIMATED_RATES}
+CORRECTIONS = (
+    *(FACE_VALUE, TRUE_WLMC, TRUE_RATES, TRUE_VARYING, ANNOTATORS),
+    *(ESTIMATED_WLMC, ESTIMATED_RATES, ESTIMATED_VARYING, GOLD_ALONE, GOLD, ALL_GOLD),
 )
+WAYS = tuple(way for way in CORRECTIONS if way not in BY_WLMC)
 WITH_BUDGET = (ESTIMATED_RATES, GOLD_ALONE, GOLD)
 UNCORRECTED = "No correction"
 #: The outcome where the library will not audit with what a way gives it.
@@ -52,11 +54,10 @@ def ways_for(table: RealLabels, budget: int, others: Sequence[int] = ()) -> list
 
 
 def corrections_for(table: RealLabels, budget: int) -> dict[str, int]:
-    """Each way to correct, with its budget. WLMC comes before the others that share its labels."""
-    found = {UNCORRECTED: 0}
-    for way, gold in ways_for(table, budget):
-        found |= {name: gold for name, source in BY_WLMC.items() if source == way} | {way: gold}
-    return found
+    """Each way to correct that suits the table, with its budget."""
+    budgets = dict(ways_for(table, budget))
+    suitable = [way for way in CORRECTIONS if source_of(way) in budgets]
+    return {UNCORRECTED: 0} | {way: budgets[source_of(way)] for way in suitable}
 
 
 def view(table: RealLabels, rows: Ints, way: str, budget: int) -> tuple[Ints, Supervision]:

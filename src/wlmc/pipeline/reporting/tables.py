@@ -187,11 +187,25 @@ def summary(runs: pd.DataFrame) -> Table:
 
 def swept(paired: pd.DataFrame, key: str) -> Table:
     """``paired`` is from `beside` and then `along`."""
+    found = {
+        "accused": paired["weak_p_value"] < RISK,
+        "contradicted": paired["weak_warnings"] > 0,
+    }
+    caption = (
+        f"The value is that of {key}. {SPREAD} Brackets hold 95% intervals. The last two columns "
+        "count the seeds in which the weak audit of these scores found a fault, and found the "
+        "assumptions contradicted."
+    )
+    if "weak_p_value_varying" in paired:
+        found = {"accused_with_variation": paired["weak_p_value_varying"] < RISK} | found
+        caption += (
+            " Both take the errors to be even. The column before them counts the faults that are "
+            "still found if the audit allows for the largest variation of any method here."
+        )
     is_audited = paired["weak_p_value"].notna()
     paired = paired.assign(
         value=pd.Categorical(paired[key], paired[key].unique()),
-        accused=(paired["weak_p_value"] < RISK).astype(float).where(is_audited),
-        contradicted=(paired["weak_warnings"] > 0).astype(float).where(is_audited),
+        **{name: flags.astype(float).where(is_audited) for name, flags in found.items()},
     )
     by = [DATASET, BACKBONE, REGIME, METHOD, "value"]
     numbers, shown = over_seeds(paired, by, ["oracle_mc", "weak_mc", "brier"])
@@ -201,17 +215,12 @@ def swept(paired: pd.DataFrame, key: str) -> Table:
     shown["MC after over before"] = [
         f"{r:.2f} ({a:.2f} to {b:.2f})" for r, a, b in ratios.to_numpy()
     ]
-    for name in ("accused", "contradicted"):
+    for name in found:
         numbers[name] = cells[name].mean()
-        shown[name] = [
+        shown[name.replace("_", " ")] = [
             f"{n:.0f} of {of:.0f}" * bool(of)
             for n, of in cells[name].agg(["sum", "count"]).to_numpy()
         ]
-    caption = (
-        f"The value is that of {key}. {SPREAD} Brackets hold 95% intervals. The last two columns "
-        "count the seeds in which the weak audit of these scores found a fault, and found the "
-        "assumptions contradicted."
-    )
     return finished(caption, numbers, shown.rename_axis(index={"value": short_name(key)}))
 
 

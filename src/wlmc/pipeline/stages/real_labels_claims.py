@@ -109,7 +109,7 @@ def few_false_alarms(outcomes: pd.DataFrame, budget: int, rows: int) -> Iterator
     for way in WAYS:
         tests = []
         for line in faultless[faultless["way"] == way].itertuples():
-            verdicts = line.fault_reported + line.no_fault_found
+            verdicts = line.samples - line.contradicted - line.refused
             case = f"{line.table}: {verdicts} of {line.samples} audits gave a verdict"
             alarms = share(line.fault_reported, verdicts)
             tests.append(Test(case, *alarms, "below", NOMINAL + ALARM_MARGIN))
@@ -117,7 +117,8 @@ def few_false_alarms(outcomes: pd.DataFrame, budget: int, rows: int) -> Iterator
             f"{way}: false alarms stay near {NOMINAL:.0%}",
             f"The share of verdicts that accused a faultless score, with a margin of "
             f"{ALARM_MARGIN:g}. Each audit had {rows:,} rows, and {budget:,} gold labels if the "
-            'way has a budget. "Assumptions contradicted" is no verdict, and is not a pass.',
+            'way has a budget. "Depends on the assumptions" is a verdict that does not accuse. '
+            '"Assumptions contradicted" is no verdict, and is not a pass.',
             "a table with several votes on a row",
             tests,
         )

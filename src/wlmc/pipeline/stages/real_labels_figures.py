@@ -20,6 +20,7 @@ def run(findings: Path, pictures: list[Path], *, budget: int, rows: int) -> None
         ),
         "brier": (
             "What correcting does to the Brier score: left of the line is better",
+            "The corrector is Multicalibrator, unless WLMC is named.",
             f"The ways marked * have {budget:,} gold labels. Bars are 95% intervals.",
         ),
         "error_rates": (

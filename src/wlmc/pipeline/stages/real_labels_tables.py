@@ -11,13 +11,13 @@ CAPTIONS = {
     "of a group are in percent. The least p-value that the audit gives is 0.0005.",
     "outcomes": "How many audits came to each outcome. The last column is the percentage that "
     "reported a fault, with its 95% interval: false alarms for the faultless score, and power "
-    "for a faulty one.",
+    "for a faulty one. Rates are taken to be even, unless a variation is named.",
     "gap_errors": "The mean absolute error in a group's gap between true rate and score, in "
     "percentage points, and its ratio to that of as many gold labels alone. Audits whose "
     "assumptions were contradicted count too. The 95% intervals resample the samples.",
-    "brier": "Brier score × 100 after Multicalibrator, by the true labels of rows that it was not "
-    "fitted to, and its difference from two others. Lower is better. The 95% intervals resample "
-    "both the rows and the halvings.",
+    "brier": "Brier score × 100 after Multicalibrator, or WLMC where that is named, by the true "
+    "labels of rows that it was not fitted to, and its difference from two others. Lower is "
+    "better. The 95% intervals resample both the rows and the halvings.",
     "error_rates": "Each cheap label's error rates in percent, overall and by range of the score, "
     "with 95% intervals.",
     "dependence": "Each cheap label's error rates in percent, in the part of the rows where they "
