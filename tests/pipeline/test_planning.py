@@ -130,6 +130,8 @@ def test_every_option_names_a_real_target_with_real_arguments(plan):
         ("regime.pu.misstate.priors=0.1", "Did you mean 'prior'"),
         ("experiment=finetuned dataset.celeba.rotate_test=true", "needs rotate_test=false"),
         ("real_labels=diabetes evaluation.draws=200,400", "cannot vary with real labels"),
+        ("method.wlmc.variation=0.5", "method.wlmc.variation: must be a number from 1"),
+        ("experiment=annotators method=multicalibrator_varying", "must be 1 with annotators"),
         ("name=../up", "only letters"),
     ],
 )

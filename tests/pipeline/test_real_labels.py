@@ -127,6 +127,8 @@ def test_it_goes_from_a_download_and_a_folder_to_every_table_and_figure(plan, tm
     outcomes = pd.read_csv("results/quick/real_outcomes.csv")
     assert set(outcomes["way"]) == set(ways.WAYS)
     assert (outcomes[list(summaries.OUTCOMES.values())].sum(axis=1) == 2).all()
+    corrections = pd.read_csv("results/quick/real_brier.csv")["way"]
+    assert set(corrections) == {ways.UNCORRECTED, *ways.CORRECTIONS}
     assert pd.read_csv("results/quick/real_error_rates.csv")["rows"].dtype == int
     assert r"\$5 \| &lt;b>" in Path("results/quick/claims.md").read_text("utf-8")
     data = json.loads(Path("results/quick/provenance.json").read_bytes())["data"]
@@ -214,9 +216,10 @@ def test_an_oracle_gets_everyones_gap_exactly(diabetes, comments, way):
 
 
 @pytest.mark.filterwarnings("ignore::wlmc.AssumptionWarning")
-@pytest.mark.parametrize("way", ways.WAYS)
+@pytest.mark.parametrize("way", ways.CORRECTIONS)
 def test_only_the_oracles_see_true_labels_beyond_the_budget(comments, way):
-    rows, budget = np.random.default_rng(0).permutation(ROWS), 60 * (way in ways.WITH_BUDGET)
+    rows = np.random.default_rng(0).permutation(ROWS)
+    budget = ways.corrections_for(comments, 60)[way]
     other = comments.truth.copy()
     other[rows[budget::3]] ^= True
     gaps = []
@@ -224,6 +227,15 @@ def test_only_the_oracles_see_true_labels_beyond_the_budget(comments, way):
         used, labels = ways.view(table, rows, way, budget)
         gaps.append(wlmc.audit(table.scores["cheap"][used], labels).groups["gap"][0])
     assert (gaps[0] != gaps[1]) == ("oracle" in way)
+
+
+@pytest.mark.parametrize("way", [*ways.VARYING, *ways.BY_WLMC])
+def test_a_way_with_borrowed_rates_changes_at_most_their_variation(comments, way):
+    (_, own), (_, source) = (
+        ways.view(comments, np.arange(ROWS), name, 60) for name in (way, ways.source_of(way))
+    )
+    assert own.assumptions == source.assumptions
+    assert (own.variation, source.variation) == (2 if "variation 2" in way else 1, 1)
 
 
 def test_a_correction_does_not_see_the_labels_that_judge_it(comments):
@@ -254,7 +266,7 @@ def test_rates_of_no_use_are_counted_as_refused(comments, tmp_path):
     )
     audits = pd.read_parquet(tmp_path / "audits")
     refused = summaries.outcomes(audits).query("refused == 2")["way"]
-    assert set(refused) == {ways.TRUE_RATES, ways.ESTIMATED_RATES}
+    assert set(refused) == {ways.TRUE_RATES, ways.ESTIMATED_RATES, *ways.VARYING}
     assert set(summaries.gap_errors(audits)["way"]) == set(audits["way"]) - set(refused)
 
 
@@ -282,6 +294,7 @@ def test_too_few_rows_leave_the_assumption_undecided(comments):
     ("outcome", "verdict"),
     [
         ("no fault found", "holds"),
+        ("depends on the assumptions", "holds"),
         ("miscalibrated", "fails"),
         ("assumptions contradicted", "undecided"),
     ],

@@ -43,6 +43,7 @@ def test_views_stay_within_their_splits_and_the_test_split_is_fixed(plan):
     assert not np.array_equal(splits[0]["train"], splits[1]["train"])
     for made in sweep.make("weak_labels"):
         for seed, views in pd.read_pickle(made.views).items():
+            assert not any(view.labels.varies for view in views.values())
             assert all(np.isin(view.rows, splits[seed][name]).all() for name, view in views.items())
 
 
@@ -94,6 +95,18 @@ def test_uneven_noise_misses_more_positives_of_the_data_sets_group_alone(plan):
     missed = pd.Series(~view.face_value[positive]).groupby(female[view.rows][positive]).mean()
     assert missed.tolist() == pytest.approx([0.2, 0.4], abs=0.05)
     assert view.labels.assumptions["false_negative_rate"] == pytest.approx(0.32, abs=0.02)
+
+
+def test_a_variation_spares_a_good_model_from_uneven_noise(plan):
+    few = "dataset=credit backbone=logistic sweep.seeds=[0]"
+    noise = "sweep.vary.regime.uneven_noise.draw"
+    sweep = plan(
+        f"experiment=uneven_noise {few} {noise}.extra_missed=[0.0,0.4] {noise}.told=[pooled_rates]"
+    )
+    table = pd.read_csv(sweep.make("swept")[0].csv).query("value == 0.4").set_index("method")
+    harm = table["brier"] - table["brier"]["Uncorrected"]
+    assert harm["Multicalibrator, variation 2"] < harm["Multicalibrator"] / 3 > 0.001
+    assert (table["accused_with_variation"] <= table["accused"]).all()
 
 
 def test_seeds_share_the_resamples_of_the_test_rows_that_they_share():
@@ -267,10 +280,14 @@ def test_the_pipeline_measures_what_the_public_audit_does(regime):
 
     known = world()
     view = REGIMES[regime](known.population(3000, np.random.default_rng(0)))
-    judge, rows = Judge(known.groups, view, bins=10, draws=500), view.rows
-    result = wlmc.audit(known.scores[rows], view.labels, known.groups.iloc[rows], draws=500)
+    judge, rows = Judge(known.groups, view, bins=10, draws=500, variation=1.2), view.rows
+    result, varying = (
+        wlmc.audit(known.scores[rows], labels, known.groups.iloc[rows], draws=500)
+        for labels in (view.labels, view.labels.with_variation(1.2))
+    )
     expected = (result.mc, result.ece, *result.mc_interval, result.noise_floor, result.p_value)
-    assert judge.audit(known.scores) == pytest.approx((*expected, len(result.contradictions)))
+    expected += (len(result.contradictions), varying.p_value)
+    assert judge.audit(known.scores) == pytest.approx(expected)
     eces = judge.group_eces(judge.errors(known.scores))
     np.testing.assert_allclose(eces, result.groups["ece"], atol=1e-9)
 
