@@ -3,7 +3,7 @@ sweep:
   datasets: [adult, credit]
   backbones: [logistic, tree, naive_bayes]
   regimes: [uneven_noise]
-  methods: [wlmc, multicalibrator]
+  methods: [wlmc, multicalibrator, multicalibrator_varying]
   studies: []
   real_labels: []
   seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
@@ -763,6 +763,7 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   multicalibrator:
@@ -770,6 +771,7 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: false
   multicalibrator_no_groups:
@@ -777,15 +779,25 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
     audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
-    main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   temperature:
@@ -793,6 +805,7 @@ method:
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   wlmc:
@@ -806,6 +819,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: true
   wlmc_clean:
@@ -819,6 +833,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   wlmc_face_value:
@@ -832,6 +847,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
 study:
