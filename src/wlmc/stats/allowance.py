@@ -166,8 +166,27 @@ def most_added(
     return np.stack([size, np.maximum(stretch / denominator, 1)])
 
 
+def allowance_if_right(sums: Sums, contrast: Contrast) -> Floats:
+    """(2, groups, statistics) the most that uneven errors add to each value, and take from it, if
+    the scores are right."""
+    biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
+    return allowance(biases, contrast).size
+
+
 def explained(sums: Sums, contrast: Contrast) -> Floats:
     """(groups, statistics) as much of each value as right scores could show, by uneven errors."""
-    biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
-    added, taken = allowance(biases, contrast).size
+    added, taken = allowance_if_right(sums, contrast)
     return np.asarray(sums.value(contrast).clip(-taken, added))
+
+
+def least_true(sums: Sums, contrast: Contrast) -> Floats:
+    """(groups, statistics) the nearest to 0 that each true value could be, were there no noise.
+
+    It is 0 just where right scores are `explained`. Wrong ones may have a larger bias than those.
+    """
+    value = sums.value(contrast)
+    excess = value - explained(sums, contrast)
+    biases = [CellBias.as_estimated(sums, bias) for bias in sums.labels.biases()]
+    towards_zero = np.where(value > 0, *allowance(biases, contrast).size)
+    size = (np.abs(value) - towards_zero).clip(ROUNDING * np.abs(excess), np.abs(excess))
+    return np.asarray(np.sign(value) * size)
