@@ -99,14 +99,13 @@ def test_uneven_noise_misses_more_positives_of_the_data_sets_group_alone(plan):
 
 def test_a_variation_spares_a_good_model_from_uneven_noise(plan):
     few = "dataset=credit backbone=logistic sweep.seeds=[0]"
-    noise = "sweep.vary.regime.uneven_noise.draw"
-    sweep = plan(
-        f"experiment=uneven_noise {few} {noise}.extra_missed=[0.0,0.4] {noise}.told=[pooled_rates]"
-    )
-    table = pd.read_csv(sweep.make("swept")[0].csv).query("value == 0.4").set_index("method")
+    extras = "sweep.vary.regime.uneven_noise.draw.extra_missed=[0.0,0.4]"
+    table = pd.read_csv(plan(f"experiment=uneven_noise {few} {extras}").make("swept")[0].csv)
+    table = table[table["regime"].str.endswith("pooled_rates") & (table["value"] == 0.4)]
+    table = table.set_index("method")
     harm = table["brier"] - table["brier"]["Uncorrected"]
     assert harm["Multicalibrator, variation 2"] < harm["Multicalibrator"] / 3 > 0.001
-    assert (table["accused_with_variation"] <= table["accused"]).all()
+    assert table.loc["Uncorrected", ["accused", "accused_with_variation"]].tolist() == [1, 0]
 
 
 def test_seeds_share_the_resamples_of_the_test_rows_that_they_share():
