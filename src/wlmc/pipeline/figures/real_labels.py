@@ -24,7 +24,7 @@ BARS: dict[str, dict[str, Any]] = {
     "fault_reported": {"label": "Fault reported", "color": RED},
     "depends_on_the_assumptions": {
         "label": "Depends on the assumptions",
-        "color": "#F5DFA8",
+        "color": "#E9BC4F",
         "hatch": "...",
     },
     "contradicted": {"label": "Assumptions contradicted", "color": SKY, "hatch": "///"},
