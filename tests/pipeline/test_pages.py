@@ -1,4 +1,4 @@
-"""The README's findings and docs/reproduction.md say what the committed tables do."""
+"""The README's findings and the generated pages say what the committed tables do."""
 
 import itertools
 import re
@@ -55,6 +55,12 @@ def test_a_changed_table_is_noticed_in_both_pages(copy):
 
 def test_a_sentence_that_the_results_no_longer_bear_out_is_refused(copy):
     change(copy, "misstated/swept_shared_error", "mc_ratio_low", lambda low: 0 * low)
+    with pytest.raises(ValueError, match="no longer bear out"):
+        pages.rendered(copy)
+
+
+def test_harm_from_a_correction_with_a_variation_is_not_passed_over(copy):
+    change(copy, "real_labels/real_brier", "less_uncorrected", lambda change: change + 0.002)
     with pytest.raises(ValueError, match="no longer bear out"):
         pages.rendered(copy)
 

@@ -1,4 +1,4 @@
-"""Write docs/reproduction.md and the README's findings, from their templates and from results/."""
+"""Write two pages of docs/ and the README's findings, from their templates and from results/."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from wlmc.errors import InputError
 
 #: The part of the README that is generated.
 FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- end -->)", re.DOTALL)
+PAGES = ("reproduction.md", "real-labels.md")
 
 
 class Results:
@@ -70,8 +71,8 @@ def rendered(root: Path) -> dict[Path, str]:
     readme, places = FINDINGS.subn(lambda _: findings, (root / "README.md").read_text("utf-8"))
     if places != 1:
         raise InputError("README.md", "needs the lines <!-- findings --> and <!-- end -->, once")
-    page = templates.get_template("reproduction.md.j2").render()
-    return {root / "README.md": readme, root / "docs/reproduction.md": page}
+    pages = {root / "docs" / name: templates.get_template(f"{name}.j2").render() for name in PAGES}
+    return {root / "README.md": readme} | pages
 
 
 def run(root: Path) -> None:
