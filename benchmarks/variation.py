@@ -28,7 +28,7 @@ def trials(name: str, is_half: bool, split: int, data: Path | None) -> list[dict
     """Audited and fitted on some rows, and judged on the half of the table that they are not in."""
     warnings.simplefilter("ignore")
     table, found = real_labels.load(name, data), []
-    order = stream(split, "variation", name).permutation(len(table.truth))
+    order = stream(split, "variation benchmark", name).permutation(len(table.truth))
     fitting, judged = np.array_split(order, 2)
     fitting, even = ways.view(table, fitting[: None if is_half else FEW_ROWS], ways.TRUE_RATES, 0)
     members = table.members
@@ -36,15 +36,16 @@ def trials(name: str, is_half: bool, split: int, data: Path | None) -> list[dict
         scores = table.faultless if score == "faultless" else table.scores[score]
         given = scores[fitting], even.with_variation(variation), members.iloc[fitting]
         prepared = Prepared.of(Rows.checked(*given))  # It holds the audit that `fit` makes.
-        # What it costs to go on despite a contradiction is part of the result.
-        model = wlmc.Multicalibrator().fit_prepared(prepared, despite_contradictions=True)
-        corrected = np.asarray(model.predict(scores[judged], members.iloc[judged]))
+        corrected, refused = scores[judged], bool(prepared.contradictions)
+        if not refused:
+            model = wlmc.Multicalibrator().fit_prepared(prepared)
+            corrected = np.asarray(model.predict(corrected, members.iloc[judged]))
         # The faultless score is itself the true rate, which leaves no noise in its loss.
         truth = (scores if score == "faultless" else table.outcomes)[judged]
         change = np.sum((corrected - truth) ** 2 - (scores[judged] - truth) ** 2) / len(judged)
         about = {"table": name, "rows": len(fitting), "score": score, "variation": variation}
         accused = prepared.audit is not None and prepared.audit.status == MISCALIBRATED
-        found.append(about | {"accused": accused, "change": change / UNIT})
+        found.append(about | {"accused": accused, "refused": refused, "change": change / UNIT})
     return found
 
 
@@ -58,9 +59,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="holds the tables that are not bundled")
     jobs = product(TABLES, (False, True), range(SPLITS), [parser.parse_args().data])
     runs = pd.DataFrame([line for lines in in_parallel(trials, jobs) for line in lines])
-    means = runs.groupby(["score", "table", "rows", "variation"], sort=False).mean()
+    means = runs.groupby(["score", "table", "rows", "variation"], sort=True).mean()
     columns = {
         "faultless: accused": side_by_side(means["accused"]["faultless"], "{:.0%}"),
+        "faultless: refused": side_by_side(means["refused"]["faultless"], "{:.0%}"),
         "cheap-trained: accused": side_by_side(means["accused"]["cheap"], "{:.0%}"),
         "faultless: Brier": side_by_side(means["change"]["faultless"], "{:+z.1f}"),
         "gold-trained: Brier": side_by_side(means["change"]["gold"], "{:+z.1f}"),

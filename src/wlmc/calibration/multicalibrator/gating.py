@@ -117,14 +117,20 @@ def beside_temperature(full: Correction) -> Correction:
     if isinstance(objective, SoftmaxObjective):
         margin = CLASS_MARGIN
         gate = CLASS_TEMPERATURE_GATE if objective.observed.channel is None else gate
-    coefficients, evidence = temperature(objective)
+    coefficients, error, evidence = temperature(objective)
     if evidence <= gate:
         return full.gated(full.log_evidence)
     even_odds = max(EVEN_ODDS, evidence + margin)
     share = kept_share(full.log_evidence, even_odds)
     coefficients = (1 - share) * coefficients
     change = objective.change(coefficients, [])
-    plain = Correction(objective, coefficients, [], change, evidence, True, full.noise)
+
+    def noise() -> Iterator[Floats]:
+        of_temperature, rng = objective.change(error, []), stream(0, "temperature")
+        for of_full in full.noise():
+            yield share * of_full + (1 - share) * rng.standard_normal() * of_temperature
+
+    plain = Correction(objective, coefficients, [], change, evidence, True, noise)
     both = plain.plus(full.gated(full.log_evidence, even_odds)) if share else plain
     return replace(both, log_evidence=max(evidence, full.log_evidence), converged=full.converged)
 

@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 
 from wlmc.arrays import Floats, Ints
+from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.settings import Settings
 from wlmc.calibration.logits import LARGEST_RESULT
@@ -26,7 +27,7 @@ from wlmc.labels.variation import most_favourable
 from wlmc.randomness import stream
 from wlmc.rows import Rows
 from wlmc.stats import Contrast
-from wlmc.stats.limits import Intervals, two_sided
+from wlmc.stats.limits import Intervals
 from wlmc.streaming.sources import Whole
 
 #: The shares of the limits' width that are tried, from the plain fit towards the surest change.
@@ -35,10 +36,9 @@ WIDTHS = (0.0, 0.25, 0.5, 0.75)
 LEAST_KEPT = 0.25
 #: Everyone's gap is taken to lie within so many standard errors of its estimate.
 CRITICAL = 1.0
-#: Any change needs a gap that is this sure, which for two classes is 2.5 standard errors. Or it
-#: needs a sure gain of so many times what noise adds to the fit. These and the other shares were
-#: chosen on real tables and the validity grid, as docs/variation.md says.
-SURE_OF_GAP, BEYOND_NOISE = 0.9876, 3.5
+#: Unless the audit finds a fault, a change needs a sure gain of so many times what noise adds to
+#: the fit. This and the other shares were chosen on real tables and on the validity grid.
+BEYOND_NOISE = 3.5
 #: A smooth fit overshoots where the errors change abruptly, by about this share of its change.
 MISFIT = 0.015
 #: The shift is found by so many halvings, to within 2 / 2²⁰.
@@ -68,7 +68,7 @@ class Allowed:
     surest: SafeStep
 
     @classmethod
-    def of(cls, rows: Rows, fitted: Floats, gaps: Floats) -> Self:
+    def of(cls, rows: Rows, fitted: Floats) -> Self:
         events = [event.labels for name, event in rows.events() if name != TOP_LABEL]
         mass = population_shares(rows.labels, fitted)
         some = np.flatnonzero(mass)
@@ -77,7 +77,7 @@ class Allowed:
             some = stream(0, "safety").choice(len(mass), MOST_ROWS, p=mass / mass.sum())
             mass = np.ones_like(mass)
         parts = by_class(rows.scores)[some], by_class(fitted)[some], mass[some] / mass[some].sum()
-        return cls(some, *parts, gaps, SafeStep.unshifted(events))
+        return cls(some, *parts, gap_limits(rows), SafeStep.unshifted(events))
 
     @property
     def fitted_gap(self) -> Floats:
@@ -133,15 +133,15 @@ class Allowed:
 
 def safe_step(rows: Rows, fitted: Floats, errors: Iterable[Floats]) -> SafeStep | None:
     """The boldest that is safe, or None if no change is. ``errors`` are `Correction.noise`'s."""
-    gaps = gap_limits(rows, (CRITICAL, two_sided(SURE_OF_GAP, by_class(fitted).shape[1])))
-    allowed = Allowed.of(rows, fitted, gaps[0])
+    allowed = Allowed.of(rows, fitted)
     surest = allowed.step(1.0)
-    sure_gain = allowed.least_gain(allowed.change(surest))
+    if (sure_gain := allowed.least_gain(allowed.change(surest))) <= 0:
+        return None
     # Right scores at the edge of what is allowed are taken beyond it by the fit's own errors.
     by_chance = BEYOND_NOISE * allowed.gain_by_chance(surest, errors)
     by_misfit = MISFIT * allowed.gain_if_even(allowed.fitted - allowed.scores)
-    has_sure_gap = (gaps[1][0] > 0).any() or (gaps[1][1] < 0).any()
-    if sure_gain <= (0 if has_sure_gap else by_chance + by_misfit):
+    is_clear = sure_gain > by_chance + by_misfit
+    if not is_clear and not audit_rows(rows, Settings.checked()).miscalibrated:
         return None
     for step in map(allowed.step, WIDTHS):
         change = allowed.change(step)
@@ -159,12 +159,12 @@ def population_shares(labels: Supervision, fitted: Floats) -> Floats:
     return np.asarray(law.weight / (1 - fitted + fitted * np.exp(law.offset)))
 
 
-def gap_limits(rows: Rows, criticals: tuple[float, ...]) -> Floats:
-    """(criticals, 2, classes) the limits of everyone's gap."""
+def gap_limits(rows: Rows) -> Floats:
+    """As in `Allowed`."""
     everyone, limits = replace(rows, groups=rows.groups[[]]), []
     for name, evidence in Evidence.of(Whole(everyone), everyone, Settings.checked()).items():
         if name != TOP_LABEL:
             sums, whole = evidence.sums(), evidence.columns.whole
             gap = Intervals(sums).ratio(Contrast.over(whole), Contrast.over(whole, 0.0, 1.0))
-            limits.append([np.ravel(gap.interval(critical)[1:]) for critical in criticals])
+            limits.append(np.ravel(gap.interval(CRITICAL)[1:]))
     return np.stack(limits, axis=-1).clip(-1, 1)

@@ -18,8 +18,9 @@ LIMIT, TOLERANCE, STEP = 5.0, 1e-3, 0.02
 MOST_ROWS = 10_000
 
 
-def temperature(objective: Objective) -> tuple[Floats, float]:
-    """The coefficients of the likeliest T, and the log Bayes factor for it against T = 1.
+def temperature(objective: Objective) -> tuple[Floats, Floats, float]:
+    """The coefficients of the likeliest T, what a standard error of T adds to those, and the log
+    Bayes factor for it against T = 1.
 
     With u = log T ~ N(0, σ²) and the log posterior g, Laplace's approximation is
     log B = g(û) − g(0) − ½ log(−σ² g''(û)). It is −∞ unless the likelihood is exact, since an
@@ -30,7 +31,7 @@ def temperature(objective: Objective) -> tuple[Floats, float]:
     direction, weights = objective.matrix.sharpening(), objective.weight[objective.weight > 0]
     is_exact = objective.hard_labels and objective.unit is None and np.ptp(weights) == 0
     if not is_exact or len(weights) > MOST_ROWS:
-        return 0 * direction, -np.inf
+        return 0 * direction, 0 * direction, -np.inf
     logits = objective.change(direction, [])
 
     def log_posterior(u: float) -> float:
@@ -42,4 +43,5 @@ def temperature(objective: Objective) -> tuple[Floats, float]:
     mode, peak = best.x, -best.fun
     curvature = (2 * peak - log_posterior(mode - STEP) - log_posterior(mode + STEP)) / STEP**2
     complexity = np.log(max(DEVIATION**2 * curvature, 1)) / 2
-    return np.expm1(-mode) * direction, float(peak - complexity)
+    standard_error = np.exp(-mode) * DEVIATION / np.exp(complexity)
+    return np.expm1(-mode) * direction, standard_error * direction, float(peak - complexity)
