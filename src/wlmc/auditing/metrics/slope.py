@@ -57,7 +57,8 @@ def slope(inference: Inference, critical: float) -> Interval:
         moved = [
             np.where(settled, np.abs(extreme - estimate), np.inf) for extreme, _, settled in fits
         ]
-        below, above = [below, above] + (moved - margins.allowance.size[..., 0]).clip(0)
+        further = (moved - margins.allowance.size[..., 0]).clip(0)
+        below, above = below + further[0], above + further[1]
     banding = BANDING_ERROR * np.abs(estimate) * np.minimum(np.abs(estimate - 1), 1)
 
     count = inference.intervals.linear(Contrast.over(whole, usable * 1.0, usable * (score - rate)))
