@@ -99,3 +99,17 @@ def test_gold_with_unequal_chances_corrects_as_well_as_clean_labels_with_weights
     gold, clean, left_alone = np.mean(errors, axis=0)
     # The ratio is about 1, and over so few samples it varies by a fifth.
     assert gold < 1.25 * clean and gold < left_alone / 2
+
+
+def test_a_few_tiny_confidences_do_not_drown_a_fault():
+    """Overconfident scores of a rare outcome. A positive with a low chance stands for hundreds."""
+    rng = np.random.default_rng(0)
+    logits = rng.normal(-4, 3, 50_000)
+    confidence, scores = expit(logits + rng.normal(size=50_000)), expit(1.8 * logits)
+    left = []
+    for _ in range(8):
+        rows = rng.choice(50_000, 400, p=confidence / confidence.sum())
+        labels = wlmc.Pconf(confidence[rows], prior=confidence.mean(), variation=1)
+        after = wlmc.Multicalibrator().fit(scores[rows], labels).predict(scores)
+        left.append(np.mean((after - confidence) ** 2) / np.mean((scores - confidence) ** 2))
+    assert np.mean(left) < 0.7

@@ -72,7 +72,14 @@ class Weighting:
         It is 1 with several classes too, whose terms bend too little to fit light and heavy alike,
         and with estimated rates, whose error the light rows would show as a fault.
         """
-        relative = (labels.event(0) if scores.ndim == 2 else labels).weighted_model().relative
+        model = (labels.event(0) if scores.ndim == 2 else labels).weighted_model()
+        relative, observed = model.relative, outcomes.argmax(axis=0)
+        if (kinds := model.kinds()) is not None and kinds.mass is not None:
+            # Positives that stand for 1 / confidence rows each have that weight, and one outcome.
+            relative, observed = (
+                relative * kinds.mass / np.mean(relative * kinds.mass),
+                0 * observed,
+            )
         chance = np.asarray(labels.chance if isinstance(labels, Gold) else 1.0)
         weight = relative / chance
         counted = weight > 0
@@ -81,7 +88,6 @@ class Weighting:
         mean_chance = np.sum(relative * chance) / relative.sum()
         excess = np.maximum(1 / chance - 1 / mean_chance, 0)
         design_effect = float(mean_chance * weight.sum() / relative.sum())
-        observed = outcomes.argmax(axis=0)
         leaves = leaves_of(weight, covariates(scores, membership), observed, len(outcomes))
         leaf = np.take_along_axis(leaves, observed[None], axis=0)[0]
         if scores.ndim == 1 and not labels.movable and np.all(leaves == leaf):
