@@ -5,6 +5,8 @@ import pytest
 from scipy.special import expit, logit
 
 import wlmc
+from wlmc.calibration.multicalibrator.weighting import Weighting
+from wlmc.groups import Grouped
 
 ROWS = 20_000
 
@@ -101,15 +103,11 @@ def test_gold_with_unequal_chances_corrects_as_well_as_clean_labels_with_weights
     assert gold < 1.25 * clean and gold < left_alone / 2
 
 
-def test_a_few_tiny_confidences_do_not_drown_a_fault():
-    """Overconfident scores of a rare outcome. A positive with a low chance stands for hundreds."""
-    rng = np.random.default_rng(0)
-    logits = rng.normal(-4, 3, 50_000)
-    confidence, scores = expit(logits + rng.normal(size=50_000)), expit(1.8 * logits)
-    left = []
-    for _ in range(8):
-        rows = rng.choice(50_000, 400, p=confidence / confidence.sum())
-        labels = wlmc.Pconf(confidence[rows], prior=confidence.mean(), variation=1)
-        after = wlmc.Multicalibrator().fit(scores[rows], labels).predict(scores)
-        left.append(np.mean((after - confidence) ** 2) / np.mean((scores - confidence) ** 2))
-    assert np.mean(left) < 0.7
+def test_the_weights_of_confidences_are_evened_out():
+    """A positive with a low chance stands for hundreds, and a few would drown all the others."""
+    scores = expit(np.random.default_rng(0).normal(0, 3, 2_000))
+    labels = wlmc.Pconf(scores, prior=0.1)
+    likelihood, everyone = labels.likelihood(), Grouped.of_everyone(2_000).membership
+    stabiliser = Weighting.of(labels, scores, everyone, likelihood.outcome).stabiliser
+    slope = np.polyfit(np.log(likelihood.weight), np.log(likelihood.weight * stabiliser), 1)[0]
+    assert slope == pytest.approx(0.5, abs=0.05)
