@@ -35,7 +35,7 @@ GATE, EVEN_ODDS = 2.5, 4.0
 #: it is kept. The gate is the same: at 0.75, chance passes it in one fit of five.
 IMPUTED_EVEN_ODDS = 1.0
 #: From few gold labels the audit often sees a fault that the Bayes factor does not, so its verdict
-#: also passes the gate. The two together change right scores in 4% of the grid's plain fits.
+#: also passes the gate. The two together change right scores in about 1 plain fit of 20.
 AUDIT_GATE = 0.05
 #: Beyond this design effect of the chances of a check, a few labels speak for most rows.
 MOST_DESIGN_EFFECT = 2
