@@ -21,7 +21,7 @@ VARIATION = 2
 HIGHEST = 0.25
 #: Each class's chance of each answer. The second answer is the one that looks positive.
 NOISY, THREE_ANSWERS = [[0.9, 0.1], [0.3, 0.7]], [[0.6, 0.1, 0.3], [0.15, 0.6, 0.25]]
-FLAGGED, TWO_SAMPLES = [[1, 0], [0.5, 0.5]], [[0.8, 0.2], [0.2, 0.8]]
+FLAGGED, TWO_SAMPLES = [[1.0, 0.0], [0.5, 0.5]], [[0.8, 0.2], [0.2, 0.8]]
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,8 @@ def contaminated(errors: Uneven) -> tuple[View, Ints]:
 
 def pu_one_sample(errors: Uneven) -> tuple[View, Ints]:
     group, rows, said = errors.answers(np.array(FLAGGED))
-    return seen(
-        group, rows, wlmc.PU(said, design="one-sample", label_frequency=FLAGGED[1][1]), said
-    )
+    labels = wlmc.PU(said, design="one-sample", label_frequency=FLAGGED[1][1])
+    return seen(group, rows, labels, said)
 
 
 def pu(errors: Uneven) -> tuple[View, Ints]:
