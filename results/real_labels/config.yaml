@@ -1,13 +1,14 @@
 name: real_labels
 sweep:
   datasets: []
-  backbones: [logistic, tree, forest, naive_bayes, svm, mlp]
+  backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored,
+    distilbert_stored]
   regimes: [pu, uu, pconf]
   methods: [none, wlmc, multicalibrator, multicalibrator_no_groups, platt, temperature,
     histogram, wlmc_clean, wlmc_face_value]
   studies: []
   real_labels: [diabetes, judged_comments, product_pairs, cifar10, relevance]
-  seeds: [0, 1, 2, 3, 4]
+  seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
   vary: {}
 shared: {}
 source: bundled
@@ -16,20 +17,11 @@ mode: frozen
 splits: {train: 0.36, calibration: 0.24, validation: 0.2, test: 0.2}
 test_seed: 0
 min_group_share: 0.005
-teacher:
-  model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
-    min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
-  folds: 3
-  head:
-    _target_: sklearn.model_selection.GridSearchCV
-    estimator: {_target_: sklearn.linear_model.LogisticRegression, max_iter: 1000}
-    param_grid:
-      C: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
-    scoring: neg_log_loss
-    cv: 3
+teacher: {sees_score: true, knots: 6, folds: 5}
 evaluation: {bins: 10, draws: 500, resamples: 100}
 selection: mc
 annotators: null
+known_truth: null
 error_curve:
   sizes: [500, 2000, 8000, 32000]
   repeats: 60
@@ -65,12 +57,15 @@ dataset:
     rows: null
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: []
     categorical: []
     terciles: []
     published:
       logistic: {accuracy: 77.57, ece: 1.09}
       forest: {accuracy: 81.68, ece: 0.93}
+    published_corrected: {}
   adult:
     title: Adult
     modality: table
@@ -95,12 +90,15 @@ dataset:
     keep: null
     input: null
     rows: null
-    rotate_test: false
+    rotate_test: true
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [fnlwgt]
     categorical: []
     terciles: []
     published: {}
+    published_corrected: {}
   celeba:
     title: CelebA
     modality: image
@@ -122,12 +120,25 @@ dataset:
     rows: null
     rotate_test: true
     fixed_train: false
+    reference: vit
+    scored:
+      reader: {_target_: wlmc.pipeline.datasets.public.celeba_attributes, rows: 10000}
+      bundled: null
+      folder: data/local/celeba
+      unit: null
+      labels_sha256: 4c11b64a8f5f826604883afc628777097713560b974dcbcc2fd21b242c905611
+      train: 0.36
+      test_seed: 0
+      reference: vit_frozen_stored
     drop: []
     categorical: []
     terciles: []
     published:
       resnet: {accuracy: 93.0, ece: 2.21}
       vit: {accuracy: 91.68, ece: 2.39}
+      resnet_stored: {accuracy: 93.0, ece: 2.21}
+      vit_stored: {accuracy: 91.68, ece: 2.39}
+    published_corrected: {}
   civilcomments:
     title: CivilComments
     modality: text
@@ -149,11 +160,23 @@ dataset:
     rows: null
     rotate_test: true
     fixed_train: false
+    reference: distilbert
+    scored:
+      reader: {_target_: wlmc.pipeline.datasets.public.comment_labels}
+      bundled: data/bundled/civilcomments
+      folder: null
+      unit: text
+      labels_sha256: 29159336cbd3b39975dbea45878c58aed6c65f051edc5f7a9e4c565bf4c5156a
+      train: 0.36
+      test_seed: 0
+      reference: distilbert_frozen_stored
     drop: []
     categorical: []
     terciles: []
     published:
       distilbert: {accuracy: 91.43, ece: 2.9}
+      distilbert_stored: {accuracy: 91.43, ece: 2.9}
+    published_corrected: {}
   credit:
     title: Credit
     modality: table
@@ -177,8 +200,10 @@ dataset:
     keep: null
     input: null
     rows: null
-    rotate_test: false
+    rotate_test: true
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [ID]
     categorical: [X2, X3, X4, X6, X7, X8, X9, X10, X11]
     terciles: [X1, X5, X12, X13, X14, X15, X16, X17, X18, X19, X20, X21, X22, X23]
@@ -189,6 +214,13 @@ dataset:
       naive_bayes: {accuracy: 79.27, ece: 19.94, worst_group_ece: 26.62}
       svm: {accuracy: 81.97, ece: 18.03, worst_group_ece: 23.29}
       mlp: {accuracy: 82.07, ece: 2.09, worst_group_ece: 9.94}
+    published_corrected:
+      logistic: {HKRR: 1.3, isotonic: 1.12, Platt: 2.11}
+      tree: {HKRR: 2.21, isotonic: 0.78, Platt: 2.74}
+      forest: {HKRR: 1.61, isotonic: 1.3, Platt: 1.78}
+      naive_bayes: {HKRR: 3.29, isotonic: 1.38, Platt: 1.24}
+      svm: {HKRR: 2.8, isotonic: 0.48, Platt: 0.48}
+      mlp: {HKRR: 2.07, isotonic: 1.34, Platt: 2.01}
   hmda:
     title: HMDA
     modality: table
@@ -220,6 +252,8 @@ dataset:
     rows: 150000
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: [denial_reason_1, denial_reason_2, denial_reason_3, purchaser_type, census_tract_number,
       county_code]
     categorical: [agency_code, loan_type, property_type, loan_purpose, owner_occupancy,
@@ -227,6 +261,7 @@ dataset:
       co_applicant_race_1, co_applicant_sex]
     terciles: []
     published: {}
+    published_corrected: {}
   meps:
     title: MEPS
     modality: table
@@ -258,11 +293,14 @@ dataset:
     rows: null
     rotate_test: false
     fixed_train: false
+    reference: boosting
+    scored: null
     drop: []
     categorical: []
     terciles: []
     published:
       logistic: {accuracy: 86.31, ece: 1.76}
+    published_corrected: {}
 backbone:
   bert:
     title: BERT
@@ -270,6 +308,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
@@ -288,11 +327,46 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  bert_fixed_stored:
+    title: BERT, fixed epochs
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/bert_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  bert_frozen_stored:
+    title: BERT, frozen
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/bert_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  boosting:
+    title: Boosted trees
+    modality: table
+    model: {_target_: sklearn.ensemble.HistGradientBoostingClassifier, max_leaf_nodes: 12,
+      min_samples_leaf: 40, l2_regularization: 1.0, early_stopping: true}
+    scores: null
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   distilbert:
@@ -301,6 +375,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
@@ -319,11 +394,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  distilbert_fixed_stored:
+    title: DistilBERT, fixed epochs
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  distilbert_frozen_stored:
+    title: DistilBERT, frozen
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  distilbert_stored:
+    title: DistilBERT
+    modality: text
+    model: null
+    scores: {civilcomments: data/bundled/scores/civilcomments/distilbert/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   forest:
@@ -336,6 +445,7 @@ backbone:
         by_dataset: {default: 20, credit: 10}
       min_samples_split:
         by_dataset: {default: 10, credit: 5}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -348,6 +458,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [1.0, 0.1, 0.01, 0.001, 0.0001]
+    scores: null
     standardize: false
     learns_from_weights: true
     pretrained: null
@@ -362,6 +473,7 @@ backbone:
       C:
         by_dataset: {default: 1.0, credit: 4.0, hmda: 4.0, acsincome: 0.4, meps: 0.4}
       max_iter: 1000
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -377,6 +489,7 @@ backbone:
       epochs: 5
       learning_rate: 0.01
       batch_size: 128
+    scores: null
     standardize: false
     learns_from_weights: true
     pretrained: null
@@ -386,7 +499,11 @@ backbone:
   naive_bayes:
     title: Naive Bayes
     modality: table
-    model: {_target_: sklearn.naive_bayes.GaussianNB, var_smoothing: 1.0e-09}
+    model:
+      _target_: sklearn.naive_bayes.GaussianNB
+      var_smoothing:
+        by_dataset: {default: 1.0e-09, adult: 0.01}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -399,6 +516,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
@@ -417,11 +535,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  resnet_fixed_stored:
+    title: ResNet-50, fixed epochs
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  resnet_frozen_stored:
+    title: ResNet-50, frozen
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  resnet_stored:
+    title: ResNet-50
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/resnet/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
   svm:
@@ -432,6 +584,7 @@ backbone:
       loss: hinge
       alpha:
         by_dataset: {default: 0.0001, credit: 0.01}
+    scores: null
     standardize: true
     learns_from_weights: false
     pretrained: null
@@ -442,6 +595,7 @@ backbone:
     title: Tree
     modality: table
     model: {_target_: sklearn.tree.DecisionTreeClassifier, max_depth: 10}
+    scores: null
     standardize: false
     learns_from_weights: false
     pretrained: null
@@ -454,6 +608,7 @@ backbone:
     model:
       _target_: wlmc.pipeline.models.linear.Linear
       penalties: [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001]
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
@@ -472,11 +627,45 @@ backbone:
       learning_rate: 0.001
       batch_size: 64
       early_stopping: false
+    scores: null
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
       batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  vit_fixed_stored:
+    title: ViT, fixed epochs
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit_fixed/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: fixed_epochs
+    finetune: null
+    max_seeds: null
+  vit_frozen_stored:
+    title: ViT, frozen
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit_frozen/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: tuned
+    finetune: null
+    max_seeds: null
+  vit_stored:
+    title: ViT
+    modality: image
+    model: null
+    scores: {celeba: data/bundled/scores/celeba/vit/scores.parquet}
+    standardize: false
+    learns_from_weights: false
+    pretrained: null
+    head: null
     finetune: null
     max_seeds: null
 regime:
@@ -512,7 +701,7 @@ regime:
     needs_teacher: false
   pconf:
     title: Pconf
-    draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+    draw: {_target_: wlmc.simulation.drawing.pconf, floor: 1.0e-06}
     misstate: {}
     needs_teacher: true
   pu:
@@ -571,31 +760,50 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
+    audited: false
     main: false
   multicalibrator:
     title: Multicalibrator
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
+    audited: true
     main: false
   multicalibrator_no_groups:
     title: Multicalibrator, no groups
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
+    audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
+    audited: false
     main: true
   temperature:
     title: Temperature
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
+    audited: false
     main: true
   wlmc:
     title: WLMC
@@ -608,6 +816,8 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
+    audited: true
     main: true
   wlmc_clean:
     title: WLMC, clean labels
@@ -620,6 +830,8 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
+    audited: false
     main: false
   wlmc_face_value:
     title: WLMC, face value
@@ -632,6 +844,8 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
+    audited: false
     main: false
 study:
   ablation:
@@ -739,7 +953,7 @@ study:
           needs_teacher: false
         Pconf:
           title: Pconf
-          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 0.01}
+          draw: {_target_: wlmc.simulation.drawing.pconf, floor: 1.0e-06}
           misstate: {}
           needs_teacher: true
         Sconf:
