@@ -49,7 +49,8 @@ def by_entry_point(table: pd.DataFrame) -> pd.DataFrame:
 
 def by_regime(fits: pd.DataFrame) -> pd.DataFrame:
     """What the corrector adds to the Brier score of right scores, × 10⁴."""
-    harm = (1e4 * fits["harm"]).groupby(fits["regime"].str.partition(", uneven")[0], sort=False)
+    regime = fits["regime"].str.partition(", uneven")[0].rename("regime")
+    harm = (1e4 * fits["harm"]).groupby(regime, sort=False)
     return harm.agg(**{"mean of the cells": "mean", "in the worst": "max"}).round(1).reset_index()
 
 

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 import wlmc
 from wlmc.auditing.result import DEPENDS, MISCALIBRATED, NO_FAULT
+from wlmc.simulation.validity import checks
 from wlmc.simulation.validity.cases import Case
 from wlmc.simulation.validity.samples import sample_of
 
@@ -154,3 +155,12 @@ def test_the_report_draws_the_verdict_against_the_variation(tmp_path):
     result.save_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "against the variation" in page and result.tipping in page
+
+
+def test_a_noisy_mean_score_does_not_cut_off_a_gaps_limits():
+    """For so rare an outcome, one sample is subtracted from the other, and the mean can be 0."""
+    case = Case("audit", "uu", "another model", "30, which hold the groups", is_rare=True)
+    rng, held = np.random.default_rng(3), []
+    for _ in range(10):
+        held.append(checks.audit(sample_of(case, True, rng), True).held["gap"])
+    assert sum(held) >= 9

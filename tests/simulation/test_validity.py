@@ -67,13 +67,15 @@ def test_a_cell_fails_if_its_design_is_ignored(case, failure):
     assert failure in cell.summary()["fails"]
 
 
-@pytest.mark.parametrize(("entry", "failure"), [("audit", "coverage"), ("fit", "harm")])
+@pytest.mark.parametrize(
+    ("entry", "failure"), [("audit", "false alarms, coverage"), ("fit", "harm")]
+)
 def test_a_cell_fails_if_uneven_errors_are_taken_as_even(entry, failure):
     def as_even(sample):
         return replace(sample, labels=sample.labels.with_variation(1))
 
     cell = cells.run(Case(entry, "pu_one_sample, uneven by group"), 12, 12, spoil=as_even)
-    assert {failure, "false alarms"} <= set(cell.summary()["fails"].split(", "))
+    assert cell.summary()["fails"] == failure
 
 
 def test_a_missing_interval_does_not_hold(monkeypatch):

@@ -5,7 +5,7 @@ import numpy as np
 from wlmc.arrays import Floats
 from wlmc.auditing.inference import Inference, fitted_to_test, remembered
 from wlmc.stats import Contrast, Sums
-from wlmc.stats.limits import Interval, Ratio
+from wlmc.stats.limits import ROUNDING, Interval, Ratio
 from wlmc.stats.marginals import per_mass
 
 
@@ -26,6 +26,14 @@ def mean_scores(sums: Sums) -> Floats:
     return per_mass(sums.by_group(sums.predicted), sums.by_group(sums.mass)).clip(0, 1)
 
 
+def knows_mean_scores(sums: Sums) -> bool:
+    """Not from positives that are weighted by their confidences, nor from samples of which one is
+    subtracted, nor if errors that vary can move the masses."""
+    has_biased_masses = any(bias.direction.sum() != 0 for bias in sums.labels.biases())
+    has_signed_masses = sums.beta.min() < -ROUNDING * sums.beta.max()
+    return not (sums.support.has_own_masses or has_signed_masses or has_biased_masses)
+
+
 @remembered
 def gap_ratio(inference: Inference) -> Ratio:
     return residual_over(inference, 1.0)
@@ -36,8 +44,7 @@ def gap(inference: Inference, critical: float) -> Interval:
     """The true rate less the mean score. Its limits keep that rate within [0, 1]."""
     estimate, *limits = interval_of(gap_ratio(inference), inference, critical)
     score = mean_scores(inference.sums)
-    if inference.sums.support.has_own_masses:
-        # Positives alone, weighted by their confidences, tell too little of a group's mean score.
+    if not knows_mean_scores(inference.sums):
         score = np.full_like(score, np.nan)
     possible = np.nan_to_num(-score, nan=-1), np.nan_to_num(1 - score, nan=1)
     return Interval(estimate.clip(-1, 1), *np.clip(limits, *possible))

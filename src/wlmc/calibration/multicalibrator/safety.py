@@ -140,7 +140,8 @@ def safe_step(rows: Rows, fitted: Floats, errors: Iterable[Floats]) -> SafeStep 
     # Right scores at the edge of what is allowed are taken beyond it by the fit's own errors.
     by_chance = BEYOND_NOISE * allowed.gain_by_chance(surest, errors)
     by_misfit = MISFIT * allowed.gain_if_even(allowed.fitted - allowed.scores)
-    is_clear = sure_gain > by_chance + by_misfit
+    # With weights or clusters, only the audit allows for the heavy rows that a sample missed.
+    is_clear = rows.labels.drawn.is_simple and sure_gain > by_chance + by_misfit
     if not is_clear and not audit_rows(rows, Settings.checked()).miscalibrated:
         return None
     for step in map(allowed.step, WIDTHS):

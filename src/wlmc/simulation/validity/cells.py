@@ -49,9 +49,10 @@ class Cell:
         # To refuse a sample is to raise no alarm.
         tried = len(self.right) + self.refused_right
         harms = pd.Series([each.harm for each in self.right], dtype=float)
-        is_limited = self.case.regime in UNEVEN and harms.sem() > 0
+        if self.case.regime in UNEVEN and harms.sem() > 0:
+            # At the very edge of what is allowed, a change is judged by its size.
+            return {"harm": float(norm.sf(harms.mean(), MOST_HARM, harms.sem()))}
         return {
-            "harm": float(norm.sf(harms.mean(), MOST_HARM, harms.sem())) if is_limited else 1.0,
             "false alarms": float(binom.sf(alarms - 1, tried, MOST_FALSE_ALARMS)),
             "coverage": float(of_intervals.min(initial=1)),
         }
