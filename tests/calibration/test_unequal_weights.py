@@ -111,3 +111,11 @@ def test_the_weights_of_confidences_are_evened_out():
     stabiliser = Weighting.of(labels, scores, everyone, likelihood.outcome).stabiliser
     slope = np.polyfit(np.log(likelihood.weight), np.log(likelihood.weight * stabiliser), 1)[0]
     assert slope == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_thinned_class_with_few_rows_is_not_trimmed_as_strays():
+    """Four negatives stand for 800, so scores of 0.2 are right."""
+    y = np.arange(204) < 200
+    model = wlmc.Multicalibrator()
+    model.fit(np.full(204, 0.2), wlmc.Clean(y), sample_weight=np.where(y, 1, 200))
+    assert model.predict(0.2) == pytest.approx(0.2)

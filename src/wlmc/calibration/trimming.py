@@ -34,6 +34,10 @@ def with_trimmed_weights(rows: Rows) -> Rows:
         members = np.flatnonzero((model.sample == sample) & (counts_for > 0))
         if len(members) > RANK:
             limit = TIMES * np.partition(counts_for[members], -RANK)[-RANK]
+            if drawn.weight is not None:
+                # A weight that rows share is a stratum's, however few of them were drawn.
+                sizes, rows_with = np.unique(counts_for[members], return_counts=True)
+                limit = max(limit, sizes[rows_with > 1].max(initial=0))
             kept[members] = np.minimum(1, limit / counts_for[members])
     if kept.min() == 1:
         return rows

@@ -58,8 +58,9 @@ def checked_override(config: DictConfig, override: str) -> str:
 
 def check_varied(config: DictConfig, key: str, values: Any) -> None:
     group, name, setting, *_ = [*key.split("."), "", ""]
-    if not isinstance(values, list) or not values:
-        raise InputError(f"sweep.vary.{key}", "needs a list of values")
+    if not isinstance(values, list) or len(values) < 2:
+        cause = f"needs a list of values, at least two. For one, set {key} itself"
+        raise InputError(f"sweep.vary.{key}", cause)
     if group in FIXED or (group in GROUPS and not setting):
         raise InputError(f"sweep.vary.{key}", "cannot vary within a sweep")
     checked_override(config, key)
