@@ -15,7 +15,7 @@ import pandas as pd
 
 from wlmc.arrays import Bools, Ints
 from wlmc.monitoring.batches import SAMPLED_ROWS, Observations
-from wlmc.monitoring.marks import NO_MARKS, Marks, score_checks
+from wlmc.monitoring.marks import NO_MARKS, Marks, among, score_checks
 from wlmc.monitoring.periods import Period
 
 #: The newest batches keep so many marks of identifiers and clusters, in about 55 MB of the state.
@@ -62,13 +62,13 @@ class Entry:
         is_by_id = again.ids is not None and len(self.ids) > 0
         is_part = self.rows is not None and len(again) < self.rows
         has_same_labels = (len(again), again.positives) == (self.rows, self.positives)
-        if not is_recent and not np.isin(again.sample, self.sample).any():
+        if not is_recent and not among(again.sample, self.sample).any():
             # Another model scored them. A date shows that they are old, and a name does not.
             if is_by_id or again.span is None:
                 return has_same_labels or (is_by_id and is_part)
             return self.rows is None or len(again) <= self.rows
         if is_part and is_by_id:
-            return bool(np.isin(checked_ids(again), self.ids).all())
+            return bool(among(checked_ids(again), self.ids).all())
         if is_part and self.span and again.span:
             is_cut_by_time = list(self.span) != again.span
             return is_cut_by_time and self._fits_sample(again)
@@ -80,7 +80,7 @@ class Entry:
         is_whole = 0 < len(self.sample) < SAMPLED_ROWS
         marks = again.sample
         low = marks if is_whole else marks[marks <= self.sample.max(initial=0)]
-        return bool(np.isin(low, self.sample).all())
+        return bool(among(low, self.sample).all())
 
     def to_dict(self) -> dict[str, Any]:
         packed = {name: getattr(self, name).astype("<u8").tobytes() for name in MARKS}

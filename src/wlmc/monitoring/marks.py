@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from wlmc import inputs
-from wlmc.arrays import ColumnLike, Floats
+from wlmc.arrays import Bools, ColumnLike, Floats
 from wlmc.monitoring.times import name_of
 
 Marks = NDArray[np.uint64]
@@ -16,6 +16,11 @@ NO_MARKS.flags.writeable = False
 def mixed(keys: Marks) -> Marks:
     """Each bit of the result depends on every bit of its key."""
     return np.asarray(pd.util.hash_array(keys.astype(np.uint64), categorize=False))
+
+
+def among(marks: Marks, others: Marks) -> Bools:
+    """By sorting. For marks that lie close together, older numpy's table overflows."""
+    return np.isin(marks, others, kind="sort")
 
 
 def marks_of(argument: str, column: ColumnLike) -> Marks:
