@@ -117,3 +117,5 @@ __all__ = [
     "prevalence",
     "sensitivity",
 ]
+
+__version__: str

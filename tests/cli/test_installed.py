@@ -57,6 +57,13 @@ def test_the_wheel_is_typed_and_light(installed):
     assert required and not [line for line in required if any(name in line for name in HEAVY)]
 
 
+def test_the_wheel_the_changelog_and_the_citation_name_one_version(installed):
+    version = shell("python -c 'import wlmc; print(wlmc.__version__)'", installed).strip()
+    assert shell("wlmc --version", installed).split()[-1] == version
+    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+
+
 def test_the_conda_file_has_every_dependency_with_its_bound():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     conda = re.findall(r"- (\S+)", (ROOT / "environment.yml").read_text().replace("-base", ""))
