@@ -11,7 +11,7 @@ Kish (1965), Survey Sampling, for the design effect and the effective sample siz
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,21 @@ LONELY_STRATA = ("refuse", "centre")
 CONTENT_DECIMALS = 8
 
 
+class PooledClusters(NamedTuple):
+    """The clusters of rows that were pooled into entries.
+
+    Attributes
+    ----------
+    number : how many there are.
+    products : (entries, entries) Σ kkᵀ over them. A cluster's k is its weight in each entry, in
+        units of the entry's mean weight. Only checks of assumptions read it, so it is None for
+        labels that have none.
+    """
+
+    number: int
+    products: Floats | None
+
+
 @dataclass(frozen=True)
 class Design:
     """A sampling design. By default it is a simple random sample.
@@ -39,9 +54,12 @@ class Design:
     weight : (rows,) d, how many of the population a row stands for, on any scale. None if equal.
     cluster : (rows,) the independent unit that holds a row, from 0. None if each row is its own.
     stratum : (rows,) the part of the population, sampled by itself, that holds a row, from 0.
-    repeats, design_effect : (entries,) where one entry stands for many independent rows that are
-        alike but for their weights: how many, and their design effect n Σd² / (Σd)². The
-        ``weight`` is then their mean.
+    repeats, design_effect : (entries,) where one entry stands for many rows that are alike but
+        for their weights: how many, and their design effect n Σd² / (Σd)². The ``weight`` is then
+        their mean.
+    pooled_clusters : if such rows were in clusters, what stands in for ``cluster``.
+    cluster_name : (rows,) in a batch of a table, the user's name for each row's cluster. Unlike
+        its number, that is the same in every batch and every pass.
     lonely_strata : what to do with a stratum of one unit, as in `wlmc.audit`.
     """
 
@@ -50,6 +68,8 @@ class Design:
     stratum: Ints | None = None
     repeats: Floats | None = None
     design_effect: Floats | float = 1.0
+    pooled_clusters: PooledClusters | None = None
+    cluster_name: pd.Index | None = None
     lonely_strata: str = "refuse"
 
     @classmethod
@@ -76,7 +96,17 @@ class Design:
 
     @property
     def is_simple(self) -> bool:
-        return self.weight is None and self.cluster is None and self.stratum is None
+        return self.weight is None and not self.has_clusters and self.stratum is None
+
+    @property
+    def has_clusters(self) -> bool:
+        return self.cluster is not None or self.pooled_clusters is not None
+
+    @property
+    def n_clusters(self) -> int | None:
+        if self.pooled_clusters is not None:
+            return self.pooled_clusters.number
+        return None if self.cluster is None else int(self.cluster.max()) + 1
 
     def __getitem__(self, rows: Any) -> Self:
         """Some of the rows.
@@ -86,13 +116,20 @@ class Design:
         """
         weight = None if self.weight is None else self.weight[rows]
         cluster = None if self.cluster is None else renumbered(self.cluster[rows])
-        return type(self)(weight, cluster)
+        name = None if self.cluster_name is None else self.cluster_name[rows]
+        return type(self)(weight, cluster, cluster_name=name)
 
     def __add__(self, other: Self) -> Self:
-        """The design of these rows followed by the other's. Both must be of independent rows."""
-        if self.weight is None or other.weight is None:
-            return self
-        return replace(self, weight=np.concatenate([self.weight, other.weight]))
+        """The design of these rows followed by the other's. They share no cluster or stratum."""
+        both = self
+        if self.weight is not None and other.weight is not None:
+            both = replace(both, weight=np.concatenate([self.weight, other.weight]))
+        if self.cluster is not None and other.cluster is not None:
+            renumbered_after = other.cluster + self.cluster.max() + 1
+            both = replace(both, cluster=np.concatenate([self.cluster, renumbered_after]))
+        if self.cluster_name is not None and other.cluster_name is not None:
+            both = replace(both, cluster_name=self.cluster_name.append(other.cluster_name))
+        return both
 
     def with_pairs(self, pair: Ints | None) -> Self:
         """A pair is a cluster too. Clusters that share a pair become one."""
@@ -109,6 +146,7 @@ class Design:
 
     def units(self, rows: int) -> tuple[Ints, Ints]:
         """Each row's independent unit, and each unit's stratum."""
+        assert self.pooled_clusters is None, "pooled rows no longer know their clusters"
         unit = np.arange(rows) if self.cluster is None else self.cluster
         if self.stratum is None:
             return unit, np.zeros(unit.max() + 1, dtype=int)
@@ -134,7 +172,7 @@ class Design:
         """
         if self.stratum is not None and self.lonely_strata == "refuse":
             self._refuse_lonely_strata(self.stratum, names, case)
-        elif self.cluster is not None and self.cluster.max() == 0:
+        elif self.n_clusters == 1:
             cause = f"all rows are in one cluster{case}, so no variance can be estimated"
             raise InputError("clusters", cause)
 
@@ -165,10 +203,15 @@ class Design:
         Where an entry stands for k rows, their squared terms add up to k · design effect · term².
         """
         if self.repeats is not None:
-            rows = self.repeats.sum()
-            squares = self.repeats @ (self.design_effect * terms**2)
-            centred_squares = max(squares - self.total(terms) ** 2 / rows, 0)
-            return float(np.sqrt(centred_squares * small_sample_factor(rows)))
+            if self.pooled_clusters is None:
+                units = self.repeats.sum()
+                squares = self.repeats @ (self.design_effect * terms**2)
+            else:
+                units, products = self.pooled_clusters
+                assert products is not None
+                squares = terms @ products @ terms
+            centred_squares = max(squares - self.total(terms) ** 2 / units, 0)
+            return float(np.sqrt(centred_squares * small_sample_factor(units)))
         # For one column, counting is faster than the sparse products of `variance_of_totals`.
         unit, stratum = self.units(len(terms))
         sizes = np.bincount(stratum)
@@ -200,7 +243,7 @@ def effective_weights(weight: Floats | None, rows: int) -> Floats:
     return np.ones(rows) if weight is None else weight * weight.sum() / (weight @ weight)
 
 
-def small_sample_factor(units: Ints) -> Floats:
+def small_sample_factor(units: Ints | float) -> Floats:
     """n / (n − 1), which makes a sum of squares about its own mean unbiased. It is 1 if n is."""
     return units / np.maximum(units - 1, 1)
 

@@ -1,35 +1,31 @@
 """The covariance of the units' terms: each one's residual, mass and influence on the parameters.
 
-The units are independent rows, or clusters within strata. Both classes here give the same three
+The units are independent rows, or clusters within strata. Each class here gives the same three
 sums over units, from which `wlmc.stats.sums` makes a variance:
 
 - `products`: Σt₁t₂, where t is a unit's term in a statistic.
 - `with_influence`: Σrφ and Σbφ for each cell, where φ is the unit's influence on θ̂.
 - `of_influence`: Σφφᵀ.
 
-Both also draw Gaussian errors that have those covariances.
+Each also draws Gaussian errors that have those covariances.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from wlmc.inputs.arrays import Floats, Ints, chunks
-from wlmc.inputs.design import small_sample_factor, summing, totals_by
+from wlmc.inputs.arrays import Floats, Ints
+from wlmc.inputs.design import small_sample_factor, summing
+from wlmc.stats.clusters import ClusterProducts
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.gaussian import JITTER, joint_draws
 from wlmc.stats.marginals import divided
-from wlmc.stats.sufficient import SufficientStatistics
+from wlmc.stats.terms import Coefficients
 
-#: How many entries are placed in their cells at once. A limit of memory: each takes a number for
-#: every group that it is in.
-ENTRIES_AT_ONCE = 1 << 21
-#: How many of the bootstrap's multipliers are held at once. A limit of memory: they take 64 MB.
-MULTIPLIERS_AT_ONCE = 1 << 24
 #: Centring cancels digits, which can leave a variance just below 0. So this share of its uncentred
 #: squares is added before it is factorised. It lies well above double precision's rounding error.
 CENTRING_ERROR = 1e-10
@@ -101,59 +97,34 @@ class RowCovariance:
 
 
 @dataclass(frozen=True)
-class ClusterCovariance:
+class ClusterCovariance(ABC):
     """Sums of products over units that are centred within their strata, as survey packages do.
 
     With n units in a stratum, the covariance of two totals x and y is the sum over the strata of
     n / (n − 1) · Σ (x − x̄)(y − ȳ). A stratum of one unit adds x·y, which centres it on the overall
-    mean of 0. Cells are numbered column · groups + group.
+    mean of 0. A unit's *totals* are its residual in each cell, then its mass in each, and then its
+    influences. Cells are numbered column · groups + group.
 
     Attributes
     ----------
-    residual, mass : (units, cells) each unit's totals, sparse.
-    influence : (units, parameters), sparse.
     residual_squares : (groups, columns) Σr² over single rows.
-    stratum : (units,).
-    outcome_unit : the typical size of an outcome.
     """
 
-    residual: sparse.csr_array
-    mass: sparse.csr_array
-    influence: sparse.csr_array
     residual_squares: Floats
-    stratum: Ints
-    outcome_unit: float
 
-    @classmethod
-    def of(
-        cls,
-        statistics: SufficientStatistics,
-        *,
-        residual: Floats,
-        mass: Floats,
-        influence: sparse.csr_array,
-        residual_squares: Floats,
-        unit: Ints,
-        stratum: Ints,
-        outcome_unit: float,
-    ) -> Self:
-        """``residual`` and ``mass`` are the entries', and ``influence`` and ``unit`` the rows'."""
-        n_units = len(stratum)
-        residuals: list[sparse.csr_array] = []
-        masses: list[sparse.csr_array] = []
-        for entries in chunks(len(residual), ENTRIES_AT_ONCE):
-            by_unit = summing(unit[statistics.kind[entries]], n_units)
-            in_cells = statistics.cells.indicator(entries)
-            residuals.append(with_values(by_unit, residual[entries]) @ in_cells)
-            masses.append(with_values(by_unit, mass[entries]) @ in_cells)
-        return cls(
-            residual=sum(residuals[1:], residuals[0]),
-            mass=sum(masses[1:], masses[0]),
-            influence=summing(unit, n_units) @ influence,
-            residual_squares=residual_squares,
-            stratum=stratum,
-            outcome_unit=outcome_unit,
-        )
+    @abstractmethod
+    def _covariance(self, first: slice | Ints, second: slice | Ints | None = None) -> Floats:
+        """Between two choices of the totals, or within one."""
+
+    @property
+    @abstractmethod
+    def _unit_squares(self) -> Floats:
+        """(cells,) the sum of the units' squared residuals, not centred."""
+
+    @property
+    @abstractmethod
+    def effective_units(self) -> Floats:
+        """(groups,) Kish's (ΣM)² / ΣM², where M is a unit's absolute mass in the group."""
 
     @property
     def with_influence(self) -> tuple[Floats, Floats]:
@@ -174,13 +145,6 @@ class ClusterCovariance:
         """
         of_units = self._by_group(self._unit_squares).sum(axis=1)
         return divided(of_units, self.residual_squares.sum(axis=1)).clip(1)
-
-    @cached_property
-    def effective_units(self) -> Floats:
-        """(groups,) Kish's (ΣM)² / ΣM², where M is a unit's absolute mass in the group."""
-        group_of_cell = np.arange(self._n_cells) % self._n_groups
-        mass = abs(self.mass) @ summing(group_of_cell, self._n_groups).T
-        return divided(mass.sum(axis=0) ** 2, mass.power(2).sum(axis=0))
 
     @property
     def jitter(self) -> Floats:
@@ -207,47 +171,17 @@ class ClusterCovariance:
     def draws(
         self, order: Ints, nugget: Floats, count: int, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """As `RowCovariance.draws`.
-
-        The cells' covariance is dense, so it is factorised only if they are no more than the draws.
-        """
+        """As `RowCovariance.draws`."""
         cells = (np.arange(nugget.shape[1])[:, None] * len(order) + order).ravel()
-        nugget = nugget.T.ravel()[cells]
-        if len(cells) > count:
-            errors, parameters = self._multiplier_draws(self.residual[:, cells], count, rng)
-            errors += np.sqrt(nugget)[:, None] * rng.standard_normal(errors.shape, np.float32)
-            return errors, parameters
+        return self._draws(cells, nugget.T.ravel()[cells], count, rng)
+
+    def _draws(
+        self, cells: Ints, nugget: Floats, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Of these cells, from a factor of their covariance, which is dense."""
         nugget = nugget + CENTRING_ERROR * self._unit_squares[cells]
         cross = self._with_influence[0][cells]
         return joint_draws([self._covariance(cells)], nugget, cross, self.of_influence, count, rng)
-
-    def _multiplier_draws(
-        self, residual: sparse.csr_array, count: int, rng: np.random.Generator
-    ) -> tuple[Floats, Floats]:
-        """The multiplier bootstrap: Σ √(n / (n − 1)) (ε − ε̄) · x over the units, with Gaussian ε.
-
-        Centring ε within the strata does what centring the totals x would, and keeps those sparse.
-        """
-        n_units, n_cells = residual.shape
-        rank = self._rank_by_content(residual)
-        totals = sparse.hstack([residual, self.influence]).T.tocsr().astype(np.float32)
-        errors = np.empty((totals.shape[0], count), np.float32)
-        for draws in chunks(count, max(MULTIPLIERS_AT_ONCE // n_units, 1)):
-            n_draws = errors[:, draws].shape[1]
-            multipliers = rng.standard_normal((n_units, n_draws), np.float32)[rank]
-            multipliers -= self._in_strata @ (self._in_strata.T @ multipliers)
-            multipliers *= np.sqrt(self._small_sample_factor)[:, None]
-            errors[:, draws] = totals @ multipliers
-        return errors[:n_cells], errors[n_cells:]
-
-    def _rank_by_content(self, residual: sparse.csr_array) -> Ints:
-        """(units,) an order of the units by what they hold, which ignores the order of the rows.
-
-        The cosines are arbitrary numbers that differ by cell, so the fingerprint acts as a hash.
-        """
-        marked = residual / self.outcome_unit + self.mass.sum(axis=1).mean() * residual.sign()
-        fingerprint = (marked @ np.cos(np.arange(residual.shape[1]))).astype(np.float32)
-        return np.argsort(np.argsort(fingerprint, kind="stable"))
 
     @property
     def _n_groups(self) -> int:
@@ -255,52 +189,15 @@ class ClusterCovariance:
 
     @property
     def _n_cells(self) -> int:
-        return int(self.residual.shape[1])
+        return self.residual_squares.size
 
-    @cached_property
-    def _stratum_sizes(self) -> Ints:
-        return np.bincount(self.stratum)
-
-    @cached_property
-    def _small_sample_factor(self) -> Floats:
-        """(units,) n / (n − 1) of each one's stratum."""
-        return small_sample_factor(self._stratum_sizes)[self.stratum]
-
-    @cached_property
-    def _in_strata(self) -> sparse.csr_array:
-        """(units, strata) H, with 1 / √n where a unit is in a stratum of n, so HHᵀ gives the means.
-
-        A stratum of one unit has 0, so nothing is taken off that unit.
-        """
-        sizes, n_units = self._stratum_sizes, len(self.stratum)
-        scale = np.where(sizes > 1, 1 / np.sqrt(sizes), 0)
-        entries = scale[self.stratum], self.stratum, np.arange(n_units + 1)
-        return sparse.csr_array(entries, (n_units, len(sizes)))
-
-    @cached_property
-    def _totals(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """X, which is (totals, units), and XH, which is (totals, strata).
-
-        The rows of X are the cells' residuals, then their masses, then the influences, all times
-        √(n / (n − 1)). The centred covariance is XXᵀ − (XH)(XH)ᵀ.
-        """
-        by_unit = sparse.hstack([self.residual, self.mass, self.influence], format="csr").T.tocsr()
-        by_unit.data = by_unit.data * np.sqrt(self._small_sample_factor)[by_unit.indices]
-        return by_unit, by_unit @ self._in_strata
-
-    def _covariance(self, first: slice | Ints, second: slice | Ints | None = None) -> Floats:
-        """Between two choices of the rows of X, or within one."""
-
-        def products_in(table: sparse.csr_array) -> Floats:
-            left = table[first]
-            right = left if second is None else table[second]
-            return np.asarray((left @ right.T).toarray())
-
-        by_unit, by_stratum = self._totals
-        return products_in(by_unit) - products_in(by_stratum)
+    @property
+    def _over_columns(self) -> sparse.csr_array:
+        """(groups, cells) what adds up each group's cells."""
+        return summing(np.arange(self._n_cells) % self._n_groups, self._n_groups)
 
     def _totals_of(self, group: int) -> Ints:
-        """The rows of X that hold a group's residuals, and then its masses."""
+        """The totals that hold a group's residuals, and then its masses."""
         return np.arange(group, 2 * self._n_cells, self._n_groups)
 
     def _by_group(self, by_cell: Floats) -> Floats:
@@ -320,13 +217,46 @@ class ClusterCovariance:
         groups = range(self._n_groups)
         return np.stack([self._covariance(self._totals_of(group)) for group in groups])
 
+
+@dataclass(frozen=True)
+class PooledCovariance(ClusterCovariance):
+    """From the accumulator's products over the clusters, which lie in one stratum.
+
+    Attributes
+    ----------
+    clusters, coefficients : those products, and the assumptions under which to take them.
+    grand_totals : the sum of the clusters' totals.
+    absolute_mass : (groups,) Σ|b|.
+    """
+
+    clusters: ClusterProducts
+    coefficients: Coefficients
+    grand_totals: Floats
+    absolute_mass: Floats
+
     @cached_property
+    def effective_units(self) -> Floats:
+        masses = self._over_columns @ self.clusters.masses(np.abs(self.coefficients.total))
+        return divided(self.absolute_mass**2, self.clusters.squares_of(masses).diagonal())
+
+    @cached_property
+    def _products(self) -> Floats:
+        """(totals, totals) over the clusters, not centred."""
+        clusters, coefficients = self.clusters, self.coefficients
+        totals = [
+            clusters.residuals(coefficients.positive, coefficients.total),
+            clusters.masses(coefficients.total),
+            clusters.weights(coefficients.parameters.influence.toarray()),
+        ]
+        return clusters.squares_of(sparse.vstack(totals, format="csr"))
+
+    def _covariance(self, first: slice | Ints, second: slice | Ints | None = None) -> Floats:
+        second = first if second is None else second
+        count = self.clusters.count
+        of_means = np.outer(self.grand_totals[first], self.grand_totals[second]) / count
+        centred = self._products[first][:, second] - of_means
+        return np.asarray(small_sample_factor(count) * centred)
+
+    @property
     def _unit_squares(self) -> Floats:
-        """(cells,) the sum of the units' squared residuals, not centred."""
-        return totals_by(self.residual.indices, self.residual.data**2, self._n_cells)
-
-
-def with_values(indicator: sparse.csr_array, values: Floats) -> sparse.csr_array:
-    """A matrix of 0 and 1, with each 1 replaced by the value of its column."""
-    entries = values[indicator.indices], indicator.indices, indicator.indptr
-    return sparse.csr_array(entries, indicator.shape)
+        return self._products.diagonal()[: self._n_cells].clip(0)

@@ -4,7 +4,8 @@ Rows that share a kind of label, a column and a pattern of groups form an *entry
 the accumulator keeps the moments that `wlmc.stats.factors` lists. They hold no assumption and no
 normalisation, so they add across batches, and serve for any value of a prior or a rate.
 
-Rows that cannot be pooled so, such as those of clusters, are each a kind of their own.
+Clusters also need the products of their totals, which `wlmc.stats.clusters` keeps in the same way.
+Rows that cannot be pooled, such as those of strata, are each a kind of their own.
 """
 
 import math
@@ -19,7 +20,9 @@ from wlmc.errors import NeedsRowsError
 from wlmc.inputs.arrays import Floats, Ints, chunks, renumbered
 from wlmc.inputs.design import Design, scaled_rows, totals_by
 from wlmc.inputs.groups import Membership
+from wlmc.inputs.sources import added
 from wlmc.labels import Batch, Kinds, SecondPhase, Supervision
+from wlmc.stats.clusters import ClusterProducts
 from wlmc.stats.factors import (
     COUNTED,
     MASS,
@@ -105,6 +108,7 @@ class SufficientStatistics:
     varying : the factors that are not 1 for every row.
     largest_mass : (kinds,) the greatest d·z of any row.
     least_weight : (kinds,) the least d above 0.
+    clusters : the products of their totals, if rows in clusters were pooled.
     """
 
     examples: Supervision
@@ -117,21 +121,37 @@ class SufficientStatistics:
     varying: frozenset[str]
     largest_mass: Floats
     least_weight: Floats
+    clusters: ClusterProducts | None = None
 
     @classmethod
-    def of(cls, batch: Batch, basis: Basis) -> Self:
-        """Sum a batch, pooling its rows if they allow it. ``basis`` places them in columns."""
+    def of(cls, batch: Batch, basis: Basis, room: int = 0) -> Self:
+        """Sum a batch, pooling its rows if they allow it. ``basis`` places them in columns.
+
+        Rows in clusters are pooled if their `ClusterProducts` have at most ``room`` entries. Those
+        are of these very groups, so give no room if the ``membership`` will be replaced.
+        """
         labels = batch.labels
+        design = labels.drawn
         model = labels.model()
-        is_independent = labels.drawn.cluster is None and labels.drawn.stratum is None
-        kinds = model.kinds() if is_independent and basis.is_partition else None
+        clusters_allow = design.cluster is None or (labels.streams and room > 0)
+        may_pool = clusters_allow and design.stratum is None and basis.is_partition
+        kinds = model.kinds() if may_pool else None
+        is_part_of_table = design.cluster_name is not None
         if kinds is None:
+            if is_part_of_table:
+                raise rows_needed_by(labels)
             return cls.by_row(batch, basis)
-        return cls._pooled(batch, basis, kinds, model.second_phase())
+        try:
+            clusters = None if design.cluster is None else ClusterProducts.of(batch, basis, room)
+        except NeedsRowsError:
+            if is_part_of_table:
+                raise
+            return cls.by_row(batch, basis)
+        return replace(cls._pooled(batch, basis, kinds, model.second_phase()), clusters=clusters)
 
     @classmethod
     def _pooled(cls, batch: Batch, basis: Basis, kinds: Kinds, phase: SecondPhase | None) -> Self:
-        """One pass over independent rows, each of which is in one column."""
+        """One pass over the rows, each of which is in one column."""
 
         def factors_at(rows: slice) -> dict[str, Floats]:
             return factors_of(rows, batch.scores, batch.labels.drawn.weight, kinds, phase)
@@ -215,9 +235,7 @@ class SufficientStatistics:
     def __add__(self, other: Self) -> Self:
         """The statistics of two batches together."""
         if self.kinds is None or other.kinds is None:
-            raise NeedsRowsError(
-                "supervision", f"needs the rows in memory, as {self.examples} does"
-            )
+            raise rows_needed_by(self.examples)
         kinds, example, position = np.unique(
             np.concatenate([self.kinds, other.kinds]), return_index=True, return_inverse=True
         )
@@ -255,6 +273,7 @@ class SufficientStatistics:
             moments={moment: total[filled] for moment, total in moments.items()},
             largest_mass=largest,
             least_weight=least,
+            clusters=added(self.clusters, other.clusters),
         )
 
     @property
@@ -278,6 +297,10 @@ class SufficientStatistics:
         mean_weight = divided(weight, rows) if WEIGHT in self.varying else None
         design_effect = divided(self.by_kind(WEIGHT, WEIGHT) * rows, weight**2)
         design = Design(mean_weight, repeats=rows, design_effect=design_effect)
+        if self.clusters is not None:
+            pooled_clusters = self.clusters.pooled_design(divided(weight, rows))
+            design = replace(design, pooled_clusters=pooled_clusters)
+            design.check_units(None)
         return self.examples.drawn_by(design)
 
     def moment(self, *factors: str) -> Floats:
@@ -342,6 +365,10 @@ class SufficientStatistics:
             moment: cells.sums(total).reshape(-1, n_kinds, n_columns).swapaxes(0, 1)
             for moment, total in self.moments.items()
         }
+
+
+def rows_needed_by(labels: Supervision) -> NeedsRowsError:
+    return NeedsRowsError("supervision", f"needs the rows in memory, as {labels} does")
 
 
 def first_rows(kind: Ints, seen: Ints) -> Ints:

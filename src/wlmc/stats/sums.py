@@ -29,9 +29,11 @@ from wlmc.inputs.design import scaled_rows
 from wlmc.labels import Supervision
 from wlmc.models.laws import OutcomeLaw
 from wlmc.stats.bands import Columns
+from wlmc.stats.clusters import ClusterProducts
 from wlmc.stats.contrasts import Contrast
-from wlmc.stats.covariance import ClusterCovariance, RowCovariance
+from wlmc.stats.covariance import ClusterCovariance, PooledCovariance, RowCovariance
 from wlmc.stats.factors import COUNTED, EXCESS, MASS, SCORE, WEIGHT
+from wlmc.stats.kept_units import KeptCovariance
 from wlmc.stats.marginals import divided
 from wlmc.stats.sufficient import SufficientStatistics, Term
 from wlmc.stats.terms import Coefficients, Support
@@ -192,16 +194,29 @@ class Sums:
         """The covariances of the units' own terms and their influences on the parameters."""
         design = self.support.design
         residual_squares = self.total(*self.terms(2)).clip(0)
+        if self.statistics.clusters is not None:
+            return self._pooled_covariance(residual_squares, self.statistics.clusters)
         has_units = design.cluster is not None or design.stratum is not None
         # A row that is in several columns joins them, as a cluster does.
         if has_units or self.statistics.has_rows_in_several_columns:
-            return self._cluster_covariance(residual_squares)
+            return self._kept_covariance(residual_squares)
         return self._row_covariance(residual_squares)
 
-    def _cluster_covariance(self, residual_squares: Floats) -> ClusterCovariance:
+    def _pooled_covariance(
+        self, residual_squares: Floats, clusters: ClusterProducts
+    ) -> PooledCovariance:
+        coefficients = self.coefficients
+        influence = self.statistics.by_kind(WEIGHT) @ coefficients.parameters.influence
+        grand_totals = np.concatenate([self.residual.T.ravel(), self.mass.T.ravel(), influence])
+        absolute_mass = self.total((np.abs(coefficients.total), WEIGHT, MASS)).sum(axis=1)
+        return PooledCovariance(
+            residual_squares, clusters, coefficients, grand_totals, absolute_mass
+        )
+
+    def _kept_covariance(self, residual_squares: Floats) -> KeptCovariance:
         statistics = self.statistics
         unit, stratum = self.support.design.units(statistics.n_kinds)
-        return ClusterCovariance.of(
+        return KeptCovariance.of(
             statistics,
             residual=statistics.by_entry(*self.terms(1)),
             mass=statistics.by_entry((self.coefficients.total, WEIGHT)),
@@ -239,7 +254,7 @@ class Sums:
     @cached_property
     def clusters(self) -> Floats:
         """(groups,) how many equal clusters hold each group. Infinite if there are no clusters."""
-        if self.support.design.cluster is None or isinstance(self.noise, RowCovariance):
+        if not self.support.design.has_clusters or isinstance(self.noise, RowCovariance):
             return np.full(len(self.mass), np.inf)
         return self.noise.effective_units
 

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from wlmc.inputs.arrays import Bools, Floats, Ints
-from wlmc.inputs.design import Design, scaled_rows, totals_by
+from wlmc.inputs.design import Design, scaled_rows
 from wlmc.labels import Parameters, Sampling, Supervision
+from wlmc.stats.clusters import UnitSizes
 from wlmc.stats.factors import COUNTED, EXCESS, INVERSE_INCLUSION, MASS, WEIGHT
 from wlmc.stats.marginals import divided
 from wlmc.stats.sufficient import SufficientStatistics
@@ -134,20 +135,8 @@ class Support:
         rows = statistics.by_kind(COUNTED) * (relative > 0)
         weight = relative * statistics.by_kind(WEIGHT)
         squares = relative**2 * statistics.by_kind(WEIGHT, WEIGHT)
-        freedom = []
-        for sample in np.unique(sampling.sample):
-            in_sample = (sampling.sample == sample) & (rows > 0)
-            freedom.append(degrees_of_freedom(design, in_sample, rows, weight, squares))
-
-        gold_labels = None
-        if sampling.labeled is not None:
-            labeled = sampling.labeled & (rows > 0)
-            expanded = relative * statistics.by_kind(WEIGHT, INVERSE_INCLUSION)
-            expanded_squares = relative**2 * statistics.by_kind(
-                WEIGHT, WEIGHT, INVERSE_INCLUSION, INVERSE_INCLUSION
-            )
-            freedom.append(effective_units(design, labeled, expanded, expanded_squares) - 1)
-            gold_labels = round(rows[labeled].sum())
+        labeled = None if sampling.labeled is None else sampling.labeled & (rows > 0)
+        gold_labels = None if labeled is None else round(rows[labeled].sum())
 
         absolute = np.abs(coefficients.total)
         dominant = dominant_share(
@@ -158,7 +147,7 @@ class Support:
         )
         has_plain_mass = (
             MASS not in statistics.varying
-            and design.cluster is None
+            and not design.has_clusters
             and np.allclose(coefficients.total * rows.sum(), relative)
         )
         return cls(
@@ -166,7 +155,7 @@ class Support:
             design=design,
             rows=round(rows.sum()),
             effective_rows=float(weight.sum() ** 2 / squares.sum()),
-            freedom=max(min(freedom), 1.0),
+            freedom=degrees_of_freedom(statistics, design, sampling, relative),
             gold_labels=gold_labels,
             dominant=dominant,
             has_plain_mass=has_plain_mass,
@@ -175,31 +164,42 @@ class Support:
         )
 
 
-def effective_units(design: Design, kinds: Bools, weight: Floats, squares: Floats) -> float:
-    """(ΣD)² / ΣD² over the units of these kinds, where D is a unit's total weight.
-
-    It is the effective sample size of Kish (1965), Survey Sampling. ``weight`` and ``squares`` are
-    each kind's Σd and Σd².
-    """
-    if design.cluster is None:
-        return float(weight[kinds].sum() ** 2 / squares[kinds].sum())
-    by_cluster = totals_by(design.cluster[kinds], weight[kinds])
-    return float(by_cluster.sum() ** 2 / (by_cluster @ by_cluster))
-
-
 def degrees_of_freedom(
-    design: Design, kinds: Bools, rows: Floats, weight: Floats, squares: Floats
+    statistics: SufficientStatistics, design: Design, sampling: Sampling, relative: Floats
 ) -> float:
-    """Those of one sample: (units − strata) × effective units / units.
+    """`Support.freedom`. A sample has (units − strata) × effective units / units.
 
     The first factor is the usual rule of surveys. The second, our own, counts unequal units as
-    fewer.
+    fewer. ``relative`` is that of the `Coefficients`.
     """
-    if not kinds.any():
-        return np.inf
-    units = rows[kinds].sum() if design.cluster is None else len(np.unique(design.cluster[kinds]))
-    strata = 1 if design.stratum is None else len(np.unique(design.stratum[kinds]))
-    return effective_units(design, kinds, weight, squares) * float(1 - strata / units)
+    pooled = statistics.clusters
+    rows = statistics.by_kind(COUNTED) * (relative > 0)
+
+    def sizes_among(kinds: Bools, *factors: str) -> UnitSizes:
+        """Of the units of these kinds, where a row's weight is the product of these factors."""
+        weight = (relative * statistics.by_kind(*factors))[kinds]
+        if design.cluster is not None:
+            return UnitSizes.of(design.cluster[kinds], weight)
+        twice = [factor for factor in factors for _ in range(2)]
+        squares = (relative**2 * statistics.by_kind(*twice))[kinds]
+        return UnitSizes(rows[kinds].sum(), weight.sum(), squares.sum())
+
+    freedom = []
+    for sample in np.unique(sampling.sample[rows > 0]):
+        in_sample = sampling.sample == sample
+        kinds = in_sample & (rows > 0)
+        if pooled is None:
+            sizes = sizes_among(kinds, WEIGHT)
+        else:
+            sizes = pooled.sizes_among(in_sample, statistics.by_kind(WEIGHT))
+        strata = 1 if design.stratum is None else len(np.unique(design.stratum[kinds]))
+        freedom.append(sizes.effective * (1 - strata / sizes.units))
+    if pooled is not None and pooled.labeled is not None:
+        freedom.append(pooled.labeled.effective - 1)
+    elif sampling.labeled is not None:
+        labeled = sampling.labeled & (rows > 0)
+        freedom.append(sizes_among(labeled, WEIGHT, INVERSE_INCLUSION).effective - 1)
+    return float(max(min(freedom), 1.0))
 
 
 def dominant_share(mass: Floats, largest: Floats, rows: Floats, sample: Ints) -> float | None:
