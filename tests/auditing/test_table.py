@@ -45,7 +45,7 @@ def test_pooled_rows_give_the_estimates_that_single_rows_do(regime, weight, monk
     given = rows["p"], supervision(rows[label]), rows[GROUPS]
     pooled = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
     accumulator = sufficient.SufficientStatistics
-    monkeypatch.setattr(accumulator, "of", accumulator.by_row)
+    monkeypatch.setattr(accumulator, "of", lambda rows, basis, _: accumulator.by_row(rows, basis))
     by_row = wlmc.audit(*given, sample_weight=weight and rows[weight], draws=200)
     estimates = ["rows", "mass", "gap", "gap_standard_error", "ece", "slope"]
     pd.testing.assert_frame_equal(pooled.groups[estimates], by_row.groups[estimates], rtol=1e-9)
@@ -110,7 +110,7 @@ def test_logits_and_names_that_engines_read_as_patterns():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"clusters": "site"}, "clusters: a design with clusters needs the rows in memory"),
+        ({"clusters": [1, 2]}, "clusters: must name columns"),
         ({"strata": "site"}, "strata: .* needs the rows in memory"),
         ({"witnesses": wlmc.Smooth()}, "Smooth needs the rows"),
         ({"witnesses": wlmc.QuantileBins()}, "QuantileBins needs the rows"),

@@ -134,7 +134,7 @@ def test_blank_lines_keep_the_numbers_of_later_rows(both_ways):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("audit long.csv --score p --label y --regime clean --cluster site", "--cluster"),
+        ("audit long.csv --score p --label y --regime clean --stratum site", "--stratum"),
         ("audit long.csv --score p --label y,said --regime annotators", "--regime annotators"),
         ("compare long.csv --scores p,eta --label y --regime clean", "comparing"),
         ("choose long.csv --score p --budget 50 --output o.csv", "choosing"),
@@ -195,3 +195,35 @@ def test_a_sample_keeps_every_gold_label_and_stands_for_all_rows(wlmc_command, m
     # Without its weights, the sample would have members at about 0.39.
     assert result.groups["mass"].iloc[-1] == pytest.approx(whole["member"].mean(), abs=0.04)
     assert not result.contradictions
+
+
+CLUSTERED = "audit people.csv --score p --groups site --cluster person --weight w --json"
+
+
+def people(person):
+    agreement.table().assign(person=person).to_csv("people.csv", index=False)
+
+
+@pytest.mark.parametrize("regime", [REGIMES[3], "--regime gold --label even --cheap said"])
+def test_clusters_that_lie_together_are_read_in_batches(regime, both_ways):
+    people([f"no. {row // 7}" for row in range(6_000)])
+    whole, streamed = (json.loads(r.stdout) for r in both_ways(f"{CLUSTERED} {regime}"))
+    tables = (pd.DataFrame(each["groups"]) for each in (whole, streamed))
+    pd.testing.assert_frame_equal(*tables, rtol=1e-3, atol=1e-6)
+    assert whole["clusters"] == streamed["clusters"] == 858
+
+
+def test_a_cluster_that_comes_back_is_read_whole(wlmc_command, monkeypatch):
+    people(np.arange(6_000) // 7 % 857)
+    line = f"{CLUSTERED} --regime clean --label y"
+    whole = wlmc_command(line).stdout
+    monkeypatch.setattr(audit, "SHORT", 100)
+    assert wlmc_command(line).stdout == whole
+    message = wlmc_command(f"{line} --max-rows 1000", exits=2).stderr
+    assert "unless the file is sorted by that column" in message
+
+
+def test_a_missing_cluster_is_placed_in_its_row(both_ways):
+    people(np.where(np.arange(6_000) == 5_000, np.nan, np.arange(6_000) // 7))
+    for result in both_ways(f"{CLUSTERED} --regime clean --label y", exits=2):
+        assert "column 'person', row 5002: a value is missing" in result.stderr

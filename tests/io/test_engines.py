@@ -52,6 +52,24 @@ def test_an_audit_is_that_of_the_rows_in_memory(source, regime):
     assert_same_audit(*both_audits(source, regime, "w"))
 
 
+def test_clusters_are_gathered_from_every_partition(source):
+    """Rows with equal scores stand in for clusters, and lie all over the table."""
+    rows, labels = table(), {"label": "even", "supervision": wlmc.Gold, "draws": 200}
+    found = wlmc.audit_table(source, score="eta", groups="site", clusters="p", **labels)
+    given = rows["eta"], wlmc.Gold(rows["even"]), rows["site"]
+    assert_same_audit(found, wlmc.audit(*given, clusters=rows["p"], draws=200))
+    with pytest.raises(wlmc.InputError, match="clusters: a value is missing"):
+        wlmc.audit_table(source, score="eta", label="y", clusters="site")
+
+
+@pytest.mark.parametrize("later_type", ["int32", "float64", "category"])
+def test_dasks_partitions_may_give_a_cluster_in_two_types(later_type):
+    rows = table()[["p", "y"]].assign(person=np.arange(6_000) % 500)
+    parts = [rows[:3_000], rows[3_000:].astype({"person": later_type})]
+    source = dd.from_map(lambda part: parts[part], [0, 1], meta=rows[:0], enforce_metadata=False)
+    assert wlmc.audit_table(source, score="p", label="y", clusters="person").clusters == 500
+
+
 def test_predictions_are_those_in_memory(source, model):
     found = model.predict_table(source, score="p")
     rows = found.compute() if isinstance(found, dd.DataFrame) else found.toPandas()

@@ -25,7 +25,7 @@ from wlmc.auditing.settings import AuditSettings
 from wlmc.errors import InputError, NeedsRowsError
 from wlmc.inputs.arrays import Ints
 from wlmc.inputs.classes import Classes
-from wlmc.inputs.design import Design, check_each_weight
+from wlmc.inputs.design import Design, check_each_weight, renumbered
 from wlmc.inputs.sources import Counted
 from wlmc.io.engines import table_of
 from wlmc.labels import Clean, Supervision
@@ -50,7 +50,7 @@ def audit_table(
     supervision: Callable[[Any], Supervision] = Clean,
     sample_weight: str | None = None,
     logits: bool = False,
-    clusters: None = None,
+    clusters: str | None = None,
     strata: None = None,
     **audit_options: Any,
 ) -> Audit:
@@ -78,7 +78,11 @@ def audit_table(
         The name of the column of weights.
     logits : bool
         Whether the scores are logits.
-    clusters, strata : None
+    clusters : str, optional
+        The name of the column that names each row's cluster. Dask and Spark shuffle by it. In any
+        other table a cluster's rows must lie together, and one that comes back in a later batch
+        raises a `NeedsRowsError`. That check holds 8 bytes for each cluster.
+    strata : None
         Refused with a `NeedsRowsError`, as is all else that needs the rows in memory.
     **audit_options
         The other keywords of `audit`. The witnesses must be `Bins` or `Thresholds`.
@@ -103,9 +107,8 @@ def audit_table(
     ('miscalibrated', [0.1125, 0.425, -0.2])
     """
     inputs.refuse_amounts(score, "audit_table")
-    for argument, given in {"clusters": clusters, "strata": strata}.items():
-        if given is not None:
-            raise needs_rows(argument, f"a design with {argument}")
+    if strata is not None:
+        raise needs_rows("strata", "a design with strata")
     settings = AuditSettings.checked(**audit_options)
     if not has_fixed_steps(settings.witnesses):
         raise needs_rows("witnesses", type(settings.witnesses).__name__)
@@ -114,17 +117,20 @@ def audit_table(
 
     group_names = [] if groups is None else names_of("groups", groups)
     weights = [] if sample_weight is None else names_of("sample_weight", [sample_weight])
+    cluster_names = [] if clusters is None else names_of("clusters", [clusters])
     scores = names_of("score", score)
     numbers = [*scores, *weights]
     label_names = names_of("label", label)
-    names = list(dict.fromkeys([*numbers, *label_names, *group_names]))
+    others = [*numbers, *label_names, *group_names]
+    identifiers = [name for name in cluster_names if name not in others]
+    names = list(dict.fromkeys([*others, *identifiers]))
 
     with ExitStack() as opened, one_thread():
         if isinstance(source, str | os.PathLike):
             from wlmc.io.sources import file_batches  # The readers are slow to import.
 
-            source = opened.enter_context(file_batches(Path(source), names, numbers))
-        table = table_of(source, names)
+            source = opened.enter_context(file_batches(Path(source), names, numbers, identifiers))
+        table = table_of(source, names, clusters)
         head = table.head()
         if head is None:
             raise InputError("source", "has no rows")
@@ -136,6 +142,7 @@ def audit_table(
             label=label,
             groups=group_names,
             weight=sample_weight,
+            clusters=clusters,
         )
         batches = Counted(table.source).map(reader)
         some_rows = reader(head)
@@ -244,6 +251,7 @@ class BatchReader:
     label: str | Sequence[str]
     groups: list[str]
     weight: str | None
+    clusters: str | None
 
     def __call__(self, frame: pd.DataFrame) -> Rows:
         with in_columns(*self.scores):
@@ -251,11 +259,18 @@ class BatchReader:
             given = inputs.Logits(columns) if self.logits else columns
             scores = checked_scores(given, "give logits=True")
         labels = self.labeller(frame[names_of("label", self.label)])
+        labels = labels.drawn_by(self._design(frame))
+        with in_columns(*names_of("label", self.label)):
+            labels.check_gaps()
+        return Rows(scores, labels, frame[self.groups])
+
+    def _design(self, frame: pd.DataFrame) -> Design:
+        weight = None
         if self.weight is not None:
             with in_columns(self.weight):
                 numbers = inputs.numbers(self.weight, frame[self.weight])
                 weight = check_each_weight(self.weight, numbers)
-            labels = labels.drawn_by(Design(weight))
-        with in_columns(*names_of("label", self.label)):
-            labels.check_gaps()
-        return Rows(scores, labels, frame[self.groups])
+        if self.clusters is None:
+            return Design(weight)
+        names = frame[self.clusters]
+        return Design(weight, renumbered(names), cluster_name=pd.Index(names))

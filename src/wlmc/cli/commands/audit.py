@@ -10,6 +10,7 @@ import click
 import pandas as pd
 
 import wlmc
+from wlmc import inputs
 from wlmc.cli.commands import common
 from wlmc.cli.commands.gates import gate
 from wlmc.cli.loading import ROW, Loaded, Loader, key
@@ -62,8 +63,8 @@ def discrimination(request: Request, result: wlmc.Audit) -> wlmc.Evaluation | No
     if request.are_amounts:
         return None
     flags = request.flags
-    # A sample would cut clusters and strata short, and such a table is known to fit in memory.
-    is_whole = flags["cluster"] or flags["stratum"] or not request.regime.kind.streams
+    # A sample would cut strata and pairs short, and such a table is known to fit in memory.
+    is_whole = flags["stratum"] or not request.regime.kind.streams
     size = request.most_rows if is_whole else min(request.most_rows, short_length(request))
     rows, _ = common.loaded_sample(request, size)
     groups = rows.groups if has_aucs_by_group(result) else None
@@ -102,9 +103,7 @@ def show(
 def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
     """In memory if the table is short or the flags need it whole, and otherwise in batches."""
     flags = request.flags
-    needing_rows = [
-        flag(name) for name in ("cluster", "stratum", "check_errors", "amounts") if flags[name]
-    ]
+    needing_rows = [flag(name) for name in ("stratum", "check_errors", "amounts") if flags[name]]
     if not request.regime.kind.streams:
         needing_rows.append(f"--regime {flags['regime']}")
     if needing_rows:
@@ -117,6 +116,8 @@ def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
         return in_batches(request), None
     except wlmc.NeedsRowsError as error:
         reason = "--witnesses" if error.argument == "--witnesses" else "this audit"
+        if error.argument == request.places.get("clusters"):
+            reason = "--cluster, unless the file is sorted by that column"
     return in_memory(request, whole(request.batches(), reason, request.most_rows))
 
 
@@ -142,9 +143,16 @@ def in_batches(request: Request) -> wlmc.Audit:
     labels = [key(argument, name) for argument, _, names in request.regime.fields for name in names]
     scores = request.passed_on(request.scores)
     classes = {} if request.is_binary else {key("scores", name): name for name in scores}
+    clusters = flags["cluster"] and key("clusters", flags["cluster"])
+
+    def checked(frame: pd.DataFrame) -> pd.DataFrame:
+        if clusters:
+            with loader.in_users_words(frame):  # The library cannot say in which row of the file.
+                inputs.complete("clusters", frame[clusters])
+        return frame.rename(columns=classes)
 
     def frames() -> Iterator[pd.DataFrame]:
-        return read_ahead(f.rename(columns=classes) for f in loader.frames(request.batches()))
+        return read_ahead(map(checked, loader.frames(request.batches())))
 
     with in_users_words(flags, request.places):
         return wlmc.audit_table(
@@ -154,5 +162,6 @@ def in_batches(request: Request) -> wlmc.Audit:
             groups=request.groups,
             supervision=loader.labels,
             sample_weight=flags["weight"] and key("sample_weight", flags["weight"]),
+            clusters=clusters,
             **common.audit_options(flags),
         )
