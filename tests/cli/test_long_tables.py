@@ -204,7 +204,7 @@ def people(person):
     agreement.table().assign(person=person).to_csv("people.csv", index=False)
 
 
-@pytest.mark.parametrize("regime", [REGIMES[3], "--regime gold --label even --cheap said"])
+@pytest.mark.parametrize("regime", [REGIMES[2], "--regime gold --label even --cheap said"])
 def test_clusters_that_lie_together_are_read_in_batches(regime, both_ways):
     people([f"no. {row // 7}" for row in range(6_000)])
     whole, streamed = (json.loads(r.stdout) for r in both_ways(f"{CLUSTERED} {regime}"))

@@ -15,10 +15,10 @@ outcome in e, which leaves a quarter of the products.
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from wlmc.errors import NeedsRowsError
 from wlmc.inputs.arrays import Bools, Floats, Ints, renumbered
@@ -95,10 +95,11 @@ class ClusterProducts:
         model = labels.model()
         # In these models every row has the same B.
         merges_kinds = isinstance(model, BinaryChannel | TwoPhaseModel) and not labels.assumptions
-        kinds = model.kinds()
         if merges_kinds:
             weights = model.weights()
             kinds = Kinds(model.sample, outcome=weights.positive / weights.total)
+        else:
+            kinds = model.kinds()
         kind, seen = renumbered(kinds.kind, int(kinds.kind.max()) + 1)
         cluster = labels.drawn.cluster
         weight = np.ones(len(labels)) if labels.drawn.weight is None else labels.drawn.weight
@@ -156,55 +157,75 @@ class ClusterProducts:
         """Within some of the accumulator's kinds. ``weight`` is each kind's Σd."""
         chosen = set(self.kinds[kinds[: len(self.kinds)]].tolist())
         units = sum(count for held, count in self.holding.items() if chosen.intersection(held))
-        squares = self.squares_of(self.weights(1.0 * kinds[:, None]))
+        squares = self.of_weights(1.0 * kinds[:, None])
         return UnitSizes(units, weight[kinds].sum(), squares.item())
 
     def pooled_design(self, mean_weight: Floats) -> PooledClusters:
         """What a `Design` needs of these clusters, from each kind's mean d."""
         if self.merges_kinds:
             return PooledClusters(self.count, None)
-        in_mean_weights = self.weights(np.diag(divided(1.0, mean_weight)))
-        return PooledClusters(self.count, self.squares_of(in_mean_weights))
+        return PooledClusters(self.count, self.of_weights(np.diag(divided(1.0, mean_weight))))
 
-    # Linear functions of x. Their arguments have a row for each of the accumulator's kinds.
+    # Sums over the clusters. Their arguments have a row for each of the accumulator's kinds, and
+    # cells are numbered column · groups + group.
 
-    def residuals(self, positive: Floats, total: Floats) -> sparse.csr_array:
-        """(cells, x) what gives a cluster's Σr in each cell, numbered column · groups + group."""
+    def of_cells(self, positive: Floats, total: Floats) -> Floats:
+        """(2 × cells, 2 × cells) Σ yyᵀ, where y is a cluster's Σr in each cell, and then its Σb."""
+        coefficients = self._of_residual_and_mass(positive, total)
+        n_parts = coefficients.shape[1]
+        left = coefficients @ self.products.reshape(n_parts, -1)
+        both = coefficients @ left.reshape(2 * self._n_cells, n_parts, -1)
+        return np.asarray(both.reshape(2 * self._n_cells, -1))
+
+    def of_cells_and_weights(self, positive: Floats, total: Floats, multiples: Floats) -> Floats:
+        """(2 × cells, sums) Σ ywᵀ, with y as in `of_cells` and w as in `of_weights`."""
+        coefficients = self._of_residual_and_mass(positive, total)
+        by_part = self._with_everyone @ self._of_weight(multiples)
+        return np.tensordot(coefficients, by_part, 1).reshape(2 * self._n_cells, -1)
+
+    def of_weights(self, multiples: Floats) -> Floats:
+        """(sums, sums) Σ wwᵀ, where w is a cluster's Σ multiple · d. Those are (kinds, sums)."""
+        _, _, _, n_groups = self.shape
+        coefficients = self._of_weight(multiples)
+        among_everyone = self._with_everyone[:, ::n_groups].sum(axis=1)
+        return np.asarray(coefficients.T @ among_everyone @ coefficients)
+
+    def of_group_masses(self, total: Floats) -> Floats:
+        """(groups,) ΣM², where M is a cluster's Σb in the group."""
+        _, _, n_columns, n_groups = self.shape
+        _, mass = self._of_residual_and_mass(0 * total, total)
+        products = self.products.reshape(2 * (len(mass), n_columns, n_groups))
+        return np.asarray(np.einsum("a,acgbdg,b->g", mass, products, mass))
+
+    @property
+    def _n_cells(self) -> int:
+        _, _, n_columns, n_groups = self.shape
+        return n_columns * n_groups
+
+    @cached_property
+    def _with_everyone(self) -> Floats:
+        """(parts, cells, parts) Σ x times a cluster's totals over all its rows."""
+        _, _, n_columns, n_groups = self.shape
+        totals = self.products[:, ::n_groups].reshape(len(self.products), -1, n_columns).sum(axis=2)
+        return np.asarray(totals.reshape(-1, self._n_cells, totals.shape[1]))
+
+    def _of_residual_and_mass(self, positive: Floats, total: Floats) -> Floats:
+        """(2, parts) the coefficients that give r, and those that give b."""
+        zero = np.zeros_like(total)
         if self.merges_kinds:
-            positive = 0 * positive
-        return self._by_cell(positive, positive - total, 0 * total)
-
-    def masses(self, total: Floats) -> sparse.csr_array:
-        """(cells, x) what gives its Σb."""
+            positive = zero
         has_own_masses = self.shape[0] == 3
-        if has_own_masses:
-            return self._by_cell(0 * total, 0 * total, total)
-        return self._by_cell(total, total)
+        mass = (zero, zero, total) if has_own_masses else (total, total)
+        return np.stack([self._by_part(positive, positive - total, zero), self._by_part(*mass)])
 
-    def weights(self, multiples: Floats) -> sparse.csr_array:
-        """(sums, x) what gives its Σ multiple · d over all its rows. They are (kinds, sums)."""
-        _, _, n_columns, n_groups = self.shape
-        is_everyones = np.arange(n_columns * n_groups) % n_groups == 0
-        by_value = self._stacked(multiples, multiples, 0 * multiples)
-        return sparse.csr_array(np.kron(by_value.T, is_everyones))
+    def _of_weight(self, multiples: Floats) -> Floats:
+        """(parts, sums) the coefficients that give multiples of d."""
+        return self._by_part(multiples, multiples, np.zeros_like(multiples))
 
-    def squares_of(self, linear: sparse.csr_array) -> Floats:
-        """Σ yyᵀ over the clusters, where y is this linear function of x."""
-        return np.asarray(linear @ (linear @ self.products).T)
-
-    def _by_cell(self, *coefficients: Floats) -> sparse.csr_array:
-        """What gives each cell the sum of its values, with a coefficient for each."""
-        _, _, n_columns, n_groups = self.shape
-        n_cells = n_columns * n_groups
-        stacked = self._stacked(*coefficients)
-        offsets = n_cells * np.arange(len(stacked))
-        shape = n_cells, len(self.products)
-        return sparse.diags_array(stacked, offsets=offsets, shape=shape, format="csr")
-
-    def _stacked(self, *coefficients: Floats) -> Floats:
-        """Those of the values and the kinds that x has. Merged kinds all have the first one's."""
+    def _by_part(self, *by_value: Floats) -> Floats:
+        """A *part* of x is one value of one kind. Merged kinds all have the first's coefficient."""
         n_values, n_kinds, _, _ = self.shape
-        return np.concatenate([by_kind[:n_kinds] for by_kind in coefficients[:n_values]])
+        return np.concatenate([by_kind[:n_kinds] for by_kind in by_value[:n_values]])
 
 
 def values_of(scores: Floats, weight: Floats, kinds: Kinds) -> Floats:

@@ -16,10 +16,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from wlmc.inputs.arrays import Floats, Ints
-from wlmc.inputs.design import small_sample_factor, summing
+from wlmc.inputs.design import small_sample_factor
 from wlmc.stats.clusters import ClusterProducts
 from wlmc.stats.contrasts import Contrast
 from wlmc.stats.gaussian import JITTER, joint_draws
@@ -191,11 +190,6 @@ class ClusterCovariance(ABC):
     def _n_cells(self) -> int:
         return self.residual_squares.size
 
-    @property
-    def _over_columns(self) -> sparse.csr_array:
-        """(groups, cells) what adds up each group's cells."""
-        return summing(np.arange(self._n_cells) % self._n_groups, self._n_groups)
-
     def _totals_of(self, group: int) -> Ints:
         """The totals that hold a group's residuals, and then its masses."""
         return np.arange(group, 2 * self._n_cells, self._n_groups)
@@ -236,25 +230,30 @@ class PooledCovariance(ClusterCovariance):
 
     @cached_property
     def effective_units(self) -> Floats:
-        masses = self._over_columns @ self.clusters.masses(np.abs(self.coefficients.total))
-        return divided(self.absolute_mass**2, self.clusters.squares_of(masses).diagonal())
+        squares = self.clusters.of_group_masses(np.abs(self.coefficients.total))
+        return divided(self.absolute_mass**2, squares)
 
     @cached_property
     def _products(self) -> Floats:
         """(totals, totals) over the clusters, not centred."""
-        clusters, coefficients = self.clusters, self.coefficients
-        totals = [
-            clusters.residuals(coefficients.positive, coefficients.total),
-            clusters.masses(coefficients.total),
-            clusters.weights(coefficients.parameters.influence.toarray()),
-        ]
-        return clusters.squares_of(sparse.vstack(totals, format="csr"))
+        clusters = self.clusters
+        positive, total = self.coefficients.positive, self.coefficients.total
+        influence = self.coefficients.parameters.influence.toarray()
+        with_influence = clusters.of_cells_and_weights(positive, total, influence)
+        return np.block(
+            [
+                [clusters.of_cells(positive, total), with_influence],
+                [with_influence.T, clusters.of_weights(influence)],
+            ]
+        )
 
     def _covariance(self, first: slice | Ints, second: slice | Ints | None = None) -> Floats:
-        second = first if second is None else second
+        position = np.arange(len(self.grand_totals))
+        rows = position[first]
+        columns = rows if second is None else position[second]
         count = self.clusters.count
-        of_means = np.outer(self.grand_totals[first], self.grand_totals[second]) / count
-        centred = self._products[first][:, second] - of_means
+        centred = self._products[np.ix_(rows, columns)]
+        centred -= np.outer(self.grand_totals[rows], self.grand_totals[columns] / count)
         return np.asarray(small_sample_factor(count) * centred)
 
     @property

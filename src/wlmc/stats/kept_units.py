@@ -71,7 +71,8 @@ class KeptCovariance(ClusterCovariance):
 
     @cached_property
     def effective_units(self) -> Floats:
-        mass = abs(self.mass) @ self._over_columns.T
+        group_of_cell = np.arange(self._n_cells) % self._n_groups
+        mass = abs(self.mass) @ summing(group_of_cell, self._n_groups).T
         return divided(mass.sum(axis=0) ** 2, mass.power(2).sum(axis=0))
 
     def _draws(
