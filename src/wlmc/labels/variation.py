@@ -93,7 +93,8 @@ def most_favourable(values: Floats, least: Floats, most: Floats) -> Floats:
     least, which is at most 0. They are then raised, highest value first, until they sum to 0.
     """
     values, least, most = np.broadcast_arrays(values, least, most)
-    order = np.argsort(-values, axis=-1)
+    # Values that differ only by rounding keep their order, so that of the rows decides nothing.
+    order = np.argsort(-values.astype(np.float32), axis=-1, kind="stable")
     room = np.take_along_axis(most - least, order, axis=-1)
     shortfall = -least.sum(axis=-1, keepdims=True)
     taken_by_higher = room.cumsum(axis=-1) - room
