@@ -124,7 +124,8 @@ class TwoPhase(Learner):
         return TwoPhaseModel(self.y, self.checked, self.chance, self.prediction, law=self.error_law)
 
     def match(self, classes: Classes | None) -> None:
-        self.y = matched_labels("y", self.y, classes, self.checked)
+        # An unchecked row gets 0, whichever classes the other rows of its batch have.
+        self.y = matched_labels("y", self.y, classes, self.checked) * self.checked
 
     def event(self, target: Target) -> Self:
         changed = super().event(target)
