@@ -287,7 +287,7 @@ def event_result(
         contradictions=contradictions,
         looks_reversed=checks.looks_reversed,
         effective_rows=support.effective_rows,
-        clusters=count_of(support.design.cluster),
+        clusters=support.design.n_clusters,
         strata=count_of(support.design.stratum),
         brier_interval=brier_interval(inference),
         condition=labels.condition,
@@ -311,7 +311,7 @@ def event_result(
 
 
 def count_of(numbers: Ints | None) -> int | None:
-    """How many clusters or strata there are, from each row's number, which counts from 0."""
+    """How many strata there are, from each row's number, which counts from 0."""
     return None if numbers is None else int(numbers.max()) + 1
 
 

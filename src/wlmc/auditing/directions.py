@@ -195,7 +195,7 @@ def prior_weights(sums: Sums, families: dict[str, slice], expected_labels: Float
     weights = []
     for name, family in families.items():
         everyone, other_groups = FAMILY_PRIORS[name]
-        if name == "gap" and sums.support.design.cluster is not None:
+        if name == "gap" and sums.support.design.has_clusters:
             everyone += FEW_CLUSTERS / sums.support.freedom
         first_row = shared_out(everyone, shares[:1, family])
         other_rows = shared_out(other_groups, shares[1:, family])

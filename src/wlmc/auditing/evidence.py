@@ -34,6 +34,7 @@ from wlmc.labels.rows import Rows
 from wlmc.stats import Columns, SufficientStatistics, Sums
 from wlmc.stats.amount_bins import AmountBins
 from wlmc.stats.bands import ScoreCounts, given_edges, has_fixed_steps
+from wlmc.stats.clusters import MOST_PRODUCTS
 from wlmc.stats.witnesses import Witnesses
 
 #: With clusters or strata, the sums keep each row of each event. So many fit in about 4 GB.
@@ -95,7 +96,8 @@ class Evidence:
         statistics: dict[str, SufficientStatistics] = {}
 
         def accumulated(event: str, rows: Batch) -> SufficientStatistics:
-            return SufficientStatistics.of(rows, columns[event].at(rows.scores))
+            room = MOST_PRODUCTS // len(events)
+            return SufficientStatistics.of(rows, columns[event].at(rows.scores), room)
 
         # Reading a table is slow. If the labels learn nothing from it, one pass serves all events.
         in_one_pass = not source.is_whole and not isinstance(some_rows.labels, Learner)

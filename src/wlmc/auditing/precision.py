@@ -37,7 +37,7 @@ def bound_if_valid(inference: Inference, cells: int) -> float | None:
     It covers no ratio of weighted sums, no unequal clusters, and no bias from errors that vary.
     """
     labels = inference.sums.labels
-    if labels.drawn.weight is not None or labels.drawn.cluster is not None or labels.varies:
+    if labels.drawn.weight is not None or labels.drawn.has_clusters or labels.varies:
         return None
     return finite_sample_bound(inference.sums.support.sampling, cells, risk=1 - inference.level)
 

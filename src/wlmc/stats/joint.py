@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from wlmc.inputs.arrays import Bools, Floats
+from wlmc.inputs.design import Design
 from wlmc.labels import Supervision
 from wlmc.stats.allowance import Allowance
 from wlmc.stats.contrasts import Contrast
@@ -102,16 +103,19 @@ class Joint:
     ----------
     sums : any one class's, which say how the rows were drawn.
     influence : (rows, parameters) each row's influence φ on θ̂.
+    design : that of the rows themselves, which the sums may have pooled.
     """
 
     sums: Sums
     influence: sparse.csr_array
+    design: Design
 
     @classmethod
     def of(cls, sums: Sums, labels: Supervision) -> Self:
         """``labels`` are that class's, for every row."""
         model = labels.weighted_model()
-        return cls(sums, model.parameters(model.weights()).influence)
+        design = labels.drawn.with_pairs(model.sampling().pair)
+        return cls(sums, model.parameters(model.weights()).influence, design)
 
     def variance(self, terms: Floats, slopes: Floats) -> Floats:
         """(groups, statistics) V, as in `wlmc.stats.sums`. Terms are (groups, statistics, rows)."""
@@ -137,7 +141,7 @@ class Joint:
         # Estimates from other data come last among the parameters, and no row has a part in them.
         own_slopes = slopes.reshape(-1, slopes.shape[-1])[:, : self.influence.shape[1]]
         by_row = terms.reshape(-1, terms.shape[-1]).T + self.influence @ own_slopes.T
-        return self.sums.support.design.variance_of_totals(by_row).reshape(terms.shape[:-1])
+        return self.design.variance_of_totals(by_row).reshape(terms.shape[:-1])
 
     def _whole_variance(self, from_rows: Floats, slopes: Floats) -> Floats:
         """λ² times the variance from the rows, plus that of estimates from other data."""

@@ -183,7 +183,7 @@ class Intervals:
         # An unseen unit holds as many rows as the design effect says: the statistic's own, or its
         # group's if that is larger, as it is where the statistic shows no noise.
         design_effect = sums.noise.design_effect[:, None]
-        if sums.support.design.cluster is not None:
+        if sums.support.design.has_clusters:
             design_effect = np.maximum(design_effect, divided(variance_from_rows, squares))
         by_phase = [unseen.effect(contrast, relative_denominator) for unseen in self._unseen]
         size, damping = np.stack(by_phase, axis=1) * design_effect

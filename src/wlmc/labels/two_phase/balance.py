@@ -46,14 +46,14 @@ class Balance:
     signals : for each signal, the table by its levels.
     strata : the table by stratum, if there are strata.
     ordered : tables by range of the score, and of the chance and the weight if those are given.
-    design_effect : about how many rows were checked at a time. It is 1 unless they cluster.
+    clusters : the `cluster_sums`, if there are clusters.
     """
 
     groups: Floats
     signals: list[Floats]
     strata: Floats | None
     ordered: dict[str, Floats]
-    design_effect: float
+    clusters: Floats | None
 
     @classmethod
     def of(
@@ -109,17 +109,32 @@ class Balance:
             ],
             strata=strata,
             ordered=ordered,
-            design_effect=cluster_design_effect(design.cluster, chance, checked),
+            clusters=cluster_sums(design.cluster, chance, checked),
         )
 
     def __add__(self, other: Self) -> Self:
-        """The counts of two batches. Rows in batches have no strata and no clusters."""
+        """The counts of two batches. Rows in batches have no strata, and split no cluster."""
         return replace(
             self,
             groups=self.groups + other.groups,
             signals=added(self.signals, other.signals),
             ordered=added(self.ordered, other.ordered),
+            clusters=added(self.clusters, other.clusters),
         )
+
+    @property
+    def design_effect(self) -> float:
+        """About how many rows were checked at a time: Σ(Oₖ − cEₖ)² / Σξ(1 − ξ), and at least 1.
+
+        c makes ΣcEₖ = ΣOₖ. The divisor is the variance of independent draws, taken as at least 1.
+        """
+        if self.clusters is None:
+            return 1.0
+        observed_squares, products, expected_squares, variance_if_independent = self.clusters
+        _, expected, observed = self.ordered["score"].sum(axis=1)
+        scale = observed / expected
+        squares = observed_squares - 2 * scale * products + scale**2 * expected_squares
+        return max(float(squares / max(variance_if_independent, 1)), 1.0)
 
     def sets_of_rows(
         self, group_names: list[str], signals: list[Signal]
@@ -180,15 +195,11 @@ def above_and_below(table: Floats, name: str) -> tuple[list[str], Floats]:
     return descriptions, np.hstack([below, above])
 
 
-def cluster_design_effect(cluster: Ints | None, chance: Floats, checked: Ints) -> float:
-    """Σ(Oₖ − Eₖ)² / Σξ(1 − ξ), or 1 if that is less.
-
-    Oₖ rows of cluster k were checked, and Eₖ is its Σξ, scaled so that ΣEₖ = ΣOₖ. The divisor is
-    the variance that independent draws would have, and is taken as at least 1.
-    """
+def cluster_sums(cluster: Ints | None, chance: Floats, checked: Ints) -> Floats | None:
+    """ΣOₖ², ΣOₖEₖ, ΣEₖ² and Σξ(1 − ξ), where Oₖ rows of cluster k were checked and Eₖ is its Σξ."""
     if cluster is None:
-        return 1.0
-    expected = totals_by(cluster, chance) * len(checked) / chance.sum()
+        return None
+    expected = totals_by(cluster, chance)
     observed = np.bincount(cluster[checked], minlength=len(expected))
-    variance_if_independent = max(chance @ (1 - chance), 1)
-    return max(float(np.sum((observed - expected) ** 2) / variance_if_independent), 1.0)
+    products = [observed @ observed, observed @ expected, expected @ expected]
+    return np.array([*products, chance @ (1 - chance)])

@@ -168,6 +168,13 @@ class FirstPhase:
     def covariates(self, batch: Batch) -> Covariates:
         return self.encoding.covariates(batch.scores, batch.membership, batch.labels.cheap)
 
+    def row_keys(self, batch: Batch) -> pd.MultiIndex:
+        """All that an out-of-fold m depends on: a row's covariates, and its cluster's fold."""
+        cluster = batch.labels.drawn.cluster_name.astype(object)
+        groups = batch.membership.codes[:, batch.membership.pattern]
+        levels = self.covariates(batch).levels
+        return pd.MultiIndex.from_arrays([cluster, batch.scores, *groups, *levels])
+
 
 def cheap_columns(batch: Batch) -> dict[str, pd.Series]:
     """The cheap columns, under the names by which an error would call them."""
@@ -344,6 +351,18 @@ class LearnedOutcomes:
 
         if source.is_whole:
             return source.map(all_rows)
+        if self.checked.labels.drawn.has_clusters:
+            # A cluster's rows must be summed together, so the checked ones look up their m.
+            known = pd.Series(self.out_of_fold, first_phase.row_keys(self.checked))
+            known = known[~known.index.duplicated()]
+
+            def in_clusters(batch: Batch) -> Batch:
+                checked = checked_rows(batch.labels)
+                keys = first_phase.row_keys(batch[checked]) if len(checked) else []
+                prediction = model.predict(first_phase.covariates(batch))
+                return attach(batch, prediction, known.loc[keys].to_numpy())
+
+            return source.map(in_clusters)
         # A worker cannot tell where its checked rows lie among all of them. So it drops its own,
         # and they are all summed here, as one more batch.
         return source.map(unchecked_rows) + Whole(attach(self.checked, self.out_of_fold))
