@@ -2,6 +2,7 @@ PYTHON ?= python3
 DATA ?= data/local
 SEED ?= 0
 BIN := .venv/bin
+FINISHED := logs/finished
 
 .PHONY: reproduce test test-lowest test-newest lint docs validity benchmarks clean
 
@@ -51,43 +52,31 @@ docs: .venv/docs
 validity: .venv/dev
 	$(BIN)/python -m benchmarks.validity --seed $(SEED)
 
-# OVERRIDES can name local copies of the data, as in docs/reproduction/data.md.
+# `make benchmark-power` runs benchmarks.power, and so on. The timings, which need idle cores, are last.
+BENCHMARKS = survey rare power few_labels amounts amount_correcting gain gold gold_alone gold_worth \
+	gold_correcting rounds variation unknown_rates unseen classes class_correcting awkward no_harm \
+	correctors finding features metrics prevalence ratios monitoring monitoring_uneven employment \
+	export_agreement engines validity embedding speed
+
 # DATA is as in docs/evidence/index.md.
-benchmarks: .venv/benchmarks
-	$(BIN)/python -m benchmarks.power
-	$(BIN)/python -m benchmarks.few_labels
-	$(BIN)/python -m benchmarks.survey
-	$(BIN)/python -m benchmarks.rare
-	$(BIN)/python -m benchmarks.amounts
-	$(BIN)/python -m benchmarks.amount_correcting --data $(DATA)
-	$(BIN)/python -m benchmarks.gain
-	$(BIN)/python -m benchmarks.gold --data $(DATA)
-	$(BIN)/python -m benchmarks.gold_alone --data $(DATA)
-	$(BIN)/python -m benchmarks.gold_worth --data $(DATA)
-	$(BIN)/python -m benchmarks.rounds --data $(DATA)
-	$(BIN)/python -m benchmarks.gold_correcting --data $(DATA)
-	$(BIN)/python -m benchmarks.variation --data $(DATA)
-	$(BIN)/python -m benchmarks.unknown_rates --data $(DATA)
-	$(BIN)/python -m benchmarks.classes --data $(DATA)
-	$(BIN)/python -m benchmarks.awkward
-	$(BIN)/python -m benchmarks.no_harm
-	$(BIN)/python -m benchmarks.class_correcting --data $(DATA)
-	$(BIN)/python -m benchmarks.finding
-	$(BIN)/python -m benchmarks.metrics --data $(DATA)
-	$(BIN)/python -m benchmarks.prevalence --data $(DATA) --glide $(or $(GLIDE),$(BIN)/python)
-	$(BIN)/python -m benchmarks.ratios
-	$(BIN)/python -m benchmarks.features --data $(DATA)
-	$(BIN)/python -m benchmarks.monitoring
-	$(BIN)/python -m benchmarks.monitoring_uneven
-	$(BIN)/python -m benchmarks.employment --data $(DATA)
-	$(BIN)/python -m benchmarks.serving
-	$(BIN)/python -m benchmarks.export
-	$(BIN)/python -m benchmarks.correctors $(OVERRIDES)
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.command_line
-	$(BIN)/python -m benchmarks.streaming
-	$(BIN)/python -m benchmarks.growth
-	$(BIN)/python -m benchmarks.engines
+WITH_DATA = amount_correcting gold gold_alone gold_worth gold_correcting rounds variation \
+	unknown_rates unseen classes class_correcting features metrics employment
+$(WITH_DATA:%=benchmark-%): FLAGS = --data $(DATA)
+benchmark-prevalence: FLAGS = --data $(DATA) --glide $(or $(GLIDE),$(BIN)/python)
+# OVERRIDES can name local copies of the data, as in docs/reproduction/data.md.
+benchmark-correctors benchmark-embedding: FLAGS = $(OVERRIDES)
+
+.PHONY: $(BENCHMARKS:%=benchmark-%)
+$(BENCHMARKS:%=benchmark-%): benchmark-%: .venv/benchmarks
+	$(BIN)/python -m benchmarks.$* $(FLAGS)
+	mkdir -p $(FINISHED) && touch $(FINISHED)/$*
+
+# It runs those that have not finished since it last came to its end.
+benchmarks: $(BENCHMARKS:%=$(FINISHED)/%)
+	rm -r $(FINISHED)
+
+$(FINISHED)/%:
+	$(MAKE) benchmark-$*
 
 # The artefacts of other settings stay, so these folders grow.
 clean:

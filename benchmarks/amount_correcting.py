@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from wlmc.simulation.amounts import lognormal
 SIZES, REPEATS = (300, 3_000), 20
 #: The tables that have rows enough for both sizes, and so make the mean.
 FOUR_TABLES = list(TABLES)[:4]
-TIMED_ROWS, TIMED_REPEATS = 100_000, 3
+LARGE = 100_000
 FACTORS = {
     "twice too high everywhere": {"a": 2.0, "b": 2.0, "c": 2.0},
     "40% too high in one group, and 40% too low in another": {"a": 1.4, "b": 1.0, "c": 0.6},
@@ -84,12 +83,10 @@ def trial(
     y, predicted = problem.y[others], problem.predicted[others]
     given = problem.predicted[fitting], problem.y[fitting], problem.groups.iloc[fitting]
     for name, method in methods.items():
-        started = time.process_time()
         predict = method(*given)
-        seconds = time.process_time() - started
         corrected = predict(predicted, problem.groups.iloc[others])
         gain = 100 * (1 - np.mean((y - corrected) ** 2) / np.mean((y - predicted) ** 2))
-        yield {"model": problem.model, "rows": size, "method": name, "gain": gain, "time": seconds}
+        yield {"model": problem.model, "rows": size, "method": name, "gain": gain}
 
 
 def shuffled(problem: AmountProblem, table: str, size: int, repeat: int) -> Ints:
@@ -105,7 +102,7 @@ def gains(data: Path) -> pd.DataFrame:
                     order = shuffled(problem, table, size, repeat)
                     keys = {"table": table, "repeat": repeat}
                     found += [keys | each for each in trial(problem, order, size)]
-    return pd.DataFrame(found).drop(columns="time")
+    return pd.DataFrame(found)
 
 
 def gain_table(trials: pd.DataFrame) -> pd.DataFrame:
@@ -169,26 +166,20 @@ def factor_table() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def speed_table(data: Path) -> pd.DataFrame:
-    """The least CPU time of a few fits to the same rows."""
+def large_table(data: Path) -> pd.DataFrame:
+    """The gains of one fit to many rows."""
     rows = []
     for problem in loans(data):
         order = stream(0, "timed amounts").permutation(len(problem.y))
-        trials = [each for _ in range(TIMED_REPEATS) for each in trial(problem, order, TIMED_ROWS)]
-        least = pd.DataFrame(trials).groupby("method")[["time", "gain"]].min()
-        row = {"prediction": problem.model}
-        for name in METHODS:
-            row[f"{name}, seconds"] = f"{least['time'][name]:.2f}"
-            row[f"{name}, gain"] = f"{least['gain'][name]:.2f}"
-        ratio = least["time"]["MCGrad"] / least["time"]["Multicalibrator"]
-        rows.append(row | {"times as fast": f"{ratio:.1f}"})
+        found = {each["method"]: f"{each['gain']:.2f}" for each in trial(problem, order, LARGE)}
+        rows.append({"prediction": problem.model} | found)
     return pd.DataFrame(rows)
 
 
 @one_thread()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["gain", "variants", "factors", "speed"])
+    parser.add_argument("parts", nargs="*", default=["gain", "variants", "factors", "large"])
     parser.add_argument("--data", type=Path, required=True, help="the folder of real tables")
     options = parser.parse_args()
     if "gain" in options.parts:
@@ -199,8 +190,8 @@ def main() -> None:
         publish("amount variants", variant_table(options.data))
     if "factors" in options.parts:
         publish("amount factors", factor_table())
-    if "speed" in options.parts:
-        publish("amount speed", speed_table(options.data))
+    if "large" in options.parts:
+        publish("amount large", large_table(options.data))
 
 
 if __name__ == "__main__":

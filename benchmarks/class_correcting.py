@@ -1,9 +1,7 @@
-"""Correcting several classes: beside probmetrics on real and synthetic rows, and at scale."""
+"""Correcting several classes: beside probmetrics on real and synthetic rows."""
 
 import argparse
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,6 @@ import pandas as pd
 import wlmc
 from benchmarks.output import publish
 from benchmarks.real_labels import load
-from benchmarks.timing import cost
 from wlmc.inputs.randomness import stream
 from wlmc.pipeline.real_labels.table import RealLabels
 from wlmc.simulation.classes import CLASS_REGIMES, ClassWorld, labeled
@@ -136,34 +133,13 @@ def regimes(seeds: int = 20, with_fault: int = 4) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
-def fit_and_predict(classes: int) -> Callable[[], object]:
-    world = ClassWorld.drawn(50_000, classes, stream(0, "class costs"))
-    scores, y, groups = world.scores("overconfident in a group", 1), world.y, world.groups
-    return lambda: wlmc.Multicalibrator().fit(scores, wlmc.Clean(y), groups).predict(scores, groups)
-
-
-def costs() -> pd.DataFrame:
-    counts = (10, 100, 1_000)
-    found = [cost(fit_and_predict, count, repeats=1, clock=time.process_time) for count in counts]
-    table = pd.DataFrame(found, pd.Index(counts, name="classes"))
-    growth = (table / table.shift()).map("{:.1f}".format).replace("nan", "")
-    return pd.DataFrame(
-        {
-            "CPU seconds": table["seconds"].round(1),
-            "times the line above": growth["seconds"],
-            "peak MB": table["peak_mb"].map("{:,.0f}".format),
-            "times that above": growth["peak_mb"],
-        }
-    ).reset_index()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="holds cifar10 and relevance")
-    parser.add_argument("--only", choices=("real", "faults", "regimes", "costs"), nargs="+")
+    parser.add_argument("--only", choices=("real", "faults", "regimes"), nargs="+")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    tables = {"costs": costs, "faults": faults, "regimes": regimes}
+    tables = {"faults": faults, "regimes": regimes}
     if options.data is not None:
         tables["real"] = lambda: real(options.data)
     for name, table in tables.items():

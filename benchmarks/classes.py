@@ -1,9 +1,7 @@
-"""The audit of several classes: its false alarms, coverage and power, and what it costs."""
+"""The audit of several classes: its false alarms, coverage and power."""
 
 import argparse
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ import wlmc
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
 from benchmarks.real_labels import load
-from benchmarks.timing import cost
 from wlmc.inputs.randomness import stream
 from wlmc.simulation.classes import CLASS_REGIMES, GOLD, ClassWorld, labeled
 from wlmc.simulation.coverage import holds
@@ -88,28 +85,12 @@ def cifar10(data: Path) -> pd.DataFrame:
     return shares.rename_axis("300 gold labels").reset_index(name="fault found (%)")
 
 
-def audit_of(rows: int, classes: int) -> Callable[[], object]:
-    world = ClassWorld.drawn(rows, classes, np.random.default_rng(0))
-    return lambda: wlmc.audit(world.truth, wlmc.Clean(world.y), world.groups).p_value
-
-
-def costs() -> pd.DataFrame:
-    found = {
-        k: cost(audit_of, 50_000, k, repeats=1, clock=time.process_time) for k in (10, 100, 1000)
-    }
-    return pd.DataFrame(
-        {"classes": k, "CPU seconds": f"{seconds:.3g}", "peak MB": f"{peak:,.0f}"}
-        for k, (seconds, peak) in found.items()
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder that holds cifar10/")
     cases = [(regime, k, repeats) for (k, regime), repeats in CASES.items()]
     data = parser.parse_args().data
     publish("classes", pd.DataFrame(in_parallel(line, cases)))
-    publish("classes_cost", costs())
     if data is not None:
         publish("classes_cifar10", cifar10(data))
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Memory, Parallel, delayed
-from tqdm import tqdm
+from joblib import Memory
 
 import wlmc
 from benchmarks import comparison, peers, problems
 from benchmarks.output import RESULTS
+from benchmarks.parallel import in_parallel
 from wlmc.inputs.arrays import Floats
 
 PEERS = {"WLMC": peers.tuned_wlmc, "MCGrad": peers.mcgrad, "HKRR": peers.hkrr}
@@ -68,8 +68,7 @@ def solve(problem: problems.Problem) -> list[dict[str, object]]:
 
 def main() -> None:
     todo = chain(list(problems.tables(" ".join(sys.argv[1:]))), problems.worlds())
-    solved = Parallel(-1, return_as="generator")(delayed(solve)(problem) for problem in todo)
-    table = pd.DataFrame(chain.from_iterable(tqdm(solved, unit=" problems", mininterval=30)))
+    table = pd.DataFrame(chain.from_iterable(in_parallel(solve, zip(todo))))
     table.to_csv(RESULTS / "correctors.csv", index=False, float_format="%.6g")
     comparison.publish_all(table)
 

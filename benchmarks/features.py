@@ -1,10 +1,8 @@
-"""Correcting with raw features: the Multicalibrator beside MCGrad, in log loss and in time."""
+"""Correcting with raw features: the Multicalibrator beside MCGrad, in log loss."""
 
 import argparse
 import logging
-import time
 import warnings
-from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
@@ -151,32 +149,6 @@ def harm_table(runs: list[dict[str, object]]) -> pd.DataFrame:
     return pd.DataFrame(shown).reset_index()
 
 
-def seconds(task: str) -> float:
-    """Of processor time, on 100,000 rows and 50 features, with the planted group."""
-    rng = stream(0, "time with features")
-    world = feature_world("box", 0.8, 100_000, 50, rng)
-    rows = raw_tables.Scored(world.scores, world.features, rng.random(100_000) < world.eta)
-    tasks: dict[str, Callable[[raw_tables.Scored], object]] = {
-        "find_groups": lambda r: wlmc.find_groups(r.scores, wlmc.Clean(r.truth), r.features),
-        "Multicalibrator.fit": lambda r: ours(r, few, "clean"),
-        "MCGrad.fit": lambda r: mcgrad(r, few, "clean"),
-    }
-    few = raw_tables.Scored(rows.scores[:200], rows.features[:200], rows.truth[:200])
-    tasks[task](few)  # Imports are not timed.
-    started = time.process_time()
-    tasks[task](rows)
-    return time.process_time() - started
-
-
-def seconds_table(times: list[float]) -> pd.DataFrame:
-    shown = {
-        "CPU seconds": np.round(times, 1),
-        "over MCGrad's": np.divide(times, times[-1]).round(2),
-    }
-    return pd.DataFrame({"task": TASKS, **shown})
-
-
-TASKS = ("find_groups", "Multicalibrator.fit", "MCGrad.fit")
 #: A few samples make nearly all of the harm, so its mean needs many. Small ones make the most.
 HARM = [
     (regime, rows, seed)
@@ -194,7 +166,6 @@ def main() -> None:
     cases = product(finding.SEEN + finding.UNSEEN, RATES)
     publish("features in worlds", gains_table(in_parallel(in_a_world, cases)))
     publish("features harm", harm_table(in_parallel(harm, HARM)))
-    publish("features time", seconds_table(in_parallel(seconds, zip(TASKS))))
 
 
 if __name__ == "__main__":

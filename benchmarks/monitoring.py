@@ -2,14 +2,12 @@
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-import wlmc
 from benchmarks.output import publish
 from benchmarks.parallel import in_parallel
 from wlmc.inputs.randomness import stream
@@ -92,25 +90,15 @@ def summary(runs: pd.DataFrame) -> pd.Series:
 
 
 def growth() -> pd.DataFrame:
-    """The cost of one more batch of 500 rows, with a load and a save, after so many others."""
+    """The size of the saved state."""
     found = []
     for batches, rows in ((10, 500), (10, 200_000), (300, 500), (1_000, 500)):
         monitor, rng = Scenario().monitor(), stream(0, "growth")
         monitor.update(**Stream.drawn(Scenario(rows=rows, batches=batches), rng).arguments())
-        later = Stream.drawn(Scenario(batches=batches + 5), rng)
         with tempfile.TemporaryDirectory() as folder:
             monitor.save(path := Path(folder, "monitor.json"))
-            seconds = []
-            for batch in range(batches, batches + 5):
-                arguments, started = later.arguments(batch, batch + 1), time.process_time()
-                with wlmc.Monitor.open(path) as monitor:
-                    monitor.update(**arguments)
-                seconds.append(time.process_time() - started)
-            size = path.stat().st_size
-        found.append(
-            (f"{batches:,}", f"{batches * rows:,}", size // 1000, round(1e3 * min(seconds)))
-        )
-    return pd.DataFrame(found, columns=["past batches", "past rows", "state, kB", "CPU ms"])
+            found.append((f"{batches:,}", f"{batches * rows:,}", path.stat().st_size // 1000))
+    return pd.DataFrame(found, columns=["past batches", "past rows", "state, kB"])
 
 
 def main() -> None:

@@ -169,7 +169,7 @@ def real_crowd(name: str, data: Path, repeats: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["estimated", "annotators", "misfit"])
+    parser.add_argument("tables", nargs="*", default=["estimated", "annotators", "misfit", "real"])
     parser.add_argument("--data", type=Path, help="holds product_pairs and judged_comments")
     options = parser.parse_args()
     if "estimated" in options.tables:
