@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds employment")
     files = sorted((parser.parse_args().data / "employment").resolve().glob("*.pq"))
     if not files:
-        parser.exit(message="Skipped, as the employment data are not there.\n")
+        parser.error("--data has no employment/*.pq. See docs/evidence/monitoring.md.")
     page = (EVIDENCE / "monitoring.md").read_text("utf-8")
     made = {}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -213,8 +213,9 @@ def main() -> None:
             print(who, shown(part).to_string(index=False), sep="\n")
         else:
             publish(f"prevalence {who}", shown(part))
-    if glide is not None:
-        results.round(4).to_csv(RESULTS / "prevalence.csv", index=False)
+    if glide is None:
+        sys.exit(NO_GLIDE.format(options.glide))
+    results.round(4).to_csv(RESULTS / "prevalence.csv", index=False)
 
 
 if __name__ == "__main__":

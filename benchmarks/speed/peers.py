@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet
 
 from benchmarks.speed import tables
 from benchmarks.speed.measuring import Setup, Work
@@ -44,10 +43,10 @@ def by_group(path: Path, measure: Callable[[pd.DataFrame], object]) -> Work:
     return lambda: [measure(part) for part in parts]
 
 
-def arrow_sum(path: Path) -> Work:
+def pandas_sum(path: Path) -> Work:
     """The first score, summed by each combination of the group columns."""
-    table = pyarrow.parquet.read_table(path)
-    return lambda: table.group_by(GROUPS).aggregate([(table.column_names[0], "sum")])
+    table = pd.read_parquet(path)
+    return lambda: table.groupby(GROUPS)[table.columns[0]].sum()
 
 
 def duckdb_sum(path: Path) -> Work:
@@ -182,7 +181,7 @@ def boosted_residuals(path: Path) -> Work:
     return lambda: trees.fit(table[:half], residual[:half]).predict(table[half:]) @ residual[half:]
 
 
-FLOOR = Peer("floor: a grouped sum", arrow_sum)
+FLOOR = Peer("floor: a grouped sum", pandas_sum)
 DUCKDB = Peer("floor: DuckDB's sum", duckdb_sum)
 MCGRAD_TEST = Peer("MCGrad's test", mcgrad_test)
 MCGRAD_NOISY = Peer("MCGrad's test", partial(mcgrad_test, is_noisy=True))
