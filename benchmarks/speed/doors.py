@@ -11,7 +11,8 @@ from benchmarks.speed.tables import Files
 IN_PYTHON = [name for name, feature in BY_NAME.items() if feature.setup]
 AS_COMMANDS = [name for name, feature in BY_NAME.items() if feature.command]
 
-READ = "import sys, pyarrow.parquet as files; table = files.read_table(sys.argv[1])"
+#: Not `read_table`, which imports pandas.
+READ = "import sys, pyarrow.parquet as files; table = files.ParquetFile(sys.argv[1]).read()"
 READ_CSV = "import sys, pyarrow.csv as files; table = files.read_csv(sys.argv[1])"
 COPY = f"{READ}; files.write_table(table, 'copy.parquet')"
 
