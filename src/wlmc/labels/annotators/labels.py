@@ -27,7 +27,7 @@ from wlmc.labels.learning import Learner
 from wlmc.labels.uncertainty import Uncertainty
 
 #: The covariance of the rates is a dense matrix with two rows for each annotator, and is inverted
-#: at every fit. The limit is a judgement, and ``benchmarks.growth`` runs up to it.
+#: at every fit. The limit is a judgement, and ``benchmarks.speed`` runs up to it.
 MAX_ANNOTATORS = 1_000
 #: Rows with the same range and votes are pooled, if there are at most this many such patterns. That
 #: is enough for five annotators with gaps: 9 ranges × 3⁵ = 2,187.
