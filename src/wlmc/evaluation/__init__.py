@@ -1,7 +1,7 @@
 """How good are the decisions that scores lead to? Each group's metrics, and those of two scores.
 
-docs/methods/metrics.md gives the method. `evaluator` runs its steps for one score, and `paired`
-for two:
+docs/methods/metrics.md gives the method. `performance` and `comparison` check the input.
+`evaluator` runs the steps for one score, and `paired` for two:
 
 1. `pooling` sums the rows in columns, within which every metric treats them alike.
 2. `cells` takes those sums for a few groups at a time. `ranking` adds the pairs that AUC counts.

@@ -1,41 +1,31 @@
-"""`evaluate`, and the loop that takes its steps for each class and each chunk of groups."""
+"""The loop that takes the steps of an evaluation, for each class and each chunk of groups."""
 
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from wlmc import inputs
-from wlmc.auditing.auditor import audit_rows
-from wlmc.auditing.result import Audit
-from wlmc.auditing.settings import AuditSettings
-from wlmc.errors import AssumptionWarning, InputError
+from wlmc.errors import InputError
 from wlmc.evaluation import tables
 from wlmc.evaluation.cells import GroupChunk, PooledCells
 from wlmc.evaluation.measuring import LinearisedMetrics
-from wlmc.evaluation.metrics import BRIER, METRICS, OF_A_CLASS, SELECTION_RATE
+from wlmc.evaluation.metrics import METRICS, OF_A_CLASS
 from wlmc.evaluation.metrics.base import Metric
 from wlmc.evaluation.metrics.summaries import ALL_CLASSES, HITS, SUMMARIES
 from wlmc.evaluation.overall import ClassSums, Overall
-from wlmc.evaluation.partitions import Partition, checked_references, partitions_of
 from wlmc.evaluation.pooling import Decisions, Pooled, WeightedLabels
-from wlmc.evaluation.ratios import rates_and_parity
-from wlmc.evaluation.result import Evaluation
 from wlmc.evaluation.tables import Criticals, TableColumns
-from wlmc.evaluation.thresholds import checked_thresholds, stacked_by_threshold
-from wlmc.inputs.arrays import ColumnLike, Floats, TableLike, chunks
+from wlmc.inputs.arrays import Floats, chunks
 from wlmc.inputs.classes import TOP_LABEL, Classes
-from wlmc.inputs.groups import EVERYONE, Grouped
+from wlmc.inputs.groups import Grouped
 from wlmc.inputs.sources import added
-from wlmc.labels import Supervision
 from wlmc.labels.events import events_of
 from wlmc.labels.learning import learned
 from wlmc.labels.rows import Rows
 from wlmc.models.regression.threads import one_thread
+from wlmc.progress import progress
 from wlmc.stats.margins import two_sided
 
 #: The most groups, counted once for each pair of scores. Each takes a pass over the rows for its
@@ -45,161 +35,11 @@ MAX_EVALUATED_GROUPS = 500
 MAX_PASSES = 5_000
 #: The default, which flags the likelier of two classes.
 USUAL_THRESHOLD = 0.5
-#: The note on every estimate, if the audit finds that.
-CONTRADICTED_NOTE = "the data contradict the assumptions"
-#: The note on an estimate for a group that the audit calls unmeasured.
-UNMEASURED_NOTE = "the labels tell nothing of this group"
-#: Work that takes longer than this shows its progress on a terminal. Quick calls stay silent.
-SECONDS_BEFORE_PROGRESS = 2
 #: The most groups in a chunk. It is a judgement: a larger chunk has less overhead for each group,
 #: and larger gradients.
 GROUPS_AT_ONCE = 24
 #: The most numbers that a chunk's groups may keep by row, which are 32 MiB of doubles.
 ROW_VALUES_AT_ONCE = 1 << 22
-
-
-def evaluate(
-    scores: ColumnLike | TableLike,
-    labels: Supervision,
-    groups: TableLike | None = None,
-    *,
-    threshold: float | Iterable[float] = 0.5,
-    reference: str | Iterable[str] | None = None,
-    sample_weight: ColumnLike | None = None,
-    clusters: ColumnLike | None = None,
-    strata: ColumnLike | None = None,
-    lonely_strata: str = "refuse",
-    **audit_options: Any,
-) -> Evaluation:
-    """Estimate each group's precision, recall, AUC and other metrics, from any kind of label.
-
-    Parameters
-    ----------
-    scores : column or table
-        In [0, 1], or `Logits`. Neither they nor the threshold may have been fitted on these rows.
-        A table has a column for each class.
-    labels : Supervision
-        What is known of each row, such as `Clean`, `Gold` or `PU`.
-    groups : table, optional
-        The group columns, as in `audit`. They may give up to 500 groups.
-    threshold : float or list of float
-        A row is flagged if its score is at least this. It lies strictly between 0 and 1. A list of
-        up to 20 gives the tables a ``threshold`` column. With three or more classes it is not used:
-        a row is flagged as its top label.
-    reference : str or list of str, optional
-        The group by which a column's others are divided, such as ``"sex=male"``. By default it is
-        each column's largest.
-    sample_weight, clusters, strata : column, optional
-        How the rows were drawn, as in `audit`.
-    lonely_strata : str
-        As in `audit`.
-    **audit_options : any
-        The other arguments of `audit`, such as ``depth`` or ``level``.
-
-    Returns
-    -------
-    Evaluation
-        The metrics with their intervals, each group's difference from the rest, the ratios between
-        groups, and the curves.
-
-    Examples
-    --------
-    >>> import wlmc
-    >>> result = wlmc.evaluate([0.2, 0.4, 0.6, 0.9] * 50, wlmc.Clean([0, 1, 1, 1] * 50))
-    >>> result.table[["metric", "estimate", "low", "high"]].head(2).round(2).values.tolist()
-    [['precision', 1.0, 0.96, 1.0], ['recall', 0.67, 0.59, 0.74]]
-    """
-    inputs.refuse_amounts(scores, "evaluate")
-    threshold = checked_thresholds(threshold)
-    references = checked_references(reference)
-    settings = AuditSettings.checked(**audit_options)
-    rows = Rows.checked(
-        scores,
-        labels,
-        groups,
-        sample_weight=sample_weight,
-        clusters=clusters,
-        strata=strata,
-        lonely_strata=lonely_strata,
-    )
-    settings = settings.for_labels(rows.labels)
-    grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
-    check_passes(rows, grouped)
-    evaluator = Evaluator.of(rows, grouped, threshold, settings.level)
-    mass = next(iter(evaluator.labeled.values())).weights.total
-    partitions = partitions_of(grouped, mass, references)
-    audit = audit_rows(evaluator.rows, settings)
-    if isinstance(threshold, tuple):
-        table, rates, parity, curves = at_thresholds(evaluator, partitions, threshold)
-    else:
-        table, rates, parity, curves = at_one_threshold(evaluator, partitions)
-    table = with_the_audits_brier(table, audit)
-    table, rates, curves = (without_guesses(each, audit) for each in (table, rates, curves))
-    if audit.contradictions:
-        table = table.assign(supported=False, note=CONTRADICTED_NOTE, significant=False)
-        rates = rates.assign(supported=False, note=CONTRADICTED_NOTE, significant=False)
-        parity = parity.assign(supported=False)
-        curves = curves.assign(supported=False)
-    in_use = None if evaluator.threshold is None else threshold
-    result = Evaluation(in_use, settings.level, table, curves, audit, rates, parity)
-    for message in result.warnings:
-        warnings.warn(message, AssumptionWarning, stacklevel=2)
-    return result
-
-
-def at_one_threshold(evaluator: "Evaluator", partitions: list[Partition]) -> list[pd.DataFrame]:
-    """An `Evaluation`'s ``table``, ``rates``, ``parity`` and ``curves``."""
-    pooled = evaluator.pooled(evaluator.rows.scores)
-    members = evaluator.grouped.membership
-    criticals = evaluator.criticals(members.n_groups - 1)
-    return [
-        evaluator.table(pooled, evaluator.metrics, criticals),
-        *rates_and_parity(pooled, members, partitions, evaluator.level, thresholds=1),
-        evaluator.curves(pooled),
-    ]
-
-
-def at_thresholds(
-    evaluator: "Evaluator", partitions: list[Partition], thresholds: tuple[float, ...]
-) -> list[pd.DataFrame]:
-    """As `at_one_threshold`. What depends on no threshold is measured only with the first."""
-    members = evaluator.grouped.membership
-    criticals = evaluator.criticals(members.n_groups - 1, len(thresholds))
-    of_decisions = [metric for metric in METRICS if metric.has_threshold]
-    table, rates, parity = {}, {}, {}
-    for threshold in thresholds:
-        at_this = replace(evaluator, threshold=threshold)
-        pooled = at_this.pooled(evaluator.rows.scores)
-        is_first = threshold == thresholds[0]
-        if is_first:
-            curves = at_this.curves(pooled)
-        table[threshold] = at_this.table(pooled, METRICS if is_first else of_decisions, criticals)
-        rates[threshold], parity[threshold] = rates_and_parity(
-            pooled, members, partitions, evaluator.level, len(thresholds)
-        )
-    return [*map(stacked_by_threshold, (table, rates, parity)), curves]
-
-
-def with_the_audits_brier(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
-    """Give everyone's Brier score the audit's limits, so that a report has one interval for it.
-
-    The two would differ only because the audit's bands are coarser.
-    """
-    is_everyones_brier = (table["group"] == EVERYONE) & (table["metric"] == BRIER.name)
-    names = table["class"][is_everyones_brier] if audit.by_class else [""]
-    limits = [audit.by_class.get(name, audit).brier_interval for name in names]
-    table.loc[is_everyones_brier, ["low", "high"]] = limits
-    return table
-
-
-def without_guesses(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
-    """Keep the limits of an unmeasured group's metrics, but not a model's guess at them."""
-    is_guess = table["group"].isin(audit.unmeasured)
-    if "metric" in table:
-        is_guess &= table["metric"] != SELECTION_RATE.name
-    withheld = {"estimate": np.nan, "difference": np.nan, "ratio": np.nan}
-    marks = withheld | {"supported": False, "note": UNMEASURED_NOTE}
-    return table.assign(**{n: table[n].mask(is_guess, to) for n, to in marks.items() if n in table})
 
 
 def check_passes(rows: Rows, grouped: Grouped, pairs: int = 1) -> None:
@@ -354,14 +194,7 @@ class Evaluator:
         """
         names = self.grouped.names
         members = self.grouped.membership
-        with tqdm(
-            desc="Evaluating",
-            total=len(names),
-            unit="group",
-            delay=SECONDS_BEFORE_PROGRESS,
-            leave=False,
-            disable=None,
-        ) as bar:
+        with progress("Evaluating", total=len(names), unit="groups") as bar:
             for groups in chunks(len(names), self._chunk_size(pooled)):
                 chunk = GroupChunk(np.arange(len(names))[groups], with_rests)
                 cells = (

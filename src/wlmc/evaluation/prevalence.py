@@ -15,16 +15,11 @@ from wlmc import inputs
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.settings import AuditSettings
 from wlmc.errors import AssumptionWarning, InputError
-from wlmc.evaluation.evaluator import (
-    CONTRADICTED_NOTE,
-    USUAL_THRESHOLD,
-    Evaluator,
-    check_passes,
-    without_guesses,
-)
+from wlmc.evaluation.evaluator import USUAL_THRESHOLD, Evaluator, check_passes
 from wlmc.evaluation.metrics import PREVALENCE
 from wlmc.evaluation.result import Prevalence
 from wlmc.evaluation.tables import Criticals
+from wlmc.evaluation.withholding import CONTRADICTED_NOTE, without_guesses
 from wlmc.inputs.arrays import ColumnLike, TableLike
 from wlmc.inputs.groups import EVERYONE, Grouped
 from wlmc.labels import Annotators, Supervision
