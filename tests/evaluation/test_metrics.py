@@ -4,11 +4,12 @@ from sklearn import metrics as sklearn_metrics
 from support import drawn
 
 import wlmc
-from wlmc.evaluation.cells import GroupChunk, PooledCells
+from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import GroupChunk
 from wlmc.evaluation.measuring import LinearisedMetrics
 from wlmc.evaluation.metrics import METRICS
 from wlmc.evaluation.pooling import Decisions, Pooled, WeightedLabels
-from wlmc.evaluation.ranking import Ranked
+from wlmc.evaluation.ranking import Ranking
 from wlmc.inputs.design import Design
 from wlmc.inputs.groups import Grouped
 from wlmc.labels import Weights
@@ -91,8 +92,8 @@ def test_auc_from_noisy_labels_pairs_no_row_with_itself():
     means = np.zeros(2)
     for flips in np.ndindex(2, 2, 2, 2):
         outcome = ((truth ^ flips) - rate) / (1 - 2 * rate)
-        ranked = Ranked(np.arange(4), scores, Weights(outcome, np.ones(4)), np.arange(4), scores)
-        found = ranked.pairs_among(np.ones(4, dtype=bool))
+        weights, rows = Weights(outcome, np.ones(4)), np.arange(4)
+        found, _ = Ranking.of(scores, weights, rows >= 0, rows, scores).pairs_among(rows)
         chance = np.prod(np.where(flips, rate, 1 - rate))
         means += chance * np.array([found.in_order, found.every])
     assert means == pytest.approx([3, 4])

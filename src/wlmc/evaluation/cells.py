@@ -9,47 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wlmc.evaluation.aucs import GroupAucs
+from wlmc.evaluation.chunking import GroupChunk
 from wlmc.evaluation.pooling import Pooled
-from wlmc.evaluation.ranking import GroupAucs
 from wlmc.evaluation.totals import Confusion, Scored
-from wlmc.inputs.arrays import Floats, Ints
+from wlmc.inputs.arrays import Floats
 from wlmc.inputs.groups import Membership
 from wlmc.stats import Sums, marginals
 from wlmc.stats.limits import Intervals
 from wlmc.stats.marginals import divided, indicators
-
-
-@dataclass(frozen=True)
-class GroupChunk:
-    """A few groups that are worked on together.
-
-    Their arrays hold everyone first, and then these ``groups``. If ``with_rests`` is set, each
-    group's rest follows: all the rows that are outside it.
-    """
-
-    groups: Ints
-    with_rests: bool
-
-    @property
-    def own(self) -> Ints:
-        """The positions of the groups in those arrays."""
-        return 1 + np.arange(len(self.groups))
-
-    @property
-    def rests(self) -> Ints:
-        """The positions of their rests."""
-        return self.own + len(self.groups)
-
-    def membership(self, members: Membership) -> Membership:
-        """Narrow the membership of all groups to everyone, these groups and any rests."""
-        inside = members.only(np.append(0, self.groups)).indicator(slice(None))
-        # Each group becomes a column, whose code is 1 inside it. Everyone has the code 0 in a first
-        # column. A group or a rest is then one pair of a column and a code.
-        codes = np.vstack([~inside[:1], inside[1:]]).view(np.uint8)
-        pairs = [(0, 0)] + [(column, 1) for column in self.own]
-        if self.with_rests:
-            pairs += [(column, 0) for column in self.own]
-        return Membership(members.pattern, codes, np.transpose(pairs), np.arange(len(pairs))[None])
 
 
 class HalfDifferences(NamedTuple):
@@ -70,20 +38,26 @@ class HalfDifferences(NamedTuple):
 
 @dataclass(frozen=True)
 class PooledCells:
-    """The cells of one `GroupChunk`. ``members`` places each row in the groups of the ``sums``.
+    """The cells of one `GroupChunk`. ``all_members`` places each row among all the groups.
 
     An argument called ``score`` is a position: 0, or 1 for the second of two scores.
     """
 
     pooled: Pooled
-    members: Membership
+    chunk: GroupChunk
+    all_members: Membership
     sums: Sums
 
     @classmethod
     def of(cls, pooled: Pooled, members: Membership, chunk: GroupChunk) -> Self:
         membership = chunk.membership(pooled.statistics.membership)
         statistics = replace(pooled.statistics, membership=membership)
-        return cls(pooled, chunk.membership(members), Sums(statistics, pooled.columns))
+        return cls(pooled, chunk, members, Sums(statistics, pooled.columns))
+
+    @cached_property
+    def members(self) -> Membership:
+        """It places each row in the groups of the ``sums``."""
+        return self.chunk.membership(self.all_members)
 
     @cached_property
     def intervals(self) -> Intervals:
@@ -126,7 +100,10 @@ class PooledCells:
     @cached_property
     def aucs(self) -> GroupAucs:
         """It takes a pass over each group's rows, and so is made only if a metric asks."""
-        return GroupAucs.of(self.pooled.ranked, self.members)
+        rankings = self.pooled.rankings
+        if len(rankings) == 2:
+            return GroupAucs.paired(rankings, self.members)
+        return GroupAucs.alone(rankings[0], self.members)
 
     @cached_property
     def _row_cells(self) -> marginals.Cells:

@@ -15,6 +15,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wlmc import inputs
@@ -173,5 +174,8 @@ def brier_table(differences: dict[PairNames, tuple[float, float, float]]) -> pd.
 
 def stacked_by_pair(tables: dict[PairNames, pd.DataFrame]) -> pd.DataFrame:
     """The pairs' tables as one, which starts with the columns ``first`` and ``second``."""
-    names = ["first", "second"]
-    return pd.concat(tables, names=names).reset_index(names).reset_index(drop=True)
+    stacked = pd.concat(tables.values(), ignore_index=True)
+    names = np.array(list(tables), dtype=object).repeat([*map(len, tables.values())], axis=0)
+    stacked.insert(0, "second", names[:, 1])
+    stacked.insert(0, "first", names[:, 0])
+    return stacked

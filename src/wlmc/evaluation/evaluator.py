@@ -9,7 +9,8 @@ import pandas as pd
 
 from wlmc.errors import InputError
 from wlmc.evaluation import tables
-from wlmc.evaluation.cells import GroupChunk, PooledCells
+from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import GroupChunk, chunk_size
 from wlmc.evaluation.measuring import LinearisedMetrics
 from wlmc.evaluation.metrics import METRICS, OF_A_CLASS
 from wlmc.evaluation.metrics.base import Metric
@@ -35,11 +36,6 @@ MAX_EVALUATED_GROUPS = 500
 MAX_PASSES = 5_000
 #: The default, which flags the likelier of two classes.
 USUAL_THRESHOLD = 0.5
-#: The most groups in a chunk. It is a judgement: a larger chunk has less overhead for each group,
-#: and larger gradients.
-GROUPS_AT_ONCE = 24
-#: The most numbers that a chunk's groups may keep by row, which are 32 MiB of doubles.
-ROW_VALUES_AT_ONCE = 1 << 22
 
 
 def check_passes(rows: Rows, grouped: Grouped, pairs: int = 1) -> None:
@@ -128,7 +124,7 @@ class Evaluator:
     ) -> pd.DataFrame:
         """These metrics' rows of `Evaluation.table`. With `HITS`, the summaries' rows too."""
         chunk_tables = [
-            tables.as_table(names, self._against_the_rest(by_class, chunk, metrics, criticals))
+            tables.flattened(names, self._against_the_rest(by_class, chunk, metrics, criticals))
             for chunk, names, by_class in self.in_chunks(pooled, with_rests=True)
         ]
         return tables.concatenated(chunk_tables)
@@ -140,7 +136,7 @@ class Evaluator:
         chunk_tables = []
         for chunk, names, by_class in self.in_chunks(pooled, with_rests=False):
             columns = {name: tables.curves(cells, chunk.own, critical) for name, cells in by_class}
-            chunk_tables.append(tables.as_table(names, columns))
+            chunk_tables.append(tables.flattened(names, columns))
         return tables.concatenated(chunk_tables)
 
     def _against_the_rest(
@@ -195,19 +191,10 @@ class Evaluator:
         names = self.grouped.names
         members = self.grouped.membership
         with progress("Evaluating", total=len(names), unit="groups") as bar:
-            for groups in chunks(len(names), self._chunk_size(pooled)):
+            for groups in chunks(len(names), chunk_size(pooled.values())):
                 chunk = GroupChunk(np.arange(len(names))[groups], with_rests)
                 cells = (
                     (name, PooledCells.of(each, members, chunk)) for name, each in pooled.items()
                 )
                 yield chunk, names[groups], cells
                 bar.update(len(chunk.groups))
-
-    def _chunk_size(self, pooled: dict[str, Pooled]) -> int:
-        """How many groups fit in memory at once."""
-        values_per_group = max(len(each.statistics.kind) for each in pooled.values())
-        if self.threshold is None:
-            # The summaries keep a term for each row.
-            rows = len(self.grouped.membership.pattern)
-            values_per_group = max(values_per_group, rows * len(SUMMARIES))
-        return int(np.clip(ROW_VALUES_AT_ONCE // values_per_group, 1, GROUPS_AT_ONCE))

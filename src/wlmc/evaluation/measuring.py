@@ -6,17 +6,17 @@ within what is possible for the metric, and within what any labels could make of
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from wlmc.evaluation.aucs import DIFFERENCE
 from wlmc.evaluation.cells import PooledCells
 from wlmc.evaluation.estimates import MetricEstimates
 from wlmc.evaluation.metrics import AUC
 from wlmc.evaluation.metrics.base import Metric
-from wlmc.evaluation.ranking import DIFFERENCE
 from wlmc.evaluation.totals import Confusion, Quotient
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.stats import Contrast
@@ -43,6 +43,7 @@ class LinearisedMetrics:
     raw: Floats
     estimate: Floats
     bounds: Floats
+    _known_limits: dict[float, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -113,7 +114,9 @@ class LinearisedMetrics:
 
     def estimates(self, criticals: Sequence[float]) -> MetricEstimates:
         """The estimates, with limits at each of these critical values."""
-        limits = {critical: self._limits(critical) for critical in criticals}
+        for critical in set(criticals) - set(self._known_limits):
+            self._known_limits[critical] = self._limits(critical)
+        limits = {critical: self._known_limits[critical] for critical in criticals}
         return MetricEstimates(
             metrics=self.metrics,
             raw=self.raw,

@@ -16,10 +16,12 @@ from typing import Self
 import numpy as np
 
 from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import ROW_VALUES_AT_ONCE
 from wlmc.evaluation.estimates import MetricEstimates
 from wlmc.evaluation.measuring import LinearisedMetrics
 from wlmc.evaluation.metrics.summaries import SUMMARIES
-from wlmc.inputs.arrays import Bools, Floats, Ints
+from wlmc.evaluation.row_terms import ClassGradient, RowTerms
+from wlmc.inputs.arrays import Bools, Floats, Ints, chunks
 from wlmc.stats import Contrast
 from wlmc.stats.allowance import Allowance
 from wlmc.stats.joint import ClassErrors, Joint
@@ -98,7 +100,7 @@ class ClassSums:
     centre : the sum of the linearised classes' estimates, less each quotient's first-order bias.
     hidden_variance : those classes' variance that pooling hides.
     own_limits : (criticals, 2, groups, summaries) the sum of the other classes' own limits.
-    terms : (groups, summaries, rows) each row's term in the linearised classes' error.
+    gradients : each class's, where it is linearised. They give each row's term in the error.
     errors : all else that the margins of those classes need.
     """
 
@@ -107,7 +109,7 @@ class ClassSums:
     centre: Floats
     hidden_variance: Floats
     own_limits: Floats
-    terms: Floats
+    gradients: tuple[ClassGradient, ...]
     errors: ClassErrors
 
     @classmethod
@@ -129,13 +131,14 @@ class ClassSums:
         # To first order, a quotient is too low by its covariance with the denominator's log.
         bias = np.asarray(ratio.margins.denominator_covariance)[:, positions]
         debiased = measured.raw[:, positions] + bias
+        by_class = np.array(gradient.by_class(measured.cells.sums.mean_score))
         return cls(
             classes=int(not measured.cells.pooled.is_absent),
             estimates=SummedEstimates.of(measured),
             centre=np.where(is_linear, debiased, 0),
             hidden_variance=measured.squared_remainders[:, positions] * per_denominator**2,
             own_limits=limits[..., positions] * has_own_limits,
-            terms=row_terms(measured.cells, gradient),
+            gradients=(ClassGradient(by_class, measured.cells.pooled),),
             errors=class_errors(measured, gradient, scale, is_linear),
         )
 
@@ -146,7 +149,7 @@ class ClassSums:
             centre=self.centre + other.centre,
             hidden_variance=self.hidden_variance + other.hidden_variance,
             own_limits=self.own_limits + other.own_limits,
-            terms=self.terms + other.terms,
+            gradients=self.gradients + other.gradients,
             errors=self.errors + other.errors,
         )
 
@@ -170,26 +173,6 @@ def class_errors(
     return ClassErrors.of(measured.cells.intervals, gradient, unseen, ~IS_MEAN, allowance)
 
 
-def row_terms(cells: PooledCells, gradient: Contrast) -> Floats:
-    """(groups, statistics, rows) g₀ (bᵢ − aᵢ) + g₁ aᵢ, for the gradient g of each row's cell.
-
-    The first group is left at 0. It is everyone, whose metrics no chunk reads there.
-    """
-    weights = cells.pooled.labeled.weights
-    column = cells.pooled.column
-    in_negatives, in_positives = gradient.by_class(cells.sums.mean_score)
-    terms = np.zeros((*in_negatives.shape[:2], len(column)))
-    for group in range(1, len(terms)):
-        rows = np.flatnonzero(cells.members.rows_of(group))
-        row_weights = weights[rows]
-        columns = column[rows]
-        as_negatives = in_negatives[group][:, columns] * row_weights.negative
-        terms[group][:, rows] = (
-            as_negatives + in_positives[group][:, columns] * row_weights.positive
-        )
-    return terms
-
-
 @dataclass(frozen=True)
 class Overall:
     """The `SUMMARIES` of all the classes.
@@ -206,23 +189,39 @@ class Overall:
         return Joint.of(self.cells.sums, self.cells.pooled.labeled.labels)
 
     @cached_property
+    def terms(self) -> RowTerms:
+        return RowTerms.of(self.sums.gradients, self.cells.members)
+
+    @cached_property
+    def moments(self) -> Floats:
+        """`Joint.moments`. The first group is left at 0, as in `GroupAucs`."""
+        slopes = self.sums.errors.slopes
+        moments = np.zeros((3, *slopes.shape[:2]))
+        for groups in self._in_blocks(np.arange(1, len(slopes))):
+            moments[:, groups] = self.joint.moments(self.terms.of_groups(groups), slopes[groups])
+        return moments
+
+    def _in_blocks(self, positions: Ints) -> list[Ints]:
+        """As many at a time as there is room for the terms of."""
+        size = max(ROW_VALUES_AT_ONCE // (len(SUMMARIES) * len(self.cells.pooled.column)), 1)
+        return [positions[block] for block in chunks(len(positions), size)]
+
+    @cached_property
     def margins(self) -> Margins:
         """Those of the sum over the linearised classes."""
-        margins = self.joint.margins(self.sums.terms, self.sums.errors)
+        margins = self.joint.margins_from(self.moments, self.sums.errors)
         margins = replace(margins, variance=margins.variance + self.sums.hidden_variance)
         return margins.in_clusters(self.cells.sums.clusters[:, None])
 
     def correlation(self, groups: Ints, others: Ints) -> Floats:
-        """Between the estimates x and y of pairs of groups: 4 Cov = Var(x + y) − Var(x − y)."""
-        terms = self.sums.terms
+        """Between the estimates x and y of pairs of groups: 2 Cov = Var(x + y) − Var x − Var y."""
         slopes = self.sums.errors.slopes
-        sum_variance = self.joint.variance(
-            terms[groups] + terms[others], slopes[groups] + slopes[others]
-        )
-        difference_variance = self.joint.variance(
-            terms[groups] - terms[others], slopes[groups] - slopes[others]
-        )
-        covariance = (sum_variance - difference_variance) / 4
+        of_sums = []
+        for x, y in zip(self._in_blocks(groups), self._in_blocks(others), strict=True):
+            terms = self.terms.of_groups(x) + self.terms.of_groups(y)
+            of_sums.append(self.joint.variance(terms, slopes[x] + slopes[y]))
+        variance = self.joint.whole_variance(self.moments[0], slopes)
+        covariance = (np.vstack(of_sums) - variance[groups] - variance[others]) / 2
         correlation = self.margins.correlation(covariance, groups, others)
         # A class's own limits cancel against nothing in the other group, so with any such class
         # the correlation is at most 0.

@@ -14,7 +14,8 @@ import pandas as pd
 from wlmc.auditing.tables import stacked, with_limits
 from wlmc.evaluation import tables
 from wlmc.evaluation.calibration_errors import ece_difference
-from wlmc.evaluation.cells import GroupChunk, PooledCells
+from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import GroupChunk
 from wlmc.evaluation.estimates import MetricEstimates
 from wlmc.evaluation.evaluator import Evaluator
 from wlmc.evaluation.measuring import LinearisedMetrics
@@ -27,6 +28,7 @@ from wlmc.inputs.arrays import Floats
 from wlmc.inputs.sources import added
 from wlmc.models.regression.threads import one_thread
 from wlmc.stats.amount_bins import AmountBins
+from wlmc.stats.bands import has_fixed_steps
 from wlmc.stats.margins import Interval, two_sided
 from wlmc.stats.witnesses import Bins, Witnesses
 
@@ -108,7 +110,7 @@ class Pairing:
         pooled, bins = self._pooled(first, second)
         if self.evaluator.rows.are_amounts:
             return self._of_amounts(pooled, bins[""])
-        metric_tables: list[pd.DataFrame] = []
+        metric_tables: list[tables.TableColumns] = []
         group_tables: dict[str, list[pd.DataFrame]] = {name: [] for name in pooled}
         for chunk, names, by_class in self.evaluator.in_chunks(pooled, with_rests=False):
             columns = {}
@@ -122,7 +124,7 @@ class Pairing:
                 # Everyone is the first group of the first chunk, and the last estimates of a chunk
                 # are those of its only event, or of all classes together.
                 everyones_brier = np.array(estimates.brier(self.pair_critical))[:, 0]
-            metric_tables.append(tables.as_table(names, tables.overall_first(columns)))
+            metric_tables.append(tables.flattened(names, tables.overall_first(columns)))
         groups = {name: pd.concat(parts, ignore_index=True) for name, parts in group_tables.items()}
         return Paired(
             brier=tuple(everyones_brier.tolist()),
@@ -158,10 +160,12 @@ class Pairing:
 
     def _shared_bins(self, first: Floats, second: Floats, mass: Floats) -> Bins:
         """The witnesses, fitted to both scores, if they are bins. Otherwise the default bins."""
-        both = np.concatenate([first, second]), np.tile(mass, 2)
-        if self.evaluator.rows.are_amounts:
-            return AmountBins.of(self.witnesses, *both)
-        witnesses = self.witnesses.fitted(*both)
+        witnesses = self.witnesses
+        if self.evaluator.rows.are_amounts or not has_fixed_steps(witnesses):
+            both = np.concatenate([first, second]), np.tile(mass, 2)
+            if self.evaluator.rows.are_amounts:
+                return AmountBins.of(witnesses, *both)
+            witnesses = witnesses.fitted(*both)
         return witnesses if isinstance(witnesses, Bins) else Bins()
 
     def _estimates(

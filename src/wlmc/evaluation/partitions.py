@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wlmc.errors import InputError, choices
-from wlmc.evaluation.cells import GroupChunk
+from wlmc.evaluation.chunking import GroupChunk
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.groups import Grouped
 
@@ -35,9 +35,30 @@ class Partition:
     reference: int
 
     @property
-    def chunk(self) -> GroupChunk:
-        """Its arrays hold everyone, and then the ``sides``."""
-        return GroupChunk(self.groups, with_rests=len(self.groups) == 1)
+    def is_lone(self) -> bool:
+        return len(self.groups) == 1
+
+
+def packed(partitions: list[Partition], size: int) -> list[list[Partition]]:
+    """The partitions in their order, a few at a time: as many as have ``size`` groups, or one."""
+    packs: list[list[Partition]] = []
+    room = 0
+    for partition in partitions:
+        if len(partition.groups) > room:
+            packs.append([])
+            room = size
+        packs[-1].append(partition)
+        room -= len(partition.groups)
+    return packs
+
+
+def chunk_of(pack: list[Partition]) -> tuple[GroupChunk, list[Ints]]:
+    """The chunk that holds these partitions, and the positions of each one's sides in it."""
+    counts = [len(each.groups) for each in pack]
+    groups = np.concatenate([each.groups for each in pack])
+    chunk = GroupChunk(groups, with_rests=np.repeat([each.is_lone for each in pack], counts))
+    own = np.split(chunk.own, np.cumsum(counts)[:-1])
+    return chunk, [np.append(each, chunk.rests[chunk.with_a_rest == each[0]]) for each in own]
 
 
 def partitions_of(grouped: Grouped, mass: Floats, references: list[str]) -> list[Partition]:

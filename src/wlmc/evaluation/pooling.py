@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wlmc.evaluation.ranking import Ranked
+from wlmc.evaluation.ranking import Ranking
 from wlmc.inputs.arrays import Bools, Floats, Ints
 from wlmc.inputs.groups import Membership
 from wlmc.inputs.groups.membership import distinct_rows
@@ -179,34 +179,35 @@ class Pooled:
         Each `Gap` says what share of a row from across it could have fallen on this side.
         """
         has_weight = self.labeled.has_weight
-        unflagged = np.where(has_weight & ~decisions.flagged, decisions.scores, -np.inf)
-        flagged = np.where(has_weight & decisions.flagged, decisions.scores, np.inf)
-        row_below = unflagged.argmax()
-        row_above = flagged.argmin()
-        width = flagged[row_above] - unflagged[row_below]
-        if not 0 < width < np.inf:
+        rows_below = np.flatnonzero(has_weight & ~decisions.flagged)
+        rows_above = np.flatnonzero(has_weight & decisions.flagged)
+        if not len(rows_below) or not len(rows_above):
             return []
-        width_below = float(np.clip(decisions.threshold - unflagged[row_below], 0, width))
+        unflagged = decisions.scores[rows_below]
+        flagged = decisions.scores[rows_above]
+        width = flagged.min() - unflagged.max()
+        if width <= 0:
+            return []
+        width_below = float(np.clip(decisions.threshold - unflagged.max(), 0, width))
         width_above = width - width_below
 
-        def spacing(side: Floats) -> float:
+        def spacing(scores: Floats) -> float:
             # A gap that happens to be narrow holds less of a row than one of the usual width.
-            scores = side[np.isfinite(side)]
             return float(max(width, np.ptp(scores) / len(scores)))
 
-        lower = int(self.column[row_below])
-        upper = int(self.column[row_above])
+        lower = int(self.column[rows_below[unflagged.argmax()]])
+        upper = int(self.column[rows_above[flagged.argmin()]])
         return [
             Gap(lower, upper, width_below / spacing(flagged)),
             Gap(upper, lower, width_above / spacing(unflagged)),
         ]
 
     @cached_property
-    def ranked(self) -> list[Ranked]:
+    def rankings(self) -> list[Ranking]:
         """The rows in order of each score, for the AUC."""
         labeled = self.labeled
         return [
-            Ranked.of(decisions.scores, labeled.weights, labeled.has_weight, self.column, examples)
+            Ranking.of(decisions.scores, labeled.weights, labeled.has_weight, self.column, examples)
             for decisions, examples in zip(self.decisions, self.examples, strict=True)
         ]
 

@@ -1,4 +1,4 @@
-"""The AUC, from the pairs of a positive and a negative. Pooled sums cannot count those.
+"""The pairs of a positive and a negative that the AUC counts. Pooled sums cannot count those.
 
 With aᵢ a row's positive weight and nᵢ = bᵢ − aᵢ its negative weight,
 
@@ -14,26 +14,20 @@ DeLong, DeLong and Clarke-Pearson (1988), Comparing the areas under two or more 
 operating characteristic curves: a nonparametric approach, Biometrics 44(3).
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wlmc.evaluation.totals import Quotient, Total
 from wlmc.inputs.arrays import Bools, Floats, Ints
 from wlmc.inputs.design import totals_by
 from wlmc.inputs.groups import Membership
 from wlmc.labels import Weights
 from wlmc.stats.marginals import divided
 
-#: Two scores have the positions 0 and 1, and their difference has this one.
-DIFFERENCE = 2
 
-
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(NamedTuple):
     """The pairs of a positive and a negative in one group.
 
     Attributes
@@ -42,133 +36,138 @@ class Pairs:
     class_masses : (2,) Σ nᵢ and Σ aᵢ.
     placements : (2, columns) the mean of what a unit of weight would add to ``in_order``, as a
         negative and as a positive. A column with no row has those of its example's score.
-    rows : the positions of the group's rows, in rising order of score.
-    remainder : for each of those, its term in the numerator less what its column's means give it.
+    squared_remainder : Σ rᵢ², where rᵢ is a row's term in the numerator less what its column's
+        means give it.
     """
 
     in_order: float
     every: float
     class_masses: Floats
     placements: Floats
-    rows: Ints
-    remainder: Floats
+    squared_remainder: float
 
 
 @dataclass(frozen=True)
 class Ranked:
-    """The rows that have any weight, in rising order of one score.
+    """The weights nᵢ and aᵢ of some rows, in rising order of one score.
 
-    ``rows`` are their positions in the table, and ``examples`` has one score for each column.
+    ``ranks`` rise with the scores, and are equal where those tie. They are None if no scores do.
     """
 
-    rows: Ints
-    scores: Floats
-    weights: Weights
+    negative: Floats
+    positive: Floats
+    ranks: Ints | None = None
+
+    def __getitem__(self, chosen: Ints) -> Self:
+        ranks = None if self.ranks is None else self.ranks.take(chosen)
+        return type(self)(self.negative.take(chosen), self.positive.take(chosen), ranks)
+
+    @cached_property
+    def class_masses(self) -> Floats:
+        return np.array([self.negative.sum(), self.positive.sum()])
+
+    def in_order(self, negatives_below: Floats | None = None) -> float:
+        """The AUC's numerator. Give the second of the `placements` if that is at hand."""
+        if negatives_below is None:
+            negatives_below = self.mass_below(self.negative)
+        return float(self.positive @ negatives_below) - self.with_itself / 2
+
+    @cached_property
+    def with_itself(self) -> float:
+        """Σ aᵢ nᵢ: the rows' pairs with themselves, which are ties.
+
+        A weak label makes its row partly positive and partly negative. Those two weights are not
+        independent, so that pair would bias the estimate.
+        """
+        return float(self.negative @ self.positive)
+
+    def placements(self) -> list[Floats]:
+        """For each row, the positives' mass above it, and the negatives' mass below it."""
+        positives_above = self.class_masses[1] - self.mass_below(self.positive)
+        return [positives_above, self.mass_below(self.negative)]
+
+    def mass_below(self, masses: Floats) -> Floats:
+        """The sum of these below each row, with half of those that tie with it."""
+        if self.ranks is None:
+            return masses.cumsum() - masses / 2
+        rank = dense_ranks(self.ranks)
+        by_rank = totals_by(rank, masses)
+        return (by_rank.cumsum() - by_rank / 2).take(rank)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """All the rows that have any weight, in rising order of one score.
+
+    Attributes
+    ----------
+    order : their positions in the table.
+    column : the column that each lies in.
+    example_rows : (columns,) the first of them that reaches the score of each column's example.
+    """
+
+    order: Ints
+    rows: Ranked
     column: Ints
-    examples: Floats
+    example_rows: Ints
 
     @classmethod
     def of(
         cls, scores: Floats, weights: Weights, has_weight: Bools, column: Ints, examples: Floats
     ) -> Self:
-        rows = np.argsort(scores)
-        rows = rows[has_weight[rows]]
-        return cls(rows, scores[rows], weights[rows], column[rows].astype(np.intp), examples)
+        order = np.argsort(scores)
+        order = order[has_weight[order]]
+        scores, weights = scores[order], weights[order]
+        has_ties = (scores[1:] == scores[:-1]).any()
+        rows = Ranked(weights.negative, weights.positive, dense_ranks(scores) if has_ties else None)
+        return cls(order, rows, column[order], scores.searchsorted(examples))
 
-    @cached_property
-    def has_ties(self) -> bool:
-        return bool((self.scores[1:] == self.scores[:-1]).any())
+    def reordered(self, members: Membership) -> Membership:
+        """The groups of the ranked rows, from those of the table's."""
+        return members.for_entries(members.pattern[self.order])
 
-    def pairs_among(self, inside: Bools) -> Pairs:
-        """Count one group's pairs by cumulative sums. ``inside`` is by row of the table."""
-        chosen = np.flatnonzero(inside[self.rows])
-        column = self.column[chosen]
-        weights = self.weights[chosen]
-        negative = weights.negative
-        positive = weights.positive
-        negatives = float(negative.sum())
-        positives = float(positive.sum())
-
-        # A negative is in order with the positives above it, and a positive with negatives below.
-        negatives_below, positives_below = self._masses_below(chosen, [negative, positive])
-        positives_above = positives - positives_below
-
-        counts = np.bincount(column, minlength=len(self.examples)).astype(float)
-        next_higher = np.searchsorted(self.scores[chosen], self.examples)
-
-        def column_means(placement: Floats, if_lowest: float, if_highest: float) -> Floats:
-            # A row in an empty column would have been placed as the next higher row is.
-            if_empty = np.append(placement, if_highest)[next_higher]
-            if_empty = np.where(next_higher == 0, if_lowest, if_empty)
-            return divided(totals_by(column, placement, len(counts)), counts, if_empty)
-
-        as_negative = column_means(positives_above, if_lowest=positives, if_highest=0.0)
-        as_positive = column_means(negatives_below, if_lowest=0.0, if_highest=negatives)
-        remainder = (positives_above - as_negative[column]) * negative
-        remainder += (negatives_below - as_positive[column]) * positive
-
-        # A weak label makes its row partly positive and partly negative. Those two weights are not
-        # independent, so the row's pair with itself, which is a tie, would bias the estimate.
-        with_itself = float(negative @ positive)
-        return Pairs(
-            in_order=float(positive @ negatives_below) - with_itself / 2,
-            every=negatives * positives - with_itself,
-            class_masses=np.array([negatives, positives]),
-            placements=np.array([as_negative, as_positive]),
-            rows=self.rows[chosen],
-            remainder=remainder,
+    def pairs_among(self, chosen: Ints) -> tuple[Pairs, Floats]:
+        """The pairs of the rows at these rising positions, and each row's remainder rᵢ."""
+        rows = self.rows[chosen]
+        column = self.column.take(chosen)
+        placements = rows.placements()
+        means = column_means(rows, placements, column, chosen.searchsorted(self.example_rows))
+        remainder = (placements[0] - means[0].take(column)) * rows.negative
+        remainder += (placements[1] - means[1].take(column)) * rows.positive
+        pairs = Pairs(
+            in_order=rows.in_order(placements[1]),
+            every=rows.class_masses.prod() - rows.with_itself,
+            class_masses=rows.class_masses,
+            placements=means,
+            squared_remainder=float(remainder @ remainder),
         )
-
-    def _masses_below(self, chosen: Ints, by_class: list[Floats]) -> list[Floats]:
-        """Each class's mass below each chosen row, with half of the mass that ties with it."""
-        if not self.has_ties:
-            return [masses.cumsum() - masses / 2 for masses in by_class]
-        scores = self.scores[chosen]
-        rank = np.cumsum(np.diff(scores, prepend=scores[:1]) > 0, dtype=int)
-        by_rank = [totals_by(rank, masses) for masses in by_class]
-        return [(masses.cumsum() - masses / 2)[rank] for masses in by_rank]
+        return pairs, remainder
 
 
-@dataclass(frozen=True)
-class GroupAucs:
-    """The AUC of one score or two, in each group of a chunk.
+def column_means(
+    rows: Ranked,
+    placements: list[Floats],
+    column: Ints,
+    next_higher: Ints,
+    repeats: Floats | None = None,
+) -> Floats:
+    """`Pairs.placements`. Each of the ``rows`` may stand for so many ``repeats``.
 
-    Attributes
-    ----------
-    by_score : each score's AUC, with its gradient in the pooled sums.
-    squared_remainders : (groups, 3) Σ remainder², which is the part of the numerator's variance
-        that pooling hides: of the first score, of the second, and of their `DIFFERENCE`.
+    A row in an empty column would have been placed as the row at its ``next_higher`` is.
     """
+    negatives, positives = rows.class_masses
+    if_empty = np.where(next_higher == 0, [[positives], [0.0]], [[0.0], [negatives]])
+    is_between = (next_higher > 0) & (next_higher < len(column))
+    if_empty[:, is_between] = [each[next_higher[is_between]] for each in placements]
 
-    by_score: list[Quotient]
-    squared_remainders: Floats
+    repeated = placements if repeats is None else [each * repeats for each in placements]
+    totals = np.array([totals_by(column, each, len(next_higher)) for each in repeated])
+    counts = np.bincount(column, repeats, len(next_higher)).astype(float)
+    return divided(totals, counts, if_empty)
 
-    @classmethod
-    def of(cls, ranked: Sequence[Ranked], members: Membership) -> Self:
-        """The first group is left at 0. It is everyone, whose metrics no chunk reads there."""
-        groups = members.n_groups
-        columns = len(ranked[0].examples)
 
-        def zeros() -> Total:
-            return Total(np.zeros((groups, 1)), np.zeros((2, groups, 1, columns)))
-
-        by_score = [Quotient(zeros(), zeros()) for _ in ranked]
-        squared_remainders = np.zeros((groups, DIFFERENCE + 1))
-        for group in range(1, groups):
-            inside = members.rows_of(group)
-            pairs_by_score = [ranking.pairs_among(inside) for ranking in ranked]
-            for score, pairs in enumerate(pairs_by_score):
-                auc = by_score[score]
-                auc.numerator.value[group] = pairs.in_order
-                auc.numerator.gradient[:, group, 0] = pairs.placements
-                auc.denominator.value[group] = pairs.every
-                # A negative pairs with all the positives, and a positive with all the negatives.
-                auc.denominator.gradient[:, group, 0] = pairs.class_masses[::-1, None]
-                squared_remainders[group, score] = pairs.remainder @ pairs.remainder
-            if len(pairs_by_score) == 2:
-                first, second = pairs_by_score
-                difference = np.zeros(len(inside))
-                difference[second.rows] = second.remainder
-                difference[first.rows] -= first.remainder
-                squared_remainders[group, DIFFERENCE] = difference @ difference
-        return cls(by_score, squared_remainders)
+def dense_ranks(rising: Floats | Ints) -> Ints:
+    """For each of some rising values, how many distinct ones lie below it."""
+    ranks = np.zeros(len(rising), dtype=np.intp)
+    np.cumsum(rising[1:] > rising[:-1], out=ranks[1:])
+    return ranks

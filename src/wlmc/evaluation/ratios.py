@@ -12,17 +12,17 @@ ratios Rᵢⱼ of all ordered pairs of groups, and noise biases the least of man
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from wlmc.evaluation import tables
 from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import chunk_size
 from wlmc.evaluation.estimates import METRIC_ROUNDING_ERROR, WIDEST_SUPPORTED_SHARE, MetricEstimates
 from wlmc.evaluation.measuring import LinearisedMetrics
 from wlmc.evaluation.metrics import FALSE_POSITIVE_RATE, RATES, RECALL
-from wlmc.evaluation.partitions import Partition
+from wlmc.evaluation.partitions import Partition, chunk_of, packed
 from wlmc.evaluation.pooling import Pooled
 from wlmc.evaluation.tables import Criticals, TableColumns
 from wlmc.inputs.arrays import Bools, Floats, Ints
@@ -53,34 +53,36 @@ def rates_and_parity(
     criticals = Criticals(two_sided(level), two_sided(level, ratios))
     rates = []
     parities = []
-    for partition in partitions:
-        rate_columns = {}
-        parity_columns = {}
+    for pack in packed(partitions, chunk_size(pooled.values())):
+        chunk, sides = chunk_of(pack)
+        rate_columns: list[dict[str, TableColumns]] = [{} for _ in pack]
+        parity_columns: list[dict[str, TableColumns]] = [{} for _ in pack]
         for name, each in pooled.items():
-            measured = PartitionRates.of(PooledCells.of(each, members, partition.chunk), partition)
-            rate_columns[name] = measured.against_the_reference(criticals)
-            parity_columns[name] = measured.parity(level)
-        rates.append(tables.as_table(partition.sides[: len(partition.groups)], rate_columns))
-        parities.append(tables.as_table([partition.name], parity_columns))
+            cells = PooledCells.of(each, members, chunk)
+            # No rate has the threshold's value in its formula.
+            measured = LinearisedMetrics.of(cells, 0, RATES, cells.confusion(0, threshold=None))
+            for k, partition in enumerate(pack):
+                of_sides = PartitionRates(partition, measured, sides[k])
+                rate_columns[k][name] = of_sides.against_the_reference(criticals)
+                parity_columns[k][name] = of_sides.parity(level)
+        for k, partition in enumerate(pack):
+            rates.append(
+                tables.flattened(partition.sides[: len(partition.groups)], rate_columns[k])
+            )
+            parities.append(tables.flattened([partition.name], parity_columns[k]))
     # The first partition is everyone, who has nobody to be compared with.
-    rates[0]["reference"] = ""
-    parities[0] = parities[0][:0]
-    parity = tables.concatenated(parities).rename(columns={"group": "column"})
-    return tables.concatenated(rates), parity
+    rates[0]["reference"][:] = ""
+    parity = tables.concatenated(parities)[len(PARITIES) * len(pooled) :].reset_index(drop=True)
+    return tables.concatenated(rates), parity.rename(columns={"group": "column"})
 
 
 @dataclass(frozen=True)
 class PartitionRates:
-    """The `RATES` of one partition's sides, which ``measured`` holds after everyone's."""
+    """The `RATES` of one partition's sides, which ``measured`` holds at the positions ``sides``."""
 
     partition: Partition
     measured: LinearisedMetrics
-
-    @classmethod
-    def of(cls, cells: PooledCells, partition: Partition) -> Self:
-        # No rate has the threshold's value in its formula.
-        matrix = cells.confusion(0, threshold=None)
-        return cls(partition, LinearisedMetrics.of(cells, 0, RATES, matrix))
+    sides: Ints
 
     def against_the_reference(self, criticals: Criticals) -> TableColumns:
         """Each group's own rates, and their ratios to the reference's, whose own are NaN."""
@@ -128,8 +130,7 @@ class PartitionRates:
         return columns | {"supported": columns["high"] - columns["low"] <= WIDEST_SUPPORTED_SHARE}
 
     def _estimates(self, criticals: Criticals | list[float]) -> MetricEstimates:
-        sides = 1 + np.arange(len(self.partition.sides))
-        return self.measured.estimates(list(dict.fromkeys(criticals))).of_groups(sides)
+        return self.measured.estimates(list(dict.fromkeys(criticals))).of_groups(self.sides)
 
     def _ratios(
         self, estimates: MetricEstimates, first: Ints, second: Ints, critical: float
@@ -141,7 +142,7 @@ class PartitionRates:
     @cached_property
     def _has_rows(self) -> Bools:
         sums = self.measured.cells.sums
-        return np.asarray(sums.by_group(sums.rows)[1:] > 0)
+        return np.asarray(sums.by_group(sums.rows)[self.sides] > 0)
 
     @cached_property
     def _correlations(self) -> Floats:
@@ -155,6 +156,8 @@ class PartitionRates:
             first = first[has_reference]
             second = second[has_reference]
         correlations = np.full((count, count, len(RATES)), -1.0)
-        correlations[first, second] = self.measured.correlation(1 + first, 1 + second)
+        correlations[first, second] = self.measured.correlation(
+            self.sides[first], self.sides[second]
+        )
         correlations[second, first] = correlations[first, second]
         return correlations

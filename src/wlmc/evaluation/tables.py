@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from wlmc.evaluation.cells import GroupChunk, PooledCells
+from wlmc.evaluation.cells import PooledCells
+from wlmc.evaluation.chunking import GroupChunk
 from wlmc.evaluation.estimates import METRIC_ROUNDING_ERROR, MetricEstimates
 from wlmc.evaluation.measuring import LinearisedMetrics
 from wlmc.evaluation.metrics import CURVES, FALSE_POSITIVE_RATE, RECALL
@@ -84,13 +85,14 @@ def overall_first(by_class: dict[str, TableColumns]) -> dict[str, TableColumns]:
     return dict(sorted(by_class.items(), key=lambda item: item[0] != ALL_CLASSES))
 
 
-def concatenated(chunk_tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """The chunks' tables as one, without the rows of `HITS`, which only serve a summary."""
-    table = pd.concat(chunk_tables)
-    return table[table["metric"] != HITS.name].reset_index(drop=True)
+def concatenated(parts: list[TableColumns]) -> pd.DataFrame:
+    """The `flattened` parts as one, without the rows of `HITS`, which only serve a summary."""
+    columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    is_kept = columns["metric"] != HITS.name
+    return pd.DataFrame({key: column[is_kept] for key, column in columns.items()})
 
 
-def as_table(groups: Sequence[str], by_class: dict[str, TableColumns]) -> pd.DataFrame:
+def flattened(groups: Sequence[str], by_class: dict[str, TableColumns]) -> TableColumns:
     """A row for each group, class and statistic, in that order. A binary event has no name."""
     blocks = []
     for name, columns in by_class.items():
@@ -98,6 +100,4 @@ def as_table(groups: Sequence[str], by_class: dict[str, TableColumns]) -> pd.Dat
         labels["group"] = np.array(groups, dtype=object)[:, None]
         block = labels | columns
         blocks.append(dict(zip(block, np.broadcast_arrays(*block.values()), strict=True)))
-    return pd.DataFrame(
-        {key: np.hstack([block[key] for block in blocks]).ravel() for key in blocks[0]}
-    )
+    return {key: np.hstack([block[key] for block in blocks]).ravel() for key in blocks[0]}

@@ -6,6 +6,7 @@ A cell's positives are Σ aᵢ over its rows, and its negatives are Σ (bᵢ −
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,7 @@ class Total:
     ----------
     value : (groups, statistics).
     gradient : (2, groups, statistics, columns) in each cell's negatives, and in its positives.
+        Its second axis has length 1 if all the groups have the same.
     """
 
     value: Floats
@@ -32,8 +34,12 @@ class Total:
     def concatenated(cls, totals: Sequence[Self]) -> Self:
         """The statistics of all these totals, side by side."""
         values = np.concatenate([total.value for total in totals], axis=1)
-        gradients = np.concatenate([total.gradient for total in totals], axis=2)
-        return cls(values, gradients)
+        groups = max(total.gradient.shape[1] for total in totals)
+        gradients = [
+            np.broadcast_to(total.gradient, (2, groups, *total.gradient.shape[2:]))
+            for total in totals
+        ]
+        return cls(values, np.concatenate(gradients, axis=2))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.value + other.value, self.gradient + other.gradient)
@@ -73,7 +79,7 @@ class Quotient:
         """N / D, or NaN where D is not positive."""
         return per_mass(self.numerator.value, self.denominator.value)
 
-    @property
+    @cached_property
     def error(self) -> Total:
         """N − estimate · D. Its value is 0, and its gradient is the quotient's times D."""
         return self.numerator - self.denominator * np.nan_to_num(self.estimate)
@@ -120,7 +126,7 @@ class Scored:
         """
         negatives = self.negatives[:, None]
         positives = self.positives[:, None]
-        gradient = np.array(np.broadcast_arrays(if_negative, if_positive, negatives)[:2], float)
+        gradient = np.array(np.broadcast_arrays(if_negative, if_positive, negatives[:1])[:2], float)
         value = np.vecdot(gradient[0], negatives) + np.vecdot(gradient[1], positives)
         return Total(value, gradient)
 

@@ -14,6 +14,8 @@ UNMEASURED_NOTE = "the labels tell nothing of this group"
 
 def without_guesses(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
     """Keep the limits of an unmeasured group's metrics, but not a model's guess at them."""
+    if not audit.unmeasured:
+        return table
     is_guess = table["group"].isin(audit.unmeasured)
     if "metric" in table:
         is_guess &= table["metric"] != SELECTION_RATE.name

@@ -1,0 +1,80 @@
+"""The AUC of one score or two in each group of a chunk, with its gradient in the pooled sums."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wlmc.evaluation.ranking import Pairs, Ranking
+from wlmc.evaluation.totals import Quotient, Total
+from wlmc.inputs.arrays import Floats
+from wlmc.inputs.groups import Membership
+
+#: Two scores have the positions 0 and 1, and their difference has this one.
+DIFFERENCE = 2
+
+
+@dataclass(frozen=True)
+class GroupAucs:
+    """The first group is left at 0. It is everyone, whose metrics no chunk reads there.
+
+    Attributes
+    ----------
+    by_score : each score's AUC.
+    squared_remainders : (groups, 3) Σ remainder², which is the part of the numerator's variance
+        that pooling hides: of the first score, of the second, and of their `DIFFERENCE`.
+    """
+
+    by_score: list[Quotient]
+    squared_remainders: Floats
+
+    @classmethod
+    def alone(cls, ranking: Ranking, members: Membership) -> Self:
+        members = ranking.reordered(members)
+        rows = (np.flatnonzero(members.rows_of(group)) for group in range(1, members.n_groups))
+        found = [ranking.pairs_among(chosen)[0] for chosen in rows]
+        return cls._of([found], [0.0] * len(found))
+
+    @classmethod
+    def paired(cls, rankings: Sequence[Ranking], members: Membership) -> Self:
+        """The remainders of the difference are taken row by row."""
+        ranked_members = [ranking.reordered(members) for ranking in rankings]
+        by_score: list[list[Pairs]] = [[], []]
+        of_differences = []
+        by_row = np.empty(len(members.pattern))
+        for group in range(1, members.n_groups):
+            rows, remainders = [], []
+            for ranking, ranked, found in zip(rankings, ranked_members, by_score, strict=True):
+                chosen = np.flatnonzero(ranked.rows_of(group))
+                pairs, remainder = ranking.pairs_among(chosen)
+                found.append(pairs)
+                rows.append(ranking.order.take(chosen))
+                remainders.append(remainder)
+            by_row[rows[0]] = remainders[0]
+            difference = remainders[1] - by_row[rows[1]]
+            of_differences.append(float(difference @ difference))
+        return cls._of(by_score, of_differences)
+
+    @classmethod
+    def _of(cls, by_score: list[list[Pairs]], of_differences: list[float]) -> Self:
+        squared_remainders = np.zeros((1 + len(of_differences), DIFFERENCE + 1))
+        squared_remainders[1:, DIFFERENCE] = of_differences
+        for score, found in enumerate(by_score):
+            squared_remainders[1:, score] = [pairs.squared_remainder for pairs in found]
+        return cls([as_quotient(found) for found in by_score], squared_remainders)
+
+
+def as_quotient(found: list[Pairs]) -> Quotient:
+    """The AUC of a first group that is left at 0, and of the groups that have these pairs."""
+    shape = 1 + len(found), 1
+    gradient_shape = 2, *shape, found[0].placements.shape[1]
+    numerator = Total(np.zeros(shape), np.zeros(gradient_shape))
+    denominator = Total(np.zeros(shape), np.zeros(gradient_shape))
+    for group, pairs in enumerate(found, start=1):
+        numerator.value[group] = pairs.in_order
+        numerator.gradient[:, group, 0] = pairs.placements
+        denominator.value[group] = pairs.every
+        # A negative pairs with all the positives, and a positive with all the negatives.
+        denominator.gradient[:, group, 0] = pairs.class_masses[::-1, None]
+    return numerator / denominator
