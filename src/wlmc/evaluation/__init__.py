@@ -5,7 +5,7 @@ docs/methods/metrics.md gives the method. `performance` and `comparison` check t
 
 1. `pooling` sums the rows in columns, within which every metric treats them alike.
 2. `cells` takes those sums for a few groups at a time, as `chunking` divides them. `aucs` adds the
-   pairs that AUC counts, from the rows' `ranking`.
+   pairs that AUC counts, from the rows' `ranking` or its `steps`.
 3. `metrics` are formulas in the `totals` of positives and negatives, which carry their gradients.
 4. `measuring` turns each formula into an estimate with limits, which `estimates` holds.
 5. With several classes, `overall` adds up each class's results against the rest, by `row_terms`.

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from wlmc.evaluation.ranking import Pairs, Ranking
+from wlmc.evaluation.steps import SteppedGroups, Steps
 from wlmc.evaluation.totals import Quotient, Total
-from wlmc.inputs.arrays import Floats
+from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.groups import Membership
 
 #: Two scores have the positions 0 and 1, and their difference has this one.
@@ -30,11 +31,27 @@ class GroupAucs:
     squared_remainders: Floats
 
     @classmethod
-    def alone(cls, ranking: Ranking, members: Membership) -> Self:
+    def alone(
+        cls, ranking: Ranking, steps: Steps | None, members: Membership, rests: dict[int, int]
+    ) -> Self:
+        """``rests`` gives the group that each rest lies outside of, which comes before it."""
         members = ranking.reordered(members)
-        rows = (np.flatnonzero(members.rows_of(group)) for group in range(1, members.n_groups))
-        found = [ranking.pairs_among(chosen)[0] for chosen in rows]
-        return cls._of([found], [0.0] * len(found))
+        stepped = steps and SteppedGroups(ranking.rows, steps, members)
+        found: dict[int, Pairs] = {}
+
+        def rows_of(group: int) -> Ints:
+            return np.flatnonzero(members.rows_of(group))
+
+        for group in range(1, members.n_groups):
+            if not stepped or not stepped.are_spread[group]:
+                found[group], _ = ranking.pairs_among(rows_of(group))
+                continue
+            if group in rests and stepped.are_large[group]:
+                in_order = stepped.in_order_outside(group, rests[group], found[rests[group]])
+            else:
+                in_order = ranking.rows[rows_of(group)].in_order()
+            found[group] = stepped.pairs(group, in_order)
+        return cls._of([list(found.values())], [0.0] * len(found))
 
     @classmethod
     def paired(cls, rankings: Sequence[Ranking], members: Membership) -> Self:

@@ -103,7 +103,8 @@ class PooledCells:
         rankings = self.pooled.rankings
         if len(rankings) == 2:
             return GroupAucs.paired(rankings, self.members)
-        return GroupAucs.alone(rankings[0], self.members)
+        rests = dict(zip(self.chunk.rests, self.chunk.with_a_rest, strict=True))
+        return GroupAucs.alone(rankings[0], self.pooled.steps, self.members, rests)
 
     @cached_property
     def _row_cells(self) -> marginals.Cells:

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wlmc.evaluation.ranking import Ranking
+from wlmc.evaluation.steps import LEAST_ROWS_TO_POOL, Steps
 from wlmc.inputs.arrays import Bools, Floats, Ints
 from wlmc.inputs.groups import Membership
 from wlmc.inputs.groups.membership import distinct_rows
@@ -210,6 +211,12 @@ class Pooled:
             Ranking.of(decisions.scores, labeled.weights, labeled.has_weight, self.column, examples)
             for decisions, examples in zip(self.decisions, self.examples, strict=True)
         ]
+
+    @cached_property
+    def steps(self) -> Steps | None:
+        """One score's ranked rows in narrow steps, if they are many."""
+        [ranking] = self.rankings
+        return Steps.of(ranking) if len(ranking.order) >= LEAST_ROWS_TO_POOL else None
 
     @cached_property
     def is_absent(self) -> bool:
