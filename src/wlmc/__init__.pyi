@@ -16,7 +16,7 @@ from .discovery.finder import find_groups
 from .discovery.result import FoundGroups
 from .errors import AssumptionWarning, ConvergenceWarning, GroupWarning, InputError, NeedsRowsError
 from .evaluation.comparison import compare
-from .evaluation.evaluator import evaluate
+from .evaluation.performance import evaluate
 from .evaluation.prevalence import prevalence
 from .evaluation.result import Comparison, Evaluation, Prevalence
 from .inputs import Amounts, Logits

@@ -122,7 +122,7 @@ class Design:
         """
         unit, stratum = self.units(len(terms))
         sizes = np.bincount(stratum)
-        totals = summing(unit, len(stratum)) @ terms
+        totals = terms if self.cluster is None else summing(unit, len(stratum)) @ terms
         per_unit = np.where(sizes > 1, 1 / sizes, 0)
         means = summing(stratum, len(sizes)) @ totals * per_unit[:, None]
         return np.asarray(small_sample_factor(sizes)[stratum] @ (totals - means[stratum]) ** 2)

@@ -115,15 +115,23 @@ class Joint:
 
     def variance(self, terms: Floats, slopes: Floats) -> Floats:
         """(groups, statistics) V, as in `wlmc.stats.sums`. Terms are (groups, statistics, rows)."""
-        return self._whole_variance(self._variance_from_rows(terms, slopes), slopes)
+        return self.whole_variance(self._variance_from_rows(terms, slopes), slopes)
 
     def margins(self, terms: Floats, errors: ClassErrors) -> Margins:
         """As `Intervals.linear` gives for one class."""
+        return self.margins_from(self.moments(terms, errors.slopes), errors)
+
+    def moments(self, terms: Floats, slopes: Floats) -> Floats:
+        """(3, groups, statistics) all that needs the rows: their variance, Σt² and Σt³."""
+        from_rows = self._variance_from_rows(terms, slopes)
+        squares = np.einsum("gsr,gsr->gs", terms, terms)
+        return np.array([from_rows, squares, np.einsum("gsr,gsr,gsr->gs", terms, terms, terms)])
+
+    def margins_from(self, moments: Floats, errors: ClassErrors) -> Margins:
         support = self.sums.support
-        from_rows = self._variance_from_rows(terms, errors.slopes)
-        variance = self._whole_variance(from_rows, errors.slopes)
-        squared = terms * terms
-        skew = cumulant_ratio(squared.sum(axis=-1), np.vecdot(squared, terms), from_rows)
+        from_rows, squares, cubes = moments
+        variance = self.whole_variance(from_rows, errors.slopes)
+        skew = cumulant_ratio(squares, cubes, from_rows)
         return Margins(
             variance=raised_towards_expected(variance, errors.expected),
             skew=skew * support.noise_inflation,
@@ -139,7 +147,7 @@ class Joint:
         by_row = terms.reshape(-1, terms.shape[-1]).T + self.influence @ own_slopes.T
         return self.sums.support.design.variance_of_totals(by_row).reshape(terms.shape[:-1])
 
-    def _whole_variance(self, from_rows: Floats, slopes: Floats) -> Floats:
+    def whole_variance(self, from_rows: Floats, slopes: Floats) -> Floats:
         """λ² times the variance from the rows, plus that of estimates from other data."""
         from_outside = slopes**2 @ self.sums.coefficients.parameters.variance
         return np.asarray(from_rows * self.sums.support.noise_inflation**2 + from_outside)
