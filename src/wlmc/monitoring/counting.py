@@ -20,6 +20,7 @@ from wlmc.monitoring.hashes import NO_HASHES
 from wlmc.monitoring.periods import Period, Timetable, timetable_of
 from wlmc.monitoring.state import State, Waiting
 from wlmc.monitoring.times import name_of
+from wlmc.progress import progress
 
 #: What the name of a batch starts with if the user gave it none.
 UNNAMED = "#"
@@ -93,7 +94,7 @@ def updated(
 
     seen, changed = ledger.recognised(state.counted, state.recent, given, periods)
     counter = BatchCounter(state, given, seen, changed, outcome)
-    for period in periods:
+    for period in progress("Counting", periods, unit="batches"):
         counter.take(period)
     return counter.finished(), outcome
 

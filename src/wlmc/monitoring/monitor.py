@@ -17,6 +17,7 @@ from wlmc.monitoring.counting import Disposition, updated
 from wlmc.monitoring.result import MonitorResult
 from wlmc.monitoring.settings import DECLARATIONS, MonitorSettings, check_same
 from wlmc.monitoring.state import State
+from wlmc.progress import progress
 
 
 class Monitor:
@@ -152,17 +153,18 @@ class Monitor:
         MonitorResult
             How things stand after these batches. Later updates do not change it.
         """
-        given = MonitoredRows.checked(
-            scores,
-            labels,
-            groups,
-            sample_weight=sample_weight,
-            clusters=clusters,
-            strata=strata,
-            time=time,
-            ids=ids,
-        )
-        state, outcome = updated(self._state, given, time, batch, as_of)
+        with progress("Monitoring"):
+            given = MonitoredRows.checked(
+                scores,
+                labels,
+                groups,
+                sample_weight=sample_weight,
+                clusters=clusters,
+                strata=strata,
+                time=time,
+                ids=ids,
+            )
+            state, outcome = updated(self._state, given, time, batch, as_of)
         result = MonitorResult(state, outcome)
         for message in result.warnings:
             warnings.warn(message, AssumptionWarning, stacklevel=2)

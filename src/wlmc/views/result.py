@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from wlmc.results.base import Numbers, as_plain_values
-from wlmc.views.html.rendering import render_for_notebook
 from wlmc.views.text import printable
 
 
@@ -29,6 +28,9 @@ class Result(Numbers, ABC):
         return as_plain_values(self)
 
     def _repr_html_(self) -> str:
+        # It imports the wording of every kind of result.
+        from wlmc.views.html.rendering import render_for_notebook
+
         return render_for_notebook(self._template, self)
 
     def __repr__(self) -> str:

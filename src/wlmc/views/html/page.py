@@ -10,6 +10,7 @@ from functools import partial
 
 from wlmc.inputs.classes import event_name
 from wlmc.inputs.groups import EVERYONE
+from wlmc.progress import progress
 from wlmc.results.audit import AuditNumbers
 from wlmc.results.evaluation import EvaluationNumbers
 from wlmc.results.gain import WORSE
@@ -69,6 +70,11 @@ class GroupPictures:
 
 
 def write_report(path: str | os.PathLike[str], contents: ReportContents) -> None:
+    with progress("Writing the report"):
+        draw_and_write(path, contents)
+
+
+def draw_and_write(path: str | os.PathLike[str], contents: ReportContents) -> None:
     stages = contents.stages
     # With several classes, the groups' pictures show the event whose fault is likeliest.
     events = worst_events(next(iter(stages.values())))
@@ -162,7 +168,10 @@ def group_pictures(
         ringed=any(ring is not None for ring in rings.values()),
         gaps=gap_pictures,
         heatmaps=heatmaps,
-        diagrams={group: reliability_diagrams(curves[group], group, scale) for group in shown},
+        diagrams={
+            group: reliability_diagrams(curves[group], group, scale)
+            for group in progress("Drawing", shown, unit="groups")
+        },
         single_points=any(len(drawn) < len(stages) for drawn in curves.values()),
         in_logits=scale == "logit",
     )
@@ -208,5 +217,5 @@ def threshold_curves(evaluation: EvaluationNumbers) -> dict[str, Pictures]:
             kind: picture(partial(draw, result, group), SMALL_PLOT_SIZE)
             for kind, draw in THRESHOLD_CURVES.items()
         }
-        for name, (result, group) in shown
+        for name, (result, group) in progress("Drawing curves", shown, unit="groups")
     }
