@@ -195,3 +195,41 @@ def test_a_sample_keeps_every_gold_label_and_stands_for_all_rows(wlmc_command, m
     # Without its weights, the sample would have members at about 0.39.
     assert result.groups["mass"].iloc[-1] == pytest.approx(whole["member"].mean(), abs=0.04)
     assert not result.contradictions
+
+
+@pytest.fixture
+def rows_parsed(monkeypatch):
+    """The length of each batch of delimited text that has been parsed."""
+    lengths, batches = [], delimited.Delimited.batches
+
+    def counted(*arguments):
+        for table in batches(*arguments):
+            lengths.append(len(table))
+            yield table
+
+    monkeypatch.setattr(delimited.Delimited, "batches", counted)
+    return lengths
+
+
+def test_a_long_file_is_parsed_twice_besides_its_head(wlmc_command, rows_parsed, monkeypatch):
+    monkeypatch.setattr(audit, "SHORT", 100)
+    # A group that comes late changes no decision.
+    agreement.table().sort_values("site").to_csv("sorted.csv", index=False)
+    wlmc_command("audit sorted.csv --score p --groups site,children --regime clean --label y")
+    assert 2 * 6000 <= sum(rows_parsed) <= 2 * 6000 + 2 * rows_parsed[0] < 3 * 6000
+
+
+def test_a_short_file_is_parsed_once_for_its_report_too(wlmc_command, rows_parsed, monkeypatch):
+    monkeypatch.setattr("wlmc.views.html.page.draw_and_write", lambda *_: None)
+    wlmc_command("audit long.csv --score p --regime clean --label y --report r.html")
+    assert sum(rows_parsed) == 6000
+
+
+def test_a_late_code_makes_names_of_the_numbers_before_it(both_ways):
+    with_column(["1", "7"], ["7", "007"])
+    whole, streamed = both_ways(
+        "audit mixed.csv --score p --regime clean --label y --groups x --json"
+    )
+    for result in (whole, streamed):
+        groups = [row["group"] for row in json.loads(result.stdout)["groups"]]
+        assert sorted(groups) == ["everyone", "x=007", "x=1", "x=7"]

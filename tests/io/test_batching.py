@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -93,3 +94,19 @@ def test_a_cell_that_comes_late_is_found_in_its_place(cells):
     sample = DistinctCells(batches[0].header, lambda _: batches, ["x"]).samples["x"]
     first_rows = [[1, 2, len(early) + 1][texts.index(text)] for text in dict.fromkeys(texts)]
     assert sample.row_numbers.tolist() == first_rows
+
+
+def test_a_gap_fits_after_a_dictionary_that_fills_its_type():
+    places = pa.array([127, None, 0], pa.int8())
+    column = pa.DictionaryArray.from_arrays(places, list(map(str, range(128))))
+    codes, stored = values.encoded(as_table(column), "x")
+    assert stored.take(codes).to_pylist() == ["127", None, "0"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_long_file_is_known_to_be_so_before_it_is_read(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("wlmc.io.formats.delimited.BLOCK", 1000)
+    rows = pd.DataFrame({"x": np.arange(1000, 6000)})
+    (rows.to_csv if name == "t.csv" else rows.to_parquet)(tmp_path / name, index=False)
+    with table_file(tmp_path / name, Dialect(), ["x"]) as file:
+        assert file.may_have_at_most(5000) and not file.may_have_at_most(2500)

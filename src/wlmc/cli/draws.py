@@ -32,7 +32,7 @@ SIZE = re.compile(
 
 def columns_for(chosen: Bools, chance: Floats) -> dict[str, np.ndarray]:
     rounds = StatedChances.of(chance, chosen).rounds() or Rounds((int(chosen.sum()),))
-    size = np.full(len(chosen), size_of(rounds, len(chosen)), dtype=object)
+    size = np.array([size_of(rounds, len(chosen))], dtype=object).repeat(len(chosen))
     return {DRAW: size, CHOSEN: chosen.astype(np.int8), CHANCE: chance}
 
 

@@ -1,10 +1,10 @@
 """From a file's rows to the library's arguments, for a whole table or a batch at a time."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from wlmc import inputs
 from wlmc.cli import votes
 from wlmc.cli.regimes import SEVERAL_COLUMNS, YES_OR_NO, Field
 from wlmc.cli.request import Request, in_users_words, scale_of
+from wlmc.errors import InputError, NeedsRowsError
 from wlmc.io import columns, values
 from wlmc.io.columns import DistinctCells, Reader
 from wlmc.io.scores import Scores, on_their_scales, title_of
@@ -29,10 +30,13 @@ def key(argument: str, name: str = "") -> str:
 
 
 def part_of(frame: pd.DataFrame, argument: str, names: Sequence[str]) -> pd.DataFrame:
-    return frame[[key(argument, name) for name in names]].set_axis(names, axis=1)
+    # pandas takes far longer to pick a list of columns than to pick each.
+    part = {name: frame[key(argument, name)] for name in names}
+    return pd.DataFrame(part, frame.index, copy=False)
 
 
 ROW = key("row")
+Answer = TypeVar("Answer")
 
 
 def times(table: Table, name: str) -> pd.Series:
@@ -48,10 +52,15 @@ def times(table: Table, name: str) -> pd.Series:
     return pd.Series(pd.PeriodIndex.from_ordinals(ordinals, freq=frequency))
 
 
+class Misread(InputError):
+    """A batch shows that a column does not hold what earlier ones suggested."""
+
+
 class Loader:
     """Reads the requested columns as frames, with a column for each role that one plays.
 
-    It is for the whole ``table`` if one is given, and otherwise for the file's batches.
+    What each column holds is decided from the ``table``, which is the whole one or the first
+    batch, or else from a pass over the file.
     """
 
     def __init__(self, request: Request, table: Table | None = None) -> None:
@@ -62,25 +71,44 @@ class Loader:
         if table is not None and len(models) > 1:
             self.scores = on_their_scales(table, models, scale)
 
-        as_text = [name for name in request.traits if header.find(name) in request.categorical]
-        inferred = [name for name in request.traits if name not in as_text]
+        inferred = [name for name in request.traits if header.find(name) not in request.categorical]
         signals = self.regime.names_of(Holds.SIGNALS)
         is_coded = request.coding.no or request.coding.keys or request.are_amounts
-        coded = [] if is_coded else self.regime.names_of(*YES_OR_NO)
+        self._coded = [] if is_coded else self.regime.names_of(*YES_OR_NO)
         events = self.regime.names_of(Holds.EVENTS)
         unknown = [name for name in inferred if not columns.is_float(header, name)]
         batches = request.file.batches if table is None else lambda _: [table]
-        self.profile = DistinctCells(header, batches, [*unknown, *signals, *events, *coded])
-        self.coding = request.coding
-        if coded:
-            self.coding = self.profile.completed(request.coding, coded, request.is_monitored)
+        self.profile = DistinctCells(header, batches, [*unknown, *signals, *events, *self._coded])
+        self._decide()
 
-        self.readers: dict[str, Reader] = {n: partial(values.names, name=n) for n in as_text}
-        self.readers |= {name: self.profile.group(name) for name in inferred}
+    def _decide(self) -> None:
+        """How to read each column, by the cells that the profile has."""
+        request = self.request
+        self.coding = request.coding
+        if self._coded:
+            self.coding = self.profile.completed(request.coding, self._coded, request.is_monitored)
+
+        self.readers: dict[str, Reader] = {name: self._trait(name) for name in request.traits}
         for argument, holds, names in request.fields:
             self.readers |= {key(argument, name): self._reader(holds, name) for name in names}
         if (time := request.flags.get("time")) is not None:
             self.readers[key("time", time)] = partial(times, name=time)
+
+    @property
+    def decisions(self) -> list[Any]:
+        """The readers, in a form that can be compared."""
+        return [(read.func, read.keywords) for read in map(partial, self.readers.values())]
+
+    def _reconsider(self, table: Table) -> None:
+        if self.profile.add(table):
+            before = self.decisions
+            self._decide()
+            if self.decisions != before:
+                raise Misread(str(table.header.path), "has cells unlike those of its first rows")
+
+    def _trait(self, name: str) -> Reader:
+        is_text = self.request.file.header.find(name) in self.request.categorical
+        return partial(values.names, name=name) if is_text else self.profile.group(name)
 
     def _reader(self, holds: Holds, name: str) -> Reader:
         if holds in YES_OR_NO and not self.request.are_amounts:
@@ -100,12 +128,14 @@ class Loader:
 
     def frames(self, batches: Iterable[Table]) -> Iterator[pd.DataFrame]:
         for table in filter(len, batches):
+            self._reconsider(table)
             with table.naming_rows():
                 scores = (column for read in self.scores for column in read(table).items())
                 found = {key("scores", name): column for name, column in scores}
                 found |= {name: read(table) for name, read in self.readers.items()}
                 self._check_rows(found)
             yield pd.DataFrame(found | {ROW: table.row_numbers}, copy=False)
+        self.profile.unsettled.clear()  # A later pass has no new cell.
         for read in self.scores:
             read.check()
 
@@ -141,6 +171,21 @@ class Loader:
 
     def in_users_words(self, frame: pd.DataFrame) -> AbstractContextManager[None]:
         return in_users_words(self.request.flags, self.request.places, frame[ROW])
+
+
+def streamed(request: Request, job: Callable[[Loader], Answer]) -> Answer:
+    """Do a job that goes over the file's batches, without a pass that only profiles the columns.
+
+    The first batch nearly always shows what they hold, and the job's own first pass checks that.
+    Any refusal may come of too few cells, so the job then starts again with the whole profile.
+    """
+    try:
+        return job(Loader(request, next(request.batches())))
+    except NeedsRowsError:
+        raise
+    except InputError:
+        pass  # Outside this block, the batches that the error holds are let go.
+    return job(Loader(request))
 
 
 class Loaded:

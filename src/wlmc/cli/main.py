@@ -8,6 +8,7 @@ import click
 
 from wlmc.cli import options
 from wlmc.cli.parsing import Commands, RegimeCommand
+from wlmc.cli.terminal import importing
 
 
 @click.group(
@@ -44,7 +45,9 @@ def main() -> None:
 def run(module: str, flags: dict[str, Any]) -> None:
     """The function of the command's name. Its module is imported only now, as that is slow."""
     name = click.get_current_context().command.name or module
-    getattr(import_module(f"wlmc.cli.commands.{module}"), name)(**flags)
+    with importing():
+        command = getattr(import_module(f"wlmc.cli.commands.{module}"), name)
+    command(**flags)
 
 
 @main.command(cls=RegimeCommand)

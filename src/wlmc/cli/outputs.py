@@ -16,6 +16,7 @@ from wlmc.io.atomic import whole_file
 from wlmc.io.formats import Delimited, JsonArray, JsonLines, format_of
 from wlmc.io.reading import STANDARD
 from wlmc.io.writing import check_apart, writable_format
+from wlmc.progress import progress
 from wlmc.views.seals import is_untouched_report
 
 
@@ -90,6 +91,6 @@ def receipt_of(table: Path) -> Path:
 
 
 def receipt_for(table: Path) -> bytes:
-    with table.open("rb") as file:
+    with progress("Checking the output"), table.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return f"wlmc {click.get_current_context().command.name} {digest}\n".encode()

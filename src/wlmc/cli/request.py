@@ -168,6 +168,8 @@ class Request:
             self.fields.append(Field("item", Holds.IDENTIFIERS, [flags["item"]]))
         #: Whether the rows with a label were drawn by `wlmc choose`.
         self.is_drawn = bool(self.regime.gold_names) and draws.is_drawn(header)
+        #: All the `batches`, if a command has joined them and may need them again.
+        self.held: Table | None = None
         self._check()
 
     def _check(self) -> None:
@@ -216,6 +218,8 @@ class Request:
 
     def batches(self) -> Iterator[Table]:
         """One pass over the file, for all the columns in use."""
+        if self.held is not None:
+            return iter([self.held])
         names = [*self.scores, *self.traits, *(n for field in self.fields for n in field.names)]
         if not self.is_drawn:
             return self.file.batches(names)

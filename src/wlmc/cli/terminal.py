@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 import click
 
+from wlmc.progress import hidden
 from wlmc.views.text import printable
 
 # 1 is left to Python's own failures, so that a crash is never taken for a verdict.
@@ -23,8 +24,14 @@ PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "–": "-", "−": "-", "±": "+-", "×
 ENDED_BY_SIGNAL = 128
 
 
+def note(*lines: str) -> None:
+    """On the standard error, which may be showing the progress."""
+    with hidden():
+        click.echo("\n".join(map(printable, lines)), err=True)
+
+
 def warn(text: str) -> None:
-    click.echo(f"Warning: {printable(text)}", err=True)
+    note(f"Warning: {text}")
 
 
 @contextmanager
@@ -48,11 +55,13 @@ def importing() -> Iterator[None]:
 
     Python would do so again and again as they load, and once more as it exits.
     """
-    was_enabled = gc.isenabled()
+    was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
         if was_enabled:
             gc.enable()
     atexit.register(gc.freeze)

@@ -22,6 +22,7 @@ from wlmc.io.reading import table_file
 from wlmc.io.scores import as_names
 from wlmc.io.table import Dialect
 from wlmc.io.writing import check_apart, writable_format
+from wlmc.progress import progress
 
 #: DuckDB's types of whole numbers that a float cannot always hold.
 LONG_WHOLE = re.compile(r"U?(BIG|HUGE)INT|DECIMAL\(\d+,0\)")
@@ -53,7 +54,8 @@ def with_predictions(
         raise unsupported(source)
     schema = frame.collect_schema()
     check_schema(schema, predictor := predictor_for(schema), frame.implementation)
-    return engine(source, predictor)
+    with progress("Correcting"):
+        return engine(source, predictor)
 
 
 def check_schema(schema: nw.Schema, predictor: Predictor, engine: nw.Implementation) -> None:
@@ -74,7 +76,7 @@ def of_file(
     if output is not None:
         writable_format("output", output)
         check_apart("output", output, path)
-    with table_file(path, Dialect(), predictor_for(()).names) as file:
+    with progress("Correcting"), table_file(path, Dialect(), predictor_for(()).names) as file:
         applied = FilePredictor(file, predictor_for(file.header.names), renamed={})
         if output is None:
             return applied.frame()

@@ -1,7 +1,7 @@
 """Decide what each column holds, and so which function of `values` reads it.
 
-Text may stand for numbers or for names, and one batch cannot tell which. So a profiling pass first
-gathers a column's distinct cells, and the decision is made once, from those.
+Text may stand for numbers or for names, and one batch cannot tell which. So the decision is
+made from a column's distinct cells, which are gathered from all the batches.
 """
 
 import re
@@ -41,17 +41,28 @@ class DistinctCells:
 
     def __init__(self, header: Header, batches: Batches, names: Iterable[str]) -> None:
         self.header, self.samples = header, dict[str, Table]()
-        unsettled = list(dict.fromkeys(names))
-        for table in batches(unsettled) if unsettled else ():
-            for name in unsettled:
-                earlier = [self.samples[name]] if name in self.samples else []
-                if earlier and has_only_cells_of(earlier[0], table, name):
-                    continue
-                part = first_rows(table.select([header.find(name)]), name)
-                self.samples[name] = first_rows(Table.joined([*earlier, part]), name)
-            unsettled = [name for name in unsettled if len(self.samples[name]) < ENOUGH_CELLS]
-            if not unsettled:
+        self.unsettled = list(dict.fromkeys(names))
+        for table in batches(self.unsettled) if self.unsettled else ():
+            self.add(table)
+            if not self.unsettled:
                 break
+
+    def add(self, table: Table) -> bool:
+        """Take in another batch, and say whether it had any new cell."""
+        changed = [name for name in self.unsettled if not self._has_cells_of(table, name)]
+        for name in changed:
+            earlier = [self.samples[name]] if name in self.samples else []
+            joined = Table.joined([*earlier, first_rows(table, name)])
+            self.samples[name] = first_rows(joined, name)
+        self.unsettled = [name for name in self.unsettled if len(self.samples[name]) < ENOUGH_CELLS]
+        return bool(changed)
+
+    def _has_cells_of(self, table: Table, name: str) -> bool:
+        if name not in self.samples:
+            return False
+        _, known = values.encoded(self.samples[name], name)
+        _, cells = values.encoded(table, name)
+        return bool(pc.all(pc.is_in(cells, known), min_count=0).as_py())
 
     @classmethod
     def of_table(cls, table: Table, names: Iterable[str]) -> Self:
@@ -101,13 +112,17 @@ class DistinctCells:
         words = self._words(name, classes)
         votes = partial(values.named_like, name=name, coding=classes)
         if all(re.fullmatch(r"-?\d+", word) for word in words):
-            return lambda table: np.asarray(votes(table).astype(float))
+            return partial(positions, name=name, coding=classes)
         is_named = any(word in classes.yes and not re.match(NUMBER, word) for word in words)
         return votes if is_named else self.group(name)
 
     def _words(self, name: str, coding: Coding) -> list[str]:
         words = values.label_words(self.samples[name], name, coding)[2]
         return list(words[~words.isin(coding.gaps)].unique())
+
+
+def positions(table: Table, name: str, coding: Coding) -> np.ndarray:
+    return np.asarray(values.named_like(table, name, coding).astype(float))
 
 
 def is_float(header: Header, name: str) -> bool:
@@ -124,24 +139,12 @@ def stored_numbers(table: Table, name: str) -> np.ndarray:
     return floats(table, name) if is_float(table.header, name) else values.numbers(table, name)
 
 
-def has_only_cells_of(sample: Table, table: Table, name: str) -> bool:
-    """Whether the sample surely has all the table's cells. A dictionary's rows need no reading."""
-    column = table.column(name)
-    _, known = values.encoded(sample, name)
-    if column.null_count and not known.null_count:
-        return False
-    if pa.types.is_dictionary(column.type):
-        cells = pa.chunked_array([part.dictionary for part in column.chunks], known.type)
-    else:
-        _, cells = values.encoded(table, name)
-    return bool(pc.all(pc.is_in(cells, known), min_count=0).as_py())
-
-
 def first_rows(table: Table, name: str) -> Table:
     # The codes number the cells in the order in which they first appear.
     codes, _ = values.encoded(table, name)
     until_last_new = codes[: codes.argmax() + 1] if len(codes) else codes
-    return table.only(np.unique(until_last_new, return_index=True)[1])
+    firsts = np.unique(until_last_new, return_index=True)[1]
+    return table.select([table.header.find(name)]).only(firsts)
 
 
 def holds_numbers(sample: Table, name: str) -> bool:

@@ -7,19 +7,20 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
-from tqdm import tqdm
 
 from wlmc.errors import InputError
 from wlmc.io import packing
-from wlmc.io.batching import gathered, read_ahead
+from wlmc.io.batching import gathered, read_ahead, reuse_freed_memory
 from wlmc.io.formats import Delimited, Format, Parquet, format_of, opened
 from wlmc.io.formats.base import InputFile
 from wlmc.io.table import Dialect, Table
+from wlmc.progress import progress
 
 #: In place of a name, standard input or output.
 STANDARD = Path("-")
@@ -30,6 +31,9 @@ LARGEST_WHOLE = 1 << 30
 #: Batches of chosen columns are joined until they have this many rows or bytes. Each costs some
 #: milliseconds whatever its length, and a few are in memory at once. A judgement between the two.
 GATHERED_ROWS, GATHERED_BYTES = 1_000_000, 1 << 25
+#: The most by which a file is taken to seem longer than it is. A judgement, which trades a reading
+#: that may be in vain against one in batches that need not be.
+MISJUDGED_LENGTH = 1.25
 #: What the libraries raise for a damaged file.
 DAMAGE = (pa.ArrowException, OSError, EOFError, ValueError)
 DAMAGED_PACKING = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -40,23 +44,37 @@ class TooLong(InputError):
 
 
 class TableFile:
-    def __init__(self, format: Format, path: Path) -> None:
+    """``until_closed`` ends the progress of any reading that an error has left unfinished."""
+
+    def __init__(self, format: Format, path: Path, until_closed: ExitStack) -> None:
         self.format, self.header = format, format.header
         #: The file or folder as it was given. For a pipe, it is a copy of what came through.
         self.path = path
+        self._until_closed = until_closed
+        self._rows, self._passes = format.likely_rows, 0
+
+    def may_have_at_most(self, rows: int) -> bool:
+        """As far as can be told without reading it."""
+        return (self._rows or 0) <= MISJUDGED_LENGTH * rows
 
     def batches(self, names: Iterable[str] | None = None) -> Iterator[Table]:
         """With only these columns, as a user would name them. A terminal shows the progress."""
         found = None if names is None else list(dict.fromkeys(map(self.header.find, names)))
-        shown, rows = {"unit": " rows", "unit_scale": True, "delay": 1, "leave": False}, 0
-        with tqdm(desc="Reading", disable=None, **shown) as bar, naming_damage(self.header.path):
+        doing = f"Reading, pass {self._passes + 1}" if self._passes else "Reading"
+        job, rows = progress(doing, total=self._rows, unit="rows"), 0
+        self._until_closed.push(job)
+        reuse_freed_memory()
+        with job, naming_damage(self.header.path):
             tables = self.format.batches(found)
             if names is not None:
-                tables = read_ahead(map(Table.joined, gathered(tables, share_of_batch)))
-            for table in tables:
+                # The first stays short, as a caller may want no more than the table's head.
+                runs = map(Table.joined, gathered(tables, share_of_batch))
+                tables = chain(islice(tables, 1), runs)
+            for table in read_ahead(tables):
                 yield table
                 rows += len(table)
-                bar.update(len(table))
+                job.update(len(table))
+        self._rows, self._passes = rows, self._passes + 1
         if not rows:
             raise InputError(str(self.header.path), "has no rows under its header")
 
@@ -97,12 +115,12 @@ def table_file(path: Path, dialect: Dialect, expected: Sequence[str] = ()) -> It
     name = Path("standard input") if path == STANDARD else path
     if path != STANDARD:
         path.stat()  # A missing file is not a damaged one.
-    with tempfile.TemporaryDirectory(prefix="wlmc-") as scratch:
-        with naming_damage(name):
+    with tempfile.TemporaryDirectory(prefix="wlmc-") as scratch, ExitStack() as until_closed:
+        with naming_damage(name), progress("Opening the table"):
             copy, kind = readable(path, Path(scratch))
             source = InputFile(copy, name, dialect, expected, Path(scratch))
             is_stored = path != STANDARD and path.is_file()
-            file = TableFile(opened(kind, source), path if is_stored else copy)
+            file = TableFile(opened(kind, source), path if is_stored else copy, until_closed)
         yield file
 
 

@@ -126,7 +126,13 @@ class Table:
     @cached_property
     def filled(self) -> Ints:
         """The positions of the rows that are not blank."""
-        return np.delete(np.arange(len(self.cells)), self.blank)
+        positions = np.arange(len(self.cells))
+        return np.delete(positions, self.blank) if len(self.blank) else positions
+
+    @cached_property
+    def encodings(self) -> dict[str, tuple[Ints, pa.Array]]:
+        """What `values.encoded` has found, by the column's name."""
+        return {}
 
     def column(self, name: str) -> pa.ChunkedArray:
         """A code that the file declares to be missing is a gap."""
@@ -141,6 +147,8 @@ class Table:
         return self if names is None else replace(self, cells=self.cells.select(names))
 
     def only(self, kept: Bools | Ints) -> Self:
+        if kept.dtype == bool and kept.all() and not len(self.blank):
+            return self
         cells = self.cells.take(self.filled[kept])
         return type(self)(self.header, cells, NO_ROWS, self.row_numbers[kept])
 

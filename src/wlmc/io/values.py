@@ -76,8 +76,12 @@ class Coding:
 
 def encoded(table: Table, name: str) -> tuple[Ints, pa.Array]:
     """Each row's position among the distinct cells, and those cells as they are stored."""
-    column = table.column(name).combine_chunks()
-    is_coded = pa.types.is_dictionary(column.type)
+    if name not in table.encodings:
+        table.encodings[name] = encoding_of(name, table.column(name))
+    return table.encodings[name]
+
+
+def encoding_of(name: str, column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     if pa.types.is_nested(column.type):
         cause = "holds lists or objects, and a cell must be one value"
         advice = "For votes, write a row for each vote, and name the item's column with --item"
@@ -85,18 +89,26 @@ def encoded(table: Table, name: str) -> tuple[Ints, pa.Array]:
     try:
         if pa.types.is_null(column.type):
             column = column.cast(pa.string())
-        codes, seen = numbered(column.indices if is_coded else column)
+        return numbered(column.combine_chunks())
     except pa.ArrowNotImplementedError:
         raise InputError(f"column {name!r}", "holds neither numbers nor text") from None
-    return codes, column.dictionary.take(seen) if is_coded else seen
 
 
 def numbered(cells: pa.Array) -> tuple[Ints, pa.Array]:
     """Each cell's number, and the distinct cells, in the order in which they first appear."""
+    if pa.types.is_dictionary(cells.type):
+        # A gap gets the place after the dictionary's last.
+        known = pa.concat_arrays([cells.dictionary, pa.nulls(1, cells.type.value_type)])
+        places = cells.indices
+        if places.null_count:
+            places = places.cast(pa.int32()).fill_null(len(known) - 1)
+        codes, seen = numbered(places)
+        return codes, known.take(seen)
     is_whole = pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
     if not is_whole or (small := as_bytes(cells.to_numpy(zero_copy_only=False))) is None:
         found = pc.dictionary_encode(cells, "encode")
-        return found.indices.to_numpy(), found.dictionary
+        narrowest = np.min_scalar_type(len(found.dictionary))
+        return found.indices.to_numpy().astype(narrowest), found.dictionary
     number = np.zeros(int(small.max()) + 1, np.uint8)
     seen = pc.unique(small[:CHUNK])  # The first rows mostly hold them all.
     if len(seen) < len(number):
@@ -140,8 +152,13 @@ def value_codes(table: Table, name: str) -> Mapping[str, str]:
     return {label.strip(): code for label, code in codebook.codes.items()} if codebook else {}
 
 
+def is_among(cells: pd.Series, words: Sequence[str]) -> Bools:
+    """`isin`, which in pandas costs more than all else that is done with a few cells."""
+    return np.asarray(pc.is_in(pa.array(cells), pa.array(words, pa.string())))
+
+
 def is_gap(cells: pd.Series) -> Bools:
-    return np.asarray(cells.str.lower().isin(MISSING), bool)
+    return is_among(cells.str.lower(), MISSING)
 
 
 def refuse_cells(
@@ -238,15 +255,13 @@ def label_words(table: Table, name: str, coding: Coding) -> tuple[Ints, pd.Serie
 
 def is_labelled(table: Table, name: str, coding: Coding) -> Bools:
     codes, _, words = label_words(table, name, coding)
-    return np.asarray(~words.isin(coding.gaps).to_numpy(bool)[codes])
+    return np.asarray(~is_among(words, coding.gaps)[codes])
 
 
-def flags(table: Table, name: str, coding: Coding) -> Floats:
-    """1 for yes, 0 for no, and NaN for a gap."""
+def flags(table: Table, name: str, coding: Coding) -> Floats | Ints:
+    """1 for yes, 0 for no, and NaN for a gap. With no gap, each takes one byte."""
     codes, cells, words = label_words(table, name, coding)
-    yes, no, gap = (
-        words.isin(known).to_numpy(bool) for known in (coding.yes, coding.no, coding.gaps)
-    )
+    yes, no, gap = (is_among(words, known) for known in (coding.yes, coding.no, coding.gaps))
     advice = "If it means that there is no answer, name it with --abstain"
     if coding.yes == YES:
         cause = "is not 1/0, yes/no or true/false. Name the value that means yes with --positive"
@@ -258,7 +273,7 @@ def flags(table: Table, name: str, coding: Coding) -> Floats:
         cause = f"makes three values with {others}, and a label has only two"
         advice = "If one of them means that there is no answer, name that one with --abstain"
     refuse_cells(name, codes, cells, ~(yes | no | gap), lambda _: f"{cause}. {advice}")
-    return looked_up(np.where(gap, np.nan, yes), codes)
+    return looked_up(np.where(gap, np.nan, yes) if gap.any() else yes.astype(np.int8), codes)
 
 
 def categories(codes: Ints, cells: pd.Series) -> pd.Series:
@@ -270,9 +285,14 @@ def categories(codes: Ints, cells: pd.Series) -> pd.Series:
 
 def tidied(cells: pd.Series) -> pd.Series:
     """Text as it was written, but with one spelling of an accent, and of TRUE and FALSE."""
-    texts = map(plain_spelling, cells.tolist())
-    tidy = [text.capitalize() if text.lower() in ("true", "false") else text for text in texts]
-    return pd.Series([text or None for text in tidy], dtype=TEXT)
+    texts = pa.array(cells)
+    # Python takes a cell at a time, so it is given only those that it could change.
+    is_foreign = pc.invert(pc.string_is_ascii(texts))
+    respelled = map(plain_spelling, texts.filter(is_foreign).to_pylist())
+    texts = pc.replace_with_mask(texts, is_foreign, pa.array(respelled, texts.type))
+    is_boolean = pc.is_in(pc.ascii_lower(texts), pa.array(["true", "false"]))
+    texts = pc.if_else(is_boolean, pc.ascii_capitalize(texts), texts)
+    return pd.Series(pd.arrays.ArrowStringArray(pc.if_else(pc.equal(texts, ""), None, texts)))
 
 
 def names(table: Table, name: str) -> pd.Series:

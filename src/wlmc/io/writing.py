@@ -1,9 +1,10 @@
 """Copy a table with more columns, a batch at a time, and every other cell as it was."""
 
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from wlmc.io.formats import Delimited, Format, format_of
 from wlmc.io.formats.base import Extended
 from wlmc.io.reading import STANDARD, TableFile
 from wlmc.io.table import Dialect, Table, loosely
+from wlmc.progress import hidden
 
 
 def extended(table: Table, columns: Mapping[str, np.ndarray] | pd.DataFrame) -> Extended:
@@ -41,12 +43,19 @@ def write_copy(original: TableFile, batches: Iterable[Extended], path: Path) -> 
     if kind.most_rows is not None:
         check_length(original, kind.most_rows, path)
     dialect = kind.dialect_of_copy(original.format, packing.inner_name(path).suffix.lower())
-    with nullcontext(sys.stdout.buffer) if path == STANDARD else packing.packing(path) as stream:
+    with standard_output() if path == STANDARD else packing.packing(path) as stream:
         try:
             kind.write(batches, stream, original.format, dialect)
         except (pa.ArrowException, UnicodeError) as error:
             raise InputError(str(path), f"cannot be written in this format: {error}") from None
     return dialect
+
+
+@contextmanager
+def standard_output() -> Iterator[IO[bytes]]:
+    """On a terminal, the progress would be mixed with the rows."""
+    with hidden() if sys.stdout.isatty() else nullcontext():
+        yield sys.stdout.buffer
 
 
 def check_length(original: TableFile, most_rows: int, path: Path) -> None:

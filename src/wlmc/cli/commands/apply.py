@@ -8,11 +8,13 @@ import click
 import wlmc
 from wlmc.cli.outputs import check_outputs, keep_receipt
 from wlmc.cli.request import opened, scale_of
+from wlmc.cli.terminal import importing
 from wlmc.errors import InputError
 from wlmc.inputs.classes import Classes, naming
 from wlmc.io.predicting import FilePredictor, Predictor
 from wlmc.io.reading import STANDARD
 from wlmc.io.scores import as_names, title_of
+from wlmc.progress import progress
 from wlmc.views.text import printable
 
 
@@ -21,7 +23,8 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
     check_outputs([model, table], table=output)
     if table.suffix == ".json" and model.suffix != ".json":
         raise InputError(str(table), "is not a table. Give the model first: wlmc apply MODEL TABLE")
-    corrector = wlmc.load(model)
+    with importing():
+        corrector = wlmc.load(model)
     if not isinstance(corrector, wlmc.Corrector):
         raise InputError(str(model), "holds a monitor, and not a corrector")
     fitted_scores = as_names(corrector.fitted_on_[0]) if corrector.fitted_on_ else []
@@ -30,7 +33,7 @@ def apply(model: Path, table: Path, **flags: Any) -> None:
 
     expected_columns = fitted_scores + [column.name for column in corrector.columns_]
     fitted_groups = [column.name for column in corrector.group_columns_]
-    with opened(table, flags, expected_columns) as file:
+    with progress("Correcting"), opened(table, flags, expected_columns) as file:
         header = file.header
         score = header.listed([flags["score"]]) if flags["score"] else fitted_scores
         predictor = Predictor(corrector, score, scale_of(flags), flags["column"], header.names)

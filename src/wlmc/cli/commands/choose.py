@@ -21,6 +21,7 @@ from wlmc.io import values
 from wlmc.io.reading import STANDARD, TableFile, whole
 from wlmc.io.table import Dialect, Table, loosely
 from wlmc.io.writing import extended, write_copy
+from wlmc.progress import progress
 from wlmc.views.text import printable
 
 #: The flags that the audit or the comparison of the chosen rows takes as they were given.
@@ -44,11 +45,10 @@ def choose(table: Path, **flags: Any) -> None:
     flags = with_models(flags)
     if loosely(label) in map(loosely, draws.COLUMNS):
         raise InputError("--label", f"{label!r} is a column of the draw. Choose another name")
-    with common.working() as bar, opened(table, flags) as file:
+    with common.working("Choosing"), opened(table, flags) as file:
         cells = whole(file.batches(), "choosing", flags["max_rows"])
         with taken_for_classes("name them in --scores"):
             rows = loaded(file, cells, flags)
-        bar.set_description_str("Choosing")
         plan = planned(rows, flags)
         chosen = plan["chosen"]
         if "y" in rows.columns:  # The rows of an earlier round stay chosen, so they still count.
@@ -56,7 +56,8 @@ def choose(table: Path, **flags: Any) -> None:
         added = draws.columns_for(chosen.to_numpy(), plan["chance"].to_numpy())
         if not file.header.matching(label):
             added[label] = np.full(len(plan), np.nan)
-        written = write_copy(file, [extended(cells, added)], output)
+        with progress("Writing"):
+            written = write_copy(file, [extended(cells, added)], output)
     keep_receipt(output)
 
     more = " more" if "y" in rows.columns else ""

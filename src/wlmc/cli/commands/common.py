@@ -11,7 +11,6 @@ from typing import Any
 
 import click
 import pandas as pd
-from tqdm import tqdm
 
 import wlmc
 from wlmc.cli.commands.gates import GateDecision
@@ -21,9 +20,11 @@ from wlmc.cli.outputs import check_outputs
 from wlmc.cli.parsing import ARGUMENTS
 from wlmc.cli.request import Request, opened
 from wlmc.cli.sampling import SampledTable, sampled
+from wlmc.cli.terminal import note
 from wlmc.errors import InputError
 from wlmc.io.reading import whole
 from wlmc.labels.two_phase.record import with_record_of
+from wlmc.progress import progress
 from wlmc.views.result import Result
 from wlmc.views.text import printable
 
@@ -33,23 +34,21 @@ MOST_WORK = 36
 
 
 @contextmanager
-def working() -> Iterator[tqdm]:
-    """Shows the step under way on a terminal. The library's warnings come with its results."""
-    style = {"bar_format": "{desc} ... [{elapsed}]", "leave": False}
-    with tqdm(desc="Working", disable=None, **style) as bar, warnings.catch_warnings():
+def working(doing: str) -> Iterator[None]:
+    """Shows the work on a terminal. The library's warnings come with its results."""
+    with progress(doing), warnings.catch_warnings():
         for category in (wlmc.AssumptionWarning, wlmc.ConvergenceWarning, wlmc.GroupWarning):
             warnings.simplefilter("ignore", category)
-        yield bar
+        yield
 
 
 @contextmanager
 def whole_table(path: Path, flags: dict[str, Any], doing: str) -> Iterator[Loaded]:
     """For a command that needs all the rows at once. ``doing`` names its work, as "comparing"."""
     check_outputs([path], report=flags.get("report"))
-    with working() as bar, opened(path, flags) as file:
+    with working(doing.capitalize()), opened(path, flags) as file:
         request = Request(file, flags)
         rows = Loaded(request, whole(request.batches(), doing, request.most_rows))
-        bar.set_description_str(doing.capitalize())
         with rows.in_users_words():
             yield rows
 
@@ -116,7 +115,7 @@ def audit_options(flags: dict[str, Any]) -> dict[str, Any]:
     return options | {"witnesses": family(flags["bins"])}
 
 
-def sensitivities(result: wlmc.Audit, bar: tqdm) -> list[wlmc.Sensitivity]:
+def sensitivities(result: wlmc.Audit) -> list[wlmc.Sensitivity]:
     """Vary each assumption or, of a large matrix, the entries nearest to a half.
 
     Those are the hardest to know, since a share's variance is greatest there.
@@ -126,11 +125,6 @@ def sensitivities(result: wlmc.Audit, bar: tqdm) -> list[wlmc.Sensitivity]:
     if result.by_class and len(names) ** 2 > MOST_WORK:
         affordable = max(MOST_WORK // len(stated), 1)
         names = sorted(names, key=lambda name: abs(stated[name] - 0.5))[:affordable]
-        note = f"Varying {len(names)} of the {len(stated)} stated shares: those nearest to 0.5."
-        bar.clear()
-        click.echo(note, err=True)
-    varied = []
-    for name in names:
-        bar.set_description_str(f"Varying {printable(name)}")
-        varied.append(result.sensitivity(name))
-    return varied
+        note(f"Varying {len(names)} of the {len(stated)} stated shares: those nearest to 0.5.")
+    in_turn = progress("Varying assumptions", names, unit="assumptions")
+    return [result.sensitivity(name) for name in in_turn]

@@ -9,11 +9,13 @@ import wlmc
 from wlmc.cli.options import flag
 from wlmc.cli.outputs import check_outputs, keep_receipt
 from wlmc.cli.request import scale_of
+from wlmc.cli.terminal import importing
 from wlmc.errors import InputError
 from wlmc.inputs.classes import Classes, naming
 from wlmc.io.atomic import whole_file
 from wlmc.io.reading import STANDARD
 from wlmc.io.scores import as_names, scores_for, title_of
+from wlmc.progress import progress
 from wlmc.views.text import printable
 
 #: The flag that only each kind of export takes.
@@ -30,7 +32,8 @@ def export(model: Path, **flags: Any) -> None:
     output = flags["output"]
     options = own_options(flags)
     check_outputs([model], export=output)
-    corrector = wlmc.load(model)
+    with importing():
+        corrector = wlmc.load(model)
     if not isinstance(corrector, wlmc.Corrector):
         raise InputError(str(model), "holds a monitor, and not a corrector")
     score = score_names(corrector, flags["score"])
@@ -38,10 +41,11 @@ def export(model: Path, **flags: Any) -> None:
         score, scale_of(flags), corrector.fitted_on_, (), corrector.are_amounts_
     ).scale
     try:
-        if flags["to"] == "sql":
-            content = f"{corrector.to_sql(score, scale=scale, **options)}\n".encode()
-        else:
-            content = corrector.to_onnx(score, scale=scale, **options).SerializeToString()
+        with progress("Exporting"):
+            if flags["to"] == "sql":
+                content = f"{corrector.to_sql(score, scale=scale, **options)}\n".encode()
+            else:
+                content = corrector.to_onnx(score, scale=scale, **options).SerializeToString()
     except InputError as error:
         argument = {"scores": "score"}.get(error.argument, error.argument)
         if argument not in flags:

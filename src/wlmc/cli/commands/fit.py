@@ -16,7 +16,7 @@ from wlmc.cli.options import METHODS, flag
 from wlmc.cli.outputs import check_outputs
 from wlmc.cli.request import Request, opened
 from wlmc.cli.sampling import SampledTable
-from wlmc.cli.terminal import CANNOT_TELL, FAULT_FOUND, warn
+from wlmc.cli.terminal import CANNOT_TELL, FAULT_FOUND, note, warn
 from wlmc.errors import InputError
 from wlmc.inputs.classes import naming
 from wlmc.io.atomic import whole_file
@@ -33,16 +33,14 @@ def fit(table: Path, **flags: Any) -> None:
     output = flags["output"]
     check_outputs([table], model=output, report=flags["report"])
     model = unfitted(flags)
-    with common.working() as bar, opened(table, flags) as file:
+    with common.working("Fitting"), opened(table, flags) as file:
         request = Request(file, flags)
         loaded, sample = common.loaded_sample(request, request.most_rows)
-        bar.set_description_str("Fitting")
         with loaded.in_users_words():
             rows = wlmc.Rows.checked(loaded.scores, loaded.labels(), loaded.groups, **loaded.design)
             gain = fit_or_stop(model, loaded, rows.labels)
             if gain is not None and flags["report"]:
-                sensitivities = common.sensitivities(gain.before, bar)
-                bar.set_description_str("Writing the report")
+                sensitivities = common.sensitivities(gain.before)
                 limit = flags["pass_below"]
                 common.save_report(gain, request, sensitivities=sensitivities, pass_below=limit)
             decision = decided(gain, flags["pass_below"])
@@ -107,7 +105,7 @@ def fit_or_stop(model: wlmc.Corrector, rows: Loaded, labels: wlmc.Supervision) -
             *error.contradictions,
             "Nothing was saved. Check the regime and its numbers, or add --despite-contradictions.",
         ]
-        click.echo("\n".join(map(printable, lines)), err=True)
+        note(*lines)
         sys.exit(CANNOT_TELL)
 
     # So that wlmc apply knows which columns to read, and on which scale.

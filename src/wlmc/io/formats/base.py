@@ -59,6 +59,8 @@ class Format(ABC):
     most_rows: ClassVar[int | None] = None
 
     header: Header
+    #: How many rows the file states, or its start suggests.
+    likely_rows: int | None = None
 
     @abstractmethod
     def __init__(self, source: InputFile) -> None: ...

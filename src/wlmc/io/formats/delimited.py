@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from wlmc.errors import InputError
+from wlmc.inputs.arrays import chunks
+from wlmc.io import packing
 from wlmc.io.formats import grid
 from wlmc.io.formats.base import Extended, Format, InputFile, python_rows
 from wlmc.io.table import Dialect, Header, Table
@@ -53,6 +55,8 @@ class Delimited(Format):
             text = stream.read(BLOCK).decode("utf-8-sig", errors="replace")
             self.is_long = bool(stream.read(1))
         lines = list(io.StringIO(text, newline=""))
+        if self.is_long and not packing.is_packed(self.path):
+            self.likely_rows = len(lines) * self.path.stat().st_size // BLOCK
         tops = (top_of(lines, mark, source) for mark in source.dialect.delimiter or DELIMITERS)
         self.top = top = max(tops, key=lambda top: (top.expected_found, -top.start, len(top.names)))
         if not top.names:
@@ -191,10 +195,11 @@ class Delimited(Format):
                 text.write(preamble)
                 writer.writerow(batch.cells.column_names)
             cells = with_numbers_as_text(batch, dialect.decimal or ".")
-            if (plain := without_quotes(cells, dialect)) is None:
-                writer.writerows(python_rows(cells))
-            else:
-                text.write(plain.replace("\n", line_end))
+            for part in (cells[rows] for rows in chunks(len(cells))):
+                if (plain := without_quotes(part, dialect)) is None:
+                    writer.writerows(python_rows(part))
+                else:
+                    text.write(plain.replace("\n", line_end))
 
 
 def encoding_of(source: InputFile) -> str:

@@ -28,7 +28,11 @@ class Parquet(Format):
         self.partitions = files_in(source) if source.path.is_dir() else {source.path: {}}
         if not self.partitions:
             raise source.error("is a folder with no Parquet file")
-        self.schemas = {path: schema_of(path) for path in self.partitions}
+        self.schemas, self.likely_rows = {}, 0
+        for path in self.partitions:
+            with opened(path) as file:
+                self.schemas[path] = file.schema_arrow
+                self.likely_rows += file.metadata.num_rows
         stored = widened(list(self.schemas.values()))
         keys = {key: None for keys in self.partitions.values() for key in keys}
         extra = [(key, pa.string()) for key in keys if key not in stored.names]
@@ -80,7 +84,11 @@ class Parquet(Format):
         with ExitStack() as stack:
             for number, batch in enumerate(batches):
                 if number == 0:
-                    writer = stack.enter_context(pq.ParquetWriter(stream, batch.cells.schema))
+                    # Floats seldom repeat, and finding that out takes longer than writing them.
+                    schema = batch.cells.schema
+                    coded = [each.name for each in schema if not pa.types.is_floating(each.type)]
+                    writer = pq.ParquetWriter(stream, schema, use_dictionary=coded)
+                    stack.enter_context(writer)
                 writer.write_table(batch.cells)
 
 
@@ -94,11 +102,6 @@ def opened(path: Path, as_codes: Sequence[str] = ()) -> pq.ParquetFile:
         pre_buffer=False,
         buffer_size=1 << 20,
     )
-
-
-def schema_of(path: Path) -> pa.Schema:
-    with opened(path) as file:
-        return file.schema_arrow
 
 
 def common_type(types: Collection[pa.DataType]) -> pa.DataType | None:
