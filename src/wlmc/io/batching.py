@@ -5,20 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
-
 Batch = TypeVar("Batch")
-#: Just under the largest block that the C library of Linux learns from.
-LARGE_BLOCK = 31 << 20
-
-
-def reuse_freed_memory() -> None:
-    """Have each batch's arrays take the place of the last one's, which saves a tenth of the time.
-
-    glibc hands freed memory back to the system, which must clear it again for the next batch. But
-    once it has seen a large block freed, it keeps twice that much (mallopt(3), M_MMAP_THRESHOLD).
-    """
-    np.empty(LARGE_BLOCK, np.uint8)
 
 
 def gathered(batches: Iterable[Batch], share: Callable[[Batch], float]) -> Iterator[list[Batch]]:

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from wlmc.errors import InputError
 from wlmc.io import packing
-from wlmc.io.batching import gathered, read_ahead, reuse_freed_memory
+from wlmc.io.batching import gathered, read_ahead
 from wlmc.io.formats import Delimited, Format, Parquet, format_of, opened
 from wlmc.io.formats.base import InputFile
 from wlmc.io.table import Dialect, Table
@@ -63,7 +63,6 @@ class TableFile:
         doing = f"Reading, pass {self._passes + 1}" if self._passes else "Reading"
         job, rows = progress(doing, total=self._rows, unit="rows"), 0
         self._until_closed.push(job)
-        reuse_freed_memory()
         with job, naming_damage(self.header.path):
             tables = self.format.batches(found)
             if names is not None:
