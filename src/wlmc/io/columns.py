@@ -51,9 +51,10 @@ class DistinctCells:
         """Take in another batch, and say whether it had any new cell."""
         changed = [name for name in self.unsettled if not self._has_cells_of(table, name)]
         for name in changed:
-            earlier = [self.samples[name]] if name in self.samples else []
-            joined = Table.joined([*earlier, first_rows(table, name)])
-            self.samples[name] = first_rows(joined, name)
+            sample = first_rows(table, name)
+            if name in self.samples:
+                sample = first_rows(Table.joined([self.samples[name], sample]), name)
+            self.samples[name] = sample
         self.unsettled = [name for name in self.unsettled if len(self.samples[name]) < ENOUGH_CELLS]
         return bool(changed)
 

@@ -173,7 +173,8 @@ def refuse_cells(
 
 def parsed(cells: pd.Series, decimal: str) -> Floats:
     """NaN where a cell is not a number."""
-    if pc.any(pc.match_substring_regex(pa.array(cells), "[^0-9A-Za-z]")).as_py():
+    other_marks = "[^-+.0-9A-Za-z]" if decimal == "." else "[^-+0-9A-Za-z]"
+    if pc.any(pc.match_substring_regex(pa.array(cells), other_marks)).as_py():
         cells = in_plain_marks(cells, decimal)
     text = pa.array(cells)
     is_number = pc.match_substring_regex(text, f"{NUMBER}|{INFINITY}")
