@@ -14,8 +14,9 @@ import wlmc
 from wlmc.pipeline.planning.schema import GROUPS
 
 PAPER = "experiment=paper"
-#: Messages, type names and the parsing of yes and no: they are imported, and change no number.
+#: Messages, progress, type names and the parsing of yes and no: they change no number.
 HARMLESS = {
+    "wlmc.progress",
     "wlmc.errors",
     "wlmc.inputs.arrays",
     "wlmc.inputs",

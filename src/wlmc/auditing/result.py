@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wlmc.errors import InputError
+from wlmc.progress import progress
 from wlmc.results.audit import AuditNumbers
 from wlmc.results.error_check import ErrorCheckNumbers
 from wlmc.results.evaluation import EvaluationNumbers
@@ -273,7 +274,8 @@ class Audit(AuditNumbers, Result):
         Sensitivity
             How far the scores are off at each value, and the nearest that overturns the verdict.
         """
-        return self._vary(parameter, between, points, self.warnings)
+        with progress("Trying other values"):
+            return self._vary(parameter, between, points, self.warnings)
 
     def save_report(
         self,

@@ -34,6 +34,7 @@ from wlmc.labels.learning import Learner
 from wlmc.labels.rows import Rows, checked_labels, checked_scores, classes_of
 from wlmc.labels.two_phase.gold import rounds_of
 from wlmc.models.regression.threads import one_thread
+from wlmc.progress import progress
 from wlmc.stats.bands import has_fixed_steps
 
 #: So many rows of each batch are labeled again beside other rows, to see that this changes nothing.
@@ -119,7 +120,7 @@ def audit_table(
     label_names = names_of("label", label)
     names = list(dict.fromkeys([*numbers, *label_names, *group_names]))
 
-    with ExitStack() as opened, one_thread():
+    with ExitStack() as opened, one_thread(), progress("Auditing"):
         if isinstance(source, str | os.PathLike):
             from wlmc.io.sources import file_batches  # The readers are slow to import.
 

@@ -24,7 +24,6 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from wlmc.inputs.arrays import Floats
@@ -102,6 +101,7 @@ class Unstopped:
 
     def bound(self, labels: int, to_spend: float, highest: float) -> float:
         """The c up to ``highest`` that the next look passes with this chance, on either side."""
+        from scipy.optimize import brentq  # Slow to import.
 
         def overspent(bound: float) -> float:
             return float(2 * self.below(labels, np.array([-bound]))[0] - to_spend)

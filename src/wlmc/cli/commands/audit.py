@@ -12,7 +12,7 @@ import pandas as pd
 import wlmc
 from wlmc.cli.commands import common
 from wlmc.cli.commands.gates import gate
-from wlmc.cli.loading import ROW, Loaded, Loader, key
+from wlmc.cli.loading import ROW, Loaded, Loader, key, streamed
 from wlmc.cli.options import flag
 from wlmc.cli.outputs import check_outputs
 from wlmc.cli.request import Request, in_users_words, opened
@@ -36,16 +36,14 @@ def audit(table: Path, **flags: Any) -> None:
     check_outputs([table], report=report)
     if flags["check_errors"] and not flags["cheap"]:
         raise InputError("--check-errors", "needs --regime gold, and labels in --cheap")
-    with common.working() as bar, opened(table, flags) as file:
-        bar.set_description_str("Auditing")
+    with common.working("Auditing"), opened(table, flags) as file:
         request = Request(file, flags)
         result, error_check = audited(request)
         result = result.with_tolerance(flags["pass_below"])
         sensitivities = []
         if report or flags["sensitivity"]:
-            sensitivities = common.sensitivities(result, bar)
+            sensitivities = common.sensitivities(result)
         if report:
-            bar.set_description_str("Writing the report")
             common.save_report(
                 result,
                 request,
@@ -110,11 +108,12 @@ def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
     if needing_rows:
         return in_memory(request, whole(request.batches(), needing_rows[0], request.most_rows))
 
-    short = short_length(request)
+    most = min(request.most_rows, short_length(request))
     with suppress(TooLong):
-        return in_memory(request, whole(request.batches(), "speed", min(request.most_rows, short)))
+        if request.file.may_have_at_most(most):
+            return in_memory(request, whole(request.batches(), "speed", most))
     try:
-        return in_batches(request), None
+        return streamed(request, in_batches), None
     except wlmc.NeedsRowsError as error:
         reason = "--witnesses" if error.argument == "--witnesses" else "this audit"
     return in_memory(request, whole(request.batches(), reason, request.most_rows))
@@ -122,6 +121,7 @@ def audited(request: Request) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
 
 def in_memory(request: Request, table: Table) -> tuple[wlmc.Audit, wlmc.ErrorCheck | None]:
     flags = request.flags
+    request.held = table  # A report needs the rows again.
     rows = Loaded(request, table)
     error_check = None
     with rows.in_users_words():
@@ -135,10 +135,10 @@ def in_memory(request: Request, table: Table) -> tuple[wlmc.Audit, wlmc.ErrorChe
     return result, error_check
 
 
-def in_batches(request: Request) -> wlmc.Audit:
+def in_batches(loader: Loader) -> wlmc.Audit:
     """The loader's columns are named by `key`, but several classes must go by their own names."""
+    request = loader.request
     flags = request.flags
-    loader = Loader(request)
     labels = [key(argument, name) for argument, _, names in request.regime.fields for name in names]
     scores = request.passed_on(request.scores)
     classes = {} if request.is_binary else {key("scores", name): name for name in scores}
