@@ -189,3 +189,18 @@ def test_light_rows_that_reach_the_threshold_leave_no_room_for_heavy_ones():
     found = pd.DataFrame([queue(seed, 0.8).loc["precision"] for seed in range(10)])
     # 800 rows alone give a width of 0.042, and one heavy row among them would add about 0.25.
     assert (found["high"] - found["low"]).max() < 0.08
+
+
+def test_the_limits_of_a_share_of_one_do_not_depend_on_the_order_of_the_rows():
+    """Its rows' terms are all 0, so their sums of powers hold only rounding error."""
+    rng = np.random.default_rng(0)
+    scores = rng.random(500)
+    y, site = rng.random(500) < scores, rng.integers(20, size=500)
+    weight, cluster = rng.exponential(size=500), rng.permutation(500) // 4
+
+    def limits(rows):
+        design = {"sample_weight": weight[rows], "clusters": cluster[rows]}
+        given = scores[rows], wlmc.Clean(y[rows]), {"site": site[rows]}
+        return wlmc.evaluate(*given, **design, draws=99).curves[["low", "high"]]
+
+    np.testing.assert_allclose(limits(rng.permutation(500)), limits(slice(None)), atol=1e-6)

@@ -174,6 +174,10 @@ class Intervals:
         sums = self.sums
         inflation = sums.support.noise_inflation
         squares = contrast.moment(self._row_powers[2])
+        # Where every row's term is 0, as in a share of 1, only rounding error is left to divide by.
+        residual_squares, _, mass_squares = self._row_powers[2]
+        uncancelled = contrast.moment([residual_squares, None, mass_squares])
+        squares = np.where(squares > ROUNDING * uncancelled, squares, 0)
         cubes = contrast.moment(self._row_powers[3])
         variance_from_rows = (variance - sums.variance_from_outside(contrast)).clip(
             0
