@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest, rankdata
+from sklearn.metrics import roc_auc_score
 from support import drawn, world
 
 import wlmc
@@ -204,3 +205,13 @@ def test_the_limits_of_a_share_of_one_do_not_depend_on_the_order_of_the_rows():
         return wlmc.evaluate(*given, **design, draws=99).curves[["low", "high"]]
 
     np.testing.assert_allclose(limits(rng.permutation(500)), limits(slice(None)), atol=1e-6)
+
+
+def test_a_group_with_a_tiny_share_of_the_population_has_its_auc():
+    rng = np.random.default_rng(0)
+    scores, is_small = rng.random(1_000), np.arange(1_000) < 200
+    y, weights = rng.random(1_000) < scores, np.where(is_small, 1e-7, 1)
+    table = wlmc.evaluate(scores, wlmc.Clean(y), {"small": is_small}, sample_weight=weights).table
+    auc = table.set_index(["group", "metric"]).loc["small=True", "auc"]
+    assert auc["estimate"] == pytest.approx(roc_auc_score(y[is_small], scores[is_small]))
+    assert 0 < auc["low"] < auc["estimate"] < auc["high"] < 1

@@ -11,6 +11,7 @@ from wlmc.evaluation.steps import SteppedGroups, Steps
 from wlmc.evaluation.totals import Quotient, Total
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.groups import Membership
+from wlmc.stats.marginals import per_mass
 
 #: Two scores have the positions 0 and 1, and their difference has this one.
 DIFFERENCE = 2
@@ -79,10 +80,15 @@ class GroupAucs:
         squared_remainders[1:, DIFFERENCE] = of_differences
         for score, found in enumerate(by_score):
             squared_remainders[1:, score] = [pairs.squared_remainder for pairs in found]
-        return cls([as_quotient(found) for found in by_score], squared_remainders)
+        # Pairs go as a mass squared, so a tiny group's would pass for no mass at all. Dividing
+        # by its mass changes neither the quotient nor its variance.
+        masses = np.array([1.0, *(pairs.class_masses.sum() for pairs in by_score[0])])
+        scale = np.nan_to_num(per_mass(1.0, masses), nan=1.0)[:, None]
+        quotients = [as_quotient(found, scale) for found in by_score]
+        return cls(quotients, squared_remainders * scale**2)
 
 
-def as_quotient(found: list[Pairs]) -> Quotient:
+def as_quotient(found: list[Pairs], scale: Floats) -> Quotient:
     """The AUC of a first group that is left at 0, and of the groups that have these pairs."""
     shape = 1 + len(found), 1
     gradient_shape = 2, *shape, found[0].placements.shape[1]
@@ -94,4 +100,4 @@ def as_quotient(found: list[Pairs]) -> Quotient:
         denominator.value[group] = pairs.every
         # A negative pairs with all the positives, and a positive with all the negatives.
         denominator.gradient[:, group, 0] = pairs.class_masses[::-1, None]
-    return numerator / denominator
+    return (numerator * scale) / (denominator * scale)
