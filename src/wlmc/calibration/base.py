@@ -7,6 +7,7 @@ the corrector's own ``learn``, and records what the scores were. ``predict`` is 
 import os
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -17,6 +18,7 @@ from wlmc.calibration.checking.method import CheckedCorrector
 from wlmc.calibration.exporting import ExportableCorrector
 from wlmc.calibration.fingerprint import Fingerprint
 from wlmc.calibration.fitted_range import FittedRange
+from wlmc.calibration.notes import AuditNotes
 from wlmc.calibration.preparing import ContradictionError, Prepared, prepared_validation
 from wlmc.calibration.saving import FORMAT, CorrectorFile, FittedOn
 from wlmc.errors import AssumptionWarning, ConvergenceWarning, InputError
@@ -47,9 +49,6 @@ class Corrector(CheckedCorrector, ExportableCorrector):
         Anything of yours to keep with the corrector, as long as JSON can hold it.
     warnings_ : tuple of str
         What `fit` warned of. It is not saved.
-    notes_ : tuple of str
-        Why `fit` changed scores that an audit of the same labels passes, or left scores that it
-        accuses, or that it learned from features. It is not saved.
     changed_ : bool
         False if `predict` returns its input.
     converged_ : bool
@@ -97,10 +96,19 @@ class Corrector(CheckedCorrector, ExportableCorrector):
 
     metadata_: dict[str, Any]
     warnings_: tuple[str, ...] = ()
-    notes_: tuple[str, ...] = ()
+    _fit_notes: Iterable[str] = ()
     converged_ = True
     #: Warnings that `learn` adds to those of the audit.
     cautions_: tuple[str, ...] = ()
+
+    @property
+    def notes_(self) -> tuple[str, ...]:
+        """Why `fit` changed scores that an audit of the same labels passes, or left accused ones.
+
+        Or that it learned from features. They are not saved. Their audit is made when they are
+        first read, and till then the corrector keeps a copy of its rows. A pickle has no such copy.
+        """
+        return tuple(self._fit_notes)
 
     def fit(
         self,
@@ -118,8 +126,8 @@ class Corrector(CheckedCorrector, ExportableCorrector):
     ) -> Self:
         """Learn the correction.
 
-        It audits the rows first, and gives that audit's warnings. It gives a `ConvergenceWarning`
-        if it stops early.
+        It checks the rows first, and gives the warnings that an audit would. It gives a
+        `ConvergenceWarning` if it stops early.
 
         Parameters
         ----------
@@ -184,7 +192,7 @@ class Corrector(CheckedCorrector, ExportableCorrector):
         self._learn_prepared(prepared, held_out)
         self.converged_ &= prepared.rates_settled
         self._record_scores(prepared.rows)
-        self.notes_ = self._notes(prepared)
+        self._fit_notes = self._notes(prepared)
         self.warnings_ = (*prepared.warnings, *self.cautions_)
         for message in self.warnings_:
             warnings.warn(message, AssumptionWarning, stacklevel=3)
@@ -208,14 +216,16 @@ class Corrector(CheckedCorrector, ExportableCorrector):
         counted = rows.scores if weight is None else rows.scores[weight > 0]
         self.range_ = FittedRange.of(counted, fades=not self.extrapolates, link=self.link_)
 
-    def _notes(self, prepared: Prepared) -> tuple[str, ...]:
-        return prepared.notes(self.changed_, self.rule)
+    def _notes(self, prepared: Prepared) -> Iterable[str]:
+        if not prepared.with_audit or prepared.contradictions:
+            return ()
+        return AuditNotes(prepared, self.changed_, self.rule)
 
     @abstractmethod
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         """Learn the correction, and keep it in attributes. A subclass defines this for `fit`.
 
-        By now the rows are checked and audited, and extreme weights are trimmed. Set ``changed_``
+        By now the rows are checked, and extreme weights are trimmed. Set ``changed_``
         to False if the scores are to be left alone, and ``converged_`` if the fit stopped early.
 
         Parameters

@@ -1,14 +1,15 @@
 """What happens to the rows before any corrector sees them.
 
 1. A regime that learns from the rows does so: an outcome model, or annotators' error rates.
-2. The rows are audited, with the default settings. That gives `fit` its warnings, and stops it if
-   the data contradict the assumptions.
+2. The rows get an audit's checks (`screening`). That gives `fit` its warnings, and stops it if the
+   data contradict the assumptions. The whole audit is made only when something needs it.
 3. Extreme weights are trimmed (`trimming`).
 4. Estimated rates are moved, within their errors, to where the scores look best (`reconciling`).
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.result import Audit
 from wlmc.auditing.settings import AuditSettings
 from wlmc.calibration.reconciling import reconciled
+from wlmc.calibration.screening import audit_may_warn
 from wlmc.calibration.trimming import with_trimmed_weights
 from wlmc.errors import InputError
 from wlmc.inputs.groups import Grouped
@@ -24,7 +26,6 @@ from wlmc.labels import Incomplete
 from wlmc.labels.learning import learned
 from wlmc.labels.rows import Rows
 from wlmc.models.regression.threads import one_thread
-from wlmc.results.base import DEPENDS
 from wlmc.views.wording.audit import hints
 
 #: The keywords that say how rows were drawn.
@@ -75,14 +76,16 @@ class Prepared:
     ----------
     rows : the rows after trimming and reconciling.
     audited : the rows before them.
-    audit : the audit of those. Callers that would heed none of its warnings can leave it out.
+    with_audit : False for callers that would heed none of the audit's warnings.
+    may_warn : whether its checks showed anything.
     weights_trimmed : whether any weight was cut down.
     rates_settled : whether the search for the estimated rates converged.
     """
 
     rows: Rows
     audited: Rows
-    audit: Audit | None
+    with_audit: bool
+    may_warn: bool
     weights_trimmed: bool
     rates_settled: bool
 
@@ -93,15 +96,21 @@ class Prepared:
         audited = as_audited(rows)
         rows = replace(rows, labels=audited.labels)
         trimmed = with_trimmed_weights(rows)
-        audit = default_audit(audited) if with_audit else None
+        may_warn = with_audit and audit_may_warn(audited)
         moved, settled = reconciled(trimmed)
         return cls(
             rows=moved,
             audited=audited,
-            audit=audit,
+            with_audit=with_audit,
+            may_warn=may_warn,
             weights_trimmed=trimmed is not rows,
             rates_settled=settled,
         )
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The default audit of the rows as they were given."""
+        return default_audit(self.audited)
 
     def audit_of(self, rows: Rows) -> Audit:
         """The audit of these rows. It is made anew unless they are the very rows of `audit`."""
@@ -110,18 +119,16 @@ class Prepared:
             and rows.labels is self.audited.labels
             and rows.groups is self.audited.groups
         )
-        if self.audit is not None and are_audited:
-            return self.audit
-        return default_audit(rows)
+        return self.audit if are_audited else default_audit(rows)
 
     @property
     def contradictions(self) -> tuple[str, ...]:
-        return self.audit.contradictions if self.audit else ()
+        return self.audit.contradictions if self.may_warn else ()
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The audit's warnings and hints. A corrector would quietly turn swapped classes round."""
-        return (*self.audit.warnings, *hints(self.audit)) if self.audit else ()
+        return (*self.audit.warnings, *hints(self.audit)) if self.may_warn else ()
 
     def check_support(self, corrector: str) -> None:
         """Refuse rows of which too many should be left alone, for a corrector that cannot."""
@@ -134,37 +141,6 @@ class Prepared:
                 f"{labels.unknowable.sum():,} rows are unlike any {labels.support_phrase}, and "
                 f"{corrector} would change them by a guess. Multicalibrator leaves them alone",
             )
-
-    def notes(self, changed: bool, rule: str) -> tuple[str, ...]:
-        """Why the corrector and the audit differ, if they do. The ``rule`` is when it acts."""
-        if self.audit is None or self.contradictions:
-            return ()
-        if self.audit.status == DEPENDS:
-            done = "They were changed" if changed else "They were left as they are"
-            why = "the labels err evenly, but errors that vary"
-            if self.audit.unknown_outcomes is not None:
-                why = "unseen rows are just like seen ones, but a selection that went by more"
-            return (
-                f"These scores are miscalibrated if {why} "
-                f"could look the same. {done}: this corrector {rule}. About "
-                f"{self.audit.gold_labels_needed:,} gold labels would settle it.",
-            )
-        if changed == self.audit.miscalibrated:
-            return ()
-        p_value = f"(p = {self.audit.p_value:.2g})"
-        if changed:
-            return (
-                f"An audit of these labels finds no fault {p_value}, yet the scores were changed. "
-                f"An audit accuses only when chance is ruled out, whereas this corrector {rule}. "
-                "Compare the two scores on other rows.",
-            )
-        why = f"An audit asks only whether something is wrong, whereas this corrector {rule}."
-        if self.weights_trimmed:
-            why += " It also trims the heaviest weights, which the audit takes in full."
-        return (
-            f"An audit of these labels finds a fault {p_value}, yet the scores were left as they "
-            f"are. {why} More labels would show which change helps.",
-        )
 
 
 def default_audit(rows: Rows) -> Audit:

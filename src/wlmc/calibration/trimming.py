@@ -15,8 +15,10 @@ import numpy as np
 
 from wlmc.inputs.arrays import Floats
 from wlmc.inputs.classes import TOP_LABEL
+from wlmc.labels import TwoPhase
 from wlmc.labels.observation import ObservationModel
 from wlmc.labels.rows import Rows
+from wlmc.labels.two_phase.learning import PhaseCounts, with_predictions
 
 #: The cap is `CAP_MULTIPLE` times the influence of the row of `CAP_RANK`, from the heaviest. Both
 #: are judgements: up to five strays are cut down, and a class that was thinned on purpose is not.
@@ -31,7 +33,12 @@ def with_trimmed_weights(rows: Rows) -> Rows:
 
     If no row is above its sample's cap, the same object is returned.
     """
-    model = rows.event(TOP_LABEL).labels.weighted_model()
+    event = rows.event(TOP_LABEL)
+    labels = event.labels
+    if isinstance(labels, TwoPhase) and labels.prediction is None:
+        # No weight depends on the outcome model, so the scores stand in for one.
+        labels = with_predictions(labels, event.scores, PhaseCounts.of(labels))
+    model = labels.weighted_model()
     design = rows.labels.drawn
     has_weights = design.weight is not None
     influence = influence_of_rows(model, has_weights)

@@ -6,7 +6,7 @@ any features, and cut back to what is safe if the labels' errors may vary. Rows 
 with a known outcome take no part, and keep their scores (`leaving`).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -314,7 +314,7 @@ class Multicalibrator(LearnedChange):
         self.safe_step_ = step if step.width else None  # A width of 0 is the whole change.
         return step.applied(rows.scores, fitted)
 
-    def _notes(self, prepared: Prepared) -> tuple[str, ...]:
+    def _notes(self, prepared: Prepared) -> Iterable[str]:
         if self.features_ is not None and self.features_.model is not None:
             return (self.features_.note, *self._leaving_notes)
         return self._leaving_notes or super()._notes(prepared)
