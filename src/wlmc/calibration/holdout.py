@@ -1,6 +1,6 @@
 """Hold rows out, or deal them into folds: the same ones whatever their order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,12 +8,22 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.errors import InputError
-from wlmc.inputs.arrays import Bools, Ints
+from wlmc.inputs.arrays import Bools, Floats, Ints
 from wlmc.inputs.classes import TOP_LABEL
 from wlmc.inputs.design import renumbered
 from wlmc.inputs.groups import Groups
 from wlmc.inputs.randomness import stream
 from wlmc.labels.rows import Rows
+
+
+def lexical_order(keys: Sequence[Floats | Ints]) -> Ints:
+    """`numpy.lexsort`, in which the last key decides. Only its ties are sorted by the others."""
+    order = np.argsort(keys[-1])
+    is_repeat = np.diff(keys[-1][order]) == 0
+    is_tied = np.append(is_repeat, False) | np.append(False, is_repeat)
+    tied = np.sort(order[is_tied])
+    order[is_tied] = tied[np.lexsort([key[tied] for key in keys])]
+    return order
 
 
 def ranks_by_content(rows: Rows) -> Ints:
@@ -26,12 +36,10 @@ def ranks_by_content(rows: Rows) -> Ints:
     blocks = membership.blocks(membership.n_patterns)
     by_size = np.concatenate([group_keys @ membership.indicator(block) for block in blocks])
     pattern = membership.pattern
-    keys = np.stack(
-        [pattern, by_size.round(6)[pattern], weights.total, weights.positive, rows.scores]
-    )
-    order = np.lexsort(keys)
+    keys = [pattern, by_size.round(6)[pattern], weights.total, weights.positive, rows.scores]
+    order = lexical_order(keys)
     ranks = np.empty(len(order), dtype=int)
-    differs_from_previous = np.diff(keys[:, order], prepend=np.nan).any(axis=0)
+    differs_from_previous = np.any([np.diff(key[order], prepend=np.nan) for key in keys], axis=0)
     ranks[order] = np.cumsum(differs_from_previous)
     return ranks
 
@@ -103,7 +111,7 @@ class ShuffledUnits:
         weightless = int(row_sample.max()) + 1
         row_sample = np.where(model.relative > 0, row_sample, weightless)
         least_rank = least_in_each_unit(ranks, unit, n_units)
-        by_content = np.lexsort([np.bincount(unit, ranks), least_rank])
+        by_content = lexical_order([np.bincount(unit, ranks), least_rank])
         return cls(
             unit=unit,
             order=stream(seed, purpose).permutation(by_content),

@@ -13,7 +13,7 @@ from wlmc.results.base import DEPENDS
 
 
 class AuditNotes:
-    """The notes of one fit. Their audit can cost more than the fit, so it waits until they are read.
+    """The notes of one fit. Their audit can cost more than the fit, so it waits to be needed.
 
     Till then this holds a copy of the rows. A pickle holds only the text.
     """
@@ -59,8 +59,8 @@ class AuditNotes:
         if self.changed:
             return (
                 f"An audit of these labels finds no fault {p_value}, yet the scores were changed. "
-                f"An audit accuses only when chance is ruled out, whereas this corrector {self.rule}. "
-                "Compare the two scores on other rows.",
+                f"An audit accuses only when chance is ruled out, whereas this corrector "
+                f"{self.rule}. Compare the two scores on other rows.",
             )
         why = f"An audit asks only whether something is wrong, whereas this corrector {self.rule}."
         if self.weights_trimmed:

@@ -30,6 +30,7 @@ from wlmc.discovery.rules import Condition, Rule, covered_by
 from wlmc.inputs.arrays import Bools, Floats
 from wlmc.models.residuals.features import Encoded, Feature
 from wlmc.models.residuals.likelihood import log_bayes_factor
+from wlmc.progress import progress
 
 #: The most conditions in a rule. A judgement of what is still easy to read.
 MOST_CONDITIONS = 3
@@ -80,7 +81,7 @@ def search_rules(
     confirm it.
     """
     kept: list[CandidateRule] = []
-    for _ in range(most):
+    for _ in progress("Searching for rules", range(most), unit="rules"):
         search = RuleSearch(rows, score, information)
         best = search.best()
         if best is None:

@@ -14,6 +14,7 @@ from wlmc.inputs.arrays import Floats, Ints
 from wlmc.labels import TwoPhase
 from wlmc.labels.rows import Rows
 from wlmc.models.cross_fitting import split_by_fold
+from wlmc.progress import progress
 
 #: The usual number, a judgement: each refit has 80% of the labels, and all cost four whole fits.
 FOLDS = 5
@@ -53,7 +54,8 @@ class Refits:
             for category in (AssumptionWarning, ConvergenceWarning, GroupWarning):
                 warnings.simplefilter("ignore", category)
             try:
-                refits = [refitted(model, rows[split.training]) for split in splits]
+                in_turn = progress("Checking the gain", splits, unit="folds")
+                refits = [refitted(model, rows[split.training]) for split in in_turn]
             except InputError as error:
                 cause = f"without one of {len(splits)} folds, {error.argument} {error.cause}"
                 raise InputError("labels", cause) from None

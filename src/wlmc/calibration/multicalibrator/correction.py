@@ -17,6 +17,7 @@ from wlmc.calibration.multicalibrator.likelihood import TINY_DIVISOR, Objective
 from wlmc.calibration.multicalibrator.model_matrix import Product
 from wlmc.inputs.arrays import Floats
 from wlmc.inputs.randomness import stream
+from wlmc.progress import progress
 from wlmc.stats.gaussian import square_root
 from wlmc.stats.margins import as_gaussian
 
@@ -86,7 +87,7 @@ def fit_and_search(objective: Objective, start: Floats) -> Correction:
     without_products = fitting.maximise_from(objective, start)
     fit = without_products
     products: list[Product] = []
-    for _ in range(SEARCH_ROUNDS):
+    for _ in progress("Searching for intersections", range(SEARCH_ROUNDS), unit="rounds"):
         added = search.next_products(objective, fit, products)
         if added is None:
             break

@@ -23,6 +23,7 @@ from wlmc.calibration.multicalibrator.model_matrix import Product
 from wlmc.inputs.arrays import Floats
 from wlmc.models.regression import newton
 from wlmc.models.regression.shrinkage import Posterior
+from wlmc.progress import progress
 
 #: Most fits take under 10 steps. Scores of exactly 0 or 1 that are wrong can take dozens, so this
 #: is a generous judgement.
@@ -59,7 +60,13 @@ def maximise(
 ) -> Fit:
     """Fit from the ``first`` point. Tuning starts from the ``last`` fit, if there was one."""
     scoring = FisherScoring(objective, first, products, last)
-    coefficients, converged = newton.maximise(scoring.step_from, first.coefficients, MAX_STEPS)
+    with progress("Fitting") as bar:
+
+        def step_from(coefficients: Floats) -> newton.NewtonStep:
+            bar.update()
+            return scoring.step_from(coefficients)
+
+        coefficients, converged = newton.maximise(step_from, first.coefficients, MAX_STEPS)
     if not scoring.is_at_maximum:
         scoring.move_to(coefficients)
         scoring.widen_priors()

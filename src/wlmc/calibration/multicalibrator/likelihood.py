@@ -25,6 +25,7 @@ from wlmc.inputs.design import summing, totals_by
 from wlmc.labels.rows import Rows
 from wlmc.models.likelihood import Likelihood
 from wlmc.models.regression.shrinkage import Quadratic
+from wlmc.models.regression.threads import in_threads
 from wlmc.models.residuals.likelihood import (
     ChangeLikelihood,
     RowFit,
@@ -161,16 +162,23 @@ class Objective(ABC):
 
     def at(self, coefficients: Floats, products: Sequence[Product], fit: RowFit) -> Point:
         """Sum the derivatives over the rows, whose ``fit`` at these coefficients is given."""
+
+        def sums_of(chunk: tuple[slice | Ints, Any]) -> tuple[Any, ...]:
+            rows, terms = chunk
+            score, information = self.derivatives(terms, fit, rows)
+            by_row = None if self.is_simple else terms.times(score)
+            return rows, terms.totals(score), information, by_row
+
         size = len(coefficients)
         gradient = np.zeros(size)
         information = np.zeros((size, size))
         scatter = ScoreCovariance(size)
-        for rows, terms in self.matrix.terms(products, self.rows_by_unit):
-            score, chunk_information = self.derivatives(terms, fit, rows)
-            gradient += terms.totals(score)
+        chunks = self.matrix.terms(products, self.rows_by_unit)
+        for rows, chunk_gradient, chunk_information, by_row in in_threads(sums_of, chunks):
+            gradient += chunk_gradient
             information += chunk_information
-            if not self.is_simple:
-                scatter.add(terms.times(score), None if self.unit is None else self.unit[rows])
+            if by_row is not None:
+                scatter.add(by_row, None if self.unit is None else self.unit[rows])
         information[np.diag_indices(size)] *= 1 + INFORMATION_JITTER
         return Point(
             coefficients=coefficients,

@@ -32,6 +32,7 @@ from wlmc.calibration.multicalibrator.softmax import SoftmaxObjective
 from wlmc.calibration.multicalibrator.stack import Stack, as_table
 from wlmc.inputs.arrays import Floats
 from wlmc.models.regression.shrinkage import PICKED_VARIANCE, Posterior, Quadratic
+from wlmc.models.regression.threads import in_threads
 
 #: How many pairs, and how many longer products, go on to selection. This and the next three are
 #: judgements: more would miss fewer faults, and take longer.
@@ -130,14 +131,15 @@ def screen_extensions(
     ranges_and_everyone = matrix.intersections([*((cut,) for cut in cuts), everyone])
     in_parents = matrix.intersections(parents or [])
     by_row = (fit.point.rows.score, fit.point.rows.information)
-    total: Floats | float = 0.0
-    for rows in matrix.chunks():
+
+    def sums_of(rows: slice) -> Floats:
         conditions = Stack([matrix.groups(rows), as_table(ranges_and_everyone[:, rows])])
         left = conditions if parents is None else Stack([as_table(in_parents[:, rows])])
         chunk_sums = [left.times(values[rows]).products_with(conditions) for values in by_row]
-        total = total + np.array(chunk_sums, dtype=float)
+        return np.array(chunk_sums, dtype=float)
+
     # The sums are (2, parents, conditions). Those over everyone come last, and give the opposites'.
-    sums = np.asarray(total)
+    sums = np.asarray(sum(in_threads(sums_of, matrix.chunks())))
     sums = with_opposites(sums[..., :-1], sums[..., -1])
     if parents is None:
         parents = [(condition,) for condition in range(matrix.n_conditions)]

@@ -38,6 +38,11 @@ def products_of(first: TermTable, second: TermTable) -> Floats:
     return dense(first @ second.T)
 
 
+def joined(blocks: list[list[Floats]]) -> Floats:
+    """One matrix of these blocks. A lone one needs no copy."""
+    return blocks[0][0] if len(blocks) == len(blocks[0]) == 1 else np.block(blocks)
+
+
 @dataclass(frozen=True)
 class Stack:
     """The terms of a chunk of rows: tables of (terms, rows), which stand one above the other."""
@@ -67,10 +72,10 @@ class Stack:
         if not all(isinstance(table, np.ndarray) for table in self.tables):
             return type(self)([times_rows(table, factor) for table in self.tables])
         n_terms = sum(len(table) for table in self.tables)
-        joined = np.empty((n_terms, len(factor)), dtype=np.float32)
-        for table, place in zip(self.tables, self.split(joined), strict=True):
+        scaled = np.empty((n_terms, len(factor)), dtype=np.float32)
+        for table, place in zip(self.tables, self.split(scaled), strict=True):
             np.multiply(table, factor, out=place)
-        return type(self)([joined])
+        return type(self)([scaled])
 
     def summed(self, unit_of_row: sparse.csr_array) -> Self:
         """The terms summed within each unit. ``unit_of_row`` is an indicator of (rows, units)."""
@@ -79,7 +84,7 @@ class Stack:
     def products_with(self, other: Self) -> Floats:
         """(terms, the other's terms) the sum over the rows of each product of two terms."""
         blocks = [[products_of(own, theirs) for theirs in other.tables] for own in self.tables]
-        return np.vstack([np.hstack(row) for row in blocks])
+        return joined(blocks)
 
     def gram(self) -> Floats:
         """(terms, terms) Σᵢ tᵢ tᵢᵀ. It is symmetric, so only half of its blocks are computed."""
@@ -88,4 +93,4 @@ class Stack:
             for j, second in enumerate(self.tables[: i + 1]):
                 blocks[i][j] = products_of(first, second)
                 blocks[j][i] = blocks[i][j].T
-        return np.vstack([np.hstack(row) for row in blocks])
+        return joined(blocks)

@@ -1,16 +1,26 @@
-"""Run linear algebra on one thread.
+"""Run linear algebra on one thread, and share whole pieces of work between threads instead.
 
 A fit alternates small products, in NumPy's BLAS, with small factorisations, in SciPy's. Each keeps
 its own threads spinning between calls, so several of them make a fit many times slower.
 """
 
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain, islice
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  The controller sees only the libraries that are loaded.
 from threadpoolctl import ThreadpoolController
 
+Piece = TypeVar("Piece")
+Done = TypeVar("Done")
+
+#: A judgement: Python's lock is held between NumPy's calls, so further threads would mostly wait.
+MOST_THREADS = 4
 #: Finding the libraries takes milliseconds, so it is done once.
 controller = cache(ThreadpoolController)
 
@@ -20,3 +30,28 @@ def one_thread() -> Iterator[None]:
     """Limit BLAS to one thread, in a ``with`` block or in a decorated function."""
     with controller().limit(limits=1, user_api="blas"):
         yield
+
+
+def thread_count() -> int:
+    """A thread for each core, or as many as OMP_NUM_THREADS asks, which process pools set."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(asked) if asked.isdecimal() else os.cpu_count() or 1, MOST_THREADS)
+
+
+def in_threads(work: Callable[[Piece], Done], pieces: Iterable[Piece]) -> Iterator[Done]:
+    """`map`, on several threads. The results keep their order, so no sum depends on the threads.
+
+    Unlike an executor's own ``map``, it takes only a few pieces ahead, so memory stays flat.
+    """
+    pieces = iter(pieces)
+    first = list(islice(pieces, thread_count()))
+    if len(first) < 2:
+        yield from map(work, chain(first, pieces))
+        return
+    with ThreadPoolExecutor(len(first)) as pool:
+        under_way: deque[Future[Done]] = deque(pool.submit(work, piece) for piece in first)
+        for piece in pieces:
+            under_way.append(pool.submit(work, piece))
+            yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()

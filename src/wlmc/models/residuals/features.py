@@ -26,6 +26,7 @@ from wlmc.inputs.groups.columns import (
     as_numbers,
     is_single,
 )
+from wlmc.models.regression.threads import in_threads
 
 #: A limit on time: the smooth fit costs the square of the columns.
 MAX_FEATURES = 1_000
@@ -105,15 +106,18 @@ def roundest(low: float, high: float) -> float:
     return low
 
 
-def cuts_of(numbers: Floats) -> tuple[float, ...]:
-    """Round cuts between all the distinct values if they are few, and else between quantiles."""
-    ordered = np.sort(numbers)
-    distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
+def cuts_of(ordered: Floats) -> tuple[float, ...]:
+    """Round cuts between all the distinct values if they are few, and else between quantiles.
+
+    The numbers must be in rising order.
+    """
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 0)
+    distinct = ordered[starts]
     landmarks = distinct
     if len(distinct) > FEATURE_BINS:
         quantiles = np.unique(ordered[np.linspace(0, len(ordered) - 1, FEATURE_BINS).astype(int)])
         # A value with over two bins' worth of rows is cut off just above itself, and just below.
-        counts = np.diff(np.searchsorted(ordered, distinct), append=len(ordered))
+        counts = np.diff(starts, append=len(ordered))
         crowded = np.flatnonzero(counts > 2 * len(ordered) / FEATURE_BINS)
         neighbours = np.concatenate([crowded - 1, crowded + 1]).clip(0, len(distinct) - 1)
         landmarks = np.union1d(quantiles, distinct[neighbours])
@@ -144,9 +148,9 @@ class Feature:
         if is_number or dates.are_dates(present):
             column = Column(name, "quantiles" if is_number else "dates", has_missing=has_gaps)
             numbers = cls(column).values(series)
-            numbers = with_finite_ends(numbers[~np.isnan(numbers)])
-            fill = None if has_gaps else float(np.median(numbers))
-            return cls(column, cuts_of(numbers), fill)
+            ordered = with_finite_ends(np.sort(numbers[~np.isnan(numbers)]))
+            middle = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]
+            return cls(column, cuts_of(ordered), fill=None if has_gaps else float(middle.mean()))
         try:
             return cls(Column.of_values(name, present.unique(), has_gaps, len(series)))
         except (InputError, TypeError):
@@ -244,15 +248,16 @@ class Encoded:
     def of(cls, frame: pd.DataFrame, features: Sequence[Feature] | None = None) -> Self:
         """Without ``features``, they are learned from these rows. Columns are matched by name."""
         if features is None:
-            features = [Feature.of(name, frame[name]) for name in frame.columns]
+            features = list(in_threads(lambda column: Feature.of(*column), frame.items()))
         values = np.empty((len(features), len(frame)))
-        bins = np.empty(values.shape, np.uint16)
-        for position, feature in enumerate(features):
-            column = feature.read(frame)
+        for column, feature in zip(values, features, strict=True):
+            column[:] = feature.read(frame)
             if feature.fill is not None:
-                column = np.where(np.isnan(column), feature.fill, column)
-            values[position] = column
-            bins[position] = feature.bins(column)
+                column[np.isnan(column)] = feature.fill
+        bins = np.empty(values.shape, np.uint16)
+        pieces = zip(features, values, strict=True)
+        for position, column in enumerate(in_threads(lambda piece: Feature.bins(*piece), pieces)):
+            bins[position] = column
         return cls(features, values, bins)
 
     def cautions(self) -> list[str]:

@@ -120,8 +120,9 @@ class SmoothChange:
         return self._change(FeatureBasis(rows, logits, self.centres))
 
     def _change(self, basis: FeatureBasis, among: Ints | None = None) -> Floats:
+        first, second = self.factors
         by_chunk = [
-            self.coefficients @ values[self.factors].prod(axis=0)
+            self.coefficients @ (values[first] * values[second])
             for _, values in basis.in_chunks(among)
         ]
         return np.concatenate(by_chunk)
@@ -205,7 +206,7 @@ def derivatives(
     gradient = np.zeros(n_terms)
     information = np.zeros((n_terms, n_terms))
     for rows, values in basis.in_chunks(among):
-        terms = values[factors].prod(axis=0, dtype=float)
+        terms = np.multiply(values[factors[0]], values[factors[1]], dtype=float)
         gradient += terms @ start.score[rows]
         terms *= np.sqrt(start.information[rows])
         information += terms @ terms.T

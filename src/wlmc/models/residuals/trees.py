@@ -17,11 +17,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from tqdm import tqdm
 
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.models.cross_fitting import FoldRows, predict_out_of_fold, split_by_fold
+from wlmc.models.regression.threads import in_threads
 from wlmc.models.residuals.likelihood import ChangeLikelihood, RowFit
+from wlmc.progress import progress
 
 #: Sums of information are in the units of clean labels, of which one at a score of 0.5 has 1/4.
 #: They were set on the tables and worlds of benchmarks/features.py that it does not call unseen.
@@ -48,8 +49,6 @@ LIGHTGBM_SETTINGS = {
 #: Both are judgements, which trade time against the risk of stopping short.
 MOST_BOOSTING_ROUNDS = 500
 ROUNDS_WITHOUT_GAIN = 15
-#: Seconds of work after which a terminal shows a progress bar, so that quick fits show none.
-PROGRESS_DELAY = 2
 
 
 def load_lightgbm() -> Any:
@@ -77,7 +76,7 @@ class Trees:
 
     def predict(self, table: Floats) -> Floats:
         """(rows,) the change in the logit, from a table of (rows, columns)."""
-        each = [booster.predict(table, num_threads=1) for booster in self._boosters]
+        each = list(in_threads(lambda model: model.predict(table, num_threads=1), self._boosters))
         return np.mean(each, axis=0) if each else np.zeros(len(table))
 
     @classmethod
@@ -129,14 +128,7 @@ def boosted_without_each_fold(
         log_likelihood = float(fit_at(change, subset).log_likelihood.sum())
         return "log-likelihood", log_likelihood, is_higher_better
 
-    # With disable=None, the bar is shown only in a terminal.
-    with tqdm(
-        desc="Growing trees",
-        total=MOST_BOOSTING_ROUNDS,
-        delay=PROGRESS_DELAY,
-        disable=None,
-        leave=False,
-    ) as bar:
+    with progress("Growing trees", unit="rounds") as bar:
         result = lightgbm.cv(
             TREE_SETTINGS | LIGHTGBM_SETTINGS | {"objective": loss_derivatives},
             data,
