@@ -17,6 +17,7 @@ from wlmc.calibration.multicalibrator.likelihood import TINY_DIVISOR, Objective
 from wlmc.calibration.multicalibrator.model_matrix import Product
 from wlmc.inputs.arrays import Floats
 from wlmc.inputs.randomness import stream
+from wlmc.models.regression.shrinkage import Posterior
 from wlmc.progress import progress
 from wlmc.stats.gaussian import square_root
 from wlmc.stats.margins import as_gaussian
@@ -61,7 +62,7 @@ class Correction:
             change=fit.point.rows.change,
             log_evidence=log_bayes_factor_of(objective, fit, products),
             converged=fit.converged,
-            error_draws=partial(posterior_errors, objective, fit.posterior.covariance, products),
+            error_draws=partial(posterior_errors, objective, fit.posterior, products),
         )
 
     def times(self, share: float) -> Self:
@@ -157,10 +158,10 @@ def agreed_gain(objective: Objective, gains: Floats) -> float:
 
 
 def posterior_errors(
-    objective: Objective, covariance: Floats, products: list[Product]
+    objective: Objective, posterior: Posterior, products: list[Product]
 ) -> Iterator[Floats]:
-    """Draws of the error in the fitting rows' change: e · t(x), with e ~ N(0, ``covariance``)."""
-    root = square_root(covariance)
+    """Draws of the error in the fitting rows' change: e · t(x), with e ~ N(0, Σ)."""
+    root = square_root(posterior.covariance)
     standard = stream(0, "posterior").standard_normal((POSTERIOR_DRAWS, len(root)))
     for error in standard @ root:
         yield objective.change(error, products)

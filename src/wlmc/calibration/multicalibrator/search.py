@@ -238,7 +238,7 @@ def candidate_gains(
     """
     shared = quadratic.information[first:, kept]
     score = quadratic.pull[first:] - shared @ posterior.mean
-    explained = ((shared @ posterior.covariance) * shared).sum(axis=1)
+    explained = posterior.variances_of(shared)
     information = (quadratic.information.diagonal()[first:] - explained).clip(0)
     relative = information * PICKED_VARIANCE
     return np.asarray(PICKED_VARIANCE * score**2 / (1 + relative) - np.log1p(relative)) / 2

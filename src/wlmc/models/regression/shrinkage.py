@@ -16,6 +16,7 @@ MacKay (1992), Bayesian interpolation, Neural Computation 4(3).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -85,14 +86,15 @@ class Posterior:
 
     Attributes
     ----------
-    mean, covariance : μ and Σ.
+    mean : μ.
+    root : (terms, terms) R, for which Σ = S RᵀR S, with S = √V. Tuning needs no more of Σ.
     prior_variance, block : (terms,) v, and the number of each term's block.
     complexity : log det(I + VH)/2, which is what the prior's freedom costs in log evidence.
     log_evidence : μᵀh/2 less the complexity.
     """
 
     mean: Floats
-    covariance: Floats
+    root: Floats
     prior_variance: Floats
     block: Ints
     complexity: float
@@ -105,15 +107,30 @@ class Posterior:
         It is computed as Σ = S(I + SHS)⁻¹S with S = √V, which is stable as a variance nears 0.
         """
         deviation = np.sqrt(prior_variance)
-        scale = np.outer(deviation, deviation)
-        precision = quadratic.information * scale
-        np.fill_diagonal(precision, precision.diagonal() + 1)
-        covariance, log_determinant = inverse_and_log_determinant(precision)
-        covariance *= scale
-        mean = covariance @ quadratic.pull
-        complexity = log_determinant / 2
-        log_evidence = float(mean @ quadratic.pull / 2 - complexity)
-        return cls(mean, covariance, prior_variance, quadratic.block, complexity, log_evidence)
+        precision = quadratic.information * deviation
+        precision *= deviation[:, None]
+        precision.flat[:: len(precision) + 1] += 1
+        root, complexity = inverse_root(precision)
+        standardised = root @ (deviation * quadratic.pull)
+        mean = deviation * (standardised @ root)
+        log_evidence = float(standardised @ standardised / 2 - complexity)
+        return cls(mean, root, prior_variance, quadratic.block, complexity, log_evidence)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """(terms, terms) Σ."""
+        scaled = self.root * np.sqrt(self.prior_variance)
+        return np.asarray(scaled.T @ scaled)
+
+    def variances_of(self, combinations: Floats) -> Floats:
+        """cᵀΣc, for each row c of (combinations, terms)."""
+        standardised = (combinations * np.sqrt(self.prior_variance)) @ self.root.T
+        return np.asarray(np.square(standardised).sum(axis=1))
+
+    @property
+    def undetermined(self) -> Floats:
+        """Σⱼⱼ/vⱼ: the share of each coefficient's prior variance that the data leave."""
+        return np.asarray(np.einsum("ij,ij->j", self.root, self.root))
 
     @property
     def determined(self) -> Floats:
@@ -121,7 +138,7 @@ class Posterior:
 
         The sum is the effective number of coefficients.
         """
-        return np.asarray(1 - self.covariance.diagonal() / self.prior_variance)
+        return 1 - self.undetermined
 
     def next_variance(self, most: float) -> Floats:
         """The prior variances after one of MacKay's updates, capped at ``most``."""
@@ -190,7 +207,7 @@ class Posterior:
         A term's marginal posterior, divided by its prior, is a likelihood in that term alone, with
         Hⱼ = 1/Σⱼⱼ − 1/vⱼ and hⱼ = μⱼ/Σⱼⱼ. The module's formulas then apply with a diagonal H.
         """
-        marginal_precision = 1 / self.covariance.diagonal()
+        marginal_precision = 1 / (self.undetermined * self.prior_variance)
         information = (marginal_precision - 1 / self.prior_variance).clip(0)
         linear = self.mean * marginal_precision
 
@@ -213,19 +230,17 @@ def mackay_update(
     """(terms,) sum(μⱼ²) / sum(γⱼ) over each term's block, up to ``most``, except in `PICKED`."""
     effective_terms = np.maximum(np.bincount(block, determined), LEAST_EFFECTIVE_TERMS)
     by_block = np.bincount(block, mean**2) / effective_terms
-    by_block = by_block.clip(LEAST_PRIOR_VARIANCE, most)
+    by_block = np.minimum(np.maximum(by_block, LEAST_PRIOR_VARIANCE), most)
     return np.where(block == PICKED, variance, by_block[block])
 
 
-def inverse_and_log_determinant(precision: Floats) -> tuple[Floats, float]:
-    """Both, for a positive definite matrix: by Cholesky's method, unless rounding prevents it."""
+def inverse_root(precision: Floats) -> tuple[Floats, float]:
+    """R with RᵀR = P⁻¹, and ½ log det P, for P = I + SHS. R inverts Cholesky's factor of P."""
     # It is symmetric, and its transpose is laid out as LAPACK wants.
-    root, failed = lapack.dpotrf(precision.T, lower=True)
-    if failed:
-        return np.linalg.inv(precision), float(np.linalg.slogdet(precision)[1])
-    log_determinant = float(2 * np.log(root.diagonal()).sum())
-    # LAPACK fills only the lower triangle of the inverse.
-    lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
-    inverse = np.add(lower, lower.T, order="C")
-    np.fill_diagonal(inverse, lower.diagonal())
-    return inverse, log_determinant
+    factor, failed = lapack.dpotrf(precision.T, lower=True)
+    if failed:  # Rounding gave H a negative direction, in which it truly holds no information.
+        values, vectors = np.linalg.eigh(precision)
+        lengths = np.sqrt(values.clip(1))
+        return (vectors / lengths).T, float(np.log(lengths).sum())
+    half_log_determinant = float(np.log(factor.diagonal()).sum())
+    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0], half_log_determinant

@@ -14,7 +14,7 @@ space, JRSS B 70(5), for weighing each candidate by itself before the joint fit.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,7 @@ from scipy.special import expit
 from wlmc.inputs.arrays import Floats, Ints, chunks
 from wlmc.models.cross_fitting import FoldRows, predict_out_of_fold, split_by_fold
 from wlmc.models.regression.shrinkage import PICKED, PICKED_VARIANCE, Posterior, Quadratic
+from wlmc.models.regression.threads import in_threads
 from wlmc.models.residuals.features import Encoded
 from wlmc.models.residuals.likelihood import RowFit, log_bayes_factor
 
@@ -39,6 +40,8 @@ MOST_SCREENED_TERMS = 100
 MOST_BASIS_LOGIT = 6
 #: How many values of the basis are held at once, as a limit on memory: 4 MB.
 BASIS_CHUNK_VALUES = 1 << 20
+#: And of at most so many rows, whose terms then stay in the processor's cache.
+BASIS_CHUNK_ROWS = 1 << 12
 #: Positions in the basis: the constant 1, the score's logit, and the first number's line.
 CONSTANT, LOGIT, FIRST_LINE = range(3)
 
@@ -87,7 +90,7 @@ class FeatureBasis:
             among = np.arange(len(self.logits))
         numbers = self.numbers
         n_functions = FIRST_LINE + CURVE_DEGREE * len(numbers)
-        for chunk in chunks(len(among), BASIS_CHUNK_VALUES // n_functions):
+        for chunk in chunks(len(among), min(BASIS_CHUNK_VALUES // n_functions, BASIS_CHUNK_ROWS)):
             rows = among[chunk]
             values = np.ones((n_functions, len(rows)), np.float32)
             values[LOGIT] = self.logits[rows].clip(-MOST_BASIS_LOGIT, MOST_BASIS_LOGIT)
@@ -152,7 +155,8 @@ class SmoothChange:
         line_scales = np.ones((len(picked_variance), len(lines)))
         scales = np.hstack([line_scales, (picked_variance / PICKED_VARIANCE) ** 0.5])
 
-        by_fold = [derivatives(basis, factors, start, split.held_out) for split in splits]
+        folds = [split.held_out for split in splits]
+        by_fold = list(in_threads(partial(derivatives, basis, factors, start), folds))
         gradients = sums_for_each_fit([gradient for gradient, _ in by_fold])
         informations = sums_for_each_fit([information for _, information in by_fold])
         quadratics = [
