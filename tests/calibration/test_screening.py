@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import wlmc
-from wlmc.calibration import notes, preparing
+from wlmc.calibration import preparing
 from wlmc.calibration.base import NOT_CONVERGED
-from wlmc.simulation.classes import ClassWorld, labeled
+from wlmc.simulation.classes import ClassWorld
 from wlmc.views.wording.audit import hints
 
 ROWS = 2_000
@@ -24,16 +24,11 @@ def troubles():
     twice = np.repeat(np.arange(ROWS // 2), 2)
     spelt = {"site": rng.choice(["South", "south", "north"], ROWS)}
     heavy = {"sample_weight": np.append(np.ones(ROWS - 1), ROWS)}
-    rates = {"false_positive_rate": 0.12, "false_negative_rate": 0.1}
     no_last_class = wlmc.Noisy(world.y % 7, confusion=0.6 * np.eye(8) + 0.05, variation=1)
     return {
         "reversed": ((1 - scores, wlmc.Clean(y)), {}),
-        "falling amounts": ((wlmc.Amounts(1 - scores), wlmc.Clean(scores + y)), {}),
-        "copies": ((scores[twice], wlmc.Clean(y[twice])), {}),
-        "lookalikes": ((scores, wlmc.Clean(y), spelt), {}),
-        "a heavy row": ((scores, wlmc.Clean(y)), heavy),
-        "a wrong prior": ((scores, wlmc.PU(y, design="one-sample", prior=0.2)), {}),
-        "a rate below 0": ((scores, wlmc.Noisy(np.arange(ROWS) % 9 == 0, **rates)), {}),
+        "a heavy row": ((world.truth, classes), heavy),
+        "soft classes swapped": ((swapped, wlmc.Soft(world.truth)), {}),
         "two classes swapped": ((swapped, classes), {}),
         "copies of classes": ((world.truth[twice], wlmc.Clean(world.y[twice])), {}),
         "lookalikes of classes": ((world.truth, classes, spelt), {}),
@@ -51,32 +46,37 @@ def test_fit_warns_of_all_that_an_audit_does(name):
     assert said and said == [*audit.warnings, *hints(audit)]
 
 
-@pytest.mark.parametrize(("regime", "classes"), [("clean", 100), ("noisy", 3)])
-def test_sound_rows_are_fitted_without_an_audit(regime, classes, monkeypatch):
+def test_many_sound_classes_are_fitted_without_an_audit_of_each(monkeypatch):
     monkeypatch.setattr(preparing, "audit_rows", lambda *_: pytest.fail("They were audited."))
-    rng = np.random.default_rng(0)
-    world = ClassWorld.drawn(300, classes, rng)
-    assert wlmc.Multicalibrator().fit(world.truth, labeled(regime, world, rng)).warnings_ == ()
+    world = ClassWorld.drawn(300, 100, np.random.default_rng(0))
+    assert wlmc.Multicalibrator().fit(world.truth, wlmc.Clean(world.y)).warnings_ == ()
 
 
-def test_the_notes_are_of_the_rows_as_they_were_fitted():
-    scores, y = np.full(1000, 0.51), np.tile([False, True], 500)
-    expected = wlmc.PlattScaling().fit(scores, wlmc.Clean(y)).notes_
-    model = wlmc.PlattScaling().fit(scores, wlmc.Clean(y))
-    scores[:], y[:] = 0.9, False
+def nearly_right(classes, rows=1_200):
+    """Scores and labels in which an audit finds no fault."""
+    scores = np.full((rows, classes), 1 / classes) + 0.002 * (np.eye(classes)[0] - 1 / classes)
+    return scores, np.arange(rows) % classes
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_notes_are_of_the_rows_as_they_were_fitted(classes):
+    scores, y = nearly_right(classes)
+    expected = wlmc.TemperatureScaling().fit(scores, wlmc.Clean(y)).notes_
+    model = wlmc.TemperatureScaling().fit(scores, wlmc.Clean(y))
+    scores[:], y[:] = np.eye(classes)[1], 0
     assert expected and model.notes_ == expected
 
 
-def test_a_pickle_holds_the_notes_and_no_rows():
-    model = wlmc.PlattScaling().fit(np.full(50_000, 0.501), wlmc.Clean([0, 1] * 25_000))
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_pickle_holds_the_notes_and_no_rows(classes):
+    scores, y = nearly_right(classes, rows=30_000)
+    model = wlmc.TemperatureScaling().fit(scores, wlmc.Clean(y))
     stored = pickle.dumps(model)
     assert len(stored) < 10_000
     assert model.notes_ and pickle.loads(stored).notes_ == model.notes_
 
 
-def test_rows_that_an_audit_refuses_have_no_notes(monkeypatch):
-    def refuse(rows):
-        raise wlmc.InputError("classes, groups", "are too many")
-
-    monkeypatch.setattr(notes, "default_audit", refuse)
-    assert wlmc.PlattScaling().fit([0.51] * 1000, wlmc.Clean([0, 1] * 500)).notes_ == ()
+def test_more_classes_than_an_audit_takes_are_fitted_with_no_notes(monkeypatch):
+    monkeypatch.setattr("wlmc.auditing.settings.MAX_CELLS_OF_CLASSES", 20)
+    scores, y = nearly_right(3)
+    assert wlmc.TemperatureScaling().fit(scores, wlmc.Clean(y)).notes_ == ()

@@ -105,8 +105,8 @@ class Corrector(CheckedCorrector, ExportableCorrector):
     def notes_(self) -> tuple[str, ...]:
         """Why `fit` changed scores that an audit of the same labels passes, or left accused ones.
 
-        Or that it learned from features. They are not saved. Their audit is made when they are
-        first read, and till then the corrector keeps a copy of its rows. A pickle has no such copy.
+        Or that it learned from features. They are not saved. The audit's test is made when they are
+        first read. Till then the corrector may hold a copy of its rows, which a pickle does not.
         """
         return tuple(self._fit_notes)
 
@@ -126,8 +126,8 @@ class Corrector(CheckedCorrector, ExportableCorrector):
     ) -> Self:
         """Learn the correction.
 
-        It checks the rows first, and gives the warnings that an audit would. It gives a
-        `ConvergenceWarning` if it stops early.
+        It audits the rows first, and gives that audit's warnings. It gives a `ConvergenceWarning`
+        if it stops early.
 
         Parameters
         ----------
@@ -225,7 +225,7 @@ class Corrector(CheckedCorrector, ExportableCorrector):
     def learn(self, rows: Rows, validation: Rows | None) -> None:
         """Learn the correction, and keep it in attributes. A subclass defines this for `fit`.
 
-        By now the rows are checked, and extreme weights are trimmed. Set ``changed_``
+        By now the rows are checked and audited, and extreme weights are trimmed. Set ``changed_``
         to False if the scores are to be left alone, and ``converged_`` if the fit stopped early.
 
         Parameters

@@ -1,27 +1,24 @@
 """Why a corrector changed scores that an audit passes, or left scores that it accuses."""
 
 from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from wlmc.auditing.result import Audit
-from wlmc.calibration.preparing import Prepared, default_audit
+from wlmc.calibration.preparing import Prepared
 from wlmc.errors import InputError
 from wlmc.results.base import DEPENDS
 
 
 class AuditNotes:
-    """The notes of one fit. Their audit can cost more than the fit, so it waits to be needed.
+    """The notes of one fit. The audit's test can cost more than the fit, so it waits for a reader.
 
-    Till then this holds a copy of the rows. A pickle holds only the text.
+    Till then this holds the audit's sums, or a copy of the rows. A pickle holds only the text.
     """
 
     def __init__(self, prepared: Prepared, changed: bool, rule: str) -> None:
         """The ``rule`` says when the corrector acts."""
-        # The rows may be the user's own arrays, which can change before the notes are read.
-        self.rows = deepcopy(replace(prepared.audited, features=None))
+        self.audit = prepared.lasting_audit()
         self.weights_trimmed = prepared.weights_trimmed
         self.changed = changed
         self.rule = rule
@@ -35,10 +32,10 @@ class AuditNotes:
     @cached_property
     def sentences(self) -> tuple[str, ...]:
         try:
-            found = self.beside(default_audit(self.rows))
+            found = self.beside(self.audit())
         except InputError:  # There are more classes and groups than an audit can hold.
             found = ()
-        del self.rows
+        del self.audit
         return found
 
     def beside(self, audit: Audit) -> tuple[str, ...]:

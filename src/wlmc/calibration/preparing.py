@@ -1,15 +1,16 @@
 """What happens to the rows before any corrector sees them.
 
 1. A regime that learns from the rows does so: an outcome model, or annotators' error rates.
-2. The rows get an audit's checks (`screening`). That gives `fit` its warnings, and stops it if the
-   data contradict the assumptions. The whole audit is made only when something needs it.
+2. The rows are audited, with the default settings, unless `screening` spares them. That gives `fit`
+   its warnings, and stops it if the data contradict the assumptions.
 3. Extreme weights are trimmed (`trimming`).
 4. Estimated rates are moved, within their errors, to where the scores look best (`reconciling`).
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -77,7 +78,7 @@ class Prepared:
     rows : the rows after trimming and reconciling.
     audited : the rows before them.
     with_audit : False for callers that would heed none of the audit's warnings.
-    may_warn : whether its checks showed anything.
+    may_warn : False if there are known to be none, so that `audit` need not be made for them.
     weights_trimmed : whether any weight was cut down.
     rates_settled : whether the search for the estimated rates converged.
     """
@@ -111,6 +112,13 @@ class Prepared:
     def audit(self) -> Audit:
         """The default audit of the rows as they were given."""
         return default_audit(self.audited)
+
+    def lasting_audit(self) -> Callable[[], Audit]:
+        """What gives `audit` later on, although the user may have changed their arrays by then."""
+        if self.may_warn:
+            audit = self.audit
+            return lambda: audit
+        return partial(default_audit, deepcopy(self.audited))
 
     def audit_of(self, rows: Rows) -> Audit:
         """The audit of these rows. It is made anew unless they are the very rows of `audit`."""
