@@ -15,6 +15,7 @@ some rows and test on the others. Their statistics differ from this one.
 """
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from wlmc.auditing.directions import efficient_weights
@@ -52,11 +53,11 @@ def p_value_along(batch: Batch, direction: Floats) -> float:
     if not direction.any():
         return 1.0
     law = batch.labels.outcome_law
-    first_row, cell = cells_of(law.link(law.away_from_ends(batch.scores)), direction)
-    statistics = SufficientStatistics.of(batch, indicators(cell, len(first_row)))
-    sums = Sums(statistics, Columns.plain(len(first_row)))
+    cell, by_cell = cells_of(law.link(law.away_from_ends(batch.scores)), direction)
+    statistics = SufficientStatistics.of(batch, indicators(cell, len(by_cell)))
+    sums = Sums(statistics, Columns.plain(len(by_cell)))
     efficient = efficient_weights(sums, law.away_from_ends(sums.mean_score))
-    contrast = Contrast.over(direction[first_row][None], efficient.clip(LEAST_EFFICIENT_WEIGHT))
+    contrast = Contrast.over(by_cell[None], efficient.clip(LEAST_EFFICIENT_WEIGHT))
     z = deviates(sums, Law.of(sums), contrast, sums.variance(contrast))[0, 0]
     if batch.labels.uncertainty.size:
         # An estimated rate's error is in both halves, so the search may have learned its sign.
@@ -64,14 +65,13 @@ def p_value_along(batch: Batch, direction: Floats) -> float:
     return float(ndtr(-z))
 
 
-def cells_of(logits: Floats, direction: Floats) -> tuple[Ints, Ints]:
+def cells_of(logits: Floats, direction: Floats) -> tuple[Ints, Floats]:
     """Put rows in one cell if they share a value of the direction, and a whole part of the logit.
 
-    The logit matters since the law of a cell is that of its mean score. This returns the first row
-    of each cell, and each row's cell.
+    The logit matters since the law of a cell is that of its mean score. This returns each row's
+    cell, and each cell's direction.
     """
     band = np.floor(logits).astype(int)
-    values, value_number = np.unique(direction, return_inverse=True)
-    key = band * len(values) + value_number
-    _, first_row, cell = np.unique(key, return_index=True, return_inverse=True)
-    return first_row, cell
+    value_number, values = pd.factorize(direction, sort=True)
+    cell, keys = pd.factorize(band * len(values) + value_number, sort=True)
+    return cell, values[keys % len(values)]

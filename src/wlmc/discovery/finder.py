@@ -10,6 +10,7 @@ Nothing that is tested was chosen with the held-out labels, so the search needs 
 """
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -148,16 +149,17 @@ def search_and_confirm(
 ) -> FoundGroups:
     """`find_groups`, for checked input, and with no warning raised."""
     settings = settings.for_labels(rows.labels)
-    is_held = halved(rows, settings.random_state)
-    seen = np.flatnonzero(~is_held)
-    held = np.flatnonzero(is_held)
-    features = Encoded.of(frame)
-    all_rows = with_learned_labels(rows)
-    leaks = leaking_columns(
-        features, rows.scores, all_rows.labels.weights(), units_of(rows), rows.labels.outcome_law
-    )
-
-    candidates, predicted = searched(rows, features, seen, held, most)
+    with ThreadPoolExecutor(1) as thread:
+        encoding = thread.submit(Encoded.of, frame)
+        is_held = halved(rows, settings.random_state)
+        seen = np.flatnonzero(~is_held)
+        held = np.flatnonzero(is_held)
+        all_rows = with_learned_labels(rows)
+        features = encoding.result()
+        checked = features, rows.scores, all_rows.labels.weights(), units_of(rows)
+        checking = thread.submit(leaking_columns, *checked, rows.labels.outcome_law)
+        candidates, predicted = searched(rows, features, seen, held, most)
+    leaks = checking.result()
 
     held_rows = rows[held]
     proposed = {name_of(candidate.rule): candidate.rule for candidate in candidates}

@@ -1,7 +1,7 @@
 """Cross-fitting: every row is predicted by a model that was fitted without the row's fold.
 
 The folds come from `wlmc.inputs.design.folds_of`, which keeps clusters whole. The outcome models
-use `cross_fit`. The residual models fit all their folds at once, and so use its two halves.
+use `cross_fit`. The smooth change fits all its folds at once, and so uses its two halves.
 
 References
 ----------

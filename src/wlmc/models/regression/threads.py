@@ -4,6 +4,7 @@ A fit alternates small products, in NumPy's BLAS, with small factorisations, in 
 its own threads spinning between calls, so several of them make a fit many times slower.
 """
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,8 @@ Done = TypeVar("Done")
 
 #: A judgement: Python's lock is held between NumPy's calls, so further threads would mostly wait.
 MOST_THREADS = 4
+#: A piece of work on fewer rows takes about as long as to start a thread for it. A judgement.
+LEAST_THREADED_ROWS = 20_000
 #: Finding the libraries takes milliseconds, so it is done once.
 controller = cache(ThreadpoolController)
 
@@ -38,14 +41,17 @@ def thread_count() -> int:
     return min(int(asked) if asked.isdecimal() else os.cpu_count() or 1, MOST_THREADS)
 
 
-def in_threads(work: Callable[[Piece], Done], pieces: Iterable[Piece]) -> Iterator[Done]:
+def in_threads(
+    work: Callable[[Piece], Done], pieces: Iterable[Piece], rows: float = math.inf
+) -> Iterator[Done]:
     """`map`, on several threads. The results keep their order, so no sum depends on the threads.
 
     Unlike an executor's own ``map``, it takes only a few pieces ahead, so memory stays flat.
+    Give the ``rows`` of a piece if they may be few.
     """
     pieces = iter(pieces)
     first = list(islice(pieces, thread_count()))
-    if len(first) < 2:
+    if len(first) < 2 or rows < LEAST_THREADED_ROWS:
         yield from map(work, chain(first, pieces))
         return
     with ThreadPoolExecutor(len(first)) as pool:

@@ -248,7 +248,7 @@ class Encoded:
     def of(cls, frame: pd.DataFrame, features: Sequence[Feature] | None = None) -> Self:
         """Without ``features``, they are learned from these rows. Columns are matched by name."""
         if features is None:
-            features = list(in_threads(lambda column: Feature.of(*column), frame.items()))
+            features = list(in_threads(lambda named: Feature.of(*named), frame.items(), len(frame)))
         values = np.empty((len(features), len(frame)))
         for column, feature in zip(values, features, strict=True):
             column[:] = feature.read(frame)
@@ -256,7 +256,8 @@ class Encoded:
                 column[np.isnan(column)] = feature.fill
         bins = np.empty(values.shape, np.uint16)
         pieces = zip(features, values, strict=True)
-        for position, column in enumerate(in_threads(lambda piece: Feature.bins(*piece), pieces)):
+        binned = in_threads(lambda piece: Feature.bins(*piece), pieces, len(frame))
+        for position, column in enumerate(binned):
             bins[position] = column
         return cls(features, values, bins)
 

@@ -5,21 +5,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 
-from wlmc.inputs.arrays import Bools, Floats, Ints, chunks
+from wlmc.inputs.arrays import Floats, Ints, chunks
 from wlmc.inputs.design import totals_by
 from wlmc.models.likelihood import Likelihood, both_outcomes
 
-#: Beyond this logit, 1 − q would lose its digits, and the slope that leads back with them.
+#: Beyond this logit, the slope that leads back would be lost below `LEAST_CHANCE`.
 LARGEST_LOGIT = 30
 #: An outcome is never taken as less likely than this, which is about a double's rounding error.
 LEAST_CHANCE = 1e-15
 #: So many rows are evaluated at a time, as their dozen arrays then stay in the processor's cache.
-LIKELIHOOD_CHUNK_ROWS = 1 << 13
+LIKELIHOOD_CHUNK_ROWS = 1 << 14
 #: It is added above and below a dispersion's ratio, which draws that towards 1, so that a few soft
 #: labels that happen to agree with the scores are not taken as exact. It is a judgement.
 PRIOR_ROWS = 1
@@ -40,6 +40,11 @@ def log_bayes_factor(score: Floats, information: Floats, variance: Floats | floa
     """
     variance_ratio = information.clip(0) * variance
     return np.asarray(variance * score**2 / (1 + variance_ratio) - np.log1p(variance_ratio)) / 2
+
+
+def over_outcomes(first: Floats, second: Floats) -> Floats:
+    """(rows,) the sum over the outcomes of the product of two arrays of (outcomes, rows)."""
+    return np.asarray(np.einsum("kr,kr->r", first, second))
 
 
 class RowFit(NamedTuple):
@@ -81,13 +86,9 @@ class ChangeLikelihood(ABC):
     def null_law(self, change: Floats) -> tuple[Floats, Floats]:
         """(outcomes, rows) each outcome's chance at δ = 0, and its slope along this change."""
 
-    def __getitem__(self, rows: Ints | Bools) -> Self:
-        taken: dict[str, Any] = {
-            name: np.ascontiguousarray(value[..., rows])
-            for name, value in vars(self).items()
-            if isinstance(value, np.ndarray)
-        }
-        return replace(self, **taken)
+    def in_single_precision(self) -> Self:
+        """The same, for a caller that needs only six digits, if this kind is faster so."""
+        return self
 
     def unchanged(self) -> RowFit:
         """The fit at δ = 0."""
@@ -115,6 +116,11 @@ class RowLikelihood(ChangeLikelihood):
         weight = np.broadcast_to(likelihood.weight, len(logits))
         return cls(outcome, base, contrast, offset=logits + likelihood.offset, weight=weight)
 
+    def in_single_precision(self) -> Self:
+        return replace(
+            self, **{name: each.astype(np.float32, "C") for name, each in vars(self).items()}
+        )
+
     def at(self, change: Floats) -> RowFit:
         """The log-likelihood and its derivatives, with Fisher's expected information.
 
@@ -128,14 +134,18 @@ class RowLikelihood(ChangeLikelihood):
             outcome = self.outcome[:, rows]
             contrast = self.contrast[:, rows]
             weight = self.weight[rows]
-            logits = np.clip(self.offset[rows] + change[rows], -LARGEST_LOGIT, LARGEST_LOGIT)
-            q = 1 / (1 + np.exp(-logits))
-            q_slope = q * (1 - q)
-            chance = np.maximum(self.base[:, rows] + contrast * q, LEAST_CHANCE)
+            base = self.base[:, rows]
+            logits = np.add(self.offset[rows], change[rows], dtype=self.offset.dtype)
+            odds = np.exp(logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT))
+            # Neither q nor 1 − q is taken from the other, so both keep their digits near 0.
+            not_q = 1 / (1 + odds)
+            q = odds * not_q
+            q_slope = q * not_q
+            chance = np.maximum(base * not_q + (base + contrast) * q, LEAST_CHANCE)
             relative_contrast = contrast / chance
-            log_likelihood[rows] = weight * (outcome * np.log(chance)).sum(axis=0)
-            score[rows] = weight * q_slope * (outcome * relative_contrast).sum(axis=0)
-            information[rows] = weight * q_slope**2 * (contrast * relative_contrast).sum(axis=0)
+            log_likelihood[rows] = weight * over_outcomes(outcome, np.log(chance))
+            score[rows] = weight * q_slope * over_outcomes(outcome, relative_contrast)
+            information[rows] = weight * q_slope**2 * over_outcomes(contrast, relative_contrast)
         return RowFit(change, log_likelihood, score, information)
 
     def null_law(self, change: Floats) -> tuple[Floats, Floats]:

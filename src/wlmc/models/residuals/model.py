@@ -9,6 +9,7 @@ References
 Breiman (1996), Stacked regressions, Machine Learning 24(1), for weights that are not negative.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -73,9 +74,12 @@ class ResidualModel:
         n_folds = RESIDUAL_FOLDS if len(row_keys) < ROWS_FOR_FEWER_FOLDS else FEWER_RESIDUAL_FOLDS
         fold = folds_of(row_keys, unit, n_folds)
 
-        smooth, by_smooth = SmoothChange.cross_fitted(rows, logits, start, fold)
         categories = [i for i, feature in enumerate(rows.features) if not feature.is_number]
-        trees, by_trees = Trees.cross_fitted(tree_table(rows, logits), categories, likelihood, fold)
+        table = tree_table(rows, logits)
+        with ThreadPoolExecutor(1) as thread:
+            smoothing = thread.submit(SmoothChange.cross_fitted, rows, logits, start, fold)
+            trees, by_trees = Trees.cross_fitted(table, categories, likelihood, fold)
+        smooth, by_smooth = smoothing.result()
 
         out_of_fold = np.stack([by_smooth, by_trees])
         weights = stacking_weights(out_of_fold, likelihood)

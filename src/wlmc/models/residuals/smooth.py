@@ -14,7 +14,7 @@ space, JRSS B 70(5), for weighing each candidate by itself before the joint fit.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +24,6 @@ from scipy.special import expit
 from wlmc.inputs.arrays import Floats, Ints, chunks
 from wlmc.models.cross_fitting import FoldRows, predict_out_of_fold, split_by_fold
 from wlmc.models.regression.shrinkage import PICKED, PICKED_VARIANCE, Posterior, Quadratic
-from wlmc.models.regression.threads import in_threads
 from wlmc.models.residuals.features import Encoded
 from wlmc.models.residuals.likelihood import RowFit, log_bayes_factor
 
@@ -155,8 +154,7 @@ class SmoothChange:
         line_scales = np.ones((len(picked_variance), len(lines)))
         scales = np.hstack([line_scales, (picked_variance / PICKED_VARIANCE) ** 0.5])
 
-        folds = [split.held_out for split in splits]
-        by_fold = list(in_threads(partial(derivatives, basis, factors, start), folds))
+        by_fold = [derivatives(basis, factors, start, split.held_out) for split in splits]
         gradients = sums_for_each_fit([gradient for gradient, _ in by_fold])
         informations = sums_for_each_fit([information for _, information in by_fold])
         quadratics = [
@@ -210,7 +208,7 @@ def derivatives(
     gradient = np.zeros(n_terms)
     information = np.zeros((n_terms, n_terms))
     for rows, values in basis.in_chunks(among):
-        terms = np.multiply(values[factors[0]], values[factors[1]], dtype=float)
+        terms = values[factors[0]] * values[factors[1]]
         gradient += terms @ start.score[rows]
         terms *= np.sqrt(start.information[rows])
         information += terms @ terms.T

@@ -14,14 +14,14 @@ Friedman (2001), Greedy function approximation: a gradient boosting machine, Ann
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
 
-from wlmc.inputs.arrays import Floats, Ints
-from wlmc.models.cross_fitting import FoldRows, predict_out_of_fold, split_by_fold
+from wlmc.inputs.arrays import Bools, Floats, Ints
 from wlmc.models.regression.threads import in_threads
-from wlmc.models.residuals.likelihood import ChangeLikelihood, RowFit
+from wlmc.models.residuals.likelihood import ChangeLikelihood
 from wlmc.progress import progress
 
 #: Sums of information are in the units of clean labels, of which one at a score of 0.5 has 1/4.
@@ -36,19 +36,27 @@ TREE_SETTINGS = {
     "max_cat_threshold": 8,
     "min_data_per_group": 50,
 }
-#: How LightGBM runs: quietly, and with no metric but ours. One thread gives the same trees on any
+#: Those of the settings that are numbers of rows.
+LEAST_COUNTS = ("min_data_in_leaf", "min_data_per_group")
+#: How LightGBM runs: quietly, and with no loss but ours. One thread gives the same trees on any
 #: machine.
 LIGHTGBM_SETTINGS = {
     "num_threads": 1,
     "force_col_wise": True,
     "feature_pre_filter": False,
     "verbosity": -1,
+    "objective": "none",
     "metric": "None",
 }
 #: Boosting stops after so many rounds, or once the held-out likelihood has not risen for so many.
 #: Both are judgements, which trade time against the risk of stopping short.
 MOST_BOOSTING_ROUNDS = 500
 ROUNDS_WITHOUT_GAIN = 15
+#: From so many rows on, steps are twice as long and rounds half as many, and a sample of the rows
+#: places the trees' bins. They are judgements between time and power: longer steps lose more.
+ROWS_FOR_LONG_STEPS = 200_000
+LONG_STEP_SETTINGS = {"learning_rate": 0.2, "bin_construct_sample_cnt": 50_000}
+LONG_ROUNDS_WITHOUT_GAIN = 7
 
 
 def load_lightgbm() -> Any:
@@ -76,7 +84,8 @@ class Trees:
 
     def predict(self, table: Floats) -> Floats:
         """(rows,) the change in the logit, from a table of (rows, columns)."""
-        each = list(in_threads(lambda model: model.predict(table, num_threads=1), self._boosters))
+        predict = methodcaller("predict", table, num_threads=1)
+        each = list(in_threads(predict, self._boosters, len(table)))
         return np.mean(each, axis=0) if each else np.zeros(len(table))
 
     @classmethod
@@ -87,58 +96,62 @@ class Trees:
 
         ``categories`` are the positions of the columns whose values have no order.
         """
-        # The folds stand in for LightGBM's labels. `boosted_without_each_fold` says why.
-        data = load_lightgbm().Dataset(
-            table, fold, categorical_feature=categories, params=TREE_SETTINGS | LIGHTGBM_SETTINGS
-        )
+        settings = TREE_SETTINGS | LIGHTGBM_SETTINGS
+        is_large = len(table) >= ROWS_FOR_LONG_STEPS
+        if is_large:
+            settings |= LONG_STEP_SETTINGS
+        data = load_lightgbm().Dataset(table, categorical_feature=categories, params=settings)
         data = data.construct()
-        can_split = any(data.feature_num_bin(column) for column in range(table.shape[1]))
-        if not can_split:
-            return cls([]), np.zeros(len(table))
-        splits = split_by_fold(fold)
-        boosters = boosted_without_each_fold(data, likelihood, fold, splits)
-        out_of_fold = predict_out_of_fold(
-            splits, boosters, lambda booster, rows: booster.predict(table[rows], num_threads=1)
-        )
-        return cls([booster.model_to_string().splitlines() for booster in boosters]), out_of_fold
+        out_of_fold = np.zeros(len(table))
+        if not any(data.feature_num_bin(column) for column in range(table.shape[1])):
+            return cls([]), out_of_fold
+        likelihood = likelihood.in_single_precision()
+        folds = [FoldBooster(data, settings, likelihood, fold == each) for each in np.unique(fold)]
+
+        patience = LONG_ROUNDS_WITHOUT_GAIN if is_large else ROUNDS_WITHOUT_GAIN
+        best_fit = -np.inf
+        best_round = 0
+        for number in progress("Growing trees", range(1, MOST_BOOSTING_ROUNDS + 1), unit="rounds"):
+            held_out_fit = sum(in_threads(FoldBooster.grow, folds, len(table)))
+            if held_out_fit > best_fit:
+                best_fit, best_round = held_out_fit, number
+                for each in folds:
+                    out_of_fold[each.held_out] = each.fit.change[each.held_out]
+            elif number - best_round >= patience:
+                break
+        models = [each.booster.model_to_string(best_round).splitlines() for each in folds]
+        return cls(models), out_of_fold
 
 
-def boosted_without_each_fold(
-    data: Any, likelihood: ChangeLikelihood, fold: Ints, splits: list[FoldRows]
-) -> list[Any]:
-    """One booster for each split. They grow in step, until their held-out fit stops improving."""
-    lightgbm = load_lightgbm()
-    likelihood_by_subset: dict[int, ChangeLikelihood] = {}
+class FoldBooster:
+    """The boosted model that leaves out one fold.
 
-    def fit_at(change: Floats, subset: Any) -> RowFit:
-        # LightGBM tells which rows a subset has only by their labels, which are float32 and so
-        # cannot hold every row's number. A subset is all the rows of some folds, in order, so the
-        # labels are the folds.
-        if id(subset) not in likelihood_by_subset:
-            rows = np.flatnonzero(np.isin(fold, np.unique(subset.get_label())))
-            likelihood_by_subset[id(subset)] = likelihood[rows]
-        return likelihood_by_subset[id(subset)].at(change)
+    It is given all the rows, and the fold's have no derivatives. So they shape no tree, and yet
+    LightGBM keeps their predictions up to date.
+    """
 
-    def loss_derivatives(change: Floats, subset: Any) -> tuple[Floats, Floats]:
-        fit = fit_at(change, subset)
-        return -fit.score, fit.information
+    def __init__(
+        self, data: Any, settings: dict[str, Any], likelihood: ChangeLikelihood, in_fold: Bools
+    ) -> None:
+        self.likelihood = likelihood
+        self.held_out = np.flatnonzero(in_fold)
+        self.is_training = ~in_fold
+        # LightGBM's counts of rows include the fold's.
+        counts = {name: round(settings[name] / self.is_training.mean()) for name in LEAST_COUNTS}
+        self.booster = load_lightgbm().Booster(settings | counts, data)
+        self.fit = likelihood.unchanged()
 
-    def held_out_fit(change: Floats, subset: Any) -> tuple[str, float, bool]:
-        is_higher_better = True
-        log_likelihood = float(fit_at(change, subset).log_likelihood.sum())
-        return "log-likelihood", log_likelihood, is_higher_better
+    def grow(self) -> float:
+        """Add a tree, and give the log-likelihood of the fold."""
+        self.booster.reset_parameter({"verbosity": -1})  # Each thread has a verbosity of its own.
+        self.booster.update(fobj=self._loss_derivatives)
+        self.booster.eval_train(self._move_to)
+        return float(self.fit.log_likelihood[self.held_out].sum())
 
-    with progress("Growing trees", unit="rounds") as bar:
-        result = lightgbm.cv(
-            TREE_SETTINGS | LIGHTGBM_SETTINGS | {"objective": loss_derivatives},
-            data,
-            num_boost_round=MOST_BOOSTING_ROUNDS,
-            folds=splits,
-            feval=held_out_fit,
-            callbacks=[
-                lambda _: bar.update(),
-                lightgbm.early_stopping(ROUNDS_WITHOUT_GAIN, verbose=False),
-            ],
-            return_cvbooster=True,
-        )
-    return list(result["cvbooster"].boosters)
+    def _loss_derivatives(self, *_: Any) -> tuple[Floats, Floats]:
+        return -self.fit.score * self.is_training, self.fit.information * self.is_training
+
+    def _move_to(self, change: Floats, _: Any) -> list[Any]:
+        """LightGBM shows its predictions to a metric. This one takes them, and gives no values."""
+        self.fit = self.likelihood.at(change)
+        return []

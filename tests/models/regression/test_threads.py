@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+import wlmc
+from wlmc.models.regression.threads import in_threads
+
+
+def test_results_keep_their_order_and_few_pieces_are_taken_ahead(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    pieces = iter(range(100))
+    results = in_threads(lambda piece: -piece, pieces)
+    assert [next(results) for _ in range(5)] == [0, -1, -2, -3, -4]
+    assert next(pieces) < 10
+
+
+def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    with pytest.raises(ZeroDivisionError):
+        list(in_threads(lambda piece: 1 / piece, [1, 0, 2]))
+
+
+def test_a_fit_is_the_same_on_any_number_of_threads(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = 30_000
+    scores = rng.uniform(0.1, 0.7, rows)
+    groups = {"site": rng.integers(15, size=rows), "young": rng.random(rows) < 0.3}
+    labels = wlmc.Clean(rng.random(rows) < scores + 0.2 * (groups["young"] & (groups["site"] == 3)))
+    clusters = rng.integers(rows // 3, size=rows)
+    saved = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        model = wlmc.Multicalibrator().fit(scores, labels, groups, clusters=clusters)
+        saved.append(model.to_json())
+    assert model.changed_ and saved[0] == saved[1]
