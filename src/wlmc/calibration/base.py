@@ -49,6 +49,10 @@ class Corrector(CheckedCorrector, ExportableCorrector):
         Anything of yours to keep with the corrector, as long as JSON can hold it.
     warnings_ : tuple of str
         What `fit` warned of. It is not saved.
+    notes_ : tuple of str
+        Why `fit` changed scores that an audit of the same labels passes, or left scores that it
+        accuses, or that it learned from features. It is not saved. It is worked out when first
+        read or pickled, and till then the corrector may hold a copy of its rows.
     changed_ : bool
         False if `predict` returns its input.
     converged_ : bool
@@ -103,11 +107,7 @@ class Corrector(CheckedCorrector, ExportableCorrector):
 
     @property
     def notes_(self) -> tuple[str, ...]:
-        """Why `fit` changed scores that an audit of the same labels passes, or left accused ones.
-
-        Or that it learned from features. They are not saved. The audit's test is made when they are
-        first read. Till then the corrector may hold a copy of its rows, which a pickle does not.
-        """
+        """Why `fit` and an audit of the same labels differ, if they do."""
         return tuple(self._fit_notes)
 
     def fit(
