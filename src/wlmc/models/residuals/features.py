@@ -257,8 +257,8 @@ class Encoded:
         bins = np.empty(values.shape, np.uint16)
         pieces = zip(features, values, strict=True)
         binned = in_threads(lambda piece: Feature.bins(*piece), pieces, len(frame))
-        for position, column in enumerate(binned):
-            bins[position] = column
+        for position, row_bins in enumerate(binned):
+            bins[position] = row_bins
         return cls(features, values, bins)
 
     def cautions(self) -> list[str]:
