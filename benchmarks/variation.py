@@ -44,7 +44,7 @@ def trials(name: str, is_half: bool, split: int, data: Path | None) -> list[dict
         truth = (scores if score == "faultless" else table.outcomes)[judged]
         change = np.sum((corrected - truth) ** 2 - (scores[judged] - truth) ** 2) / len(judged)
         about = {"table": name, "rows": len(fitting), "score": score, "variation": variation}
-        accused = prepared.audit is not None and prepared.audit.status == MISCALIBRATED
+        accused = prepared.audit.status == MISCALIBRATED
         found.append(about | {"accused": accused, "refused": refused, "change": change / UNIT})
     return found
 

@@ -136,7 +136,7 @@ def explained_variance(
         residual = totals_by(entry, residual)
     sums = totals_by(cell, residual)
     squares = totals_by(cell, residual**2)
-    fourth_powers = totals_by(cell, residual**4)
+    fourth_powers = totals_by(cell, np.square(residual**2))  # A general power is slow.
     estimate = (sums**2 - squares) @ inverse_mass
     variance = 2 * (squares**2 - fourth_powers).clip(0) @ inverse_mass**2
     return float(estimate), float(np.sqrt(variance))
