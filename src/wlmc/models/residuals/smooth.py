@@ -39,6 +39,8 @@ MOST_SCREENED_TERMS = 100
 MOST_BASIS_LOGIT = 6
 #: How many values of the basis are held at once, as a limit on memory: 4 MB.
 BASIS_CHUNK_VALUES = 1 << 20
+#: And of at most so many rows, whose terms then stay in the processor's cache.
+BASIS_CHUNK_ROWS = 1 << 12
 #: Positions in the basis: the constant 1, the score's logit, and the first number's line.
 CONSTANT, LOGIT, FIRST_LINE = range(3)
 
@@ -87,7 +89,7 @@ class FeatureBasis:
             among = np.arange(len(self.logits))
         numbers = self.numbers
         n_functions = FIRST_LINE + CURVE_DEGREE * len(numbers)
-        for chunk in chunks(len(among), BASIS_CHUNK_VALUES // n_functions):
+        for chunk in chunks(len(among), min(BASIS_CHUNK_VALUES // n_functions, BASIS_CHUNK_ROWS)):
             rows = among[chunk]
             values = np.ones((n_functions, len(rows)), np.float32)
             values[LOGIT] = self.logits[rows].clip(-MOST_BASIS_LOGIT, MOST_BASIS_LOGIT)
@@ -120,8 +122,9 @@ class SmoothChange:
         return self._change(FeatureBasis(rows, logits, self.centres))
 
     def _change(self, basis: FeatureBasis, among: Ints | None = None) -> Floats:
+        first, second = self.factors
         by_chunk = [
-            self.coefficients @ values[self.factors].prod(axis=0)
+            self.coefficients @ (values[first] * values[second])
             for _, values in basis.in_chunks(among)
         ]
         return np.concatenate(by_chunk)
@@ -205,7 +208,7 @@ def derivatives(
     gradient = np.zeros(n_terms)
     information = np.zeros((n_terms, n_terms))
     for rows, values in basis.in_chunks(among):
-        terms = values[factors].prod(axis=0, dtype=float)
+        terms = values[factors[0]] * values[factors[1]]
         gradient += terms @ start.score[rows]
         terms *= np.sqrt(start.information[rows])
         information += terms @ terms.T
