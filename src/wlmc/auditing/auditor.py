@@ -13,7 +13,7 @@ import numpy as np
 
 from wlmc import inputs
 from wlmc.auditing import precision, tables
-from wlmc.auditing.contradictions import cautions, contradicted_assumptions
+from wlmc.auditing.contradictions import cautions, contradicted_assumptions, has_impossible_rate
 from wlmc.auditing.events import combined
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.inference import Inference, inferences
@@ -24,14 +24,14 @@ from wlmc.auditing.result import DEFAULT_POINTS, Audit, Sensitivity
 from wlmc.auditing.row_checks import check_rows
 from wlmc.auditing.sensitivity import Varied, checked_range
 from wlmc.auditing.settings import AuditSettings
-from wlmc.auditing.varying import Varying, gold_labels_needed
+from wlmc.auditing.varying import Varying, gold_labels_to_settle, likeliest_group
 from wlmc.errors import AssumptionWarning
 from wlmc.inputs.arrays import Bools, ColumnLike, Floats, Ints, TableLike
 from wlmc.inputs.sources import Whole
 from wlmc.labels import Incomplete, Learner, Supervision
 from wlmc.labels.rows import Rows, checked_labels
 from wlmc.models.regression.threads import one_thread
-from wlmc.results.groups import is_impossible
+from wlmc.results.deferred import Deferred, later
 from wlmc.stats import Sums
 from wlmc.stats.marginals import divided
 from wlmc.stats.sufficient import COUNTED, WEIGHT
@@ -194,7 +194,8 @@ def sensitivity(
 
 
 def warned(result: Audit) -> Audit:
-    """Raise the result's warnings, as from the line that called the public function."""
+    """Make the test, and raise the warnings as from the line that called the public function."""
+    _ = result.status
     for message in result.warnings:
         warnings.warn(message, AssumptionWarning, stacklevel=3)
     return result
@@ -223,7 +224,7 @@ def result_of(
     """
     first = next(iter(evidence.values()))
     tests = inferences([event.sums() for event in evidence.values()], first.settings)
-    vary = Varied(evidence, [test.null for test in tests], remarks)
+    vary = Varied(evidence, tests, remarks)
     varying = Varying(tests)
     audits = {
         name: event_result(event, test, len(tests), vary, varying)
@@ -247,52 +248,49 @@ def event_result(
     unknown_outcomes = None
     if isinstance(labels, Incomplete):
         unknown_outcomes = int(rows_by_group(sums, ~labels.checked)[0])
-    groups = tables.groups(inference, names, unmeasured)
-    cells = tables.cells(inference, names)
+    groups = Deferred(partial(tables.groups, inference, names, unmeasured))
+    n_cells = len(names) * len(sums.columns.names)
 
     checks = check_rows(evidence, inference.intervals)
     contradictions = checks.copies + contradicted_assumptions(inference.intervals, names, events)
     other_warnings = cautions(sums) + checks.lookalikes
     # Gold labels and amounts rest on no prior or rate that the user could check.
     has_no_rates = support.gold_labels is not None or labels.are_amounts
-    if not contradictions and not has_no_rates and is_impossible(groups.iloc[0]):
+    if not contradictions and not has_no_rates and has_impossible_rate(sums, groups):
         other_warnings += (IMPOSSIBLE_RATE,)
 
-    if_even = inference.if_even
-    depends_on_variation = if_even.miscalibrated and not inference.miscalibrated
-    # Where the stated variation leaves no fault, the likeliest place is that under even errors.
-    locating = inference if inference.miscalibrated else if_even
+    has_gold_labels = unknown_outcomes is None
     return Audit(
-        mc=mc(inference),
-        mc_interval=mc_interval(inference),
+        mc=later(mc, inference),
+        mc_interval=later(mc_interval, inference),
         ece=float(np.abs(sums.columns.binned @ sums.residual[0]).sum()),
-        worst_group_ece=float(groups["ece"].max()),
-        brier=brier_score(inference),
+        worst_group_ece=later(lambda: float(groups()["ece"].max())),
+        brier=later(brier_score, inference),
         accuracy=accuracy(sums),
-        p_value=inference.p_value,
-        miscalibrated=inference.miscalibrated,
-        evidence=inference.evidence,
-        noise_floor=noise_floor(inference),
-        mc_margin=mc_margin(inference),
-        finite_sample_bound=precision.bound_if_valid(inference, cells=len(cells) * events),
+        p_value=later(lambda: inference.p_value),
+        miscalibrated=later(lambda: inference.miscalibrated),
+        evidence=later(lambda: inference.evidence),
+        noise_floor=later(noise_floor, inference),
+        mc_margin=later(mc_margin, inference),
+        finite_sample_bound=precision.bound_if_valid(inference, cells=n_cells * events),
         level=inference.level,
         rows=support.rows,
         assumptions=labels.assumptions,
         warnings=contradictions + other_warnings,
-        groups=groups,
-        cells=cells,
-        bands=tables.bands(inference, names),
-        ranges=tables.ranges(inference, names),
-        likeliest_group=names[locating.likeliest_group],
+        groups=later(groups),
+        cells=later(tables.cells, inference, names),
+        bands=later(tables.bands, inference, names),
+        ranges=later(tables.ranges, inference, names),
+        likeliest_group=later(lambda: names[likeliest_group(inference)]),
         contradictions=contradictions,
         looks_reversed=checks.looks_reversed,
         effective_rows=support.effective_rows,
         clusters=count_of(support.design.cluster),
         strata=count_of(support.design.stratum),
-        brier_interval=brier_interval(inference),
+        brier_interval=later(brier_interval, inference),
         condition=labels.condition,
-        gold_labels=support.gold_labels if unknown_outcomes is None else None,
-        gold_worth=precision.gold_worth(inference) if unknown_outcomes is None else None,
+        gold_labels=support.gold_labels if has_gold_labels else None,
+        gold_worth=later(precision.gold_worth, inference) if has_gold_labels else None,
         unknown_outcomes=unknown_outcomes,
         standard_errors={name: rate.standard_error for name, rate in labels.estimates.items()},
         error_shares=precision.error_shares(sums),
@@ -301,9 +299,9 @@ def event_result(
         positive_class=labels.positive_class,
         are_amounts=labels.are_amounts,
         variation=labels.variation,
-        miscalibrated_if_even=if_even.miscalibrated,
-        p_value_if_even=if_even.p_value,
-        gold_labels_needed=gold_labels_needed(if_even) if depends_on_variation else None,
+        miscalibrated_if_even=later(lambda: inference.if_even.miscalibrated),
+        p_value_if_even=later(lambda: inference.if_even.p_value),
+        gold_labels_needed=later(gold_labels_to_settle, inference),
         look=inference.settings.look,
         _vary=vary,
         _varying=varying,

@@ -6,21 +6,24 @@ positives or negatives in some range of scores. Each check allows for chance, an
 vary. The checks are our own construction.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from wlmc.auditing.evidence import Evidence
+from wlmc.auditing.metrics.gap import mean_scores
 from wlmc.errors import BY_CHANCE
 from wlmc.inputs.arrays import Floats
 from wlmc.inputs.design import scaled_rows
 from wlmc.labels import Learner, Probe
 from wlmc.labels.observation import unbounded_extremes
+from wlmc.results.groups import is_impossible
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.law import Law
 from wlmc.stats.limits import Intervals
-from wlmc.stats.marginals import divided
+from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.margins import two_sided
 from wlmc.stats.saddlepoint import deviates
 from wlmc.stats.terms import Coefficients
@@ -166,6 +169,13 @@ def sums_of_probe(sums: Sums, probe: Probe) -> Sums:
     sampling = replace(sums.support.sampling, extremes=unbounded_extremes(root_mean_square))
     probed.support = replace(sums.support, sampling=sampling)
     return probed
+
+
+def has_impossible_rate(sums: Sums, groups: Callable[[], pd.DataFrame]) -> bool:
+    """Whether everyone's true rate, as `Audit.groups` would give it, lies outside [0, 1]."""
+    gap = per_mass(sums.by_group(sums.residual), sums.by_group(sums.mass))
+    # The table costs far more than the sums, and only blanks or shortens what they give.
+    return not 0 <= (mean_scores(sums) + gap)[0] <= 1 and is_impossible(groups().iloc[0])
 
 
 def cautions(sums: Sums) -> tuple[str, ...]:

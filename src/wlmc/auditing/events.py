@@ -5,7 +5,8 @@ joined, by `Null.joined`, so each event's verdict and limits allow for all the o
 is to take the worst of them. docs/methods/classes.md has the method.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from wlmc.auditing.metrics.calibration_error import noise_floor
 from wlmc.auditing.result import Audit
 from wlmc.auditing.tables import stacked
 from wlmc.inputs.classes import event_name
+from wlmc.results.deferred import later, replaced
 
 
 def combined(
@@ -29,44 +31,59 @@ def combined(
     cautions = tuple(text for text in top_label.warnings if text not in top_label.contradictions)
     warnings = contradictions + cautions
 
-    miscalibrated = any(event.miscalibrated for event in events)
-    likeliest = list(audits)[likeliest_event(inferences, miscalibrated)]
-    needed = [event.gold_labels_needed for event in events if event.gold_labels_needed]
-    mc_low, mc_high = np.max([event.mc_interval for event in events], axis=0)
+    def over_events(combine: Callable[[list[Any]], Any], field: str) -> Any:
+        return later(lambda: combine([getattr(event, field) for event in events]))
+
+    def table(field: str) -> Any:
+        return over_events(lambda tables: stacked(dict(zip(audits, tables, strict=True))), field)
+
+    def likeliest() -> str:
+        return list(audits)[likeliest_event(inferences)]
+
     bounds = [event.finite_sample_bound for event in events]
-    # The top label's event is that the prediction is right, so its positives are the accuracy.
-    everyone = top_label.groups.iloc[0]
-    accuracy = float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"]))
-    return replace(
+    return replaced(
         top_label,
-        mc=max(event.mc for event in events),
-        mc_interval=(float(mc_low), float(mc_high)),
-        mc_margin=max(event.mc_margin for event in events),
-        noise_floor=noise_floor(*inferences),
+        mc=over_events(max, "mc"),
+        mc_interval=over_events(lambda limits: tuple(np.max(limits, 0).tolist()), "mc_interval"),
+        mc_margin=over_events(max, "mc_margin"),
+        noise_floor=later(noise_floor, *inferences),
         finite_sample_bound=None if None in bounds else max(filter(None, bounds)),
-        brier=sum(event.brier for event in classes),
-        brier_interval=summed_interval(inferences[1:], squared_errors),
-        accuracy=accuracy,
-        p_value=min(event.p_value for event in events),
-        miscalibrated=miscalibrated,
-        miscalibrated_if_even=any(event.miscalibrated_if_even for event in events),
-        p_value_if_even=min(event.p_value_if_even for event in events),
-        gold_labels_needed=None if miscalibrated else min(needed, default=None),
-        evidence=max(event.evidence for event in events),
-        likeliest_class=likeliest,
-        likeliest_group=audits[likeliest].likeliest_group,
+        brier=later(lambda: sum(event.brier for event in classes)),
+        brier_interval=later(summed_interval, inferences[1:], squared_errors),
+        accuracy=later(accuracy_of, top_label),
+        p_value=over_events(min, "p_value"),
+        miscalibrated=over_events(any, "miscalibrated"),
+        miscalibrated_if_even=over_events(any, "miscalibrated_if_even"),
+        p_value_if_even=over_events(min, "p_value_if_even"),
+        gold_labels_needed=later(fewest_gold_labels, events),
+        evidence=over_events(max, "evidence"),
+        likeliest_class=later(likeliest),
+        likeliest_group=later(lambda: audits[likeliest()].likeliest_group),
         looks_reversed=any(event.looks_reversed and event.miscalibrated for event in classes),
         by_class={
-            name: replace(event, contradictions=contradictions, warnings=warnings)
+            name: replaced(event, contradictions=contradictions, warnings=warnings)
             for name, event in audits.items()
         },
-        groups=stacked({name: event.groups for name, event in audits.items()}),
-        cells=stacked({name: event.cells for name, event in audits.items()}),
-        bands=stacked({name: event.bands for name, event in audits.items()}),
-        ranges=stacked({name: event.ranges for name, event in audits.items()}),
+        groups=table("groups"),
+        cells=table("cells"),
+        bands=table("bands"),
+        ranges=table("ranges"),
         contradictions=contradictions,
         warnings=warnings,
     )
+
+
+def accuracy_of(top_label: Audit) -> float:
+    """The top label's event is that the prediction is right, so its positives are the accuracy."""
+    everyone = top_label.overall
+    return float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"]))
+
+
+def fewest_gold_labels(events: list[Audit]) -> int | None:
+    """That would show some event's fault. None if one is sure already, or none is in doubt."""
+    if any(event.miscalibrated for event in events):
+        return None
+    return min(filter(None, (event.gold_labels_needed for event in events)), default=None)
 
 
 def first_contradictions(audits: dict[str, Audit]) -> tuple[str, ...]:
@@ -77,11 +94,12 @@ def first_contradictions(audits: dict[str, Audit]) -> tuple[str, ...]:
     return ()
 
 
-def likeliest_event(inferences: list[Inference], miscalibrated: bool) -> int:
+def likeliest_event(inferences: list[Inference]) -> int:
     """The event whose statistic is furthest above its critical value.
 
     If the stated variation leaves no fault, it is the likeliest under even errors.
     """
+    miscalibrated = any(inference.miscalibrated for inference in inferences)
     tests = inferences if miscalibrated else [inference.if_even for inference in inferences]
     excess = [test.statistic - test.null.critical["statistic"] for test in tests]
     return int(np.argmax(excess))

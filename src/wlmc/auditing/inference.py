@@ -26,24 +26,19 @@ Resampling-Based Multiple Testing, for the single-step adjustment by the largest
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
-from typing import Any, Self, TypeVar
+from copy import copy
+from functools import cached_property, partial, wraps
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
-from scipy.special import logsumexp
 
 from wlmc.auditing.directions import Directions
 from wlmc.auditing.inversion import least_size
-from wlmc.auditing.null import (
-    KAPPA,
-    Null,
-    monte_carlo_p_values,
-    nugget_variance,
-    standard_errors_of_draws,
-)
+from wlmc.auditing.null import KAPPA, Null, monte_carlo_p_values
+from wlmc.auditing.score_statistics import ScoreStatistics, joined_nulls
 from wlmc.auditing.settings import AuditSettings
 from wlmc.inputs.arrays import Bools, Floats
-from wlmc.inputs.randomness import stream
+from wlmc.results.deferred import Deferred
 from wlmc.stats import Sums
 from wlmc.stats.allowance import allowance_if_right, least_true
 from wlmc.stats.law import Law
@@ -53,68 +48,88 @@ from wlmc.stats.margins import as_gaussian
 from wlmc.stats.saddlepoint import deviates
 
 Returned = TypeVar("Returned")
+#: Gives each event's null, and draws them all at the first call.
+Nulls: TypeAlias = Deferred[list[Null]]
 
 
 class Inference:
-    """The test of one event's sums. Make it with `inferences`, which gives it its ``null``.
+    """The test of one event's sums. Make it with `inferences`. Nothing is worked out unless read.
 
     Attributes
     ----------
     sums, intervals : the cells' sums, and what makes the limits of any statistic of them.
-    law : that of each cell's residual, if the scores are right.
-    value, variance, z : (groups, directions) each score statistic S, its estimated variance, and
-        its deviate.
-    log_terms : (groups, directions) log p + κz²/2, the log of each weighted Bayes factor.
+    law, directions, value, variance, null_standard_error : those of the `ScoreStatistics`.
+    nulls, event : those of all the events, and this one's position among them.
     """
 
-    null: Null
-
-    def __init__(self, sums: Sums, settings: AuditSettings) -> None:
+    def __init__(
+        self,
+        sums: Sums,
+        settings: AuditSettings,
+        statistics: ScoreStatistics,
+        nulls: Nulls,
+        event: int,
+    ) -> None:
         self.sums = sums
         self.settings = settings
         self.level = settings.level
-        self.law = Law.of(sums)
         self.intervals = Intervals(sums)
-        self.directions = Directions.of(sums, self.law)
-
-        contrast = self.directions.contrast
-        self.value = sums.value(contrast)
-        self.variance = sums.variance(contrast)
-        self.z = deviates(sums, self.law, contrast, self.variance)
-        with np.errstate(divide="ignore"):  # An empty direction has a weight of 0.
-            self.log_weights = np.log(self.directions.weights)
-        self.log_terms = self.log_weights + KAPPA / 2 * self.z**2
+        self.nulls = nulls
+        self.event = event
+        self._statistics = statistics
+        self._if_even: Self | None = None
         #: What the functions under `once_per_inference` have returned.
         self.cache: dict[Any, Any] = {}
 
-    # The null law
+    @property
+    def law(self) -> Law:
+        return self._statistics.law
 
-    def draw_null(self, event: int) -> Null:
-        """The null of this event alone. Each event's number gives it a random stream of its own."""
-        purpose = ["audit"] if event == 0 else ["audit", str(event)]
-        rng = stream(self.settings.random_state, *purpose)
-        errors = self.sums.draw_errors(self.settings.draws, rng, self._nugget)
-        return Null.of(errors, self.directions, self.null_standard_error, self.level)
+    @property
+    def directions(self) -> Directions:
+        return self._statistics.directions
 
-    @cached_property
-    def _nugget(self) -> Floats:
-        return nugget_variance(self.law)
+    @property
+    def value(self) -> Floats:
+        return self._statistics.value
 
-    @cached_property
+    @property
+    def variance(self) -> Floats:
+        return self._statistics.variance
+
+    @property
     def null_standard_error(self) -> Floats:
-        """(groups, directions) the standard deviation of each statistic in the null's draws."""
-        contrast = self.directions.contrast
-        return standard_errors_of_draws(self.sums, contrast, self.variance, self._nugget)
+        return self._statistics.null_standard_error
+
+    @property
+    def null(self) -> Null:
+        return self.nulls()[self.event]
 
     # The verdict
 
     @cached_property
+    def z(self) -> Floats:
+        """(groups, directions) the deviate of each score statistic."""
+        return deviates(self.sums, self.law, self.directions.contrast, self.variance)
+
+    @cached_property
+    def log_weights(self) -> Floats:
+        """(groups, directions) log p."""
+        with np.errstate(divide="ignore"):  # An empty direction has a weight of 0.
+            return np.log(self.directions.weights)
+
+    @cached_property
+    def log_terms(self) -> Floats:
+        """(groups, directions) log p + κz²/2, the log of each weighted Bayes factor."""
+        return self.log_weights + KAPPA / 2 * self.z**2
+
+    @cached_property
     def statistic(self) -> float:
         """T = log Σ p exp(κz²/2), over all the directions and the heterogeneity."""
-        exponents = np.append(self.z**2, self._heterogeneity_deviate() ** 2) * KAPPA / 2
-        weights = np.append(self.directions.weights, self.directions.heterogeneity_weight)
-        has_weight = weights > 0
-        return float(logsumexp(exponents[has_weight], b=weights[has_weight]))
+        with np.errstate(divide="ignore"):
+            log_weight = np.log(self.directions.heterogeneity_weight)
+        heterogeneity = log_weight + KAPPA / 2 * self._heterogeneity_deviate() ** 2
+        return float(np.logaddexp.reduce(self.log_terms, axis=None, initial=heterogeneity))
 
     def _heterogeneity_deviate(self) -> float:
         """From the offsets under even errors, since `Heterogeneity` takes off its own allowance."""
@@ -195,32 +210,37 @@ class Inference:
 
     def with_variation(self, variation: float) -> Self:
         """The test of the same sums under another Γ. It keeps the null, which Γ does not change."""
-        sums = self.sums
-        if sums.labels.variation in (None, variation):
+        labels = self.sums.labels
+        if labels.variation in (None, variation):
             return self
-        labels = sums.labels.with_variation(variation)
-        varied_sums = Sums(sums.statistics, sums.columns, labels, sums.coefficients)
-        varied = type(self)(varied_sums, self.settings)
-        varied.null = self.null
-        varied.if_even = varied if variation == 1 else self.if_even
+        # Γ enters only through the labels' biases, so every sum that is known still holds.
+        sums = copy(self.sums)
+        sums.labels = labels.with_variation(variation)
+        varied = type(self)(sums, self.settings, self._statistics, self.nulls, self.event)
+        if variation != 1:
+            varied._if_even = self.if_even
         return varied
 
-    @cached_property
+    @property
     def if_even(self) -> Self:
         """The test at Γ = 1, where every row's labels err exactly as stated."""
-        return self.with_variation(1)
+        if self.sums.labels.variation in (None, 1):
+            return self
+        if self._if_even is None:
+            self._if_even = self.with_variation(1)
+        return self._if_even
 
 
 def inferences(
-    sums: Sequence[Sums], settings: AuditSettings, nulls: Sequence[Null] | None = None
+    sums: Sequence[Sums], settings: AuditSettings, nulls: Nulls | None = None
 ) -> list[Inference]:
     """A test for each event's sums. Give the ``nulls`` of the same rows to save drawing them."""
-    tests = [Inference(event_sums, settings) for event_sums in sums]
-    if not nulls:
-        nulls = Null.joined([test.draw_null(event) for event, test in enumerate(tests)])
-    for test, null in zip(tests, nulls, strict=True):
-        test.null = null
-    return tests
+    events = [ScoreStatistics(event_sums) for event_sums in sums]
+    nulls = nulls or Deferred(partial(joined_nulls, events, settings))
+    return [
+        Inference(statistics.sums, settings, statistics, nulls, event)
+        for event, statistics in enumerate(events)
+    ]
 
 
 def once_per_inference(function: Callable[..., Returned]) -> Callable[..., Returned]:

@@ -24,12 +24,13 @@ from wlmc import inputs
 from wlmc.auditing import tables
 from wlmc.auditing.contradictions import contradictions
 from wlmc.auditing.evidence import Evidence
-from wlmc.auditing.inference import Inference, Null, inferences
+from wlmc.auditing.inference import Inference, Nulls, inferences
 from wlmc.auditing.metrics.calibration_error import ece, mc, mc_interval
 from wlmc.auditing.result import Sensitivity
 from wlmc.auditing.tipping import edge_near, nearest_overturn
 from wlmc.errors import InputError, choices
 from wlmc.labels import Supervision
+from wlmc.models.regression.threads import one_thread
 
 #: By default an assumption is varied this far each way. It is a judgement of how well a prior or a
 #: rate is usually known. The search for the tipping value is not limited by it.
@@ -77,12 +78,12 @@ class Varied:
     Attributes
     ----------
     evidence : each event's sufficient statistics, by its name.
-    nulls : each event's null draws, at the stated assumptions.
+    as_stated : each event's test, at the stated assumptions.
     remarks : gives what the rows themselves say of the assumptions.
     """
 
     evidence: dict[str, Evidence]
-    nulls: list[Null]
+    as_stated: list[Inference]
     remarks: Callable[[], tuple[str, ...]]
 
     @property
@@ -90,6 +91,11 @@ class Varied:
         """The first event's. All events share their settings, groups and assumptions."""
         return next(iter(self.evidence.values()))
 
+    @property
+    def nulls(self) -> Nulls:
+        return self.as_stated[0].nulls
+
+    @one_thread()
     def __call__(
         self,
         parameter: str | None,
@@ -101,8 +107,7 @@ class Varied:
         labels = self.first.labels
         name, values = checked_range(labels, parameter, between, points)
         stated = labels.assumptions[name]
-        stated_sums = [evidence.sums() for evidence in self.evidence.values()]
-        as_stated = inferences(stated_sums, self.first.settings, self.nulls)
+        as_stated = self.as_stated
 
         tried = {value: self.tests_at(name, value, self.nulls) for value in values}
         allowed = {value: tests for value, tests in tried.items() if tests}
@@ -123,7 +128,7 @@ class Varied:
             notes=(*notes, *self.remarks()),
         )
 
-    def tests_at(self, name: str, value: float, nulls: list[Null] | None) -> list[Inference]:
+    def tests_at(self, name: str, value: float, nulls: Nulls | None) -> list[Inference]:
         """Each event's test, or none if the regime does not allow the value.
 
         Without ``nulls``, they are drawn anew.
@@ -151,12 +156,11 @@ class Varied:
         redrawn = self.tests_at(name, rough, nulls=None)
         if not redrawn:
             return rough
-        nulls = [test.null for test in redrawn]
-        support = self.support_function(name, nulls, {stated: as_stated})
+        support = self.support_function(name, redrawn[0].nulls, {stated: as_stated})
         return edge_near(support, stated, rough)
 
     def support_function(
-        self, name: str, nulls: list[Null], known: TestsByValue
+        self, name: str, nulls: Nulls, known: TestsByValue
     ) -> Callable[[float], float]:
         """How firmly the stated verdict stands at a value. Below 0 it is overturned.
 

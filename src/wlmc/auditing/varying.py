@@ -98,6 +98,18 @@ def faulty_at(variation: float, tests: list[Inference]) -> list[Inference]:
     return [test for test in tests if test.with_variation(variation).miscalibrated]
 
 
+def likeliest_group(inference: Inference) -> int:
+    """Where the stated variation leaves no fault, it is the likeliest under even errors."""
+    return (inference if inference.miscalibrated else inference.if_even).likeliest_group
+
+
+def gold_labels_to_settle(inference: Inference) -> int | None:
+    """`gold_labels_needed`, if the verdict depends on the variation."""
+    if inference.miscalibrated or not inference.if_even.miscalibrated:
+        return None
+    return gold_labels_needed(inference.if_even)
+
+
 def gold_labels_needed(if_even: Inference) -> int:
     """How many true labels, of rows drawn at random, would show the fault that even errors show.
 

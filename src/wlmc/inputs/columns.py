@@ -165,7 +165,8 @@ def numbers(name: str, values: ColumnLike) -> Floats:
         cells = series.to_numpy(dtype=object)
         is_number = np.array([isinstance(cell, Real | Decimal | np.bool_) for cell in cells])
         refuse_rows(name, ~is_number, "must be numbers", cells)
-    return series.to_numpy(dtype=float)
+    # A result may read it long after, when the caller has reused the array.
+    return series.to_numpy(dtype=float, copy=True)
 
 
 def decimals(name: str, values: ColumnLike) -> Floats:
@@ -188,7 +189,7 @@ def probabilities(name: str, values: ColumnLike, if_logits: str = "", advice: st
     """
     series = as_series(name, values)
     if series.dtype == float and (array := series.to_numpy()).min() >= 0 and array.max() <= 1:
-        return array  # A NaN fails both tests, so there is no row to look for.
+        return array.copy()  # A NaN fails both tests, so there is no row to look for.
     array = decimals(name, series)
     # Written this way round so that a NaN inside an Arrow column is refused too.
     inside = (array >= -ROUNDING) & (array <= 1 + ROUNDING)

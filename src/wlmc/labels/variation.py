@@ -92,15 +92,17 @@ def most_favourable(values: Floats, least: Floats, most: Floats) -> Floats:
     This linear programme is a continuous knapsack, along the last axis. Each amount starts at its
     least, which is at most 0. They are then raised, highest value first, until they sum to 0.
     """
-    values, least, most = np.broadcast_arrays(values, least, most)
+    values, room = np.broadcast_arrays(values, most - least)
     order = np.argsort(-values, axis=-1)
-    room = np.take_along_axis(most - least, order, axis=-1)
+    # Flat positions, which are several times faster to follow than those along an axis.
+    order += np.arange(0, order.size, order.shape[-1]).reshape(*order.shape[:-1], 1)
+    room = room.ravel().take(order)
     shortfall = -least.sum(axis=-1, keepdims=True)
     taken_by_higher = room.cumsum(axis=-1) - room
     left_over = shortfall - taken_by_higher
-    added = np.empty_like(room)
-    np.put_along_axis(added, order, left_over.clip(0, room), axis=-1)
-    return np.asarray(least + added)
+    added = np.empty(order.size)
+    added[order] = np.minimum(np.maximum(left_over, 0), room)
+    return np.asarray(least + added.reshape(order.shape))
 
 
 def shifts_of_mean(values: Floats, chances: Floats, variation: float) -> Floats:

@@ -1,7 +1,7 @@
 """The numbers of an audit. `wlmc.Audit` describes each of them."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.inputs.groups import EVERYONE
 from wlmc.results.base import Numbers, calibration_status
+from wlmc.results.deferred import WithDeferred, replaced
 from wlmc.results.groups import RANGE_TOLERANCE, is_impossible
 from wlmc.results.rounds import ANSWERED, Look, NextStep, growth_to_a_fault, growth_to_clear
 
@@ -29,8 +30,8 @@ class AcrossVariations(Protocol):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class AuditNumbers(Numbers):
-    """The attributes of `wlmc.Audit`."""
+class AuditNumbers(WithDeferred, Numbers):
+    """The attributes of `wlmc.Audit`. Most are worked out when they are first read."""
 
     mc: float
     mc_interval: tuple[float, float]
@@ -179,7 +180,7 @@ class AuditNumbers(Numbers):
         """
         if tolerance is not None:
             tolerance = self.checked_size("tolerance", tolerance)
-        return replace(self, tolerance=tolerance)
+        return replaced(self, tolerance=tolerance)
 
     @property
     def more_labels(self) -> int | None:

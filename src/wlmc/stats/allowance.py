@@ -10,6 +10,7 @@ This is our own construction. docs/methods/variation.md gives each regime's `Bia
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -102,13 +103,11 @@ class CellBias:
         """
         of_negatives, of_positives = contrast.by_class(self.sums.mean_score)
         slopes = self.bias.direction[0] * of_negatives + self.bias.direction[1] * of_positives
-        return np.pad(slopes, [(0, 0), (0, 0), (0, 1)])
+        return np.concatenate([slopes, np.zeros_like(slopes[..., :1])], axis=-1)
 
     def worst_amounts(self, slopes: Floats) -> Floats:
         """The allowed amounts that make Σ slope · t greatest, in the shape of the `slopes`."""
-        # Noise can put a limit on the wrong side of 0.
-        least = self._with_outside(self.amounts[0].clip(max=0))[:, None]
-        most = self._with_outside(self.amounts[1].clip(0))[:, None]
+        least, most = self._limits
         each_alone = np.where(slopes > 0, most, least) * (slopes != 0)
         if not self.bias.averages_out:
             return np.asarray(each_alone)
@@ -130,17 +129,31 @@ class CellBias:
         if self.bias.averages_out:
             raised_slopes = np.where(is_raised, slopes, slopes.max(axis=-1, keepdims=True))
             multiplier = raised_slopes.min(axis=-1, keepdims=True)
-        gain_at_least, gain_at_most = self.bias.gains.min(axis=1)
+        gain_at_least, gain_at_most = self._least_gains
         gain = np.where(is_raised, gain_at_most, gain_at_least)
         at_limit = multiplier + (slopes - multiplier) / gain
-        rows = self._with_outside(self.sums.rows)[:, None]
+        rows = self._rows
         return np.sqrt(divided(np.vecdot(at_limit**2, rows), np.vecdot(slopes**2, rows), 1.0))
 
+    @cached_property
+    def _limits(self) -> tuple[Floats, Floats]:
+        """The least and the most amounts. Noise can put one on the wrong side of 0."""
+        least, most = self.amounts
+        return self._with_outside(least.clip(max=0)), self._with_outside(most.clip(0))
+
+    @cached_property
+    def _least_gains(self) -> Floats:
+        return np.asarray(self.bias.gains.min(axis=1))
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return self._with_outside(self.sums.rows)
+
     def _with_outside(self, cells: Floats) -> Floats:
-        """Add a column for the rows outside each group: everyone's total, less the group's."""
+        """(groups, 1, columns + 1) with the rest of everyone's total: that outside each group."""
         totals = self.sums.by_group(cells)
         outside = np.where(np.abs(totals[0]) > np.abs(totals), totals[0] - totals, 0)
-        return np.column_stack([cells, outside])
+        return np.column_stack([cells, outside])[:, None]
 
 
 def limit_with_right_mass(sums: Sums, limits: Floats) -> Floats:
@@ -205,8 +218,7 @@ def most_added(
             objective = slope + size[..., None] * denominator_slope
             amounts = bias.worst_amounts(objective)
             # Amounts that only cancel, as in everyone's gap, must not stretch the noise.
-            uncancelled = np.abs(objective * amounts).sum(axis=-1)
-            has_effect = np.vecdot(objective, amounts) > CANCELLED_SHARE * uncancelled
+            has_effect = effect_of(amounts, objective) > 0
             added = added + has_effect * np.vecdot(slope, amounts)
             denominator = denominator - has_effect * (denominator_slope * amounts).sum(axis=-1)
             stretch = np.maximum(stretch, has_effect * bias.stretch(objective, amounts))
@@ -215,13 +227,29 @@ def most_added(
     return np.stack([size, np.maximum(stretch / denominator, 1)])
 
 
+def effect_of(amounts: Floats, slopes: Floats) -> Floats:
+    """(groups, statistics) Σ slope · t, or 0 where its terms only cancel."""
+    effect = np.vecdot(slopes, amounts)
+    uncancelled = np.vecdot(np.abs(slopes), np.abs(amounts))
+    return np.where(effect > CANCELLED_SHARE * uncancelled, effect, 0)
+
+
+def linear_sizes(biases: list[CellBias], contrast: Contrast) -> Floats:
+    """The `Allowance.size` of a linear statistic. The test needs no costly stretch."""
+    sizes = NO_ALLOWANCE.size
+    for bias in biases:
+        slopes = bias.slopes(contrast)
+        sizes = sizes + [effect_of(bias.worst_amounts(side), side) for side in (slopes, -slopes)]
+    return sizes
+
+
 def allowance_if_right(sums: Sums, contrast: Contrast) -> Floats:
     """(2, groups, statistics) the most that errors that vary add to each value, and take from it.
 
     This is if the scores are right.
     """
     biases = [CellBias.if_right(sums, bias) for bias in sums.labels.biases()]
-    return allowance(biases, contrast).size
+    return linear_sizes(biases, contrast)
 
 
 def explained(sums: Sums, contrast: Contrast) -> Floats:
@@ -239,7 +267,7 @@ def least_true(sums: Sums, contrast: Contrast) -> Floats:
     value = sums.value(contrast)
     unexplained = np.abs(value - explained(sums, contrast))
     biases = [CellBias.as_estimated(sums, bias) for bias in sums.labels.biases()]
-    below, above = allowance(biases, contrast).size
+    below, above = linear_sizes(biases, contrast)
     towards_zero = np.where(value > 0, below, above)
     size = (np.abs(value) - towards_zero).clip(LEAST_UNEXPLAINED_SHARE * unexplained, unexplained)
     return np.asarray(np.sign(value) * size)

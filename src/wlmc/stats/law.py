@@ -10,6 +10,8 @@ from the estimated variance. It is our own construction.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -148,7 +150,9 @@ class Law:
     def _moments(self, coefficients: Floats, power: int) -> Floats:
         """(outcomes, groups, statistics) Σ count · (coefficient · |value|)ᵖ over the columns."""
         by_cell = self.counts * np.abs(self.values) ** power
-        return np.asarray(coefficients**power @ by_cell[..., None])[..., 0]
+        # Above a square, numpy's power is ten times slower than the products.
+        powers = reduce(mul, [coefficients] * power)
+        return np.asarray(powers @ by_cell[..., None])[..., 0]
 
 
 def second_phase_moments(sums: Sums) -> tuple[Floats, Floats]:

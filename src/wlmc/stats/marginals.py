@@ -17,16 +17,15 @@ NO_MASS = 1e-12
 
 def per_mass(amount: Floats | float, mass: Floats) -> Floats:
     """amount / mass, or NaN where no rows, or signed weights, leave no positive mass."""
-    shape = np.broadcast_shapes(np.shape(amount), np.shape(mass))
-    return np.divide(amount, mass, out=np.full(shape, np.nan), where=mass > NO_MASS)
+    quotient = np.full(np.broadcast(amount, mass).shape, np.nan)
+    return np.divide(amount, mass, out=quotient, where=mass > NO_MASS)
 
 
 def divided(
     amount: Floats | float, divisor: Floats | float, otherwise: Floats | float = 0.0
 ) -> Floats:
     """amount / divisor, or ``otherwise`` where the divisor is 0."""
-    shape = np.broadcast_shapes(np.shape(amount), np.shape(divisor))
-    quotient = np.broadcast_to(otherwise, shape).astype(float)
+    quotient = np.full(np.broadcast(amount, divisor).shape, otherwise, dtype=float)
     return np.divide(amount, divisor, out=quotient, where=divisor != 0)
 
 

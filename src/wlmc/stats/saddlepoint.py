@@ -80,11 +80,16 @@ class Trials:
         """For statistics that each have a ``group``, and a row of ``coefficients`` by column."""
         trials = law.counts.sum(axis=0)
         statistic, column = np.nonzero((coefficients != 0) & (trials[group] > 0))
-        cell_group = group[statistic]
-        count = trials[cell_group, column]
+        cell = np.ravel_multi_index((group[statistic], column), trials.shape)
+
+        def in_cells(by_outcome: Floats) -> Floats:
+            # Indexing would put the outcomes innermost, where sums over them are ten times slower.
+            return by_outcome.reshape(len(by_outcome), -1).take(cell, axis=1)
+
+        count = trials.take(cell)
         with np.errstate(divide="ignore"):
-            log_chance = np.log(law.counts[:, cell_group, column] / count)
-        value = law.values[:, cell_group, column] * coefficients[statistic, column]
+            log_chance = np.log(in_cells(law.counts) / count)
+        value = in_cells(law.values) * coefficients[statistic, column]
         return cls(statistic, count, log_chance, value)
 
     def total(self, by_trial: Floats) -> Floats:
