@@ -27,6 +27,7 @@ from wlmc.auditing.settings import AuditSettings
 from wlmc.auditing.varying import Varying, gold_labels_to_settle, likeliest_group
 from wlmc.errors import AssumptionWarning
 from wlmc.inputs.arrays import Bools, ColumnLike, Floats, Ints, TableLike
+from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.inputs.sources import Whole
 from wlmc.labels import Incomplete, Learner, Supervision
 from wlmc.labels.rows import Rows, checked_labels
@@ -204,7 +205,8 @@ def warned(result: Audit) -> Audit:
 @one_thread()
 def audit_rows(rows: Rows, settings: AuditSettings) -> Audit:
     """`audit`, for checked input, and with no warning raised. Other entry points call this."""
-    rows = replace(rows, labels=rows.labels.about(rows.scores))
+    groups = with_text_as_categories(rows.groups)
+    rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
     settings = settings.for_labels(rows.labels)
     remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else no_remarks
     return result_of(Evidence.of(Whole(rows), rows, settings), remarks)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.groups import Membership
+from wlmc.inputs.groups.crossings import CrossTables
 from wlmc.stats.witnesses import Basis
 
 #: A mass below this is taken as 0. Masses add up to about 1, so this lies above the rounding error
@@ -45,8 +46,17 @@ class Cells:
     def __init__(self, membership: Membership, basis: Basis) -> None:
         self.membership = membership
         self.basis = basis
-        # (terms, rows) each row's flat index in an array of (witnesses, patterns).
-        self.place = basis.index.astype(np.int64) * membership.n_patterns + membership.pattern
+
+    @cached_property
+    def place(self) -> Ints:
+        """(terms, rows) each row's flat index in an array of (witnesses, patterns)."""
+        members = self.membership
+        return self.basis.index.astype(np.int64) * members.n_patterns + members.pattern
+
+    @cached_property
+    def _tables(self) -> CrossTables:
+        """For a partition."""
+        return CrossTables(self.membership.crossings, self.basis.index[0], self.basis.size)
 
     def _by_pattern(
         self, values: Floats | None, power: int = 1, rows: Ints | slice = slice(None)
@@ -62,16 +72,12 @@ class Cells:
 
     def sums(self, values: Floats | None = None, power: int = 1) -> Floats:
         """(groups, witnesses): Σ c · w^power · values. With no values, it counts rows."""
-        memberships = self.place.size * self.membership.most_groups_per_row
-        if self.basis.is_partition and memberships < self.basis.size * self.membership.n_patterns:
-            # Few rows share a pattern, so a table of the patterns would be nearly empty.
-            values = np.ones(self.place.size) if values is None else values
-            return np.asarray(values @ self._whole_indicator).reshape(self.basis.size, -1).T
-        return self.membership.sum_patterns(self._by_pattern(values, power)).T
-
-    @cached_property
-    def _whole_indicator(self) -> sparse.csr_array:
-        return self.indicator(slice(None))
+        members = self.membership
+        # If few rows share a pattern, a table of the patterns would be nearly empty.
+        rows_per_place = len(members.pattern) / (self.basis.size * members.n_patterns)
+        if self.basis.is_partition and rows_per_place * members.n_crossings < 1:
+            return self._tables.sums(values)
+        return members.sum_patterns(self._by_pattern(values, power)).T
 
     def sums_by_column(self, table: sparse.csr_array) -> Floats:
         """(groups, witnesses, columns): `sums` of each column of a sparse table."""
@@ -86,6 +92,8 @@ class Cells:
 
     def overlaps(self, values: Floats) -> Floats:
         """(witnesses, groups, groups): Σ w · values over the rows in both groups. Values ≥ 0."""
+        if self.basis.is_partition and self.membership.overlaps_by_crossings:
+            return self._tables.overlaps(values)
         return self.membership.overlaps(self._by_pattern(values))
 
     def indicator(self, rows: slice) -> sparse.csr_array:

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wlmc import Members
 from wlmc.inputs.groups import Grouped, membership
+from wlmc.inputs.groups.crossings import CrossTables
 from wlmc.stats.marginals import Cells, indicators
 
 
@@ -38,6 +40,25 @@ def test_patterns_are_the_distinct_rows_in_order(radices):
     pattern, by_pattern = membership.patterns_of(list(codes.T), len(codes))
     np.testing.assert_array_equal(pattern, number.ravel())
     np.testing.assert_array_equal(by_pattern.T, expected)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 20), min_size=1, max_size=4), st.integers(1, 2), st.integers(0, 99))
+def test_tables_of_crossings_give_the_sums_of_any_groups_in_any_order(sizes, depth, seed):
+    rng = np.random.default_rng(seed)
+    columns = {
+        f"g{i}": rng.integers(size, size=200) for i, size in enumerate(sizes[: 6 - 2 * depth])
+    }
+    flags = {f"flag{i}": rng.random(200) < 0.5 for i in range(seed % 8 // depth)}
+    members = Grouped.of(Members(columns | flags), depth, min_size=2).membership
+    if seed % 3 == 0:
+        members = members.only(rng.permutation(members.n_groups)[:12])
+    band, values = rng.integers(3, size=200), rng.random(200)
+    inside, in_band = members.indicator(members.pattern) * 1.0, np.eye(4)[band]
+    tables = CrossTables(members.crossings, band, 4)
+    np.testing.assert_allclose(tables.sums(values), (inside * values) @ in_band)
+    shared = (inside * (values * in_band.T)[:, None]) @ inside.T
+    np.testing.assert_allclose(tables.overlaps(values), shared, rtol=1e-5)
 
 
 @pytest.mark.parametrize("depth", [1, 2])

@@ -1,7 +1,7 @@
 """How one column's values become groups."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -88,6 +88,26 @@ def factorised(series: pd.Series) -> tuple[Ints, Any]:
     return codes, seen.to_numpy()
 
 
+def distinct_values(series: pd.Series) -> tuple[Any, bool]:
+    """Those that occur, and whether any is missing."""
+    codes, seen = factorised(series)
+    used = distinct_codes(codes, len(seen))
+    return seen[used[used >= 0]], bool(used[0] < 0)
+
+
+def with_text_as_categories(frame: pd.DataFrame, each: Callable[..., Any] = map) -> pd.DataFrame:
+    """The same groups, for a caller that reads them twice. Text is then hashed only once.
+
+    ``each`` maps a function over the columns of text, and may do so on several threads.
+    """
+    names = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU"]
+    texts = [frame[name] for name in names if pd.api.types.infer_dtype(frame[name]) == "string"]
+    frame = frame.copy(deep=False)
+    for text, (codes, seen) in zip(texts, each(pd.factorize, texts), strict=True):
+        frame[text.name] = pd.Categorical.from_codes(codes, seen, validate=False)
+    return frame
+
+
 def check_single_values(name: str, series: pd.Series) -> None:
     """Lists and records cannot name a group."""
     if series.dtype != object or not len(series):
@@ -127,18 +147,19 @@ class Column:
             return cls(name, "boolean", has_missing=series.dtype != bool and bool(series.hasnans))
         rows = len(series) if counts is None else int(counts.sum())
         if series.dtype == bool or isinstance(series.dtype, pd.CategoricalDtype):
-            codes, categories = factorised(series)
-            used = distinct_codes(codes, len(categories))
-            return cls.of_values(name, categories[used[used >= 0]], bool(used[0] < 0), rows)
+            return cls.of_values(name, *distinct_values(series), rows)
         has_missing = bool(series.hasnans)
         present = series.dropna() if has_missing else series
         if pd.api.types.infer_dtype(present) in NUMERIC and len(present):
-            numbers = present.to_numpy(dtype=float)
-            if not are_few_and_whole(numbers):
-                counts = None if counts is None else counts[series.notna().to_numpy()]
-                edges = quantile_edges(numbers, counts)
-                edges = tuple(map(above_both_readings, edges)) if is_single(series) else edges
-                return cls(name, "quantiles", (), edges, has_missing)
+            # The first rows mostly settle it, and save listing the values of all the others.
+            if are_few_and_whole(present.iloc[:1_000].to_numpy(dtype=float)):
+                seen, _ = distinct_values(present)
+                if are_few_and_whole(seen.astype(float)):
+                    return cls.of_values(name, seen, has_missing, rows)
+            counts = None if counts is None else counts[series.notna().to_numpy()]
+            edges = quantile_edges(present.to_numpy(dtype=float), counts)
+            edges = tuple(map(above_both_readings, edges)) if is_single(series) else edges
+            return cls(name, "quantiles", (), edges, has_missing)
         return cls.of_values(name, present.unique(), has_missing, rows)
 
     @classmethod
@@ -243,9 +264,5 @@ class Column:
 
 
 def are_few_and_whole(numbers: Floats) -> bool:
-    # The first rows mostly settle it, and save hashing all the others.
-    for part in (numbers[:1_000], numbers):
-        distinct = pd.unique(part)
-        if len(distinct) > MAX_WHOLE_NUMBERS or np.any(distinct != np.round(distinct)):
-            return False
-    return True
+    distinct = pd.unique(numbers)
+    return len(distinct) <= MAX_WHOLE_NUMBERS and bool(np.all(distinct == np.round(distinct)))

@@ -12,7 +12,7 @@ import pandas as pd
 from wlmc import inputs
 from wlmc.errors import InputError, choices
 from wlmc.inputs.arrays import Ints
-from wlmc.inputs.groups.columns import EVERYONE, Column
+from wlmc.inputs.groups.columns import EVERYONE, Column, with_text_as_categories
 from wlmc.inputs.groups.membership import Membership, patterns_of
 
 #: A stated limit. The test holds a covariance for every two groups, so its memory is their square.
@@ -165,6 +165,7 @@ class Grouped(NamedTuple):
     def of(cls, frame: pd.DataFrame, depth: int = 1, min_size: int = 1) -> "Grouped":
         """A table's groups and members, without the intersections of under ``min_size`` rows."""
         min_size = inputs.whole_number("min_size", min_size, least=1)
+        frame = with_text_as_categories(frame)
         family = Groups.of(frame, depth)
         membership = family.assign(frame)
         if family.has_intersections:

@@ -3,7 +3,7 @@
 Every statistic needs Σᵢ c(xᵢ) vᵢ for each group c. Rows are first summed by pattern, which takes
 one pass, and the patterns are then summed by group, in whichever of three ways is cheapest: a
 sparse product, a table of marginal totals, or a dense product in blocks. All give the same sums,
-so the constants here only affect the speed.
+so the constants here only affect the speed. Rows that seldom share a pattern go by `crossings`.
 """
 
 import math
@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ import pandas as pd
 from scipy import sparse
 
 from wlmc.inputs.arrays import Bools, Floats, Ints, chunks, looked_up, renumbered
+from wlmc.inputs.groups.crossings import Crossing
 from wlmc.inputs.groups.margins import MarginalTotals
 
 #: Entries in a block of groups × patterns: small enough for the cache, large enough for BLAS.
@@ -29,6 +30,12 @@ SPARSE_SHARE = 0.05
 MOST_MARGINAL_PLACES = 1 << 18
 #: One of those places takes about as long as this many entries of a dense product.
 PLACE_COST = 4
+#: Columns are crossed until they have this many levels. A table of two crossings and 20 bands then
+#: stays in the cache.
+MOST_LEVELS = 64
+#: As measured, in nanoseconds for each row: a table of two crossings, and what each of G groups and
+#: each of their G² pairs costs in a dense product.
+TABLE_COST, GROUP_COST, PAIR_COST = 3, 1, 1 / 60
 
 
 def distinct_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
@@ -193,6 +200,50 @@ class Membership:
         return found
 
     @cached_property
+    def _runs(self) -> list[tuple[slice, list[int]]]:
+        """The groups and the columns of each crossing. It takes in groups while it stays small."""
+        radices = [int(column.max()) + 1 for column in self.codes]
+
+        def levels(columns: set[int]) -> int:
+            return math.prod(radices[column] for column in columns)
+
+        starts: list[int] = [0]
+        crossed: list[set[int]] = [set()]
+        for group, own in enumerate(map(set, self.basic[0, self.factors].T.tolist())):
+            if own <= crossed[-1]:
+                continue
+            if levels(crossed[-1] | own) > max(MOST_LEVELS, levels(crossed[-1]), levels(own)):
+                starts.append(group)
+                crossed.append(set())
+            crossed[-1] |= own
+        ends = pairwise([*starts, self.n_groups])
+        return [(slice(*run), sorted(each)) for run, each in zip(ends, crossed, strict=True)]
+
+    @property
+    def n_crossings(self) -> int:
+        return len(self._runs)
+
+    @cached_property
+    def crossings(self) -> list[Crossing]:
+        """Together they hold every group once, in order."""
+        found = []
+        for groups, columns in self._runs:
+            level, by_level = patterns_of([self.codes[i] for i in columns], self.n_patterns)
+            codes = np.zeros((len(self.codes), by_level.shape[1]), self.codes.dtype)
+            codes[columns] = by_level
+            inside = replace(self, codes=codes, factors=self.factors[:, groups])._whole_indicator
+            of_rows = looked_up(level, self.pattern)
+            found.append(Crossing(groups, of_rows, sparse.csr_array(inside, dtype=np.float32)))
+        return found
+
+    @property
+    def overlaps_by_crossings(self) -> bool:
+        """Whether tables of two crossings are faster than `overlaps`."""
+        tables = math.comb(self.n_crossings + 1, 2)
+        dense_cost = GROUP_COST * self.n_groups + PAIR_COST * self.n_groups**2
+        return TABLE_COST * tables <= dense_cost and (self.is_sparse or self._margins is None)
+
+    @cached_property
     def _margins(self) -> MarginalTotals | None:
         """None unless it is the faster way to the groups' sums."""
         column, code = self.basic
@@ -241,7 +292,7 @@ class Membership:
 
     def overlaps(self, values: Floats) -> Floats:
         """Turn (sums, patterns) ≥ 0 into (sums, groups, groups), over what two groups share."""
-        if not self.is_sparse and self._margins is not None:
+        if self._margins is not None:
             return self._margins.overlaps(values)
         blocks = np.empty((len(values), self.n_groups, self.n_groups), dtype=np.float32)
         for block, weight in zip(blocks, values, strict=True):
@@ -251,14 +302,6 @@ class Membership:
 
     def _gram(self, patterns: Ints, weight: Floats) -> Floats:
         """(groups, groups): Σ weight · c(pattern) c(pattern)ᵀ."""
-        if self.is_sparse:
-            # A pattern is in one group of each choice, so two choices give a contingency table.
-            size = self.n_groups + 1
-            shared = np.zeros((size, size))
-            by_choice = self._group_by_choice.take(patterns, axis=1)
-            for first, second in combinations_with_replacement(by_choice, 2):
-                np.add.at(shared.ravel(), first * size + second, weight)
-            return (shared + shared.T - np.diag(shared.diagonal()))[:-1, :-1]
         total = np.zeros((self.n_groups, self.n_groups))
         for block in self.blocks(len(patterns)):
             # One array times its own transpose, in single precision, is a quarter of the work.
