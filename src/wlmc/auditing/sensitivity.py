@@ -25,7 +25,8 @@ from wlmc.auditing import tables
 from wlmc.auditing.contradictions import contradictions
 from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.inference import Inference, Nulls, inferences
-from wlmc.auditing.metrics.calibration_error import ece, mc, mc_interval
+from wlmc.auditing.metrics.calibration_error import ece, error, mc, mc_interval
+from wlmc.auditing.metrics.gap import gap
 from wlmc.auditing.result import Sensitivity
 from wlmc.auditing.tipping import edge_near, nearest_overturn
 from wlmc.errors import InputError, choices
@@ -203,12 +204,13 @@ class Varied:
         names = self.first.family.names
         unmeasured = np.zeros(len(names))
         event = int(np.argmax([test.evidence for test in as_stated]))
-        least_errors = tables.groups(as_stated[event], names, unmeasured)["error_low"]
+
+        def groups(tests: list[Inference]) -> pd.DataFrame:
+            return tables.groups(tests[event], names, unmeasured, metrics=(error, ece, gap))
+
+        least_errors = groups(as_stated)["error_low"]
         group = int(least_errors.fillna(0).argmax())
-        rows = [
-            tables.groups(tests[event], names, unmeasured).iloc[[group]]
-            for tests in by_value.values()
-        ]
+        rows = [groups(tests).iloc[[group]] for tests in by_value.values()]
         table = pd.concat(rows, ignore_index=True)[WORST_GROUP_COLUMNS]
         if len(self.evidence) > 1:
             table.insert(0, "class", list(self.evidence)[event])

@@ -4,6 +4,7 @@ All intervals but the ``_alone`` ones agree with the test. An interval leaves ou
 right scores would have only if the test names its group.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -49,8 +50,13 @@ def with_limits(name: str, interval: Interval) -> dict[str, Floats]:
     return {name: estimate, f"{name}_low": low, f"{name}_high": high}
 
 
-def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.DataFrame:
-    """`Audit.groups`. ``unmeasured`` is the share of each group whose rows could not be used."""
+def groups(
+    inference: Inference, names: list[str], unmeasured: Floats, metrics: Iterable[Any] = METRICS
+) -> pd.DataFrame:
+    """`Audit.groups`. ``unmeasured`` is the share of each group whose rows could not be used.
+
+    Fewer ``metrics`` save time. They must include the ECE and the error.
+    """
     sums = inference.sums
     gap_alone = gap(inference, two_sided(inference.level))
     one_sided_critical = float(ndtri(inference.level))
@@ -61,7 +67,7 @@ def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.Dat
         "mean_score": mean_scores(sums),
         "p_value": inference.group_p_values,
         "significant": inference.named,
-        **metric_columns(inference),
+        **metric_columns(inference, metrics),
         "gap_standard_error": gap_ratio(inference).standard_error[:, 0],
         "gap_low_alone": gap_alone.low,
         "gap_high_alone": gap_alone.high,
@@ -73,22 +79,24 @@ def groups(inference: Inference, names: list[str], unmeasured: Floats) -> pd.Dat
             columns[name] = columns[name] + unmeasured * (1 - columns[name])
         columns["error_low"] = ((1 - unmeasured) * columns["error_low"] - unmeasured).clip(0)
     # A group has no ECE if its mass is too uncertain to divide by. Nor has it any other ratio.
+    ratios = "gap", "gap_standard_error", "observed_over_expected"
     is_undefined = np.isnan(columns["ece"])
-    for name in ("mean_score", "gap", "gap_standard_error", "observed_over_expected"):
+    for name in columns.keys() & {"mean_score", *ratios}:
         columns[name] = np.where(is_undefined, np.nan, columns[name])
-    for name in ("gap", "gap_standard_error", "observed_over_expected", "ece", "error", "slope"):
+    for name in columns.keys() & {*ratios, "ece", "error", "slope"}:
         columns[name] = np.where(unmeasured == 1, np.nan, columns[name])  # It would be a guess.
     return pd.DataFrame(columns)
 
 
-def metric_columns(inference: Inference) -> dict[str, Floats]:
-    """The columns of `METRICS`, with limits that hold for all groups at once.
+def metric_columns(inference: Inference, metrics: Iterable[Any]) -> dict[str, Floats]:
+    """The columns of these `METRICS`, with limits that hold for all groups at once.
 
     The critical value is that of the largest |z| of any group's gap, in the null's draws. Slopes
     have their own: a cluster's effect moves all gaps together, and leaves the slopes independent.
     """
     columns: dict[str, Floats] = {}
-    for metric, value_if_right in METRICS.items():
+    for metric in metrics:
+        value_if_right = METRICS[metric]
         critical = inference.null.critical["slope" if metric is slope else "gap"]
         estimate, low, high = metric(inference, critical)
         if metric in (ece, error):

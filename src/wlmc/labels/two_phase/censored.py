@@ -186,22 +186,24 @@ def transformed(
     over that. No chance of lasting is taken as below the ``floor``.
     """
 
-    def weight_at(time: Ints | int) -> Floats:
+    def weight_at(time: int | None) -> Floats:
         return np.asarray(1 / np.exp(-censoring.until(time)).clip(floor))
 
-    time, censored = censoring.follow_up.time, censoring.follow_up.happened
-    own_weight = weight_at(time)
+    time = censoring.follow_up.time
+    censored_rows = np.flatnonzero(censoring.follow_up.happened)
+    censored_times = time[censored_rows]
+    own_weight = weight_at(None)
     later = cumulative_hazards(events, time.max())
     rate: Floats = np.zeros(len(y))
     imputed = y.astype(float)
     integral = np.zeros(len(y))
     added_variance = np.zeros(len(y))
     end_weight = weight_at(time.max())
-    for first, middle, last in reversed(spans_of(time[censored])):
+    for first, middle, last in reversed(spans_of(censored_times)):
         hazards = cumulative_hazards(events, middle)
         rate = earlier_rate(rate, later - hazards)
         later = hazards
-        in_span = censored & (time >= first) & (time <= last)
+        in_span = censored_rows[(censored_times >= first) & (censored_times <= last)]
         imputed[in_span] = rate[in_span]
 
         start_weight = weight_at(first - 1)

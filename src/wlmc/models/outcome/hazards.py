@@ -58,22 +58,30 @@ class FollowUp:
     @cached_property
     def _step_keys(self) -> Ints:
         """(steps,) each stratum's times at which it happened, in order."""
-        return np.unique(key_of(self.stratum, self.time)[self.happened & (self.weight > 0)])
+        keys = key_of(self.stratum, self.time)[self.happened & (self.weight > 0)]
+        # With the counts numpy sorts. Without, it hashes, which is ten times slower here.
+        return np.unique(keys, return_counts=True)[0]
 
     @cached_property
     def _steps_before_stratum(self) -> Ints:
-        return self.steps_until(-1)
+        return self._steps_by_stratum(-1).take(self.stratum)
 
     @cached_property
     def _steps_until_own_time(self) -> Ints:
-        return self.steps_until(self.time)
+        """(rows,) how many steps lie in earlier strata, or in the row's own up to its time."""
+        keys = key_of(self.stratum, self.time)
+        order = np.argsort(keys)  # A search for rising keys stays in the cache.
+        steps = np.empty_like(order)
+        steps[order] = np.searchsorted(self._step_keys, keys[order], side="right")
+        return steps
 
-    def steps_until(self, time: Ints | int) -> Ints:
-        """(rows,) how many steps lie in earlier strata, or in the row's own up to this time."""
-        if np.ndim(time):
-            return np.searchsorted(self._step_keys, key_of(self.stratum, time), side="right")
-        strata = np.arange(int(self.stratum.max()) + 1)
-        return np.searchsorted(self._step_keys, key_of(strata, time), side="right")[self.stratum]
+    @cached_property
+    def _strata(self) -> Ints:
+        return np.arange(int(self.stratum.max()) + 1)
+
+    def _steps_by_stratum(self, time: int) -> Ints:
+        """(strata,) how many steps lie in earlier strata, or in this one up to the time."""
+        return np.searchsorted(self._step_keys, key_of(self._strata, time), side="right")
 
     def baseline(self, risk: Floats) -> Floats:
         """(steps + 1,) the running sum of the steps a, from 0, one stratum after another."""
@@ -89,10 +97,12 @@ class FollowUp:
         steps = -np.log(passing.clip(LEAST_PASSING_CHANCE)) * happened_weight / happened_risk
         return np.append(0, steps.cumsum())
 
-    def cumulative(self, baseline: Floats, time: Ints | int | None = None) -> Floats:
+    def cumulative(self, baseline: Floats, time: int | None = None) -> Floats:
         """(rows,) A in each row's stratum, with any step at this time. By default, at its own."""
-        last = self._steps_until_own_time if time is None else self.steps_until(time)
-        return baseline[last] - baseline[self._steps_before_stratum]
+        if time is None:
+            return baseline[self._steps_until_own_time] - baseline[self._steps_before_stratum]
+        by_stratum = baseline[self._steps_by_stratum(time)] - baseline[self._steps_by_stratum(-1)]
+        return by_stratum.take(self.stratum)
 
     def own_step(self, baseline: Floats) -> Floats:
         """(rows,) a at the time when it happened to the row, or 0 if it did not."""
@@ -139,6 +149,6 @@ class Hazard:
     risk: Floats
     baseline: Floats
 
-    def until(self, time: Ints | int) -> Floats:
-        """(rows,) r·A(t): minus the log of the chance of passing all times up to this one."""
+    def until(self, time: int | None = None) -> Floats:
+        """(rows,) r·A(t): minus the log of the chance of passing all times up to t, or its own."""
         return self.risk * self.follow_up.cumulative(self.baseline, time)

@@ -27,6 +27,7 @@ from wlmc.models.outcome.logistic import (
     OutcomeTables,
     OutcomeTerms,
     sorted_by_content,
+    summed_roots,
 )
 from wlmc.models.regression.logistic import LinearLikelihood, fit_with_tuned_prior
 
@@ -141,7 +142,7 @@ class LinearOutcomeRegression(OutcomeRegression):
         return np.asarray((self.terms[rows] * coefficients).sum(axis=1))
 
     def row_keys(self) -> Floats:
-        return np.asarray(np.sqrt(np.abs(self.terms) + 1).sum(axis=1) + np.pi * self.residual)
+        return np.asarray(summed_roots(self.terms) + np.pi * self.residual)
 
 
 def cross_fit_linear(

@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from wlmc.inputs.arrays import Bools, Floats, Ints, chunks
+from wlmc.inputs.arrays import CHUNK, Bools, Floats, Ints, chunks
 from wlmc.inputs.design import effective_weights
 from wlmc.inputs.groups import Membership
 from wlmc.models.outcome.base import OutcomeRegression
@@ -231,7 +231,13 @@ class LogisticOutcomeRegression(OutcomeRegression):
     def row_keys(self) -> Floats:
         # Square roots and π make it unlikely that different rows have the same sum.
         z = self.terms[:, SLOPE]
-        return np.asarray(np.sqrt(np.abs(self.terms) + 1).sum(axis=1) + z + np.pi * self.y)
+        return np.asarray(summed_roots(self.terms) + z + np.pi * self.y)
+
+
+def summed_roots(terms: Floats) -> Floats:
+    """(rows,) Σ √(|x| + 1), a few rows at a time, so that no copy of the terms is made."""
+    pieces = chunks(len(terms), max(CHUNK // terms.shape[1], 1))
+    return np.concatenate([np.sqrt(np.abs(terms[rows]) + 1).sum(axis=1) for rows in pieces])
 
 
 def sorted_by_content(rows: Covariates, tie_breakers: Sequence[Floats | Bools]) -> Ints:
@@ -257,9 +263,9 @@ def cross_fit_logistic(
     rows with the same terms get the same folds in whatever order they came.
     """
     order = sorted_by_content(checked, tie_breakers)
-    matrix, blocks = terms.matrix(checked)
+    matrix, blocks = terms.matrix(checked[order])
     regression = LogisticOutcomeRegression(
-        terms=matrix[order],
+        terms=np.ascontiguousarray(matrix),
         blocks=blocks,
         offset=terms.encoding.centre + checked.centred_logit[order],
         y=y[order],

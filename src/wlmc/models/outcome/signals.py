@@ -15,7 +15,7 @@ from scipy.special import logit
 
 from wlmc import inputs
 from wlmc.errors import InputError
-from wlmc.inputs.arrays import Floats, Ints, TableLike
+from wlmc.inputs.arrays import Floats, Ints, TableLike, chunks
 from wlmc.inputs.classes import Classes, Target, found_among, is_target, of_target
 from wlmc.inputs.design import totals_by
 from wlmc.inputs.distributions import as_floats, is_numeric
@@ -72,18 +72,17 @@ class Signal:
 
         A column that ``has_unit`` is never taken for a probability, since its unit must not matter.
         """
-        codes, distinct = pd.factorize(column)
-        # A gap has the code −1, so its count comes first.
-        rows_by_code = np.bincount(codes + 1, counts, len(distinct) + 1)
-        missing_rows = rows_by_code[0]
-        rows_by_value = rows_by_code[1:]
-
         values = ends = None
         if is_numeric(column) or pd.api.types.infer_dtype(column) == "boolean":
-            values, ends, sizes = levels_of_numbers(as_floats(pd.Series(distinct)), rows_by_value)
+            distinct, rows_by_value, missing_rows = counted_numbers(as_floats(column), counts)
+            values, ends, sizes = levels_of_numbers(distinct, rows_by_value)
             names = [f"{value:.3g}" for value in values]
         else:
-            names, sizes = levels_of_text([as_text(value) for value in distinct], rows_by_value)
+            codes, distinct = pd.factorize(column)
+            # A gap has the code −1, so its count comes first.
+            rows_by_code = np.bincount(codes + 1, counts, len(distinct) + 1)
+            missing_rows = rows_by_code[0]
+            names, sizes = levels_of_text([as_text(value) for value in distinct], rows_by_code[1:])
 
         share = np.append(sizes, missing_rows) / (sizes.sum() + missing_rows)
         indicators = (np.eye(len(share)) - share)[:, share > 0]
@@ -105,8 +104,10 @@ class Signal:
             return np.asarray(column.to_numpy().view(np.uint8))
         if self.ends is not None:
             numbers = as_floats(column)
-            level = np.searchsorted(self.ends[:-1], numbers)
-            return np.where(np.isnan(numbers), missing, level).astype(np.uint8)
+            level = np.isnan(numbers) * np.uint8(missing)
+            for rows in chunks(len(level)):  # For so few ends, counting is faster than a search.
+                level[rows] += (numbers[rows] > self.ends[:-1, None]).sum(axis=0, dtype=np.uint8)
+            return np.asarray(level)
         codes, distinct = pd.factorize(column)
         named = self.names[: min(missing, MOST_LEVELS)]
         level_by_name = {name: level for level, name in enumerate(named)}
@@ -124,17 +125,26 @@ def level_ends(sizes: Ints | Floats) -> Ints:
     return np.unique(np.searchsorted(sizes.cumsum(), LEVEL_QUANTILES * sizes.sum()))
 
 
-def levels_of_numbers(distinct: Floats, counts: Ints | Floats) -> tuple[Floats, Floats, Floats]:
-    """Each level's mean, greatest value and number of rows, from the lowest level up."""
-    order = np.argsort(distinct)
-    values = distinct[order]
-    sizes = counts[order].astype(float)
+def counted_numbers(numbers: Floats, counts: Ints | None) -> tuple[Floats, Floats, float]:
+    """The distinct numbers in rising order, the rows that have each, and the rows with a gap."""
+    if counts is None:
+        distinct, sizes = np.unique(numbers, return_counts=True)
+    else:
+        distinct, position = np.unique(numbers, return_inverse=True)
+        sizes = np.bincount(position, counts, len(distinct))
+    # A gap is sorted last.
+    present = np.searchsorted(distinct, np.nan)
+    return distinct[:present], sizes[:present].astype(float), float(sizes[present:].sum())
+
+
+def levels_of_numbers(values: Floats, sizes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each level's mean, greatest value and number of rows, from the `counted_numbers`."""
     if len(values) <= MOST_LEVELS:
         return values, values, sizes
-    level = np.searchsorted(level_ends(sizes), np.arange(len(values)))
+    last_of_level = np.union1d(level_ends(sizes), len(values) - 1)
+    level = np.repeat(np.arange(len(last_of_level)), np.diff(last_of_level, prepend=-1))
     level_sizes = totals_by(level, sizes)
     means = totals_by(level, values * sizes) / level_sizes
-    last_of_level = np.flatnonzero(np.diff(level, append=len(level)))
     return means, values[last_of_level], level_sizes
 
 
