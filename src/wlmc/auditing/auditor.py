@@ -31,7 +31,7 @@ from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.inputs.sources import Whole
 from wlmc.labels import Incomplete, Learner, Supervision
 from wlmc.labels.rows import Rows, checked_labels
-from wlmc.models.regression.threads import one_thread
+from wlmc.models.regression.threads import in_threads, one_thread
 from wlmc.results.deferred import Deferred, later
 from wlmc.stats import Sums
 from wlmc.stats.marginals import divided
@@ -205,7 +205,7 @@ def warned(result: Audit) -> Audit:
 @one_thread()
 def audit_rows(rows: Rows, settings: AuditSettings) -> Audit:
     """`audit`, for checked input, and with no warning raised. Other entry points call this."""
-    groups = with_text_as_categories(rows.groups)
+    groups = with_text_as_categories(rows.groups, in_threads)
     rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
     settings = settings.for_labels(rows.labels)
     remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else no_remarks
@@ -285,7 +285,7 @@ def event_result(
         ranges=later(tables.ranges, inference, names),
         likeliest_group=later(lambda: names[likeliest_group(inference)]),
         contradictions=contradictions,
-        looks_reversed=checks.looks_reversed,
+        looks_reversed=later(lambda: checks.looks_reversed),
         effective_rows=support.effective_rows,
         clusters=count_of(support.design.cluster),
         strata=count_of(support.design.stratum),

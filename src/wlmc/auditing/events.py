@@ -59,7 +59,7 @@ def combined(
         evidence=over_events(max, "evidence"),
         likeliest_class=later(likeliest),
         likeliest_group=later(lambda: audits[likeliest()].likeliest_group),
-        looks_reversed=any(event.looks_reversed and event.miscalibrated for event in classes),
+        looks_reversed=later(any_reversed, classes),
         by_class={
             name: replaced(event, contradictions=contradictions, warnings=warnings)
             for name, event in audits.items()
@@ -77,6 +77,10 @@ def accuracy_of(top_label: Audit) -> float:
     """The top label's event is that the prediction is right, so its positives are the accuracy."""
     everyone = top_label.overall
     return float(everyone["mass"] * (everyone["mean_score"] + everyone["gap"]))
+
+
+def any_reversed(classes: list[Audit]) -> bool:
+    return any(event.looks_reversed and event.miscalibrated for event in classes)
 
 
 def fewest_gold_labels(events: list[Audit]) -> int | None:

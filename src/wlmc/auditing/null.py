@@ -16,6 +16,7 @@ Phipson and Smyth (2010), Permutation p-values should never be zero, for the p-v
 A simple proof of the Gaussian correlation conjecture extended to multivariate gamma distributions.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,6 +27,7 @@ import numpy as np
 from wlmc.auditing.directions import Directions
 from wlmc.auditing.heterogeneity import Heterogeneity
 from wlmc.inputs.arrays import Floats, chunks
+from wlmc.models.regression.threads import in_threads
 from wlmc.stats import Contrast, Sums
 from wlmc.stats.law import Law
 from wlmc.stats.marginals import divided
@@ -127,28 +129,35 @@ class Null:
         """
         n_groups, _, n_draws = errors.shape
         families = directions.families
-        to_deviates = divided(directions.contrast.residual, standard_error[..., None])
-        to_deviates = to_deviates.astype(np.float32)
+        # With the deviates scaled by √(κ/2), their squares are the log Bayes factors.
+        scale = math.sqrt(KAPPA / 2)
+        to_scaled = divided(scale * directions.contrast.residual, standard_error[..., None])
+        to_scaled = to_scaled.astype(np.float32)
         weights = directions.weights.astype(np.float32)[..., None]
-        cell_scale = standard_error[:, families["cells"], None]
-        cell_scale = divided(cell_scale, cell_scale.max()).astype(np.float32)
-
-        sum_of_terms = np.zeros(n_draws, np.float32)
-        largest_term = np.zeros(n_draws, np.float32)
-        largest_error = np.zeros(n_draws, np.float32)
-        largest_deviates = {name: np.zeros(n_draws, np.float32) for name in SIMULTANEOUS_FAMILIES}
+        cell_variance = standard_error[:, families["cells"], None] ** 2
+        cell_variance = divided(cell_variance, cell_variance.max()).astype(np.float32)
         offsets = np.empty((n_groups, n_draws), np.float32)
+
+        def summary(groups: slice) -> Floats:
+            """For each draw: the terms' sum, their largest, and each of the largest squares."""
+            scaled = to_scaled[groups] @ errors[groups]
+            offsets[groups] = scaled[:, families["offset"].start] / scale
+            squares = np.square(scaled, out=scaled)
+            by_family = [squares[:, families[name]] for name in SIMULTANEOUS_FAMILIES]
+            by_family.append(squares[:, families["cells"]] * cell_variance[groups])
+            largest_squares = [family.max(axis=(0, 1)) for family in by_family]
+            terms = np.exp(squares, out=squares)
+            terms *= weights[groups]
+            return np.array([terms.sum(axis=(0, 1)), terms.max(axis=(0, 1)), *largest_squares])
+
         groups_at_once = max(DEVIATES_AT_ONCE // (weights.shape[1] * n_draws), 1)
-        for groups in chunks(n_groups, groups_at_once):
-            z = to_deviates[groups] @ errors[groups]
-            offsets[groups] = z[:, families["offset"].start]
-            sizes = np.abs(z, out=z)
-            for name, largest in largest_deviates.items():
-                keep_largest(largest, sizes[:, families[name]])
-            keep_largest(largest_error, sizes[:, families["cells"]] * cell_scale[groups])
-            terms = into_weighted_bayes_factors(sizes, weights[groups])
-            sum_of_terms += terms.sum(axis=(0, 1))
-            keep_largest(largest_term, terms)
+        summaries = in_threads(summary, chunks(n_groups, groups_at_once))
+        total = next(summaries)
+        for other in summaries:
+            total[0] += other[0]
+            np.maximum(total[1:], other[1:], out=total[1:])
+        sum_of_terms, largest_term = total[:2]
+        *largest_deviates, largest_error = np.sqrt(total[2:]) / scale
 
         heterogeneity = Heterogeneity.of(offsets, directions.information)
         deviate = heterogeneity.deviate(offsets, offsets)
@@ -157,7 +166,7 @@ class Null:
             "statistic": np.log(sum_of_terms + heterogeneity_term),
             "term": np.log(largest_term),
             "error": largest_error,
-            **largest_deviates,
+            **dict(zip(SIMULTANEOUS_FAMILIES, largest_deviates, strict=True)),
         }
         return cls(draws, own_error=largest_error, heterogeneity=heterogeneity, level=level)
 
@@ -183,17 +192,3 @@ class Null:
             for draws, shift in zip(joint_draws, shifts, strict=True):
                 draws[name] = largest - shift
         return [replace(null, draws=draws) for null, draws in zip(nulls, joint_draws, strict=True)]
-
-
-def keep_largest(largest: Floats, values: Floats) -> None:
-    """Raise each draw's running maximum to that of these (groups, directions, draws)."""
-    np.maximum(largest, values.max(axis=(0, 1)), out=largest)
-
-
-def into_weighted_bayes_factors(z: Floats, weights: Floats) -> Floats:
-    """Overwrite z with weight · exp(κz²/2)."""
-    z *= z
-    z *= np.float32(KAPPA / 2)
-    np.exp(z, out=z)
-    z *= weights
-    return z

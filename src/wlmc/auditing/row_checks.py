@@ -19,6 +19,7 @@ from wlmc.auditing.evidence import Evidence
 from wlmc.auditing.repeats import Ties, copies_among
 from wlmc.inputs.arrays import Floats
 from wlmc.labels import Supervision
+from wlmc.results.deferred import WithDeferred, later
 from wlmc.stats import Contrast
 from wlmc.stats.limits import Intervals
 from wlmc.stats.marginals import NO_MASS
@@ -29,7 +30,7 @@ REVERSED_DEVIATE = 2.5
 
 
 @dataclass(frozen=True)
-class RowChecks:
+class RowChecks(WithDeferred):
     """What the checks found.
 
     Attributes
@@ -49,7 +50,7 @@ def check_rows(evidence: Evidence, intervals: Intervals) -> RowChecks:
     return RowChecks(
         copies=evidence.copies,
         lookalikes=evidence.family.cautions(),
-        looks_reversed=looks_reversed(intervals),
+        looks_reversed=later(looks_reversed, intervals),
     )
 
 
