@@ -105,7 +105,8 @@ class Audit(AuditNumbers, Result):
     """The result of `audit`. It prints as a summary in plain words, and as HTML in a notebook.
 
     With several classes, the verdict and MC cover the top label's confidence and every class, and
-    each table starts with a ``class`` column. The ECEs are the top label's.
+    each table starts with a ``class`` column. The ECEs are the top label's. Limits and tables are
+    worked out when they are first read.
 
     Attributes are fractions, and views give them in percentage points. What views call "off by" is
     a group's ``error``, the average distance between its scores and the true rates at those scores.

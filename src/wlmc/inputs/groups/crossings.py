@@ -5,15 +5,42 @@ A table of all the columns would then be nearly empty. But a few columns at a ti
 pass fills. What two groups share needs a table of two crossings.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from scipy import sparse
 
 from wlmc.inputs.arrays import Floats, Ints
+
+#: Columns are crossed until they have this many levels. A table of two crossings and 20 bands then
+#: stays in the cache.
+MOST_LEVELS = 64
+
+
+def runs_of(columns_by_group: list[list[int]], radices: list[int]) -> list[tuple[slice, list[int]]]:
+    """The groups and the columns of each crossing, which takes in groups while it stays small.
+
+    ``radices`` are how many codes each column has.
+    """
+
+    def levels(columns: set[int]) -> int:
+        return math.prod(radices[column] for column in columns)
+
+    starts = [0]
+    crossed: list[set[int]] = [set()]
+    for group, own in enumerate(map(set, columns_by_group)):
+        if own <= crossed[-1]:
+            continue
+        if levels(crossed[-1] | own) > max(MOST_LEVELS, levels(crossed[-1]), levels(own)):
+            starts.append(group)
+            crossed.append(set())
+        crossed[-1] |= own
+    ends = pairwise([*starts, len(columns_by_group)])
+    return [(slice(*run), sorted(each)) for run, each in zip(ends, crossed, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -70,8 +97,8 @@ class CrossTables:
             size = first.n_levels * self.n_parts
             place = np.multiply(second.level, size, dtype=np.intp)
             place += self._places[i]
-            table = np.bincount(place, values, second.n_levels * size).reshape(-1, size)
-            fill(first, second, (second.inside @ table).T)
+            of_both = np.bincount(place, values, second.n_levels * size).reshape(-1, size)
+            fill(first, second, (second.inside @ of_both).T)
         return blocks
 
     def _by_level(self, values: Floats | None) -> list[Floats]:

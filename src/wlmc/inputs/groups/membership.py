@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,7 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from wlmc.inputs.arrays import Bools, Floats, Ints, chunks, looked_up, renumbered
-from wlmc.inputs.groups.crossings import Crossing
+from wlmc.inputs.groups.crossings import Crossing, runs_of
 from wlmc.inputs.groups.margins import MarginalTotals
 
 #: Entries in a block of groups × patterns: small enough for the cache, large enough for BLAS.
@@ -30,9 +29,6 @@ SPARSE_SHARE = 0.05
 MOST_MARGINAL_PLACES = 1 << 18
 #: One of those places takes about as long as this many entries of a dense product.
 PLACE_COST = 4
-#: Columns are crossed until they have this many levels. A table of two crossings and 20 bands then
-#: stays in the cache.
-MOST_LEVELS = 64
 #: As measured, in nanoseconds for each row: a table of two crossings, and what each of G groups and
 #: each of their G² pairs costs in a dense product.
 TABLE_COST, GROUP_COST, PAIR_COST = 3, 1, 1 / 60
@@ -201,23 +197,8 @@ class Membership:
 
     @cached_property
     def _runs(self) -> list[tuple[slice, list[int]]]:
-        """The groups and the columns of each crossing. It takes in groups while it stays small."""
         radices = [int(column.max()) + 1 for column in self.codes]
-
-        def levels(columns: set[int]) -> int:
-            return math.prod(radices[column] for column in columns)
-
-        starts: list[int] = [0]
-        crossed: list[set[int]] = [set()]
-        for group, own in enumerate(map(set, self.basic[0, self.factors].T.tolist())):
-            if own <= crossed[-1]:
-                continue
-            if levels(crossed[-1] | own) > max(MOST_LEVELS, levels(crossed[-1]), levels(own)):
-                starts.append(group)
-                crossed.append(set())
-            crossed[-1] |= own
-        ends = pairwise([*starts, self.n_groups])
-        return [(slice(*run), sorted(each)) for run, each in zip(ends, crossed, strict=True)]
+        return runs_of(self.basic[0, self.factors].T.tolist(), radices)
 
     @property
     def n_crossings(self) -> int:
