@@ -12,7 +12,7 @@ import wlmc
 from wlmc.auditing.auditor import audit_rows
 from wlmc.auditing.settings import AuditSettings
 from wlmc.results.deferred import Deferred
-from wlmc.stats import Sums, bands, gaussian
+from wlmc.stats import Sums, gaussian
 
 ROWS = 600
 
@@ -83,7 +83,6 @@ def test_deferred_work_is_done_once_and_its_copies_hold_the_value():
 
 def test_the_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(gaussian, "DRAWS_IN_STREAM", 10_000)
-    monkeypatch.setattr(bands, "SCORES_AT_ONCE", 100)
     given = columns()
     groups = pd.DataFrame({name: (given[name] % 9).astype(str) for name in ("site", "cluster")})
     results = []

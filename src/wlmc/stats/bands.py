@@ -7,14 +7,13 @@ again at a *ladder* of whole logits, and at the scores' eighths wherever a band 
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from wlmc.inputs.arrays import Floats, Ints, chunks
-from wlmc.models.regression.threads import in_threads
 from wlmc.stats.marginals import indicators
 from wlmc.stats.witnesses import Basis, Bins, Witnesses
 
@@ -37,8 +36,6 @@ CUT_QUANTILES = np.arange(1, 8) / 8
 GRID_STEPS_PER_LOGIT = 64
 #: Scores of exactly 0 or 1 have no logit, and these edges give them bands of their own.
 END_EDGES = (np.finfo(float).tiny, 1.0)
-#: The scores that one thread compares with the edges at once. They take a megabyte of the cache.
-SCORES_AT_ONCE = 1 << 17
 
 
 class Gap(NamedTuple):
@@ -158,24 +155,13 @@ def edges_among(scores: Floats, edges: Floats) -> range:
 def band_of(scores: Floats, edges: Floats) -> Ints:
     """How many edges each score has reached. For few edges, counting is faster than a search."""
     bands = np.empty(len(scores), dtype=np.min_scalar_type(len(edges)))
-
-    def fill(rows: slice) -> None:
+    for rows in chunks(len(scores)):
         chunk, band = scores[rows], bands[rows]
         among = edges_among(chunk, edges)
         band[:] = among.start
         for edge in edges[among]:
             band += (chunk >= edge).view(np.uint8)
-
-    list(in_threads(fill, chunks(len(scores), SCORES_AT_ONCE)))
     return bands
-
-
-def counts_at_or_above(edges: Floats, scores: Floats) -> Floats:
-    among = edges_among(scores, edges)
-    counts = np.zeros(len(edges))
-    counts[: among.start] = len(scores)
-    counts[among] = [np.count_nonzero(scores >= edge) for edge in edges[among]]
-    return counts
 
 
 def grid_steps(scores: Floats) -> Ints:
@@ -214,9 +200,12 @@ class ScoreCounts:
     def of(cls, scores: Floats, given: Floats, is_whole: bool) -> Self:
         """If these are all the scores, the grid is filled only if some band is crowded."""
         edges = fixed_edges(given)
-        pieces = [scores[rows] for rows in chunks(len(scores), SCORES_AT_ONCE)]
-        counts = in_threads(partial(counts_at_or_above, edges), pieces)
-        at_or_above = sum(counts, np.zeros(len(edges)))
+        at_or_above = np.zeros(len(edges))
+        for rows in chunks(len(scores)):
+            chunk = scores[rows]
+            among = edges_among(chunk, edges)
+            at_or_above[: among.start] += len(chunk)
+            at_or_above[among] += [np.count_nonzero(chunk >= edge) for edge in edges[among]]
         between_edges = -np.diff(at_or_above, prepend=len(scores), append=0)
 
         on_grid = np.zeros(2 * LARGEST_LOGIT * GRID_STEPS_PER_LOGIT + 1)

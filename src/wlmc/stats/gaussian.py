@@ -57,15 +57,16 @@ def joint_draws(
         padding = nugget[cells] + JITTER * np.abs(padded.diagonal()) + floor
         padded[np.diag_indices_from(padded)] += padding
         # The floor is only for factorising. Left in, it would outweigh a group's tiny variance.
-        without_floor = np.sqrt((1 - floor / padded.diagonal()).clip(0)).astype(np.float32)
+        without_floor = np.sqrt((1 - floor / padded.diagonal()).clip(0))
         root = cholesky(padded.T, lower=True, overwrite_a=True, check_finite=False)
 
         normal = stream.standard_normal(dtype=np.float32, out=errors[cells])
         whitened = solve_triangular(root, cross[cells], lower=True, check_finite=False)
         mean = (whitened.T.astype(np.float32) @ normal).astype(float)
+        root *= without_floor[:, None]
         # Lε in place, as its transpose εᵀLᵀ. A triangular product is half the work of a full one.
         product = blas.strmm(1, root, normal.T, side=1, lower=True, trans_a=True, overwrite_b=True)
-        np.multiply(product.T, without_floor[:, None], out=errors[cells])
+        errors[cells] = product.T
         return mean, whitened.T @ whitened
 
     # Each run of blocks has a stream of its own, so the draws do not depend on the threads.

@@ -14,6 +14,9 @@ from wlmc.stats.witnesses import Basis
 #: A mass below this is taken as 0. Masses add up to about 1, so this lies above the rounding error
 #: of double precision, and far below the mass of one row.
 NO_MASS = 1e-12
+#: One place in a table of all the patterns takes about as long as adding this many rows to a
+#: crossing's table. It was measured, and affects only the speed.
+MOST_CROSSED_PER_PLACE = 2
 
 
 def per_mass(amount: Floats | float, mass: Floats) -> Floats:
@@ -75,7 +78,10 @@ class Cells:
         members = self.membership
         # If few rows share a pattern, a table of the patterns would be nearly empty.
         rows_per_place = len(members.pattern) / (self.basis.size * members.n_patterns)
-        if self.basis.is_partition and rows_per_place * members.n_crossings < 1:
+        if (
+            self.basis.is_partition
+            and rows_per_place * members.n_crossings < MOST_CROSSED_PER_PLACE
+        ):
             return self._tables.sums(values)
         return members.sum_patterns(self._by_pattern(values, power)).T
 
