@@ -205,7 +205,7 @@ def warned(result: Audit) -> Audit:
 @one_thread()
 def audit_rows(rows: Rows, settings: AuditSettings) -> Audit:
     """`audit`, for checked input, and with no warning raised. Other entry points call this."""
-    groups = with_text_as_categories(rows.groups, in_threads)
+    groups = with_text_as_categories(rows.groups, partial(in_threads, rows=len(rows.scores)))
     rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
     settings = settings.for_labels(rows.labels)
     remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else no_remarks
