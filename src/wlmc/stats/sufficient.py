@@ -40,7 +40,7 @@ Term: TypeAlias = tuple[Any, ...]
 #: no pass over the entries. A judgement that trades memory for time, and changes no result.
 FEW_KINDS = 8
 #: Rows that are summed at once: so few that the totals which they touch stay in the cache.
-ROWS_AT_ONCE = 1 << 13
+ROWS_AT_ONCE = 1 << 15
 #: The most entries that batches may add up to. A limit of memory: each has up to 33 moments.
 MOST_ENTRIES = 1_000_000
 #: With more possible entries than this for each row, only those that have rows get a number.
@@ -57,7 +57,7 @@ class Entries:
     number : (rows,) each row's entry. It is a flat index, or *place*, in an array of this shape.
         If that array would be mostly empty, it is a position among the ``places`` instead.
     shape : how many kinds, columns and patterns there are.
-    places : those that have rows, in order, or None.
+    places : those that have rows, or None. They repeat only if the rows were not pooled.
     """
 
     number: Ints
@@ -65,13 +65,17 @@ class Entries:
     places: Ints | None
 
     @classmethod
-    def of(cls, kind: Ints, column: Ints, pattern: Ints, shape: tuple[int, int, int]) -> Self:
+    def of(
+        cls, kind: Ints, column: Ints, pattern: Ints, shape: tuple[int, int, int], pool: bool = True
+    ) -> Self:
         size = math.prod(shape)
         # This is np.ravel_multi_index, in place and in the narrowest type, which is faster.
         place = kind.astype(np.min_scalar_type(size))
         for code, radix in ((column, shape[1]), (pattern, shape[2])):
             place *= radix
             np.add(place, code, out=place, casting="unsafe")
+        if not pool:
+            return cls(np.arange(len(place)), shape, place)
         if size <= MOST_PLACES_PER_ROW * len(place):
             return cls(place, shape, None)
         number, places = renumbered(place, size)
@@ -141,7 +145,9 @@ class SufficientStatistics:
         mass_factors = reduced((WEIGHT, MASS), varying)
         n_kinds = int(kinds.kind.max()) + 1
         shape = n_kinds, basis.size, batch.membership.n_patterns
-        entries = Entries.of(kinds.kind, basis.index[0], batch.membership.pattern, shape)
+        # If most rows have a pattern of their own, sorting them would pool next to nothing.
+        pool = 2 * batch.membership.n_patterns < len(batch.scores) + ROWS_AT_ONCE
+        entries = Entries.of(kinds.kind, basis.index[0], batch.membership.pattern, shape, pool)
 
         totals = np.zeros((len(moments), len(entries)))
         largest_mass = np.zeros(n_kinds) if mass_factors else np.ones(n_kinds)
