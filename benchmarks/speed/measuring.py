@@ -16,8 +16,11 @@ Work = Callable[[], object]
 #: Makes the input, which is not timed, and returns the work.
 Setup = Callable[[Any], Work]
 
-#: Work is repeated until it has taken this long, so slow work runs once. The best time counts.
+#: Work is repeated until it has taken this long. The best time counts.
 ENOUGH_SECONDS = 0.5
+#: The first runs pay for fresh memory, which can double a time. So there are this many runs,
+#: unless they would take over `PATIENCE` times what is enough.
+LEAST_RUNS, PATIENCE = 4, 10
 #: `wlmc monitor` exits with 3 when it finds the planted fault.
 GOOD_EXITS = (0, 3)
 #: Linux counts a parent's memory in its child's peak, so a command is started from this small one.
@@ -47,10 +50,14 @@ class Line(NamedTuple):
     its_peak_mb: float
 
 
+def needs_more(seconds: list[float], enough: float) -> bool:
+    limit = enough if len(seconds) >= LEAST_RUNS else PATIENCE * enough
+    return not seconds or sum(seconds) < limit
+
+
 def best_seconds(work: Work, enough: float) -> float:
     seconds: list[float] = []
-    deadline = time.perf_counter() + enough
-    while not seconds or time.perf_counter() < deadline:
+    while needs_more(seconds, enough):
         started = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - started)
@@ -99,7 +106,7 @@ def of_command(*words: object, enough: float = ENOUGH_SECONDS) -> Cost:
     """Of ``python`` with these words, from start to exit. Each run has an empty folder."""
     command = [sys.executable, "-S", "-c", STOPWATCH, sys.executable, *map(str, words)]
     costs: list[Cost] = []
-    while not costs or sum(cost.seconds for cost in costs) < enough:
+    while needs_more([cost.seconds for cost in costs], enough):
         with tempfile.TemporaryDirectory() as folder:
             run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
         code, seconds, peak_kb = run.stdout.split()

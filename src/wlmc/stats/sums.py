@@ -18,7 +18,7 @@ Binder (1983), On the variances of asymptotically normal estimators from complex
 International Statistical Review 51, for linearisation with estimated parameters.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from math import comb
 from typing import NamedTuple
 
@@ -239,16 +239,13 @@ class Sums:
         mass_with_influence = statistics.totals((times_total, WEIGHT, WEIGHT, MASS))
         influence_squares = influence.T @ scaled_rows(statistics.by_kind(WEIGHT, WEIGHT), influence)
 
-        def overlaps() -> Floats:
-            return statistics.cells.overlaps(statistics.by_entry(*self.terms(2)).clip(0))
-
         return RowCovariance(
             residual_squares=residual_squares,
             products_with_mass=self.total(*self.terms(1, 1)),
             mass_squares=self.total(*self.terms(0, 2)),
             with_influence=(residual_with_influence, mass_with_influence),
             of_influence=influence_squares.toarray(),
-            overlaps=overlaps,
+            overlaps=partial(overlaps, statistics, self.terms(2)),
         )
 
     @cached_property
@@ -328,3 +325,8 @@ class Sums:
             errors[cells] += np.dot(slopes[cells], parameter_errors)
         by_group = errors.reshape(-1, len(order), count).swapaxes(0, 1)
         return by_group[np.argsort(order)]
+
+
+def overlaps(statistics: SufficientStatistics, squares: tuple[Term, ...]) -> Floats:
+    """`RowCovariance.overlaps`, from the terms of r². Unlike a closure, this can be pickled."""
+    return statistics.cells.overlaps(statistics.by_entry(*squares).clip(0))
