@@ -248,7 +248,7 @@ def once_per_inference(function: Callable[..., Returned]) -> Callable[..., Retur
 
     @wraps(function)
     def cached(inference: Inference, *arguments: Any) -> Returned:
-        key = (function, arguments)
+        key = (cached, arguments)  # The function's name now means this one, so only it pickles.
         if key not in inference.cache:
             inference.cache[key] = function(inference, *arguments)
         returned: Returned = inference.cache[key]
