@@ -234,8 +234,9 @@ def labels_of(
 ) -> Supervision:
     """Call the user's function on one batch's label columns, and check what it returns."""
     with in_columns(*names_of("label", label)):
-        # A copy, since the function may change its columns in place.
-        columns = frame[label if isinstance(label, str) else list(label)].copy()
+        # The function may change its columns in place. This copies them, in pandas 3 only then.
+        own = frame.reindex(columns=names_of("label", label))
+        columns = own.pop(label) if isinstance(label, str) else own
         labels = checked_labels(supervision(columns)).for_classes(classes)
     if len(labels) != len(frame):
         raise InputError("supervision", "must make its labels from the columns that it is given")

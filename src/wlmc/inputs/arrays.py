@@ -76,6 +76,7 @@ def quantile_positions(counts: Ints, shares: Sequence[float] | Floats) -> Ints:
 def lower_quantiles(values: Floats, shares: Sequence[float], counts: Ints | None = None) -> Floats:
     """``counts`` says how many times each value occurs."""
     if counts is None:
-        return np.asarray(np.quantile(values, shares, method="lower"))
+        # NumPy sorts with vector instructions, and so sooner than it selects several ranks.
+        return np.sort(values)[np.floor(np.asarray(shares) * (len(values) - 1)).astype(int)]
     order = np.argsort(values)
     return values[order[quantile_positions(counts[order], shares)]]

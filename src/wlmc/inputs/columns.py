@@ -264,7 +264,8 @@ def class_labels(name: str, series: pd.Series, or_amounts: bool = False) -> NDAr
         series = series.astype(object).convert_dtypes()
     if not pd.api.types.is_numeric_dtype(series):
         return series.to_numpy(dtype=object, na_value=None)
-    array = series.to_numpy(dtype=float, na_value=np.nan)
+    is_whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu"
+    array = series.to_numpy() if is_whole else series.to_numpy(dtype=float, na_value=np.nan)
     ones, gaps = array == 1, np.isnan(array)
     if (ones | gaps | (array == 0)).all():
         return ones

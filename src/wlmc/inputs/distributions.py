@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from wlmc.errors import NeedsRowsError
-from wlmc.inputs.arrays import Floats, Ints, as_bytes, renumbered
+from wlmc.inputs.arrays import Floats, Ints, as_bytes, chunks, renumbered
 from wlmc.inputs.groups.columns import NUMERIC, has_numpy_type
 from wlmc.inputs.sources import Source
 
@@ -148,7 +148,10 @@ class Distribution:
             seen = np.arange(int(codes.max()) + 1).astype(values.dtype)
         else:
             codes, seen = pd.factorize(values, use_na_sentinel=False)
-        sizes = np.bincount(codes, counts, len(seen)).astype(int)
+        sizes = np.zeros(len(seen), dtype=int)
+        for rows in chunks(len(codes)):  # `bincount` makes a wide copy of the codes.
+            weights = None if counts is None else counts[rows]
+            sizes += np.bincount(codes[rows], weights, len(seen)).astype(int)
         # A column of `Members` must stay one.
         found = cls(name, type(values)(seen[sizes > 0]), sizes[sizes > 0])
         if is_numeric(found.exact) and len(found.exact) > MOST_NUMBERS:

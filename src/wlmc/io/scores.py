@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from wlmc import inputs
 from wlmc.errors import InputError
-from wlmc.inputs.arrays import Floats
+from wlmc.inputs.arrays import ColumnLike, Floats
 from wlmc.inputs.classes import normalised
 from wlmc.io import values
 from wlmc.io.columns import stored_numbers
@@ -50,12 +50,19 @@ class Scores:
 
     def __call__(self, table: Table) -> pd.DataFrame:
         self.rows += len(table)
-        return self.as_probabilities({name: self._read(table, name) for name in self.names})
+        return self._converted({name: self._read(table, name) for name in self.names})
 
-    def as_probabilities(self, columns: pd.DataFrame | dict[str, Floats]) -> pd.DataFrame:
+    def as_probabilities(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self._converted({name: self._numbers(name, frame[name]) for name in self.names})
+
+    def _numbers(self, name: str, column: ColumnLike) -> Floats:
+        read = inputs.numbers if self.scale == "amount" else inputs.decimals
+        return read(name, column)
+
+    def _converted(self, columns: dict[str, Floats]) -> pd.DataFrame:
         if self.scale == "amount":
             return pd.DataFrame({n: inputs.finite_amounts(n, columns[n]) for n in self.names})
-        first, *others = (inputs.decimals(name, columns[name]) for name in self.names)
+        first, *others = (columns[name] for name in self.names)
         found = np.array([first, *others]).T if others else first[:, None]
         if self.scale == "logit":
             found = np.asarray(inputs.Logits(found).probabilities).reshape(found.shape)
@@ -67,8 +74,7 @@ class Scores:
         return pd.DataFrame(checked, copy=False)
 
     def _read(self, table: Table, name: str) -> Floats:
-        read = inputs.numbers if self.scale == "amount" else inputs.decimals
-        scores = read(name, stored_numbers(table, name))
+        scores = self._numbers(name, stored_numbers(table, name))
         if self.scale in ("percent", "logit") and has_percent_signs(table, name):
             if not (self.is_known and self.scale == "percent"):
                 flag = "--percent" if self.scale == "percent" else "--logits"
