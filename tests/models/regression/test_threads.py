@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wlmc
-from wlmc.models.regression.threads import in_threads
+from wlmc.models.regression.threads import controller, in_threads, one_thread
 
 
 def test_results_keep_their_order_and_few_pieces_are_taken_ahead(monkeypatch):
@@ -32,3 +32,18 @@ def test_a_fit_is_the_same_on_any_number_of_threads(monkeypatch):
         model = wlmc.Multicalibrator().fit(scores, labels, groups, clusters=clusters)
         saved.append(model.to_json())
     assert model.changed_ and saved[0] == saved[1]
+
+
+def test_blocks_that_overlap_leave_blas_as_it_was():
+    def counts():
+        return {each.num_threads for each in blas.lib_controllers}
+
+    blas = controller().select(user_api="blas")
+    with blas.limit(limits=2):
+        before, first, second = counts(), one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert counts() == {1}
+        second.__exit__(None, None, None)
+        assert counts() == before

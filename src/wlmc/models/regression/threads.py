@@ -6,10 +6,11 @@ its own threads spinning between calls, so several of them make a fit many times
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -28,10 +29,37 @@ LEAST_THREADED_ROWS = 20_000
 controller = cache(ThreadpoolController)
 
 
+class SharedLimit:
+    """The limit is the whole process's, so the first block to begin sets it, and the last lifts it.
+
+    If each restored what it found, blocks that overlap on two threads could leave it set.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._blocks = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._blocks == 0:
+                self._limit.enter_context(controller().limit(limits=1, user_api="blas"))
+            self._blocks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._blocks -= 1
+            if self._blocks == 0:
+                self._limit.close()
+
+
+LIMIT = SharedLimit()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Limit BLAS to one thread, in a ``with`` block or in a decorated function."""
-    with controller().limit(limits=1, user_api="blas"):
+    with LIMIT:
         yield
 
 
