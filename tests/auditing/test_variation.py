@@ -164,3 +164,23 @@ def test_a_noisy_mean_score_does_not_cut_off_a_gaps_limits():
     for _ in range(10):
         held.append(checks.audit(sample_of(case, True, rng), True).held["gap"])
     assert sum(held) >= 9
+
+
+def test_rounding_stretches_no_limit_so_the_order_of_the_rows_decides_nothing():
+    rng = np.random.default_rng(0)
+    rows = 1_000
+    scores = rng.dirichlet([1, 1, 1], rows)
+    truth = (scores.cumsum(axis=1) < rng.random((rows, 1))).sum(axis=1)
+    ruled_out = (truth + rng.integers(1, 3, rows)) % 3
+    site, weight, cluster = (
+        rng.integers(8, size=rows),
+        rng.exponential(size=rows),
+        np.arange(rows) // 4,
+    )
+
+    def limits(order):
+        design = {"sample_weight": weight[order], "clusters": cluster[order], "draws": 99}
+        given = scores[order], wlmc.Complementary(ruled_out[order]), {"site": site[order]}
+        return wlmc.audit(*given, **design).cells[["low", "high"]]
+
+    np.testing.assert_allclose(limits(rng.permutation(rows)), limits(slice(None)), atol=1e-5)

@@ -19,7 +19,7 @@ from wlmc.inputs.arrays import Floats
 from wlmc.labels import Bias
 from wlmc.labels.variation import LEAST_GAIN, most_favourable
 from wlmc.stats.contrasts import Contrast
-from wlmc.stats.marginals import divided
+from wlmc.stats.marginals import NO_MASS, divided
 from wlmc.stats.sums import Sums
 
 #: A sum below this share of its terms' sizes has cancelled, and is taken as 0. It lies well above
@@ -108,13 +108,15 @@ class CellBias:
     def worst_amounts(self, slopes: Floats) -> Floats:
         """The allowed amounts that make Σ slope · t greatest, in the shape of the `slopes`."""
         least, most = self._limits
-        each_alone = np.where(slopes > 0, most, least) * (slopes != 0)
-        if not self.bias.averages_out:
-            return np.asarray(each_alone)
-        # The bands and the outside divide everyone between them. Other columns overlap those.
-        in_partition = np.append(self.sums.columns.whole[0], 1) > 0
-        averaging_out = most_favourable(slopes, least * in_partition, most * in_partition)
-        return np.where(in_partition, averaging_out, each_alone)
+        amounts = np.where(slopes > 0, most, least) * (slopes != 0)
+        if self.bias.averages_out:
+            # The bands and the outside divide everyone between them. Other columns overlap those.
+            in_partition = np.append(self.sums.columns.whole[0], 1) > 0
+            averaging_out = most_favourable(slopes, least * in_partition, most * in_partition)
+            amounts = np.where(in_partition, averaging_out, amounts)
+        # What rounding leaves of an amount would count as raised, and so stretch the noise.
+        rounding = NO_MASS * np.abs(self.sums.mass).sum(axis=1)[:, None, None]
+        return np.where(np.abs(amounts) > rounding, amounts, 0)
 
     def stretch(self, slopes: Floats, amounts: Floats) -> Floats:
         """(groups, statistics) the statistic's noise at those amounts, over that with none.
