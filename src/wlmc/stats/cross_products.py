@@ -32,7 +32,7 @@ TOTALS_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
-class Partition:
+class DisjointGroups:
     """Levels that divide the rows, such that each of some groups is a union of levels.
 
     Attributes
@@ -57,11 +57,11 @@ class Partition:
         return self.inside.shape[1]
 
 
-def partitions_of(membership: Membership) -> list[Partition]:
+def partitions_of(membership: Membership) -> list[DisjointGroups]:
     """A few that hold each group once. The groups of the same columns never overlap."""
     columns = membership.basic[0, membership.factors]
     choice, _ = distinct_rows(list(columns), membership.n_groups)
-    partitions: list[Partition] = []
+    partitions: list[DisjointGroups] = []
     for number in range(choice.max() + 1):
         groups = np.flatnonzero(choice == number)
         code = membership.only(groups).sum_groups(np.arange(1.0, len(groups) + 1)).astype(int)
@@ -72,7 +72,7 @@ def partitions_of(membership: Membership) -> list[Partition]:
             if len(joined[1]) <= max(MOST_JOINED_LEVELS, last.n_levels, len(example)):
                 groups = np.append(partitions.pop().groups, groups)
                 level, example = joined
-        partitions.append(Partition.of(membership, groups, level, example))
+        partitions.append(DisjointGroups.of(membership, groups, level, example))
     return partitions
 
 
@@ -89,7 +89,7 @@ class SlottedRows:
     slot: Ints
     n_slots: int
     pattern: Ints
-    partitions: list[Partition]
+    partitions: list[DisjointGroups]
     values: Floats
 
     @property
