@@ -90,3 +90,16 @@ def test_the_threads_change_nothing(monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         results.append(wlmc.audit(given["scores"], wlmc.Clean(given["y"]), groups).to_dict())
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(("scores", "y"), [("scores", "y"), ("classes", "class")])
+def test_editing_a_table_changes_nothing_that_is_read_later(scores, y):
+    c = columns()
+    plain, edited = (wlmc.audit(c[scores], wlmc.Clean(c[y]), c["site"], draws=100) for _ in "12")
+    for event in list(edited.by_class.values()) if edited.by_class else [edited]:
+        event.groups[["ece", "gap"]] *= 100
+        event.cells["moment"] *= 100
+    assert (edited.worst_group_ece, edited.accuracy) == (plain.worst_group_ece, plain.accuracy)
+    if edited.by_class:
+        pd.testing.assert_frame_equal(edited.groups, plain.groups)
+        pd.testing.assert_frame_equal(edited.cells, plain.cells)

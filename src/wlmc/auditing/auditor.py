@@ -32,6 +32,7 @@ from wlmc.inputs.sources import Whole
 from wlmc.labels import Incomplete, Learner, Supervision
 from wlmc.labels.rows import Rows, checked_labels
 from wlmc.models.regression.threads import in_threads, one_thread
+from wlmc.progress import progress
 from wlmc.results.deferred import Deferred, later
 from wlmc.stats import Sums
 from wlmc.stats.marginals import divided
@@ -205,11 +206,13 @@ def warned(result: Audit) -> Audit:
 @one_thread()
 def audit_rows(rows: Rows, settings: AuditSettings) -> Audit:
     """`audit`, for checked input, and with no warning raised. Other entry points call this."""
-    groups = with_text_as_categories(rows.groups, partial(in_threads, rows=len(rows.scores)))
-    rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
-    settings = settings.for_labels(rows.labels)
-    remarks = partial(rows.labels.remarks, rows.scores) if rows.labels.assumptions else no_remarks
-    return result_of(Evidence.of(Whole(rows), rows, settings), remarks)
+    with progress("Auditing"):
+        groups = with_text_as_categories(rows.groups, partial(in_threads, rows=len(rows.scores)))
+        rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
+        settings = settings.for_labels(rows.labels)
+        has_remarks = bool(rows.labels.assumptions)
+        remarks = partial(rows.labels.remarks, rows.scores) if has_remarks else no_remarks
+        return result_of(Evidence.of(Whole(rows), rows, settings), remarks)
 
 
 def no_remarks() -> tuple[str, ...]:
@@ -279,7 +282,7 @@ def event_result(
         rows=support.rows,
         assumptions=labels.assumptions,
         warnings=contradictions + other_warnings,
-        groups=later(groups),
+        groups=later(lambda: groups().copy()),  # The user may edit it before the rest is read.
         cells=later(tables.cells, inference, names),
         bands=later(tables.bands, inference, names),
         ranges=later(tables.ranges, inference, names),

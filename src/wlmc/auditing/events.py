@@ -19,6 +19,8 @@ from wlmc.auditing.tables import stacked
 from wlmc.inputs.classes import event_name
 from wlmc.results.deferred import later, replaced
 
+TABLES = "groups", "cells", "bands", "ranges"
+
 
 def combined(
     audits: dict[str, Audit], inferences: list[Inference], squared_errors: SquaredErrors | None
@@ -61,16 +63,22 @@ def combined(
         likeliest_group=later(lambda: audits[likeliest()].likeliest_group),
         looks_reversed=later(any_reversed, classes),
         by_class={
-            name: replaced(event, contradictions=contradictions, warnings=warnings)
+            name: replaced(with_own_tables(event), contradictions=contradictions, warnings=warnings)
             for name, event in audits.items()
         },
-        groups=table("groups"),
-        cells=table("cells"),
-        bands=table("bands"),
-        ranges=table("ranges"),
+        **{field: table(field) for field in TABLES},
         contradictions=contradictions,
         warnings=warnings,
     )
+
+
+def with_own_tables(event: Audit) -> Audit:
+    """The user may edit those before the combined result has read the event's."""
+
+    def copy_of(field: str) -> Any:
+        return getattr(event, field).copy()
+
+    return replaced(event, **{field: later(copy_of, field) for field in TABLES})
 
 
 def accuracy_of(top_label: Audit) -> float:

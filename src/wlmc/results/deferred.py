@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from wlmc.models.regression.threads import one_thread
+from wlmc.progress import progress
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -18,7 +19,7 @@ class Deferred(Generic[Value]):
 
     def __call__(self) -> Value:
         if (work := self._work) is not None:
-            with one_thread():
+            with one_thread(), progress("Auditing"):
                 self._value = work()
             self._work = None
         return self._value
