@@ -44,9 +44,10 @@ def by_group(path: Path, measure: Callable[[pd.DataFrame], object]) -> Work:
 
 
 def pandas_sum(path: Path) -> Work:
-    """The first score, summed by each combination of the group columns."""
+    """The first score, summed by each combination of the groups, or of the features of text."""
     table = pd.read_parquet(path)
-    return lambda: table.groupby(GROUPS)[table.columns[0]].sum()
+    by = GROUPS if GROUPS[0] in table else list(table.select_dtypes(exclude="number"))
+    return lambda: table.groupby(by)[table.columns[0]].sum()
 
 
 def duckdb_sum(path: Path) -> Work:
