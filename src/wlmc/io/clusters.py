@@ -68,10 +68,18 @@ def parts_of_batches(frames: Iterable[pd.DataFrame], column: str) -> Iterator[li
 def joined(parts: list[pd.DataFrame], column: str) -> pd.DataFrame:
     """One frame, in which no name of a cluster is rounded to the type of another part's."""
     columns = {name: [part[name] for part in parts] for name in parts[0]}
+    # As categories, the names would be too many to unite quickly.
+    columns[column] = [as_values(names) for names in columns[column]]
     if len({names.dtype.name for names in columns[column]}) > 1:
         columns[column] = [names.astype(object) for names in columns[column]]
     frame = pd.DataFrame({name: stacked(pieces) for name, pieces in columns.items()}, copy=False)
     return Members(frame) if isinstance(parts[0], Members) else frame
+
+
+def as_values(names: pd.Series) -> pd.Series:
+    if names.dtype != "category":
+        return names
+    return pd.Series(names.cat.categories.array.take(names.array.codes))
 
 
 def stacked(pieces: list[pd.Series]) -> pd.Series:
