@@ -27,11 +27,10 @@ from wlmc.auditing.settings import AuditSettings
 from wlmc.auditing.varying import Varying, gold_labels_to_settle, likeliest_group
 from wlmc.errors import AssumptionWarning
 from wlmc.inputs.arrays import Bools, ColumnLike, Floats, Ints, TableLike
-from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.inputs.sources import Whole
 from wlmc.labels import Incomplete, Learner, Supervision
-from wlmc.labels.rows import Rows, checked_labels
-from wlmc.models.regression.threads import in_threads, one_thread
+from wlmc.labels.rows import Rows, checked_labels, with_hashed_groups
+from wlmc.models.regression.threads import one_thread
 from wlmc.progress import progress
 from wlmc.results.deferred import Deferred, later
 from wlmc.stats import Sums
@@ -207,8 +206,7 @@ def warned(result: Audit) -> Audit:
 def audit_rows(rows: Rows, settings: AuditSettings) -> Audit:
     """`audit`, for checked input, and with no warning raised. Other entry points call this."""
     with progress("Auditing"):
-        groups = with_text_as_categories(rows.groups, partial(in_threads, rows=len(rows.scores)))
-        rows = replace(rows, labels=rows.labels.about(rows.scores), groups=groups)
+        rows = replace(with_hashed_groups(rows), labels=rows.labels.about(rows.scores))
         settings = settings.for_labels(rows.labels)
         has_remarks = bool(rows.labels.assumptions)
         remarks = partial(rows.labels.remarks, rows.scores) if has_remarks else no_remarks

@@ -27,10 +27,9 @@ from wlmc.evaluation.paired import Pairing
 from wlmc.evaluation.result import Comparison
 from wlmc.inputs.arrays import ColumnLike, Floats, TableLike
 from wlmc.inputs.groups import Grouped
-from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.inputs.rivals import checked_rivals
 from wlmc.labels import Supervision
-from wlmc.labels.rows import Rows
+from wlmc.labels.rows import Rows, with_hashed_groups
 
 #: The names of the first score and of the second.
 PairNames = tuple[str, str]
@@ -102,7 +101,7 @@ def compare_rows(
     """`compare`, for checked input, and with no warning raised. ``rows`` hold the mean score."""
     settings = settings.for_labels(rows.labels)
     rows = replace(rows, labels=rows.labels.with_scores(scores))  # Any may have selected the rows.
-    rows = replace(rows, groups=with_text_as_categories(rows.groups))
+    rows = with_hashed_groups(rows)
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
     pairs = {(a, b): (scores[a], scores[b]) for a, b in combinations(scores, 2)}
     has_metrics = threshold is not None or rows.has_several_classes

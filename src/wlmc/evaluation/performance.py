@@ -21,9 +21,8 @@ from wlmc.evaluation.thresholds import checked_thresholds, stacked_by_threshold
 from wlmc.evaluation.withholding import CONTRADICTED_NOTE, without_guesses
 from wlmc.inputs.arrays import ColumnLike, TableLike
 from wlmc.inputs.groups import EVERYONE, Grouped
-from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.labels import Supervision
-from wlmc.labels.rows import Rows
+from wlmc.labels.rows import Rows, with_hashed_groups
 
 
 def evaluate(
@@ -91,7 +90,7 @@ def evaluate(
         lonely_strata=lonely_strata,
     )
     settings = settings.for_labels(rows.labels)
-    rows = replace(rows, groups=with_text_as_categories(rows.groups))
+    rows = with_hashed_groups(rows)
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
     check_passes(rows, grouped)
     evaluator = Evaluator.of(rows, grouped, threshold, settings.level)

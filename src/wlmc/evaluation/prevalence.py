@@ -6,7 +6,6 @@ same accumulator, limits and checks of the assumptions.
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,8 @@ from wlmc.evaluation.tables import Criticals
 from wlmc.evaluation.withholding import CONTRADICTED_NOTE, without_guesses
 from wlmc.inputs.arrays import ColumnLike, TableLike
 from wlmc.inputs.groups import EVERYONE, Grouped
-from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.labels import Annotators, Supervision
-from wlmc.labels.rows import Rows, checked_labels
+from wlmc.labels.rows import Rows, checked_labels, with_hashed_groups
 from wlmc.labels.scoreless import with_even_scores
 from wlmc.stats.margins import two_sided
 
@@ -87,7 +85,7 @@ def prevalence(
     scores, labels = with_even_scores(labels, classes)
     rows = Rows.checked(scores, labels, groups, **design, lonely_strata=lonely_strata)
     settings = settings.for_labels(rows.labels)
-    rows = replace(rows, groups=with_text_as_categories(rows.groups))
+    rows = with_hashed_groups(rows)
     grouped = Grouped.of(rows.groups, settings.depth, settings.min_size)
     check_passes(rows, grouped)
     evaluator = Evaluator.of(rows, grouped, USUAL_THRESHOLD, settings.level)

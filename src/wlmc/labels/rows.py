@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +14,11 @@ from wlmc.inputs.amounts import check_size
 from wlmc.inputs.arrays import ColumnLike, Floats, TableLike
 from wlmc.inputs.classes import Classes, class_probabilities
 from wlmc.inputs.design import Design
+from wlmc.inputs.groups.columns import with_text_as_categories
 from wlmc.labels.base import Supervision
 from wlmc.labels.columns import check_declared
 from wlmc.labels.events import events_of, in_event
+from wlmc.models.regression.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,12 @@ class Rows:
             groups=self.groups.iloc[rows],
             features=None if self.features is None else self.features.iloc[rows],
         )
+
+
+def with_hashed_groups(rows: Rows) -> Rows:
+    """The same rows, for a caller that reads the groups more than once."""
+    each = partial(in_threads, rows=len(rows.scores))
+    return replace(rows, groups=with_text_as_categories(rows.groups, each))
 
 
 def check_amounts(labels: Supervision) -> None:

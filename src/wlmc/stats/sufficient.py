@@ -17,7 +17,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from wlmc.errors import NeedsRowsError
-from wlmc.inputs.arrays import Floats, Ints, chunks, renumbered
+from wlmc.inputs.arrays import Floats, Ints, chunks, distinct_codes, renumbered
 from wlmc.inputs.design import Design, scaled_rows, totals_by
 from wlmc.inputs.groups import Membership
 from wlmc.inputs.sources import added
@@ -44,6 +44,8 @@ Term: TypeAlias = tuple[Any, ...]
 FEW_KINDS = 8
 #: Rows that are summed at once: so few that the totals which they touch stay in the cache.
 ROWS_AT_ONCE = 1 << 15
+#: A pattern's rows spread over the columns. With fewer, sorting them would pool next to nothing.
+LEAST_ROWS_PER_PATTERN = 4
 #: The most entries that batches may add up to. A limit of memory: each has up to 33 moments.
 MOST_ENTRIES = 1_000_000
 #: With more possible entries than this for each row, only those that have rows get a number.
@@ -165,8 +167,8 @@ class SufficientStatistics:
         mass_factors = reduced((WEIGHT, MASS), varying)
         n_kinds = int(kinds.kind.max()) + 1
         shape = n_kinds, basis.size, batch.membership.n_patterns
-        # If most rows have a pattern of their own, sorting them would pool next to nothing.
-        pool = 2 * batch.membership.n_patterns < len(batch.scores) + ROWS_AT_ONCE
+        rows_to_pool = LEAST_ROWS_PER_PATTERN * batch.membership.n_patterns
+        pool = rows_to_pool < len(batch.scores) + ROWS_AT_ONCE
         entries = Entries.of(kinds.kind, basis.index[0], batch.membership.pattern, shape, pool)
 
         totals = np.zeros((len(moments), len(entries)))
@@ -189,7 +191,7 @@ class SufficientStatistics:
         # Keep only the entries and the kinds that have rows.
         filled = np.flatnonzero(totals[moments.index(())] > 0)
         kind, column, pattern = entries.keys(filled)
-        seen = np.flatnonzero(np.bincount(kind))
+        seen = distinct_codes(kind, n_kinds)
         return cls(
             examples=batch.labels[first_rows(kinds.kind, seen)],
             kinds=seen,
