@@ -9,6 +9,21 @@ FINISHED := logs/finished
 reproduce: .venv/pipeline
 	$(BIN)/snakemake --cores all
 
+# `make results-studies` writes the committed results of experiment=studies again, and so on.
+# They need the local copies of the data in DATA, with CelebA's labels in data/local/celeba.
+RESULTS = default heads known_truth blind_teacher misstated uneven_noise weak_training studies \
+	annotators real_labels
+results-annotators: FOLDERS = $(foreach name,acsincome hmda meps,dataset.$(name).folder=$(DATA)/$(name))
+results-real_labels: FOLDERS = $(foreach name,judged_comments product_pairs cifar10 relevance,\
+	real_labels.$(name).folder=$(DATA)/$(name))
+
+.PHONY: results $(RESULTS:%=results-%)
+$(RESULTS:%=results-%): results-%: .venv/pipeline
+	$(BIN)/snakemake --cores all all keep_estimates --config hydra="experiment=$* name=$* $(FOLDERS)"
+
+results: $(RESULTS:%=results-%)
+	$(BIN)/python -m wlmc.pipeline pages --root .
+
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
