@@ -1,4 +1,4 @@
-name: null
+name: blind_teacher
 sweep:
   datasets: [celeba, civilcomments]
   backbones: [resnet_stored, vit_stored, distilbert_stored]

@@ -1,4 +1,4 @@
-name: null
+name: default
 sweep:
   datasets: [adult, credit, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored,

@@ -1,4 +1,4 @@
-name: null
+name: misstated
 sweep:
   datasets: [adult, credit]
   backbones: [logistic, tree, naive_bayes]
@@ -761,6 +761,7 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   multicalibrator:
@@ -768,6 +769,7 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: false
   multicalibrator_no_groups:
@@ -775,15 +777,25 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
     audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
-    main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   temperature:
@@ -791,6 +803,7 @@ method:
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   wlmc:
@@ -804,6 +817,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: true
   wlmc_clean:
@@ -817,6 +831,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   wlmc_face_value:
@@ -830,6 +845,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
 study:

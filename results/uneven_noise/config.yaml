@@ -1,4 +1,4 @@
-name: null
+name: uneven_noise
 sweep:
   datasets: [adult, credit]
   backbones: [logistic, tree, naive_bayes]

@@ -1,8 +1,8 @@
-name: frozen
+name: heads
 sweep:
   datasets: [celeba, civilcomments]
-  backbones: [resnet, resnet_fixed, vit, vit_fixed, distilbert, distilbert_fixed,
-    bert, bert_fixed]
+  backbones: [resnet_frozen_stored, resnet_fixed_stored, vit_frozen_stored, vit_fixed_stored,
+    distilbert_frozen_stored, distilbert_fixed_stored, bert_frozen_stored, bert_fixed_stored]
   regimes: [pu, uu, pconf]
   methods: [none, wlmc, multicalibrator, multicalibrator_no_groups, platt, temperature,
     histogram, wlmc_clean, wlmc_face_value]
@@ -104,7 +104,7 @@ dataset:
     modality: image
     reader: {_target_: wlmc.pipeline.datasets.media.celeba}
     path: null
-    folder: data/local/celeba
+    folder: null
     bundled: null
     hub: {path: flwrlabs/celeba, name: img_align+identity+attr, revision: 2d738f56e0e7f925ea36ae7c808ea925264aacec}
     downloads: []
@@ -117,9 +117,9 @@ dataset:
       Young: Young}
     keep: null
     input: image
-    rows: 10000
-    rotate_test: false
-    fixed_train: true
+    rows: null
+    rotate_test: true
+    fixed_train: false
     reference: vit
     scored:
       reader: {_target_: wlmc.pipeline.datasets.public.celeba_attributes, rows: 10000}
@@ -144,7 +144,7 @@ dataset:
     modality: text
     reader: {_target_: wlmc.pipeline.datasets.media.civil_comments}
     path: null
-    folder: data/local/civilcomments
+    folder: null
     bundled: null
     hub: {path: pietrolesci/civilcomments-wilds, name: raw, revision: c227534cc0a34cf21db6a0bf0edd0f9050c8b305}
     downloads: []
@@ -157,9 +157,9 @@ dataset:
         < 0.5}
     keep: null
     input: comment_text
-    rows: 15000
-    rotate_test: false
-    fixed_train: true
+    rows: null
+    rotate_test: true
+    fixed_train: false
     reference: distilbert
     scored:
       reader: {_target_: wlmc.pipeline.datasets.public.comment_labels}
@@ -312,7 +312,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
-      batch_size: 16, max_tokens: 128, image_size: 224}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
       early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
@@ -331,7 +331,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594,
-      batch_size: 16, max_tokens: 128, image_size: 224}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -379,7 +379,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
-      batch_size: 16, max_tokens: 128, image_size: 224}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 16, learning_rate: 1.0e-05, weight_decay: 0.01,
       early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
@@ -398,7 +398,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: distilbert/distilbert-base-uncased, revision: 12040accade4e8a0f71eabdb258fecc2e7e948be,
-      batch_size: 16, max_tokens: 128, image_size: 224}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -520,7 +520,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
-      batch_size: 16, max_tokens: 300, image_size: 112}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
       early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
@@ -539,7 +539,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: microsoft/resnet-50, revision: 34c2154c194f829b11125337b98c8f5f9965ff19,
-      batch_size: 16, max_tokens: 300, image_size: 112}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -612,7 +612,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
-      batch_size: 16, max_tokens: 300, image_size: 112}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: tuned
     finetune: {epochs: 10, batch_size: 64, learning_rate: 0.0001, weight_decay: 0.01,
       early_stopping: true, validation_rows: null, checkpoint_steps: 500, keep_weights: false}
@@ -631,7 +631,7 @@ backbone:
     standardize: true
     learns_from_weights: true
     pretrained: {name: google/vit-base-patch16-224, revision: 3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3,
-      batch_size: 16, max_tokens: 300, image_size: 112}
+      batch_size: 16, max_tokens: 300, image_size: 224}
     head: fixed_epochs
     finetune: null
     max_seeds: null
@@ -760,6 +760,7 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   multicalibrator:
@@ -767,6 +768,7 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: false
   multicalibrator_no_groups:
@@ -774,15 +776,25 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
     audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
-    main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   temperature:
@@ -790,6 +802,7 @@ method:
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   wlmc:
@@ -803,6 +816,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: true
   wlmc_clean:
@@ -816,6 +830,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   wlmc_face_value:
@@ -829,6 +844,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
 study:
