@@ -1,4 +1,4 @@
-name: null
+name: studies
 sweep:
   datasets: []
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored,
@@ -760,6 +760,7 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   multicalibrator:
@@ -767,6 +768,7 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: false
   multicalibrator_no_groups:
@@ -774,15 +776,25 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
     audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
-    main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   temperature:
@@ -790,6 +802,7 @@ method:
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   wlmc:
@@ -803,6 +816,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: true
   wlmc_clean:
@@ -816,6 +830,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   wlmc_face_value:
@@ -829,6 +844,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
 study:
