@@ -10,7 +10,7 @@ import wlmc
 from wlmc.inputs.groups import Groups
 from wlmc.inputs.groups.columns import Column
 from wlmc.stats import cross_products
-from wlmc.stats.cross_products import SlottedRows, partitions_of
+from wlmc.stats.cross_products import SlottedRows, crossings_by_pattern
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -35,7 +35,7 @@ def test_any_clusters_by_pairs_or_in_full(sizes, depth, pair_cost, at_once, seed
         patch.setattr(cross_products, "PAIR_COST", pair_cost)
         patch.setattr(cross_products, "PAIRS_AT_ONCE", at_once)
         patch.setattr(cross_products, "TOTALS_AT_ONCE", 10 * at_once)
-        slotted = SlottedRows(slot, 3, membership.pattern, partitions_of(membership), values)
+        slotted = SlottedRows(slot, 3, membership.pattern, crossings_by_pattern(membership), values)
         found = slotted.cross_products(cluster)
 
     in_groups = np.array([membership.rows_of(group) for group in range(membership.n_groups)])

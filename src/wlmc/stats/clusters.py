@@ -28,7 +28,7 @@ from wlmc.inputs.sources import added
 from wlmc.labels import Batch, Kinds
 from wlmc.labels.observation import BinaryChannel
 from wlmc.labels.two_phase.observation import TwoPhaseModel
-from wlmc.stats.cross_products import SlottedRows, partitions_of
+from wlmc.stats.cross_products import SlottedRows, crossings_by_pattern
 from wlmc.stats.factors import EXCESS, MASS, SCORE, factors_of
 from wlmc.stats.marginals import divided
 from wlmc.stats.witnesses import Basis
@@ -111,7 +111,7 @@ class ClusterProducts:
             slot=kind.astype(np.int32) * basis.size + basis.index[0].astype(np.int32),
             n_slots=len(seen) * basis.size,
             pattern=batch.membership.pattern,
-            partitions=partitions_of(batch.membership),
+            crossings=crossings_by_pattern(batch.membership),
             values=values,
         )
         labeled = None

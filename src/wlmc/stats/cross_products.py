@@ -19,61 +19,22 @@ from scipy import sparse
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.design import summing
 from wlmc.inputs.groups import Membership
+from wlmc.inputs.groups.crossings import Crossing
 from wlmc.inputs.groups.membership import distinct_rows
 
-#: Group columns are joined into one partition while it has at most this many levels. Then a table
-#: of two partitions' levels and slots still about fits in the cache.
-MOST_JOINED_LEVELS = 12
-#: A pair of rows takes about as long, for each pair of partitions, as so many entries of xxᵀ.
+#: Group columns are crossed until they have this many levels. A table of two crossings and two
+#: slots then still about fits in the cache.
+MOST_CROSSED_LEVELS = 12
+#: A pair of rows takes about as long, for each pair of crossings, as so many entries of xxᵀ.
 PAIR_COST = 300
 #: How many pairs of rows, and how many entries of the clusters' x, are held at once.
 PAIRS_AT_ONCE = 1 << 20
 TOTALS_AT_ONCE = 1 << 22
 
 
-@dataclass(frozen=True)
-class DisjointGroups:
-    """Levels that divide the rows, such that each of some groups is a union of levels.
-
-    Attributes
-    ----------
-    level : (patterns,) each one's level.
-    groups : (some groups,) their numbers.
-    inside : (some groups, levels) 1 where a level lies in a group.
-    """
-
-    level: Ints
-    groups: Ints
-    inside: Floats
-
-    @classmethod
-    def of(cls, membership: Membership, groups: Ints, level: Ints, example: Ints) -> Self:
-        """``example`` is a pattern of each level."""
-        inside = membership.indicator(example)[groups]
-        return cls(level.astype(np.int32), groups, inside.astype(float))
-
-    @property
-    def n_levels(self) -> int:
-        return self.inside.shape[1]
-
-
-def partitions_of(membership: Membership) -> list[DisjointGroups]:
-    """A few that hold each group once. The groups of the same columns never overlap."""
-    columns = membership.basic[0, membership.factors]
-    choice, _ = distinct_rows(list(columns), membership.n_groups)
-    partitions: list[DisjointGroups] = []
-    for number in range(choice.max() + 1):
-        groups = np.flatnonzero(choice == number)
-        code = membership.only(groups).sum_groups(np.arange(1.0, len(groups) + 1)).astype(int)
-        level, example = distinct_rows([code], len(code))
-        if partitions:
-            last = partitions[-1]
-            joined = distinct_rows([last.level, level], len(level))
-            if len(joined[1]) <= max(MOST_JOINED_LEVELS, last.n_levels, len(example)):
-                groups = np.append(partitions.pop().groups, groups)
-                level, example = joined
-        partitions.append(DisjointGroups.of(membership, groups, level, example))
-    return partitions
+def crossings_by_pattern(membership: Membership) -> list[Crossing]:
+    """Their ``level`` is each pattern's, so that it serves any choice of the rows."""
+    return membership.for_entries(np.arange(membership.n_patterns)).crossed(MOST_CROSSED_LEVELS)
 
 
 @dataclass(frozen=True)
@@ -89,14 +50,13 @@ class SlottedRows:
     slot: Ints
     n_slots: int
     pattern: Ints
-    partitions: list[DisjointGroups]
+    crossings: list[Crossing]
     values: Floats
 
     @property
     def shape(self) -> tuple[int, int, int]:
         """That of x: (values, slots, groups)."""
-        n_groups = sum(len(partition.groups) for partition in self.partitions)
-        return self.values.shape[1], self.n_slots, n_groups
+        return self.values.shape[1], self.n_slots, self.crossings[-1].groups.stop
 
     def cross_products(self, cluster: Ints) -> Floats:
         """Σ xxᵀ, with x flattened. ``cluster`` is each row's, from 0."""
@@ -105,7 +65,7 @@ class SlottedRows:
         sizes = np.bincount(cluster)
         in_order = summing(cluster, len(sizes)).indices
         pairs = sizes * (sizes + 1) // 2
-        is_small = pairs * len(self.partitions) ** 2 * PAIR_COST < width**2
+        is_small = pairs * len(self.crossings) ** 2 * PAIR_COST < width**2
 
         half: Floats = np.zeros((n_groups, n_groups, n_slots, n_slots, n_values, n_values))
         for rows, counts in in_runs(in_order, sizes, pairs * is_small, PAIRS_AT_ONCE):
@@ -138,18 +98,18 @@ class SlottedRows:
 
         n_places = n_slots**2
         slots = (self.slot * n_slots).take(first) + self.slot.take(second)
-        offsets = [(each.level * n_places).take(self.pattern) for each in self.partitions]
+        offsets = [self._offsets(crossing, n_places) for crossing in self.crossings]
         second_places = [offset.take(second) + slots for offset in offsets]
         sums = half.reshape(n_groups, n_groups, -1)
-        for one, offset in zip(self.partitions, offsets, strict=True):
+        for one, offset in zip(self.crossings, offsets, strict=True):
             first_place = offset.take(first)
-            for other, second_place in zip(self.partitions, second_places, strict=True):
+            for other, second_place in zip(self.crossings, second_places, strict=True):
                 place = first_place * other.n_levels + second_place
                 by_levels = added_up(place, one.n_levels * other.n_levels * n_places, terms)
                 by_group = one.inside @ by_levels.reshape(one.n_levels, -1)
-                by_group = by_group.reshape(len(one.groups), other.n_levels, -1)
-                for group, by_level in zip(one.groups, by_group, strict=True):
-                    sums[group, other.groups] += other.inside @ by_level
+                by_group = by_group.reshape(len(by_group), other.n_levels, -1)
+                for of_group, by_level in zip(sums[one.groups], by_group, strict=True):
+                    of_group[other.groups] += other.inside @ by_level
 
     def _totals(self, sizes: Ints) -> Floats:
         """(entries, clusters) each x. The rows are clusters of these ``sizes``, in turn."""
@@ -157,12 +117,16 @@ class SlottedRows:
         n_places = len(sizes) * n_slots
         place = np.repeat(np.arange(0, n_places, n_slots, dtype=np.int32), sizes) + self.slot
         totals = np.empty((n_groups, n_places * n_values))
-        for partition in self.partitions:
-            with_level = (partition.level * n_places).take(self.pattern) + place
-            by_level = added_up(with_level, partition.n_levels * n_places, self.values)
-            totals[partition.groups] = partition.inside @ by_level.reshape(partition.n_levels, -1)
+        for crossing in self.crossings:
+            with_level = self._offsets(crossing, n_places) + place
+            by_level = added_up(with_level, crossing.n_levels * n_places, self.values)
+            totals[crossing.groups] = crossing.inside @ by_level.reshape(crossing.n_levels, -1)
         by_group = totals.reshape(n_groups, len(sizes), n_slots, n_values)
         return by_group.transpose(3, 2, 0, 1).reshape(-1, len(sizes))
+
+    def _offsets(self, crossing: Crossing, n_places: int) -> Ints:
+        """(rows,) where each one's level starts, in a table with so many places for each level."""
+        return np.multiply(crossing.level, n_places, dtype=np.int32).take(self.pattern)
 
 
 def in_runs(in_order: Ints, sizes: Ints, cost: Ints, most: int) -> Iterator[tuple[Ints, Ints]]:

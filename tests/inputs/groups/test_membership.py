@@ -61,6 +61,16 @@ def test_tables_of_crossings_give_the_sums_of_any_groups_in_any_order(sizes, dep
     np.testing.assert_allclose(tables.overlaps(values), shared, rtol=1e-5)
 
 
+def test_intersections_too_small_to_be_groups_share_one_level():
+    rng = np.random.default_rng(0)
+    columns = {name: np.append(rng.integers(30, size=900), [0] * 100).astype(str) for name in "ab"}
+    members = Grouped.of(pd.DataFrame(columns), depth=2, min_size=15).membership
+    crossing = members.crossed(most_levels=12)[-1]
+    assert crossing.n_levels == 31  # Each value of b, and the one intersection.
+    inside = crossing.inside.toarray()[-1, crossing.level]
+    np.testing.assert_array_equal(inside, (columns["a"] == "0") & (columns["b"] == "0"))
+
+
 @pytest.mark.parametrize("depth", [1, 2])
 def test_cells_of_rows_that_seldom_share_a_pattern(depth):
     rng = np.random.default_rng(0)

@@ -21,7 +21,9 @@ from wlmc.inputs.arrays import Floats, Ints
 MOST_LEVELS = 64
 
 
-def runs_of(columns_by_group: list[list[int]], radices: list[int]) -> list[tuple[slice, list[int]]]:
+def runs_of(
+    columns_by_group: list[list[int]], radices: list[int], most_levels: int
+) -> list[tuple[slice, list[int]]]:
     """The groups and the columns of each crossing, which takes in groups while it stays small.
 
     ``radices`` are how many codes each column has.
@@ -35,7 +37,7 @@ def runs_of(columns_by_group: list[list[int]], radices: list[int]) -> list[tuple
     for group, own in enumerate(map(set, columns_by_group)):
         if own <= crossed[-1]:
             continue
-        if levels(crossed[-1] | own) > max(MOST_LEVELS, levels(crossed[-1]), levels(own)):
+        if levels(crossed[-1] | own) > max(most_levels, levels(crossed[-1]), levels(own)):
             starts.append(group)
             crossed.append(set())
         crossed[-1] |= own
@@ -49,7 +51,7 @@ class Crossing:
 
     Attributes
     ----------
-    level : (rows,) each one's combination of codes in those columns.
+    level : (rows,) each one's combination of codes in those columns. Some may share a level.
     inside : (groups, levels) 1 where a level is in a group.
     """
 

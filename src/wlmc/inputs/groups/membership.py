@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from wlmc.inputs.arrays import Bools, Floats, Ints, chunks, looked_up, renumbered
-from wlmc.inputs.groups.crossings import Crossing, runs_of
+from wlmc.inputs.groups.crossings import MOST_LEVELS, Crossing, runs_of
 from wlmc.inputs.groups.margins import MarginalTotals
 
 #: Entries in a block of groups × patterns: small enough for the cache, large enough for BLAS.
@@ -195,24 +195,30 @@ class Membership:
             group_of_pattern[:] = looked_up(group_of_number, number[len(groups) :])
         return found
 
-    @cached_property
-    def _runs(self) -> list[tuple[slice, list[int]]]:
+    def _runs(self, most_levels: int) -> list[tuple[slice, list[int]]]:
         radices = [int(column.max()) + 1 for column in self.codes]
-        return runs_of(self.basic[0, self.factors].T.tolist(), radices)
+        return runs_of(self.basic[0, self.factors].T.tolist(), radices, most_levels)
 
-    @property
+    @cached_property
     def n_crossings(self) -> int:
-        return len(self._runs)
+        return len(self._runs(MOST_LEVELS))
 
     @cached_property
     def crossings(self) -> list[Crossing]:
-        """Together they hold every group once, in order."""
+        return self.crossed(MOST_LEVELS)
+
+    def crossed(self, most_levels: int) -> list[Crossing]:
+        """Crossings of few columns. Together they hold every group once, in order."""
         found = []
-        for groups, columns in self._runs:
+        for groups, columns in self._runs(most_levels):
             level, by_level = patterns_of([self.codes[i] for i in columns], self.n_patterns)
             codes = np.zeros((len(self.codes), by_level.shape[1]), self.codes.dtype)
             codes[columns] = by_level
             inside = replace(self, codes=codes, factors=self.factors[:, groups])._whole_indicator
+            if inside.shape[1] > max(most_levels, len(inside)):
+                # Combinations that are too small to be groups need only one level between them.
+                merged, example = distinct_rows(list(inside), inside.shape[1])
+                level, inside = looked_up(merged, level), inside[:, example]
             of_rows = looked_up(level, self.pattern)
             found.append(Crossing(groups, of_rows, sparse.csr_array(inside, dtype=np.float32)))
         return found
