@@ -10,8 +10,8 @@ Nothing that is tested was chosen with the held-out labels, so the search needs 
 """
 
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ from wlmc.labels.leaks import leak_warnings, leaking_columns
 from wlmc.labels.learning import learned
 from wlmc.labels.rows import Rows
 from wlmc.labels.two_phase.learning import LEAST_GOLD, checked_rows
-from wlmc.models.regression.threads import one_thread
+from wlmc.models.regression.threads import one_thread, side_by_side
 from wlmc.models.residuals.features import Encoded, checked_features
 from wlmc.models.residuals.likelihood import ChangeLikelihood, RowLikelihood, with_imputed_labels
 from wlmc.models.residuals.model import ResidualModel
@@ -149,17 +149,17 @@ def search_and_confirm(
 ) -> FoundGroups:
     """`find_groups`, for checked input, and with no warning raised."""
     settings = settings.for_labels(rows.labels)
-    with ThreadPoolExecutor(1) as thread:
-        encoding = thread.submit(Encoded.of, frame)
-        is_held = halved(rows, settings.random_state)
-        seen = np.flatnonzero(~is_held)
-        held = np.flatnonzero(is_held)
-        all_rows = with_learned_labels(rows)
-        features = encoding.result()
-        checked = features, rows.scores, all_rows.labels.weights(), units_of(rows)
-        checking = thread.submit(leaking_columns, *checked, rows.labels.outcome_law)
-        candidates, predicted = searched(rows, features, seen, held, most)
-    leaks = checking.result()
+    (is_held, all_rows), features = side_by_side(
+        lambda: (halved(rows, settings.random_state), with_learned_labels(rows)),
+        partial(Encoded.of, frame),
+    )
+    seen = np.flatnonzero(~is_held)
+    held = np.flatnonzero(is_held)
+    checked = features, rows.scores, all_rows.labels.weights(), units_of(rows)
+    (candidates, predicted), leaks = side_by_side(
+        partial(searched, rows, features, seen, held, most),
+        partial(leaking_columns, *checked, rows.labels.outcome_law),
+    )
 
     held_rows = rows[held]
     proposed = {name_of(candidate.rule): candidate.rule for candidate in candidates}

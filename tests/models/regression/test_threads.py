@@ -1,8 +1,10 @@
+from threading import get_ident
+
 import numpy as np
 import pytest
 
 import wlmc
-from wlmc.models.regression.threads import controller, in_threads, one_thread
+from wlmc.models.regression.threads import controller, in_threads, one_thread, side_by_side
 
 
 def test_results_keep_their_order_and_few_pieces_are_taken_ahead(monkeypatch):
@@ -17,6 +19,13 @@ def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     with pytest.raises(ZeroDivisionError):
         list(in_threads(lambda piece: 1 / piece, [1, 0, 2]))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_work_aside_takes_a_thread_only_if_there_is_one_to_spare(monkeypatch, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+    idents = side_by_side(get_ident, get_ident)
+    assert idents[0] == get_ident() and len(set(idents)) == threads
 
 
 def test_a_fit_is_the_same_on_any_number_of_threads(monkeypatch):

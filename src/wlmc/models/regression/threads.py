@@ -20,6 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Done = TypeVar("Done")
+Aside = TypeVar("Aside")
 
 #: A judgement: Python's lock is held between NumPy's calls, so further threads would mostly wait.
 MOST_THREADS = 4
@@ -89,3 +90,12 @@ def in_threads(
             yield under_way.popleft().result()
         while under_way:
             yield under_way.popleft().result()
+
+
+def side_by_side(work: Callable[[], Done], aside: Callable[[], Aside]) -> tuple[Done, Aside]:
+    """Both results. ``work`` stays on the caller's thread, where Ctrl-C reaches it."""
+    if thread_count() < 2:
+        return work(), aside()
+    with ThreadPoolExecutor(1) as thread:
+        under_way = thread.submit(aside)
+        return work(), under_way.result()

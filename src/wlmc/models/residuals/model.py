@@ -9,14 +9,15 @@ References
 Breiman (1996), Stacked regressions, Machine Learning 24(1), for weights that are not negative.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from wlmc.inputs.arrays import Floats, Ints
 from wlmc.inputs.design import folds_of
+from wlmc.models.regression.threads import side_by_side
 from wlmc.models.residuals.features import Encoded
 from wlmc.models.residuals.likelihood import ChangeLikelihood
 from wlmc.models.residuals.smooth import SmoothChange
@@ -76,10 +77,10 @@ class ResidualModel:
 
         categories = [i for i, feature in enumerate(rows.features) if not feature.is_number]
         table = tree_table(rows, logits)
-        with ThreadPoolExecutor(1) as thread:
-            smoothing = thread.submit(SmoothChange.cross_fitted, rows, logits, start, fold)
-            trees, by_trees = Trees.cross_fitted(table, categories, likelihood, fold)
-        smooth, by_smooth = smoothing.result()
+        (trees, by_trees), (smooth, by_smooth) = side_by_side(
+            partial(Trees.cross_fitted, table, categories, likelihood, fold),
+            partial(SmoothChange.cross_fitted, rows, logits, start, fold),
+        )
 
         out_of_fold = np.stack([by_smooth, by_trees])
         weights = stacking_weights(out_of_fold, likelihood)
