@@ -1,6 +1,7 @@
 """Every feature's time and peak memory, beside a peer or a floor. It needs Linux and idle cores."""
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+import wlmc
 from benchmarks.output import RESULTS, as_markdown, publish
 from benchmarks.speed import doors, growth, targets
 from benchmarks.speed.measuring import Line
@@ -79,6 +81,8 @@ def parsed() -> tuple[dict[str, list[str]], int | None]:
 
 def main() -> None:
     chosen, trial = parsed()
+    # pip compiles what it installs, as it did the peers, but not an editable checkout.
+    compileall.compile_dir(Path(wlmc.__file__).parent, quiet=1)
     raw = pd.DataFrame(columns=["part", *Line._fields])
     if not trial:
         raw = pd.read_csv(RAW) if RAW.exists() else raw
