@@ -74,6 +74,20 @@ def test_pooled_clusters_give_what_each_clusters_own_totals_give(regime, monkeyp
     assert_same(pooled, in_memory(people(), regime, draws=300))
 
 
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize("regime", ["clean", "noisy", "gold"])
+def test_a_rare_outcome_and_few_true_labels(regime, weight, monkeypatch):
+    """The later batches have no positive, and no true label."""
+    rng = np.random.default_rng(3)
+    is_early = np.arange(ROWS) < 500
+    y = is_early & (rng.random(ROWS) < 0.03)
+    rows = people().assign(p=people()["p"] / 30, y=y * 1, said=y ^ (rng.random(ROWS) < 0.1))
+    rows = rows.assign(checked=rows["y"].where(is_early & (rng.random(ROWS) < 0.1)), chance=1 / 30)
+    found = in_batches(cut(rows, 500, 1_100), regime, weight)
+    monkeypatch.setattr(evidence, "MOST_PRODUCTS", 0)
+    assert_same(found, in_memory(rows, regime, weight))
+
+
 @settings(max_examples=6, deadline=None, phases=[Phase.generate], derandomize=True)
 @given(st.lists(st.integers(1, 699), max_size=6), st.sampled_from(["clean", "pu"]))
 def test_batches_of_any_sizes(edges, regime):
