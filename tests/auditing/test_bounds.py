@@ -60,6 +60,34 @@ def test_a_mean_score_from_a_few_positives_does_not_cut_a_gaps_interval(clusters
     assert everyone["gap_low"] < -everyone["mean_score"]
 
 
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_gap_is_covered_where_the_true_rate_is_at_the_end_of_its_range(is_reversed):
+    """No row is positive. The scores' true mean is 0.1, and half of the samples' are lower."""
+    rng, held = np.random.default_rng(0), []
+    for _ in range(40):
+        scores = np.abs(is_reversed - rng.beta(1, 9, 150))
+        everyone = wlmc.audit(scores, wlmc.Clean([is_reversed] * 150), draws=200).groups.iloc[0]
+        low, high = everyone[["gap_low_alone", "gap_high_alone"]]
+        held.append(low <= (0.1 if is_reversed else -0.1) <= high and high - low < 0.08)
+        if is_reversed:
+            held[-1] &= everyone["observed_over_expected_high"] >= 1 / 0.9
+    assert sum(held) >= 36
+
+
+def test_a_cell_allows_for_heavy_rows_that_a_shifted_group_may_have_there():
+    """Rows are kept by their true risk, of 0.1 or 0.8. One group's scores are all 0.8."""
+    rng, held = np.random.default_rng(0), []
+    for _ in range(20):
+        is_risky, is_member = rng.random((2, 10_000)) < [[0.1], [0.02]]
+        risk, chance = np.where(is_risky, 0.8, 0.1), np.where(is_risky, 1, 1 / 200)
+        y, kept = rng.random((2, 10_000)) < [risk, chance]
+        given = np.where(is_member, 0.8, risk)[kept], wlmc.Clean(y[kept]), {"in": is_member[kept]}
+        cells = wlmc.audit(*given, sample_weight=1 / chance[kept], draws=200).cells
+        cell = cells.query("group == 'in=True' and bin == 8").iloc[0]
+        held.append(cell["low"] <= 0.02 * 0.9 * (0.1 - 0.8) <= cell["high"])
+    assert sum(held) >= 19
+
+
 def review_queue(seed, shift=0.0):
     """Every row with a score of 0.1 or more, and one in a hundred of the rest."""
     rng = np.random.default_rng(seed)

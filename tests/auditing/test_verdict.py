@@ -84,10 +84,10 @@ def test_no_interval_claims_a_fault_that_the_verdict_denies(regime, seed, size):
     assert result.groups["significant"].equals(result.groups["p_value"] <= 0.05)
     measured = result.groups.dropna(subset="gap")
     assert (measured["significant"] == (measured["error_low"] > 0)).all()
-    for limit in ("gap_low", "gap_high", "gap_low_alone", "gap_high_alone"):
-        rate = measured["mean_score"] + measured[limit]
-        # Pconf leaves the mean score itself unsure.
-        assert regime == "pconf" or rate.between(-1e-12, 1 + 1e-12).all()
+    for alone in ("", "_alone"):
+        low, high = (measured["mean_score"] + measured[f"gap_{s}{alone}"] for s in ("low", "high"))
+        # Each interval allows a possible rate. Pconf leaves the mean score itself far from sure.
+        assert regime == "pconf" or ((high >= -1e-12) & (low <= 1 + 1e-12)).all()
 
 
 def test_a_sure_fault_whose_group_is_not_sure_says_so():

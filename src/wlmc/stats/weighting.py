@@ -28,6 +28,9 @@ WITHIN_BAND_SHARES = (0.25, 0.75)
 #: A group with no heavy row may have had one, if it would miss them all at least this often.
 #: A judgement: a lower chance is safer, and widens the intervals of more groups that are light.
 MISSED_BY_CHANCE = 0.1
+#: So many heavy units are trusted to show which cells have none. A judgement: with fewer, several
+#: percent of the population could lie in light cells and leave no trace.
+LEAST_TELLING_UNITS = 100
 
 
 def sides_of(sums: Sums) -> Bools:
@@ -129,18 +132,33 @@ def share_within_bands(sums: Sums) -> float:
     return float(pooled_variance(rows, weight, squares) / within_sides)
 
 
-def might_be_as_heavy(sums: Sums) -> Floats:
-    """(groups, 1) from 0 to 1: how far chance would explain that a group has no heavy row.
-
-    About (Σd²)³ / (Σd³)² of all the rows are heavy. A group that expects k heavy units has none
-    with the chance e⁻ᵏ. This is min(e⁻ᵏ / `MISSED_BY_CHANCE`, 1).
-    """
+def expected_heavy_units(sums: Sums) -> Floats:
+    """(groups,) if each had everyone's share. About (Σd²)³ / (Σd³)² of all the rows are heavy."""
     relative, by_kind = sums.coefficients.relative, sums.statistics.by_kind
     squares = relative**2 @ by_kind(WEIGHT, WEIGHT)
     cubes = relative**3 @ by_kind(WEIGHT, WEIGHT, WEIGHT)
     heavy_share = squares**3 / cubes**2 / sums.support.rows
-    expected = heavy_share * sums.by_group(sums.rows) / sums.noise.design_effect
-    return np.asarray(np.minimum(np.exp(-expected) / MISSED_BY_CHANCE, 1)[:, None])
+    return np.asarray(heavy_share * sums.by_group(sums.rows) / sums.noise.design_effect)
+
+
+def might_be_as_heavy(sums: Sums) -> Floats:
+    """(groups, 1) from 0 to 1: how far chance would explain that a group has no heavy row.
+
+    A group that expects k heavy units has none with the chance e⁻ᵏ. This is
+    min(e⁻ᵏ / `MISSED_BY_CHANCE`, 1).
+    """
+    missed = np.exp(-expected_heavy_units(sums))
+    return np.asarray(np.minimum(missed / MISSED_BY_CHANCE, 1)[:, None])
+
+
+def may_lack_heavy_rows(sums: Sums, parts: Floats) -> Bools:
+    """(groups, parts) where the sample cannot show that a group's rows in these columns are light.
+
+    Weights that follow the true risk seem to follow the score. But a group whose scores are far too
+    high then has heavy rows among everyone's light ones, and a single cell's truth hangs on them.
+    """
+    is_empty = sums.rows @ parts.T == 0
+    return np.asarray(is_empty | (expected_heavy_units(sums) < LEAST_TELLING_UNITS)[:, None])
 
 
 def relabeling_factors(sums: Sums, sides: Bools) -> Floats:

@@ -28,14 +28,16 @@ def gap(inference: Inference, critical: float) -> Interval:
     """The true rate less the mean score. Its limits keep that rate within its range."""
     estimate, low, high = tested_interval(gap_ratio(inference), inference, critical)
     law = inference.sums.outcome_law
-    score = mean_scores(inference.sums)
-    if not knows_mean_scores(inference.sums):
-        score = np.full_like(score, np.nan)
-    # Where the mean score is unknown, any gap from −1 to 1 is possible.
     span = law.most - law.least
+    if not knows_mean_scores(inference.sums):
+        return Interval(*np.clip([estimate, low, high], -span, span))
+    # The true mean score is unsure too. Were the rate 0, the gap would be minus that mean.
+    score, lowest_score, highest_score = mean_score_limits(inference, critical)
     least = np.where(np.isnan(score), -span, law.least - score)
     most = np.where(np.isnan(score), span, law.most - score)
-    return Interval(estimate.clip(-span, span), low.clip(least, most), high.clip(least, most))
+    low = low.clip(law.least - highest_score, most)
+    high = high.clip(least, law.most - lowest_score)
+    return Interval(estimate.clip(-span, span), low, high)
 
 
 def observed_over_expected(inference: Inference, critical: float) -> Interval:
@@ -49,11 +51,14 @@ def observed_over_expected(inference: Inference, critical: float) -> Interval:
         return Interval(*np.full((3, len(sums.mass)), np.nan))
     ratio = residual_over(inference, sums.mean_score / law.unit)
     excess = Interval(*np.array(tested_interval(ratio, inference, critical)) / law.unit)
-    most = np.nan_to_num(per_mass(law.most, mean_scores(sums)), nan=np.inf, posinf=np.inf)
+    score, lowest_score, _ = mean_score_limits(inference, critical)
+    low_at_most, high_at_most = np.nan_to_num(
+        per_mass(law.most, np.stack([score, lowest_score])), nan=np.inf, posinf=np.inf
+    )
     return Interval(
         (1 + excess.estimate).clip(0),
-        (1 + excess.low).clip(0, most),
-        (1 + excess.high).clip(0, most),
+        (1 + excess.low).clip(0, low_at_most),
+        (1 + excess.high).clip(0, high_at_most),
     )
 
 
@@ -76,6 +81,23 @@ def mean_scores(sums: Sums) -> Floats:
     """(groups,) Σbf / Σb."""
     mean = per_mass(sums.by_group(sums.predicted), sums.by_group(sums.mass))
     return sums.outcome_law.clipped(mean)
+
+
+@once_per_inference
+def mean_score_ratio(inference: Inference) -> Ratio:
+    """Each group's Σbf / Σb, with what its limits need. Rows enter through their cells' means."""
+    sums = inference.sums
+    whole = sums.columns.whole
+    predicted = Contrast.over(whole, residual=0.0, mass=sums.mean_score)
+    return inference.intervals.ratio(predicted, Contrast.over(whole, residual=0.0, mass=1.0))
+
+
+@once_per_inference
+def mean_score_limits(inference: Inference, critical: float) -> Interval:
+    """(groups,) the `mean_scores`, with limits for those of the population."""
+    _, low, high = mean_score_ratio(inference).interval(critical)
+    law = inference.sums.outcome_law
+    return Interval(mean_scores(inference.sums), law.clipped(low[:, 0]), law.clipped(high[:, 0]))
 
 
 def knows_mean_scores(sums: Sums) -> bool:
