@@ -42,7 +42,7 @@ def recorded(path: Path, every: list[cases.Case], chosen: list[int]) -> pd.DataF
 
     A new regime can change the designs of those after it, so a cell is dropped by its names alone.
     """
-    table = pd.read_csv(path, converters={"fails": str, "worst interval": str})
+    table = pd.read_csv(path, dtype={"fails": object}).fillna({"fails": ""})
     run_again = {(every[i].entry, every[i].regime) for i in chosen}
     table = table[[tuple(names) not in run_again for names in table.iloc[:, :2].to_numpy()]]
     place = {(case.entry, case.regime, case.design): i for i, case in enumerate(every)}

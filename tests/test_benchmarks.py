@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 
-from benchmarks import output
+from benchmarks import output, validity
 from benchmarks.speed import measuring, tables, targets
 from benchmarks.speed.__main__ import figure, merged
 from benchmarks.speed.measuring import Line
@@ -68,6 +68,13 @@ def test_make_runs_every_benchmark():
         if "def main()" in path.read_text("utf-8")
     ]
     assert sorted(listed) == sorted(programs)
+
+
+def test_cells_of_the_grid_that_are_not_run_again_keep_their_verdicts():
+    every = validity.cases_of("plain", seed=0)
+    kept = validity.recorded(output.RESULTS / "validity_plain.csv", every, chosen=[0])
+    assert list(kept.index) == list(range(1, len(every)))
+    assert validity.by_entry_point(kept)["beyond the limits"].sum() == 0
 
 
 def test_a_task_that_is_timed_again_replaces_only_its_own_lines():
