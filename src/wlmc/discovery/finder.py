@@ -149,17 +149,19 @@ def search_and_confirm(
 ) -> FoundGroups:
     """`find_groups`, for checked input, and with no warning raised."""
     settings = settings.for_labels(rows.labels)
-    (is_held, all_rows), features = side_by_side(
+    prepared, features = side_by_side(
         lambda: (halved(rows, settings.random_state), with_learned_labels(rows)),
         partial(Encoded.of, frame),
     )
+    is_held, all_rows = prepared
     seen = np.flatnonzero(~is_held)
     held = np.flatnonzero(is_held)
     checked = features, rows.scores, all_rows.labels.weights(), units_of(rows)
-    (candidates, predicted), leaks = side_by_side(
+    found, leaks = side_by_side(
         partial(searched, rows, features, seen, held, most),
         partial(leaking_columns, *checked, rows.labels.outcome_law),
     )
+    candidates, predicted = found
 
     held_rows = rows[held]
     proposed = {name_of(candidate.rule): candidate.rule for candidate in candidates}
