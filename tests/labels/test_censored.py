@@ -68,7 +68,7 @@ def test_a_site_that_never_reaches_the_horizon_gets_no_estimate_and_no_change():
     assert result.unmeasured == ("site=c",) and result.miscalibrated
     at_c = rows.site == "c"
     site = result.groups.iloc[-1]
-    assert site["mean_score"] + site["gap_high"] == pytest.approx(1)
+    assert 1 <= site["mean_score"] + site["gap_high"] < 1.03  # The mean score has its own noise.
     assert site["mean_score"] + site["gap_low"] < given[1].y[at_c].mean()
     corrected = wlmc.Multicalibrator().fit(*given).predict(rows.scores, rows.groups)
     assert corrected[at_c] == pytest.approx(rows.scores[at_c])

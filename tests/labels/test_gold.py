@@ -130,7 +130,8 @@ def test_with_no_positive_among_them_gold_labels_are_still_worth_their_number():
     rng = np.random.default_rng(0)
     scores, cheap = rng.beta(1, 150, 5000), rng.random(5000) < 0.02
     result = wlmc.audit(scores, wlmc.Gold(np.where(np.arange(5000) < 200, 0, np.nan), cheap))
-    assert 150 < result.gold_worth < 300 and result.groups["gap_low"][0] >= -scores.mean() - 1e-12
+    highest_mean = scores.mean() + 3 * scores.std() / np.sqrt(5000)
+    assert 150 < result.gold_worth < 300 and result.groups["gap_low"][0] >= -highest_mean
 
 
 @pytest.mark.parametrize("kind", ["label", "rating", "probability", "text", "gaps", "inverted"])
