@@ -88,6 +88,10 @@ def test_no_interval_claims_a_fault_that_the_verdict_denies(regime, seed, size):
         low, high = (measured["mean_score"] + measured[f"gap_{s}{alone}"] for s in ("low", "high"))
         # Each interval allows a possible rate. Pconf leaves the mean score itself far from sure.
         assert regime == "pconf" or ((high >= -1e-12) & (low <= 1 + 1e-12)).all()
+        if regime in ("clean", "noisy"):
+            # Only the mean score's own noise takes a limit past the range of a rate.
+            noise = 3 / np.sqrt(measured["rows"])
+            assert ((low >= -noise) & (high <= 1 + noise)).all()
 
 
 def test_a_sure_fault_whose_group_is_not_sure_says_so():

@@ -76,7 +76,7 @@ def impossible_totals(intervals: Intervals) -> Iterator[str]:
         below, above = intervals.linear(contrast).at(BY_CHANCE)[:, 0, 0]
         return None if value - below <= expected <= value + above else value
 
-    total = value_if_off(Contrast.over(whole, residual=0.0, mass=1.0), 1, TOTAL_MASS_TOLERANCE)
+    total = value_if_off(Contrast.of_mass(whole), 1, TOTAL_MASS_TOLERANCE)
     if total is not None:
         yield (
             f"The rows stand for {total:.0%} of the population, where 100% is expected. The prior "

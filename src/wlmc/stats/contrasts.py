@@ -49,6 +49,11 @@ class Contrast:
         return cls(in_parts(residual), None if mass is None else in_parts(mass))
 
     @classmethod
+    def of_mass(cls, parts: Floats, factor: Floats | float = 1.0) -> Self:
+        """Each part's Σ mass · factor, with the ``parts`` as in `over`."""
+        return cls.over(parts, residual=0.0, mass=factor)
+
+    @classmethod
     def of_classes(cls, of_negatives: Floats, of_positives: Floats, score: Floats) -> Self:
         """From the coefficients c₀ and c₁ of each cell's negatives and positives.
 

@@ -30,7 +30,7 @@ def brier_ratio(inference: Inference) -> Ratio:
     error = Contrast.over(
         whole, residual=1 - 2 * score, mass=score * (1 - score) - np.nan_to_num(estimate)
     )
-    denominator = Contrast.over(whole, residual=0.0, mass=1.0)
+    denominator = Contrast.of_mass(whole)
     return inference.intervals.linearised(estimate, error, denominator, mass)
 
 

@@ -72,7 +72,7 @@ class SummedError:
         part_margins = inference.intervals.linear(each_part, part_variance)
 
         signed_sum = Contrast.over(whole, residual=np.sign(moment) @ parts)
-        ratio = inference.intervals.ratio(signed_sum, Contrast.over(whole, residual=0.0, mass=1.0))
+        ratio = inference.intervals.ratio(signed_sum, Contrast.of_mass(whole))
         margins = margins_for_unknown_signs(ratio, gap_ratio(inference), part_variance)
         if sums.labels.varies:
             allowance = allowance_for_sizes(ratio, moment, part_margins.allowance)
@@ -200,7 +200,7 @@ def mass_limits(sums: Sums, critical: float) -> tuple[Floats, Floats]:
     mass = sums.by_group(sums.mass)
     if sums.support.has_plain_mass:
         return mass, mass
-    variance = sums.variance(Contrast.over(sums.columns.whole, residual=0.0, mass=1.0))
+    variance = sums.variance(Contrast.of_mass(sums.columns.whole))
     margin = as_student(critical, sums.support.freedom) * np.sqrt(variance)[:, 0]
     return mass - margin, mass + margin
 

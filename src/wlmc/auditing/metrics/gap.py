@@ -65,7 +65,7 @@ def observed_over_expected(inference: Inference, critical: float) -> Interval:
 def residual_over(inference: Inference, factor: Floats | float) -> Ratio:
     """Each group's Σ(a − bf) / Σ(b · factor), for a factor that is given for each cell."""
     whole = inference.sums.columns.whole
-    denominator = Contrast.over(whole, residual=0.0, mass=factor)
+    denominator = Contrast.of_mass(whole, factor)
     return inference.intervals.ratio(Contrast.over(whole), denominator)
 
 
@@ -88,8 +88,8 @@ def mean_score_ratio(inference: Inference) -> Ratio:
     """Each group's Σbf / Σb, with what its limits need. Rows enter through their cells' means."""
     sums = inference.sums
     whole = sums.columns.whole
-    predicted = Contrast.over(whole, residual=0.0, mass=sums.mean_score)
-    return inference.intervals.ratio(predicted, Contrast.over(whole, residual=0.0, mass=1.0))
+    predicted = Contrast.of_mass(whole, sums.mean_score)
+    return inference.intervals.ratio(predicted, Contrast.of_mass(whole))
 
 
 @once_per_inference

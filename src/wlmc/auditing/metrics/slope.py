@@ -182,6 +182,6 @@ def group_freedom(sums: Sums) -> Floats:
 
     A group of n equal units has a mass whose square is about n times its variance.
     """
-    mass = Contrast.over(sums.columns.whole, residual=0.0, mass=1.0)
+    mass = Contrast.of_mass(sums.columns.whole)
     units = divided(sums.value(mass) ** 2, sums.variance(mass).clip(NO_SPREAD))
     return np.asarray((units[:, 0] - 2).clip(1, sums.support.freedom))

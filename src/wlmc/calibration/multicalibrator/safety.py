@@ -211,7 +211,7 @@ def gap_limits(rows: Rows) -> Floats:
             continue
         whole = evidence.columns.whole
         residual = Contrast.over(whole)
-        mass = Contrast.over(whole, residual=0.0, mass=1.0)
+        mass = Contrast.of_mass(whole)
         gap = Intervals(evidence.sums()).ratio(residual, mass)
         limits.append(np.ravel(gap.interval(GAP_STANDARD_ERRORS)[1:]))
     return np.stack(limits, axis=-1).clip(-1, 1)
