@@ -74,6 +74,18 @@ def test_a_gap_is_covered_where_the_true_rate_is_at_the_end_of_its_range(is_reve
     assert sum(held) >= 36
 
 
+def test_nearly_equal_weights_give_nearly_the_limits_of_none():
+    rng = np.random.default_rng(0)
+    scores = rng.beta(2, 4, 300)
+    given = scores, wlmc.Clean(rng.random(300) < scores), {"few": np.arange(300) < 60}
+    plain = wlmc.audit(*given, draws=200)
+    weighted = wlmc.audit(*given, sample_weight=rng.uniform(1, 1.01, 300), draws=200)
+    for name in ("cells", "bands"):
+        tables = getattr(plain, name), getattr(weighted, name)
+        plain_width, width = (table["high"] - table["low"] for table in tables)
+        assert width.tolist() == pytest.approx(plain_width.tolist(), rel=0.05)
+
+
 def test_a_cell_allows_for_heavy_rows_that_a_shifted_group_may_have_there():
     """Rows are kept by their true risk, of 0.1 or 0.8. One group's scores are all 0.8."""
     rng, held = np.random.default_rng(0), []

@@ -26,7 +26,7 @@ from wlmc.stats.amount_bins import range_names
 from wlmc.stats.marginals import divided, per_mass
 from wlmc.stats.margins import Interval, two_sided
 from wlmc.stats.saddlepoint import deviates
-from wlmc.stats.weighting import may_lack_heavy_rows
+from wlmc.stats.weighting import missed_weight_factors
 from wlmc.views.text import probability
 
 #: A range of scores is made wide enough to know its logit to this standard error, and a group has
@@ -141,10 +141,8 @@ def moment_table(
     variance = inference.variance[:, directions]
 
     margins = inference.intervals.linear(Contrast.over(parts), variance)
-    if sums.support.has_weights:
-        unseen = margins.unseen.heaviest_where(may_lack_heavy_rows(sums, parts))
-        margins = replace(margins, unseen=unseen)
-    below, above = margins.at(critical)
+    unseen = margins.unseen.heavier(missed_weight_factors(sums, parts))
+    below, above = replace(margins, unseen=unseen).at(critical)
     least = inference.least_size(critical, directions) * inference.named[:, None]
     interval = fitted_to_test(Interval(moment, moment - below, moment + above), least)
     mass = sums.mass @ parts.T

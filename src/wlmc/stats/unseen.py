@@ -48,10 +48,10 @@ class UnseenEffect(NamedTuple):
         """The move that so many rows make."""
         return rows * self.size / (1 + rows * self.damping)
 
-    def heaviest_where(self, is_chosen: Bools) -> "UnseenEffect":
-        """These (groups, statistics) take their group's largest size, of any statistic or side."""
+    def heavier(self, factor: Floats) -> "UnseenEffect":
+        """Each size times its ``factor``, up to its group's largest, of any statistic or side."""
         largest = self.size.max(axis=(-3, -1), keepdims=True)
-        return UnseenEffect(np.where(is_chosen, largest, self.size), self.damping)
+        return UnseenEffect(np.minimum(self.size * factor, largest), self.damping)
 
     def either_way(self) -> "UnseenEffect":
         """For a statistic whose sign is unknown: each phase once more, with its sides swapped."""

@@ -151,14 +151,20 @@ def might_be_as_heavy(sums: Sums) -> Floats:
     return np.asarray(np.minimum(missed / MISSED_BY_CHANCE, 1)[:, None])
 
 
-def may_lack_heavy_rows(sums: Sums, parts: Floats) -> Bools:
-    """(groups, parts) where the sample cannot show that a group's rows in these columns are light.
+def missed_weight_factors(sums: Sums, parts: Floats) -> Floats:
+    """(groups, parts) how many times its `unseen_weights` a row that one part missed may weigh.
 
     Weights that follow the true risk seem to follow the score. But a group whose scores are far too
     high then has heavy rows among everyone's light ones, and a single cell's truth hangs on them.
+    Where the sample cannot rule that out, the factor is the greatest weight over the least.
     """
+    if not sums.support.has_weights:
+        return np.ones((1, 1))
+    weights = unseen_weights(sums)
+    spread = weights.max() / weights[weights > 0].min()
     is_empty = sums.rows @ parts.T == 0
-    return np.asarray(is_empty | (expected_heavy_units(sums) < LEAST_TELLING_UNITS)[:, None])
+    has_few_heavy_units = expected_heavy_units(sums) < LEAST_TELLING_UNITS
+    return np.where(is_empty | has_few_heavy_units[:, None], spread, 1.0)
 
 
 def relabeling_factors(sums: Sums, sides: Bools) -> Floats:
