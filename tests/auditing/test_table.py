@@ -38,6 +38,35 @@ def test_an_engine_gives_the_audit_of_the_rows_in_any_order(engine, regime, weig
     assert_same_audit(*both_audits(ENGINES[engine](shuffled), regime, weight))
 
 
+UNLABELED = {
+    "scattered": np.arange(6_000) % 7 < 3,
+    "the first batch": np.arange(6_000) < 2_600,
+    "the last batch": np.arange(6_000) > 4_900,
+}
+
+
+@pytest.mark.parametrize("where", UNLABELED)
+@pytest.mark.parametrize("regime", [name for name in REGIMES if "gold" not in name])
+def test_rows_of_no_weight_need_no_label_in_any_batch(regime, where):
+    rows, label = table().copy(), REGIMES[regime][0]
+    rows["w"] = rows["w"].mask(UNLABELED[where], 0)
+    rows[label] = rows[label].convert_dtypes().mask(UNLABELED[where])
+    assert_same_audit(*both_audits(ENGINES["duckdb"](rows), regime, "w", rows))
+
+
+@pytest.mark.parametrize("where", UNLABELED)
+@pytest.mark.parametrize("names", [["no", "yes"], ["a", "b", "c"]])
+def test_rows_of_no_weight_need_no_class_in_any_batch(names, where):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.dirichlet(np.ones(len(names)), 6_000), columns=names)
+    rows["y"] = pd.Series(rng.choice(names, 6_000)).mask(UNLABELED[where])
+    rows["w"] = 1.0 - UNLABELED[where]
+    expected = wlmc.audit(rows[names], wlmc.Clean(rows["y"]), sample_weight=rows["w"], draws=200)
+    source = ENGINES["duckdb"](rows)
+    found = wlmc.audit_table(source, score=names, label="y", sample_weight="w", draws=200)
+    assert (found.brier, found.mc) == pytest.approx((expected.brier, expected.mc))
+
+
 @pytest.mark.parametrize("weight", [None, "w"])
 @pytest.mark.parametrize("regime", REGIMES)
 def test_pooled_rows_give_the_estimates_that_single_rows_do(regime, weight, monkeypatch):

@@ -243,6 +243,20 @@ def test_a_label_may_be_missing_only_where_its_row_has_no_weight(regime):
         wlmc.audit(scores, gaps, sample_weight=weight + (np.arange(500) == 3))
 
 
+@pytest.mark.parametrize("weight", [None, [1, 0, 1]])
+def test_labels_that_are_all_missing_are_refused_for_that(weight):
+    gaps = [None] * 3
+    for labels in (
+        wlmc.Clean(gaps),
+        wlmc.Soft(gaps),
+        wlmc.Pconf(gaps, prior=0.3),
+        wlmc.PU(gaps, design="two-sample", prior=0.3),
+        wlmc.UU(gaps, shares=(0.8, 0.2), prior=0.3),
+    ):
+        with pytest.raises(wlmc.InputError, match="a value is missing"):
+            wlmc.audit([0.1, 0.2, 0.3], labels, sample_weight=weight)
+
+
 def test_validation_rows_need_their_own_weights():
     ones, mixed = wlmc.Clean([1] * 100), wlmc.Clean([0, 1] * 50)
     fitting = {"scores": [0.5] * 100, "labels": ones, "sample_weight": [1, 2] * 50}

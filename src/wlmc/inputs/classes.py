@@ -321,7 +321,10 @@ def normalised(argument: str, shares: Floats, advice: str = "") -> Floats:
 def matched_labels(
     argument: str, labels: NDArray[Any], classes: Classes | None, present: Bools | bool = True
 ) -> NDArray[Any]:
-    """As positions or, with up to two classes, as whether each is the second."""
+    """As positions or, with up to two classes, as whether each is the second.
+
+    A label that is not ``present`` counts as the first class.
+    """
     if labels.dtype == bool and (classes is None or classes.knows_positive):
         return labels
     inputs.refuse_fractions(argument, labels)
@@ -331,5 +334,5 @@ def matched_labels(
             "For amounts, give wlmc.Amounts(scores)"
         )
         return inputs.binary(argument, labels, present, advice)
-    found = classes.positions(argument, labels, present)
+    found = classes.positions(argument, labels, present) * present
     return found == 1 if len(classes) == 2 else found

@@ -90,17 +90,19 @@ class Observations:
         changed.drawn = design
         return changed
 
-    def observed_column(self, name: str, values: ColumnLike) -> pd.Series:
+    def observed_column(self, name: str, values: ColumnLike, filler: Any = 1) -> pd.Series:
         """Read the observations, note their gaps, and fill those with the first value present.
 
         A gap is allowed in a row of weight 0. The weights come later, so `check_gaps` refuses the
-        others then.
+        others then. A batch may have only such rows, and then takes the ``filler``.
         """
         series = inputs.label_column(name, values)
         self._observed = name
         self._gaps = series.isna().to_numpy()
-        if not self._gaps.any() or self._gaps.all():
+        if not self._gaps.any():
             return series
+        if self._gaps.all():
+            return pd.Series([filler] * len(series), series.index)
         first_present = series.iloc[self._gaps.argmin()]
         return series.mask(self._gaps, first_present).infer_objects()
 
@@ -108,6 +110,11 @@ class Observations:
     def missing(self) -> Bools:
         """(rows,) where nothing was observed."""
         return np.zeros(len(self), dtype=bool) if self._gaps is None else self._gaps
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether any row was. If none was, the filler need not name one of the classes."""
+        return not self.missing.all()
 
     def check_gaps(self) -> None:
         """Refuse a missing observation in any row that has weight."""
@@ -118,7 +125,10 @@ class Observations:
 
 
 def have_same_rows(first: Observations, second: Observations) -> bool:
-    """Whether two regimes of the same type hold equal columns."""
+    """Whether two regimes of the same type hold equal columns, whatever fills their gaps."""
+    if not np.array_equal(first.missing, second.missing):
+        return False
+    first, second = first[~first.missing], second[~second.missing]
     return all(are_equal(column, getattr(second, name)) for name, column in first._columns())
 
 

@@ -109,7 +109,7 @@ class UU(Supervision):
             self.prior = self.stated("prior", prior)
             self.shares = {k: self.stated(f"shares[{k}]", s) for k, s in by_key(shares).items()}
             self.keys = tuple(self.shares)
-        sample = self.observed_column("sample", sample)
+        sample = self.observed_column("sample", sample, filler=next(iter(self.keys), None))
         self.sample = positions("sample", sample, self.keys, "shares")
         self.model()
 
@@ -210,7 +210,7 @@ class Contaminated(Supervision):
             raise InputError("matrix", "each row needs two entries: (positive, negative)")
         self._note_estimates()
         self.index = inputs.check_aligned({"observed": observed})
-        observed = self.observed_column("observed", observed)
+        observed = self.observed_column("observed", observed, filler=next(iter(self.matrix), None))
         self.observed = positions("observed", observed, list(self.matrix), "matrix")
         self.model()
 

@@ -94,7 +94,7 @@ class Noisy(Supervision):
             self.matrices = {"confusion": matrix.for_classes(self.classes, is_square=True)}
         else:
             super().match(classes)
-        self.y = matched_labels("y", self.y, classes)
+        self.y = matched_labels("y", self.y, classes, self.is_observed)
 
     def _checked_rates(self) -> tuple[Rate, Rate]:
         """α and β, each a number or (rows,)."""
@@ -184,7 +184,7 @@ class Complementary(Noisy):
         evenly = (1 - np.eye(count)) / (count - 1)
         matrix = StochasticMatrix("confusion", evenly, self.classes.names, self.classes, entries={})
         self.matrices = {"confusion": matrix}
-        self.y = matched_labels("y", self.y, classes)
+        self.y = matched_labels("y", self.y, classes, self.is_observed)
 
     def model(self) -> ObservationModel:
         return super().model() if self.matrices else self.for_classes(None).model()

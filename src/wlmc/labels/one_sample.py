@@ -53,7 +53,7 @@ class Clean(Supervision):
         self.y = inputs.class_labels("y", self.observed_column("y", y), or_amounts=True)
 
     def match(self, classes: Classes | None) -> None:
-        self.y = matched_labels("y", self.y, classes)
+        self.y = matched_labels("y", self.y, classes, self.is_observed)
 
     def read_amounts(self) -> None:
         self.y = inputs.finite_amounts("y", self.y)

@@ -72,11 +72,13 @@ class Rows:
         classes = classes_of(scores)
         are_amounts = isinstance(scores, inputs.Amounts)
         labels = labels.for_amounts() if are_amounts else labels.for_classes(classes)
-        if any(column is not None for column in drawn.values()):
+        has_design = any(column is not None for column in drawn.values())
+        if has_design:
             labels = labels.drawn_by(Design.of(**drawn, lonely_strata=lonely_strata))
+        labels.check_gaps()
+        if has_design:
             # Only for its checks: it refuses a design that does not go with the regime's pairs.
             labels.drawn.with_pairs(None if array.ndim == 2 else labels.pair_numbers())
-        labels.check_gaps()
         labels.check_sample()
         if are_amounts:
             labels = labels.about(array)
