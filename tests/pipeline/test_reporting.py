@@ -1,4 +1,6 @@
 import re
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from wlmc.pipeline.figures import correction, forest, heatmaps
+from wlmc.pipeline.figures.canvas import canvas
 from wlmc.pipeline.figures.methods import method_styles
 from wlmc.pipeline.reporting import claims, formats, heads, intervals, latex
 from wlmc.pipeline.reporting.questions import GROUP_BLIND
@@ -136,6 +139,20 @@ def test_a_method_keeps_its_colour_whatever_else_is_in_the_sweep():
     many = colours("none", "wlmc", "platt", "temperature", "mine")
     assert len(set(many.values())) == 5
     assert colours("mine", "temperature").items() < many.items()
+
+
+@pytest.mark.parametrize("draw", [heatmaps.improvement, partial(heatmaps.selected, by="mc")])
+def test_the_long_names_of_swept_regimes_do_not_overlap(draw, tmp_path):
+    names = [f"Uneven noise, extra_missed=0.{step}, told=pooled_rates" for step in range(6)]
+    runs = runs_with(0.5, 0.01).assign(validation_weak_mc=1)
+    runs = pd.concat([runs.assign(regime=name, regime_title=name) for name in names])
+    with canvas(tmp_path / "figure", "A title") as figure:
+        draw(figure, runs.reset_index(drop=True))
+    ax = figure.axes[0]
+    headings = (ax.child_axes[0] if ax.child_axes else ax).get_xticklabels()
+    assert [heading.get_text().replace("\n", " ") for heading in headings] == names
+    boxes = [heading.get_window_extent() for heading in headings]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
 
 
 def test_figure_4_names_every_seeds_choice():

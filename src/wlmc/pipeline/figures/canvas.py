@@ -25,6 +25,13 @@ STYLE: dict[Any, Any] = {
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, "#332288", GREY)
 MARKERS = "osD^vP<X>*h"
 LEAST_WIDTH = 6.5
+#: The mean width of a letter in inches: of ordinary text, and of a figure's title.
+LETTER, TITLE_LETTER = 0.07, 0.08
+
+
+def inches_of(labels: Iterable[str]) -> float:
+    """About how wide their longest line is."""
+    return LETTER * max(len(line) for label in labels for line in label.split("\n"))
 
 
 @contextmanager
@@ -32,8 +39,9 @@ def canvas(stem: Path, *title: str) -> Iterator[Figure]:
     """A blank figure, which is then saved as PNG and PDF."""
     with rc_context(STYLE):
         figure = Figure(layout="constrained")
-        figure.suptitle("\n".join(literal(line, 90) for line in title))
         yield figure
+        letters = min(90, int(figure.get_figwidth() / TITLE_LETTER))
+        figure.suptitle("\n".join(literal(line, letters) for line in title))
         figure.savefig(stem.with_suffix(".png"), dpi=120)
         figure.set_layout_engine("none")  # Laying out is half the work, and is done.
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
@@ -61,7 +69,7 @@ def legend(figure: Figure) -> None:
         handles, labels = ax.get_legend_handles_labels()
         found |= dict(zip(labels, handles, strict=True))
     if found:
-        width = 0.7 + 0.07 * max(len(line) for label in found for line in label.split("\n"))
+        width = 0.7 + inches_of(found)
         columns = max(1, min(len(found), int(figure.get_figwidth() / width)))
         figure.legend(found.values(), found.keys(), loc="outside lower center", ncols=columns)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wlmc.pipeline.figures.canvas import legend, panels, plain_log
+from wlmc.pipeline.figures.canvas import inches_of, legend, panels, plain_log
 from wlmc.pipeline.reporting.claims import POOLED
 from wlmc.pipeline.reporting.questions import OURS, PAPER
 from wlmc.views.plots.style import BLUE, GREY, RED, literal
@@ -25,11 +25,21 @@ CASE = ["breaks_assumption", "condition", "regime"]
 COLUMNS = 3
 #: In inches: a panel's width, the height of a line, and that of a panel's title and axis.
 WIDTH, LINE, FRAME = 3.9, 0.2, 1.0
+#: The part of that width which is for the lines' names. Longer ones widen the panel.
+NAMES = 1.2
+#: A ratio's ticks in each decade, by the least span of the axis, so that their numbers stay apart.
+TICKS = (1_000, (1,)), (10, (1, 3))
+FINEST_TICKS = 1, 1.5, 2, 3, 5, 7
+
+
+def name_of(on_purpose: bool, condition: str, regime: str) -> str:
+    parts = [regime, condition, "false assumption" * on_purpose]
+    return literal(", ".join(filter(None, parts)), 100, 1)
 
 
 def draw_claim(ax: Axes, tests: pd.DataFrame) -> None:
     first, names = tests.iloc[0], []
-    for y, ((on_purpose, condition, regime), case) in enumerate(tests.groupby(CASE, sort=False)):
+    for y, (key, case) in enumerate(tests.groupby(CASE, sort=False)):
         is_pooled = case["model"] == POOLED
         effect, alone = case[is_pooled].iloc[0], case.loc[~is_pooled, "estimate"]
         ax.plot(alone, [y] * len(alone), "|", color=GREY, markersize=7, label="One base model")
@@ -47,12 +57,11 @@ def draw_claim(ax: Axes, tests: pd.DataFrame) -> None:
             label=effect.verdict.capitalize(),
             **look,
         )
-        parts = [regime, condition, "false assumption" * on_purpose]
-        names.append(literal(", ".join(filter(None, parts)), 60, 1))
+        names.append(name_of(*key))
     ax.axvline(first.threshold, color="black", linestyle=":", linewidth=1)
     if first.scale == "ratio":
         span = ax.dataLim.xmax / ax.dataLim.xmin
-        plain_log(ax.xaxis, (1, 3) if span > 10 else (1, 1.5, 2, 3, 5, 7))
+        plain_log(ax.xaxis, next((steps for least, steps in TICKS if span > least), FINEST_TICKS))
     else:
         ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(range(len(names)), names)
@@ -68,7 +77,9 @@ def pooled_effects(figure: Figure, tests: pd.DataFrame) -> None:
     claims = [own for _, own in tests.groupby("claim", sort=False)]
     lines = max((own["model"] == POOLED).sum() for own in claims)
     shape = math.ceil(len(claims) / COLUMNS), min(len(claims), COLUMNS)
-    axes = panels(figure, *shape, (WIDTH, FRAME + LINE * lines))
+    names = [name_of(*key) for key in tests[CASE].drop_duplicates().itertuples(index=False)]
+    width = WIDTH + max(inches_of(names) - NAMES, 0)
+    axes = panels(figure, *shape, (width, FRAME + LINE * lines))
     for ax, own in zip(axes.flat, claims, strict=False):
         draw_claim(ax, own)
     for spare in axes.flat[len(claims) :]:

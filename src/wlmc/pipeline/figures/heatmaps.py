@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from wlmc.inputs.arrays import Floats
-from wlmc.pipeline.figures.canvas import panels
+from wlmc.pipeline.figures.canvas import LETTER, inches_of, panels
 from wlmc.pipeline.reporting.intervals import changes
 from wlmc.pipeline.reporting.results import METHOD, REGIME, beside, models_in
 from wlmc.views.plots.style import DIVERGING, GREY, literal
@@ -33,6 +33,16 @@ def signed(points: float) -> str:
     return f"{points:+.{decimals}f}".replace("-", "−") if round(points, 2) else "0.00"
 
 
+def heading(name: str) -> str:
+    """Of a column or a block of them. A swept regime's name includes its settings."""
+    return literal(name, 24, 4)
+
+
+def regime_width(runs: pd.DataFrame) -> float:
+    """The inches that keep the regimes' headings apart."""
+    return inches_of(map(heading, runs[REGIME].unique())) + 2 * LETTER
+
+
 def draw(ax: Axes, found: pd.DataFrame, across: list[str], notes: pd.DataFrame | None) -> AxesImage:
     """One metric's changes. The levels ``across`` give the columns."""
     table = found["points"].unstack(across).sort_index(axis=1)
@@ -48,14 +58,18 @@ def draw(ax: Axes, found: pd.DataFrame, across: list[str], notes: pd.DataFrame |
     names = [" · ".join(np.atleast_1d(key)) for key in table.index]
     ax.set_yticks(range(len(table)), [literal(name, 56, 2) for name in names])
     columns = table.columns.to_frame(index=False).astype(str)
-    ax.set_xticks(columns.index, [literal(name, 30, 3) for name in columns[across[-1]]])
+    is_by_regime = across[-1] == REGIME
+    below = [
+        heading(name) if is_by_regime else literal(name, 30, 3) for name in columns[across[-1]]
+    ]
+    ax.set_xticks(columns.index, below)
     if notes is None:
         for label in ax.get_xticklabels():
             label.set(rotation=40, ha="right", rotation_mode="anchor")
     if len(across) > 1:
         blocks = columns.index.to_series().groupby(columns[across[0]], sort=False)
         above = ax.secondary_xaxis("top")
-        above.set_xticks(blocks.mean(), [literal(name, 28) for name in blocks.mean().index])
+        above.set_xticks(blocks.mean(), [heading(name) for name in blocks.mean().index])
         above.tick_params(length=0)
         above.spines[:].set_visible(False)
         ax.vlines(blocks.min().iloc[1:] - 0.5, -0.5, len(table) - 0.5, "0.3", linewidth=1)
@@ -86,7 +100,9 @@ def improvement(figure: Figure, runs: pd.DataFrame) -> None:
     paired, across = beside(runs), [REGIME, METHOD]
     if paired["method"].nunique() > 1:
         paired = paired[paired["method"] != "none"]
-    width, height = size_of(paired, across, (0.55, 0.32))
+    fewest_methods = paired.groupby(REGIME, observed=True)[METHOD].nunique().min()
+    column = max(0.55, regime_width(paired) / fewest_methods)
+    width, height = size_of(paired, across, (column, 0.32))
     axes = panels(figure, 2, 1, (width + MARGIN, height + 0.8), sharex=True)[:, 0]
     draw_both(axes, paired, across)
 
@@ -105,9 +121,11 @@ def selected(figure: Figure, runs: pd.DataFrame, by: str) -> None:
     notes = chosen.groupby(cell, observed=True)[METHOD].apply(every_choice)
     lines = [note.split("\n") for note in notes]
     longest = max(len(line) for note in lines for line in note)
-    inches = (0.25 + 0.065 * longest, 0.3 + 0.14 * max(map(len, lines)))
+    column = max(0.25 + 0.065 * longest, regime_width(chosen))
+    inches = (column, 0.3 + 0.14 * max(map(len, lines)))
     width, height = size_of(chosen, [REGIME], inches)
     axes = panels(figure, 1, 2, (width + MARGIN / 2, max(height, 2.4) + 0.6), sharey=True)[0]
     draw_both(axes, chosen, [REGIME], notes.unstack())
     among = ", ".join(paired[METHOD].unique())
-    figure.supxlabel(literal(f"{CHOICES} {among}.", 130, 4), fontsize=9)
+    letters = min(130, int(figure.get_figwidth() / LETTER))
+    figure.supxlabel(literal(f"{CHOICES} {among}.", letters, 4), fontsize=9)
