@@ -68,6 +68,12 @@ def test_a_batch_with_a_missing_label_holds_up_the_later_ones_unless_its_row_has
     assert (result.counted, result.account["weightless"]) == (["1", "3"], 1)
 
 
+def test_a_batch_of_pu_labels_that_are_all_still_missing_waits():
+    labels = wlmc.PU([None] * 3, design="one-sample", label_frequency=0.5)
+    with pytest.warns(wlmc.AssumptionWarning, match="Batch 1 has missing labels"):
+        assert wlmc.Monitor().update([0.5] * 3, labels, time=[1] * 3).waiting == ["1"]
+
+
 def test_gold_labels_far_fewer_than_their_chances_are_refused():
     labels = wlmc.Gold(np.where(Y & (SCORES > 0.88), 1, np.nan), chance=np.full(6000, 0.1))
     with pytest.raises(wlmc.InputError, match="still arriving"):
