@@ -1,4 +1,4 @@
-name: default
+name: null
 sweep:
   datasets: [adult, credit, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored,

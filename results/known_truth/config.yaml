@@ -1,4 +1,4 @@
-name: null
+name: known_truth
 sweep:
   datasets: [adult, credit, celeba, civilcomments]
   backbones: [logistic, tree, forest, naive_bayes, svm, mlp, resnet_stored, vit_stored,
@@ -767,6 +767,7 @@ method:
     corrector: {_target_: wlmc.HistogramBinning, bins: 10}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   multicalibrator:
@@ -774,6 +775,7 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: false
   multicalibrator_no_groups:
@@ -781,15 +783,25 @@ method:
     corrector: {_target_: wlmc.Multicalibrator}
     labels: weak
     sees_groups: false
+    variation: 1.0
     audited: false
     main: false
-  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, audited: true,
-    main: true}
+  multicalibrator_varying:
+    title: Multicalibrator, variation 2
+    corrector: {_target_: wlmc.Multicalibrator}
+    labels: weak
+    sees_groups: true
+    variation: 2.0
+    audited: true
+    main: false
+  none: {title: Uncorrected, corrector: null, labels: weak, sees_groups: true, variation: 1.0,
+    audited: true, main: true}
   platt:
     title: Platt
     corrector: {_target_: wlmc.PlattScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   temperature:
@@ -797,6 +809,7 @@ method:
     corrector: {_target_: wlmc.TemperatureScaling}
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: false
     main: true
   wlmc:
@@ -810,6 +823,7 @@ method:
       early_stopping: true
     labels: weak
     sees_groups: true
+    variation: 1.0
     audited: true
     main: true
   wlmc_clean:
@@ -823,6 +837,7 @@ method:
       early_stopping: true
     labels: clean
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
   wlmc_face_value:
@@ -836,6 +851,7 @@ method:
       early_stopping: true
     labels: face_value
     sees_groups: true
+    variation: 1.0
     audited: false
     main: false
 study:
