@@ -27,9 +27,15 @@ COLUMNS = 3
 WIDTH, LINE, FRAME = 3.9, 0.2, 1.0
 #: The part of that width which is for the lines' names. Longer ones widen the panel.
 NAMES = 1.2
-#: A ratio's ticks in each decade, by the least span of the axis, so that their numbers stay apart.
-TICKS = (1_000, (1,)), (10, (1, 3))
-FINEST_TICKS = 1, 1.5, 2, 3, 5, 7
+
+
+def ticks_per_decade(span: float) -> tuple[float, ...]:
+    """Fewer on an axis that spans a greater ratio, so that their numbers stay apart."""
+    if span > 1_000:
+        return (1,)
+    if span > 10:
+        return 1, 3
+    return 1, 1.5, 2, 3, 5, 7
 
 
 def name_of(on_purpose: bool, condition: str, regime: str) -> str:
@@ -61,7 +67,7 @@ def draw_claim(ax: Axes, tests: pd.DataFrame) -> None:
     ax.axvline(first.threshold, color="black", linestyle=":", linewidth=1)
     if first.scale == "ratio":
         span = ax.dataLim.xmax / ax.dataLim.xmin
-        plain_log(ax.xaxis, next((steps for least, steps in TICKS if span > least), FINEST_TICKS))
+        plain_log(ax.xaxis, ticks_per_decade(span))
     else:
         ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(range(len(names)), names)
